@@ -1,0 +1,2 @@
+class Refusal(Exception):
+    """Input that we turn down. The text names the cause and is fit to show to whoever sent it."""

@@ -1,0 +1,8 @@
+import os
+
+from django.core.management import execute_from_command_line
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "loreweaver.settings")
+    execute_from_command_line()

@@ -1,0 +1,90 @@
+"""What a turn needs from whoever narrates it: a language model, the rehearsal keeper or an author's scenario."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+
+@dataclass(frozen=True)
+class Exchange:
+    said: str
+    reply: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """`system` and `history` only grow from turn to turn, so providers can cache them. `latest` changes."""
+
+    system: str
+    history: Sequence[Exchange]
+    latest: str
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    # JSON text, exactly as the model wrote it, so it may be broken.
+    arguments: str
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    call: ToolCall
+    text: str
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Usage:
+    # Includes the cached tokens.
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cached_tokens + other.cached_tokens,
+        )
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    calls: Sequence[ToolCall] = ()
+    usage: Usage = Usage()
+    # What the keeper should know about an answer that is still usable, such as its being cut off.
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    provider: Literal["openai", "anthropic", "google"]
+    model: str
+    base_url: str = ""
+    api_key: str = field(default="", repr=False)
+    context_tokens: int = 128_000
+    tools: bool = True
+    # Seconds of silence after which a request is given up.
+    timeout: float = 120
+
+
+class NarratorFailure(Exception):
+    """The narrator cannot answer. The text tells the human keeper why, and holds no key."""
+
+
+class Narrator(Protocol):
+    """One turn's conversation. Each call is a round, given the results of the previous round's tool calls."""
+
+    async def answer(
+        self, results: Sequence[ToolResult], *, may_call_tools: bool, on_text: Callable[[str], None]
+    ) -> Answer: ...

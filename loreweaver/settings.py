@@ -14,7 +14,8 @@ PACKAGE_DIR = Path(__file__).resolve().parent
 
 DATA_DIR = environment.data_dir
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-SKILLS_DIR = DATA_DIR / "skills"
+# Where skill folders live. The first folder of a name wins, so a keeper can replace a bundled skill.
+SKILL_DIRS = [DATA_DIR / "skills", PACKAGE_DIR / "demo" / "skills"]
 ENABLE_JAVASCRIPT = environment.enable_full_ejs
 INPUTS_PER_MINUTE = environment.inputs_per_minute
 TRACES_KEPT = environment.traces_kept
@@ -91,10 +92,23 @@ DATABASES: dict[str, Any] = {
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-CHANNEL_LAYERS: dict[str, Any] = {
-    "default": {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": {"hosts": [environment.redis_url]}}
-    if environment.redis_url
-    else {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": {"capacity": 10_000}}
+# The layer only carries frames between processes, so one process needs none.
+CHANNEL_LAYERS: dict[str, Any] = {}
+if environment.redis_url:
+    CHANNEL_LAYERS["relay"] = {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [environment.redis_url]},
+    }
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "rest_framework.authentication.TokenAuthentication",
+        "rooms.api.access.SeatAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "rooms.api.errors.answer_refusal",
 }
 
 AUTH_PASSWORD_VALIDATORS = [
@@ -104,6 +118,7 @@ AUTH_PASSWORD_VALIDATORS = [
 
 LANGUAGE_CODE = {"en": "en", "zh": "zh-hans"}[ROOM_LOCALE]
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LOCALE_PATHS = [PACKAGE_DIR / "locale"]
 TIME_ZONE = "UTC"
 
 STATIC_URL = "/static/"

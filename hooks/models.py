@@ -1,0 +1,37 @@
+from django.conf import settings
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from hooks.ownership import LibraryQuerySet
+from hooks.scripts import Script
+
+
+class Skill(models.Model):
+    slug = models.CharField(_("id"), max_length=64)
+    owner = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="skills", verbose_name=_("owner")
+    )
+    description = models.TextField(_("description"))
+    body = models.TextField(_("advice to the Keeper"), blank=True)
+    source = models.TextField("hooks.js", blank=True)
+    # The sizes and times of a folder skill's files when they were last read. Empty for an uploaded skill.
+    folder_stamp = models.CharField(max_length=200, blank=True, editable=False)
+    updated_at = models.DateTimeField(_("updated"), auto_now=True)
+
+    objects = LibraryQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = _("skill")
+        verbose_name_plural = _("skills")
+        ordering = ["slug"]
+        constraints = [
+            models.UniqueConstraint(fields=["owner", "slug"], name="one_skill_of_an_id_per_owner"),
+            models.UniqueConstraint(fields=["slug"], condition=models.Q(owner=None), name="one_common_skill_of_an_id"),
+        ]
+
+    def __str__(self) -> str:
+        return self.slug
+
+    @property
+    def script(self) -> Script:
+        return Script(f"{self.slug}/hooks.js", self.source)

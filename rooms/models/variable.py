@@ -1,0 +1,28 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from cards.declarations import Declaration
+from rooms.fields import JSONTextField
+from rooms.models.room import Room
+
+
+class Variable(models.Model):
+    """A module variable: its declaration and its value. Write it through `rooms.variables.store`."""
+
+    room = models.ForeignKey(Room, models.CASCADE, related_name="variables", verbose_name=_("room"))
+    name = models.CharField(_("id"), max_length=200)
+    definition = JSONTextField(_("declaration"))
+    value = JSONTextField(_("value"))
+
+    class Meta:
+        verbose_name = _("variable")
+        verbose_name_plural = _("variables")
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["room", "name"], name="one_variable_of_a_name_per_room")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def declaration(self) -> Declaration:
+        return Declaration.model_validate(self.definition)

@@ -1,0 +1,161 @@
+"""Module variables: what a card or a keeper declares, and the values that a declaration admits."""
+
+import json
+import unicodedata
+from typing import Annotated, Literal, Self
+
+from django.utils.translation import gettext as _
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from cards.mvu.numbers import Number, rounded, to_number
+from hooks.errors import Refusal
+
+Value = bool | int | float | str
+
+MAX_TEXT_LENGTH = 32_000
+TRUTHS = {
+    **dict.fromkeys(["true", "yes", "on", "1", "是", "真"], True),
+    **dict.fromkeys(["false", "no", "off", "0", "否", "假"], False),
+}
+
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Label = Annotated[str, Field(max_length=200)]
+Keyword = BeforeValidator(lambda word: fold(word) if isinstance(word, str) else word)
+
+
+class Declaration(BaseModel):
+    model_config = ConfigDict(frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True)
+
+    id: Name
+    kind: Annotated[Literal["number", "bool", "text", "enum"], Keyword]
+    label: Label = ""
+    labels: dict[Name, Label] = Field(default={}, max_length=200)
+    visibility: Annotated[Literal["player", "keeper"], Keyword] = "player"
+    minimum: Number | None = None
+    maximum: Number | None = None
+    default: JsonValue = None
+    options: list[Name] = Field(default=[], max_length=1000)
+
+    @model_validator(mode="before")
+    @classmethod
+    def drop_blanks(cls, fields: object) -> object:
+        """Editors and models write null or "" for what they leave out. A blank visibility must not turn public."""
+        if not isinstance(fields, dict):
+            return fields
+        return {
+            name: value for name, value in fields.items() if value is not None and (value != "" or name == "visibility")
+        }
+
+    @field_validator("minimum", "maximum", mode="before")
+    @classmethod
+    def read_bound(cls, bound: object) -> Number:
+        try:
+            return to_number(bound)
+        except Refusal as refusal:
+            raise ValueError(refusal) from None
+
+    @model_validator(mode="after")
+    def check_consistency(self) -> Self:
+        if self.minimum is not None and self.maximum is not None and self.minimum > self.maximum:
+            raise ValueError("minimum: " + _("It is above the maximum."))
+        if self.kind == "enum" and not self.options:
+            raise ValueError("options: " + _("An enum needs at least one option."))
+        if self.default is not None:
+            try:
+                self.coerce(self.default)
+            except Refusal as refusal:
+                raise ValueError(f"default: {refusal}") from None
+        return self
+
+    @property
+    def initial(self) -> Value:
+        if self.default is not None:
+            return self.coerce(self.default)
+        if self.kind == "enum":
+            return self.options[0]
+        return "" if self.kind == "text" else self.coerce(0)
+
+    def label_in(self, locale: str) -> str:
+        """The label for a locale such as "zh" or "zh-hans", else the general label, else any, else the id."""
+        labels = {language_of(tag): label for tag, label in reversed(self.labels.items()) if label}
+        return labels.get(language_of(locale)) or self.label or next(filter(None, self.labels.values()), self.id)
+
+    def coerce(self, value: object) -> Value:
+        """The value as this variable holds it: cast to its kind and held within its bounds."""
+        match self.kind:
+            case "number":
+                return self._clamp(to_number(value))
+            case "bool":
+                return to_bool(value)
+            case "text":
+                return to_text(value)
+            case "enum":
+                return self._choose(to_text(value))
+
+    def added(self, current: object, delta: object) -> Value:
+        if self.kind != "number":
+            raise Refusal(_("%(name)s is not a number, so nothing can be added to it.") % {"name": self.id})
+        return self._clamp(rounded(to_number(current) + to_number(delta)))
+
+    def _clamp(self, number: Number) -> Number:
+        if self.minimum is not None:
+            number = max(number, self.minimum)
+        return number if self.maximum is None else min(number, self.maximum)
+
+    def _choose(self, text: str) -> str:
+        if text in self.options:
+            return text
+        folded = fold(text)
+        alike = {option for option in self.options if fold(option) == folded}
+        if len(alike) != 1:
+            raise Refusal(
+                _("“%(value).40s” is not one of: %(options).400s") % {"value": text, "options": ", ".join(self.options)}
+            )
+        return alike.pop()
+
+
+def parse_declaration(fields: object) -> Declaration:
+    if not isinstance(fields, dict):
+        raise Refusal(_("A variable's declaration must be an object with an id and a kind."))
+    try:
+        return Declaration.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        problem = ": ".join([*map(str, first["loc"][:1]), first["msg"].removeprefix("Value error, ")])
+        raise Refusal(
+            _("The variable “%(name).40s” cannot be declared. %(problem)s")
+            % {"name": fields.get("id") or "", "problem": problem}
+        ) from None
+
+
+def to_text(value: object) -> str:
+    if not isinstance(value, Value):
+        raise Refusal(_("The value must be a text, a number, true or false."))
+    text = value if isinstance(value, str) else json.dumps(value if isinstance(value, bool) else to_number(value))
+    if len(text) > MAX_TEXT_LENGTH:
+        raise Refusal(_("A variable's text may have %(limit)d characters at most.") % {"limit": MAX_TEXT_LENGTH})
+    return text
+
+
+def to_bool(value: object) -> bool:
+    text = to_text(value)
+    if (truth := TRUTHS.get(fold(text))) is None:
+        raise Refusal(_("“%(value).40s” is neither true nor false.") % {"value": text})
+    return truth
+
+
+def fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().casefold()
+
+
+def language_of(locale: str) -> str:
+    return locale.lower().replace("_", "-").partition("-")[0]

@@ -1,0 +1,116 @@
+"""The blocks that `emitUI` can show to players."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    TypeAdapter,
+    ValidationInfo,
+    model_validator,
+)
+
+from hooks.limits import MAX_BLOCKS
+from hooks.values import clean_text
+
+MAX_OPTIONS = 12
+
+
+def cut_to(limit: int) -> BeforeValidator:
+    """Cuts a text or a list, and says so in the list of notes that is the validation's context."""
+
+    def cut(value: object, info: ValidationInfo) -> object:
+        if isinstance(value, str):
+            value = clean_text(value)
+        if not isinstance(value, str | list) or len(value) <= limit:
+            return value
+        if info.context is not None:
+            unit = "characters" if isinstance(value, str) else "items"
+            info.context.append(f"{info.field_name} was cut to {limit} {unit}")
+        return value[:limit]
+
+    return BeforeValidator(cut)
+
+
+Label = Annotated[str, cut_to(120)]
+Identifier = Annotated[str, cut_to(64)]
+Number = Annotated[int, Field(ge=-(2**53), le=2**53)] | FiniteFloat
+
+
+class Schema(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+
+class Meter(Schema):
+    kind: Literal["meter"]
+    label: Label
+    value: Number
+    min: Number
+    max: Number
+
+    @model_validator(mode="after")
+    def hold_within_bounds(self, info: ValidationInfo) -> Self:
+        if not self.min < self.max:
+            raise ValueError("min must be less than max")
+        held = min(max(self.value, self.min), self.max)
+        if held != self.value and info.context is not None:
+            info.context.append(f"the value {self.value} was held at {held}")
+        self.value = held
+        return self
+
+
+class Stat(Schema):
+    kind: Literal["stat"]
+    label: Label
+    value: bool | Number | Annotated[str, cut_to(2_000)]
+
+
+class Badge(Schema):
+    kind: Literal["badge"]
+    label: Label
+    tone: Literal["info", "warn", "danger"] | None = None
+
+
+class Text(Schema):
+    kind: Literal["text"]
+    text: Annotated[str, cut_to(2_000)]
+    style: Literal["quote", "warning"] | None = None
+
+
+class Divider(Schema):
+    kind: Literal["divider"]
+
+
+class Option(Schema):
+    id: Identifier
+    label: Label
+    input: Annotated[str, cut_to(200)]
+
+
+class Choices(Schema):
+    kind: Literal["choices"]
+    prompt: Annotated[str, cut_to(200)] | None = None
+    options: Annotated[list[Option], Field(min_length=1), cut_to(MAX_OPTIONS)]
+
+
+Block = Annotated[Meter | Stat | Badge | Text | Divider | Choices, Field(discriminator="kind")]
+BLOCK: TypeAdapter[Block] = TypeAdapter(Block)
+
+
+class Placement(Schema):
+    panel: Literal["inline", "sidebar"] = "inline"
+    id: Identifier | None = None
+    replace: bool = False
+
+
+class Emission(Placement):
+    blocks: list[Block] = Field(max_length=MAX_BLOCKS)
+
+    def frame(self) -> dict[str, Any]:
+        frame = {"type": "ui"} | self.model_dump(exclude_none=True)
+        if not self.replace:
+            del frame["replace"]
+        return frame

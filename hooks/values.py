@@ -1,0 +1,76 @@
+"""Makes outside text and data fit to store in any database and to send as JSON."""
+
+import math
+import re
+from collections.abc import Mapping
+
+from django.utils.translation import gettext as _
+from pydantic import JsonValue
+
+from hooks.errors import Refusal
+from hooks.limits import MAX_DEPTH, MAX_TREE_SIZE, MAX_VALUE_SIZE
+
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+LARGEST_NUMBER = 10**308
+
+
+def clean_text(text: str) -> str:
+    """Removes NUL, joins the halves of a surrogate pair and replaces a lone half with U+FFFD."""
+    if not UNSTORABLE.search(text):
+        return text
+    return text.replace("\0", "").encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def clean_value(value: object, *, limit: int = MAX_VALUE_SIZE) -> JsonValue:
+    """A copy with clean strings. Refuses what is not JSON, too large or too deep."""
+    measure(value, limit)
+    return cleaned(value)
+
+
+def check_tree(tree: Mapping[str, object]) -> None:
+    measure(tree, MAX_TREE_SIZE)
+
+
+def measure(value: object, limit: int) -> int:
+    """About the length of the value's JSON. Stops at the limit, so that shared or circular parts cost little."""
+    size = 0
+    level = [value]
+    for _depth in range(MAX_DEPTH + 1):
+        below: list[object] = []
+        for item in level:
+            if isinstance(item, dict):
+                size += 2 + sum(len(str(key)) + 3 for key in item)
+                below.extend(item.values())
+            elif isinstance(item, list):
+                size += 2
+                below.extend(item)
+            else:
+                size += size_of_scalar(item)
+            if size + len(below) > limit:
+                raise Refusal(_("The value is larger than %(limit)d characters.") % {"limit": limit})
+        if not below:
+            return size
+        level = below
+    raise Refusal(_("The value is nested more than %(limit)d levels deep.") % {"limit": MAX_DEPTH})
+
+
+def size_of_scalar(value: object) -> int:
+    if isinstance(value, str):
+        return len(value) + 3
+    if value is None or (isinstance(value, int) and abs(value) <= LARGEST_NUMBER):
+        return 5
+    if isinstance(value, float) and math.isfinite(value):
+        return 5
+    if isinstance(value, int | float):
+        raise Refusal(_("A number must be finite."))
+    raise Refusal(_("A value must be text, a number, true, false, null, a list or an object."))
+
+
+def cleaned(value: object) -> JsonValue:
+    if isinstance(value, str):
+        return clean_text(value)
+    if isinstance(value, dict):
+        return {clean_text(str(key)): cleaned(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [cleaned(item) for item in value]
+    return value if isinstance(value, int | float) else None

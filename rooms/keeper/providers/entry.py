@@ -1,0 +1,54 @@
+import asyncio
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from types import ModuleType
+
+from rooms.keeper.narrator import Answer, Endpoint, Narrator, Prompt, ToolResult, ToolSpec
+
+# Holds a provider only once its imports have finished, which sys.modules does not promise.
+_loaded: dict[str, ModuleType] = {}
+
+
+def warm_up(endpoint: Endpoint | None) -> None:
+    """Does the slow imports for this endpoint's provider. It blocks for seconds, so call it in a thread."""
+    if endpoint and endpoint.provider not in _loaded:
+        import_module(f"{__package__}.conversation")
+        _loaded[endpoint.provider] = import_module(f"{__package__}.{endpoint.provider}")
+
+
+class ModelNarrator:
+    """Narrates one turn with a language model. Whatever keeps it from answering is a `NarratorFailure`."""
+
+    def __init__(self, endpoint: Endpoint, prompt: Prompt, tools: Sequence[ToolSpec]) -> None:
+        self.endpoint = endpoint
+        self.prompt = prompt
+        self.tools = tools
+        self.conversation: Narrator | None = None
+
+    async def answer(
+        self, results: Sequence[ToolResult], *, may_call_tools: bool, on_text: Callable[[str], None]
+    ) -> Answer:
+        if self.conversation is None:
+            self.conversation = await self._begin()
+        return await self.conversation.answer(results, may_call_tools=may_call_tools, on_text=on_text)
+
+    async def _begin(self) -> Narrator:
+        if self.endpoint.provider not in _loaded:
+            await asyncio.to_thread(warm_up, self.endpoint)
+        build_model = _loaded[self.endpoint.provider].build_model
+        conversation: Narrator = import_module(f"{__package__}.conversation").Conversation(
+            self.endpoint, build_model, self.prompt, self.tools
+        )
+        return conversation
+
+
+async def complete(endpoint: Endpoint, system: str, text: str) -> Answer:
+    """One answer with no tools and no history, such as a summary."""
+    narrator = ModelNarrator(endpoint, Prompt(system, (), text), ())
+    return await narrator.answer((), may_call_tools=False, on_text=lambda chunk: None)
+
+
+async def close_clients() -> None:
+    """Closes the running event loop's connections. Call it before a loop that asked a model ends."""
+    if _loaded:
+        await import_module(f"{__package__}.clients").close_all()

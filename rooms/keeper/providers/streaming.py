@@ -1,0 +1,78 @@
+"""Reads one streamed reply, passing on its text and nothing else."""
+
+import asyncio
+from collections.abc import Callable
+
+from django.utils.translation import gettext as _
+from pydantic_ai.messages import (
+    ModelResponseStreamEvent,
+    PartDeltaEvent,
+    PartStartEvent,
+    TextPart,
+    TextPartDelta,
+    ThinkingPart,
+    ThinkingPartDelta,
+    ToolCallPart,
+    ToolCallPartDelta,
+)
+from pydantic_ai.models import StreamedResponse
+
+from hooks.values import clean_text
+from rooms.keeper.narrator import NarratorFailure
+
+MAX_TEXT = 100_000
+# Reasoning and tool calls together, in characters.
+MAX_UNSPOKEN = 1_000_000
+
+
+class Listener:
+    def __init__(self, on_text: Callable[[str], None]) -> None:
+        self.on_text = on_text
+        self.chunks: list[str] = []
+        self.room = MAX_TEXT
+        self.unspoken = 0
+        self.held = ""
+
+    @property
+    def text(self) -> str:
+        return "".join(self.chunks)
+
+    @property
+    def overflowed(self) -> bool:
+        return self.room < 0
+
+    async def listen(self, stream: StreamedResponse, deadline: asyncio.Timeout, patience: float) -> None:
+        clock = asyncio.get_running_loop().time
+        async for event in stream:
+            # The HTTP timeout is not enough: a busy provider sends keep-alive comments for as long as it likes.
+            deadline.reschedule(clock() + patience)
+            self._hear(event)
+            if self.overflowed:
+                return
+
+    def _hear(self, event: ModelResponseStreamEvent) -> None:
+        match event:
+            case PartDeltaEvent(delta=TextPartDelta(content_delta=text)) | PartStartEvent(part=TextPart(content=text)):
+                self._speak(text)
+            case PartDeltaEvent(delta=ThinkingPartDelta(content_delta=more) | ToolCallPartDelta(args_delta=more)):
+                self._count(more)
+            case PartStartEvent(part=ThinkingPart(content=start) | ToolCallPart(args=start)):
+                self._count(start)
+
+    def _speak(self, text: str) -> None:
+        text, self.held = self.held + text, ""
+        # JSON can split an emoji between two chunks.
+        if "\ud800" <= text[-1:] <= "\udbff":
+            text, self.held = text[:-1], text[-1]
+        text = clean_text(text)
+        fitting = text[: self.room]
+        self.room -= len(text)
+        # Blank lines before the first word are not yet a reply, so the request can still be tried again.
+        if fitting and (self.chunks or not fitting.isspace()):
+            self.chunks.append(fitting)
+            self.on_text(fitting)
+
+    def _count(self, content: object) -> None:
+        self.unspoken += len(str(content))
+        if self.unspoken > MAX_UNSPOKEN:
+            raise NarratorFailure(_("The model's reasoning or tool calls ran on without end."))

@@ -1,0 +1,41 @@
+// Works beside any card. One that sets `language: zh` in its [InitVar] data gets the Chinese words.
+const WORDS = {
+  en: {
+    tally: "Checks passed",
+    critical: "*For one breath the wind drops, as if the night were on your side.*",
+    fumble: "*Somewhere behind you, a bird laughs.*",
+    unlucky: "The dice have turned against you.",
+  },
+  zh: {
+    tally: "检定成功",
+    critical: "*风停了一瞬，仿佛连夜色也站在你这边。*",
+    fumble: "*身后不知何处，有只鸟笑了一声。*",
+    unlucky: "骰运不在你们这边。",
+  },
+};
+const BAD_RUN = 2;
+
+const count = (name) => getvar(`omens.${name}`, { defaults: 0 });
+
+on("turn_start", () => {
+  if (count("failed_in_a_row") >= BAD_RUN) inject("The players are on a run of bad luck. Offer them a small mercy.");
+});
+
+on("dice_rolled", ({ rolls }) => {
+  const words = getvar("language") === "zh" ? WORDS.zh : WORDS.en;
+  // A plain roll, such as damage, has no outcome.
+  const outcomes = rolls.map((roll) => roll.outcome).filter(Boolean);
+  if (outcomes.length === 0) return;
+
+  for (const outcome of outcomes) {
+    const passed = outcome === "success" || outcome === "critical";
+    incvar("omens.rolled");
+    if (passed) incvar("omens.passed");
+    setvar("omens.failed_in_a_row", passed ? 0 : count("failed_in_a_row") + 1);
+    if (outcome === "critical" || outcome === "fumble") narrate(words[outcome]);
+  }
+
+  const blocks = [{ kind: "stat", label: words.tally, value: `${count("passed")} / ${count("rolled")}` }];
+  if (count("failed_in_a_row") >= BAD_RUN) blocks.push({ kind: "text", style: "warning", text: words.unlucky });
+  emitUI(blocks, { panel: "sidebar", id: "omens" });
+});

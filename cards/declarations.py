@@ -18,6 +18,7 @@ from pydantic import (
 
 from cards.mvu.numbers import Number, rounded, to_number
 from hooks.errors import Refusal
+from hooks.values import clean_text, clean_value
 
 Value = bool | int | float | str
 
@@ -127,7 +128,7 @@ def parse_declaration(fields: object) -> Declaration:
     if not isinstance(fields, dict):
         raise Refusal(_("A variable's declaration must be an object with an id and a kind."))
     try:
-        return Declaration.model_validate(fields)
+        return Declaration.model_validate(clean_value(fields))
     except ValidationError as error:
         first = error.errors()[0]
         problem = ": ".join([*map(str, first["loc"][:1]), first["msg"].removeprefix("Value error, ")])
@@ -143,7 +144,7 @@ def to_text(value: object) -> str:
     text = value if isinstance(value, str) else json.dumps(value if isinstance(value, bool) else to_number(value))
     if len(text) > MAX_TEXT_LENGTH:
         raise Refusal(_("A variable's text may have %(limit)d characters at most.") % {"limit": MAX_TEXT_LENGTH})
-    return text
+    return clean_text(text)
 
 
 def to_bool(value: object) -> bool:

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from typing import TypeGuard
 
 from django.utils.translation import gettext as _
 
@@ -15,13 +16,17 @@ MAX_NUMERAL_LENGTH = 400
 NUMERAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 
 
+def is_number(value: object) -> TypeGuard[Number]:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
 def to_number(value: object) -> Number:
     """The number itself, or the one that a text spells, in full-width digits too."""
     if isinstance(value, str) and len(value) <= MAX_NUMERAL_LENGTH:
         numeral = unicodedata.normalize("NFKC", value).replace("−", "-").strip()
         if NUMERAL.fullmatch(numeral):
             return tidy(float(numeral))
-    elif isinstance(value, int | float) and not isinstance(value, bool):
+    elif is_number(value):
         return tidy(value)
     raise Refusal(_("“%(value).40s” is not a number.") % {"value": value})
 

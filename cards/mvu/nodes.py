@@ -1,0 +1,144 @@
+"""A part of the card tree with its shape: what the card said about it that the data does not show.
+
+Nothing here changes a value or a shape. Every edit makes a new node that shares the untouched parts.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import TypedDict, TypeGuard
+
+from pydantic import JsonValue
+
+from hooks.writes import Path
+
+
+class Shape(TypedDict, total=False):
+    described: bool
+    closed: bool
+    required: list[str]
+    template: JsonValue
+    # By key or index, and only for the children that have a shape.
+    children: dict[str, "Shape"]
+    # These count only at the root.
+    strict_set: bool
+    strict_template: bool
+    concat_template: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    value: JsonValue
+    shape: Shape = field(default_factory=Shape)
+
+    @property
+    def described(self) -> bool:
+        return self.shape.get("described", False)
+
+    @property
+    def inner(self) -> "Node":
+        """The value of a described leaf. Any other node is its own value."""
+        return (self.described and self.child("0")) or self
+
+    @property
+    def shapes(self) -> dict[str, Shape]:
+        return self.shape.get("children", {})
+
+    def child(self, key: str) -> "Node | None":
+        if isinstance(self.value, dict) and key in self.value:
+            return Node(self.value[key], self.shapes.get(key, {}))
+        if isinstance(self.value, list) and (index := index_of(key)) is not None and index < len(self.value):
+            return Node(self.value[index], self.shapes.get(key, {}))
+        return None
+
+    def children(self) -> Iterator[tuple[str, "Node"]]:
+        if isinstance(self.value, dict | list):
+            for key, value in self.value.items() if isinstance(self.value, dict) else enumerate(self.value):
+                yield str(key), Node(value, self.shapes.get(str(key), {}))
+
+    def with_child(self, key: str, child: "Node") -> "Node":
+        """With the key set or, in a list, with an existing element replaced."""
+        shapes = self.shapes | {key: child.shape} if child.shape or key in self.shapes else self.shapes
+        if isinstance(self.value, dict):
+            return self.rebuilt(self.value | {key: child.value}, shapes)
+        assert isinstance(self.value, list)
+        return self.rebuilt([*self.value[: int(key)], child.value, *self.value[int(key) + 1 :]], shapes)
+
+    def with_element(self, index: int, child: "Node") -> "Node":
+        assert isinstance(self.value, list)
+        shapes = {str(int(key) + (int(key) >= index)): shape for key, shape in self.shapes.items()}
+        return self.rebuilt([*self.value[:index], child.value, *self.value[index:]], shapes | {str(index): child.shape})
+
+    def without(self, key: str) -> "Node":
+        shapes = {other: shape for other, shape in self.shapes.items() if other != key}
+        if isinstance(self.value, dict):
+            return self.rebuilt({other: value for other, value in self.value.items() if other != key}, shapes)
+        assert isinstance(self.value, list)
+        index = int(key)
+        shapes = {str(int(other) - (int(other) > index)): shape for other, shape in shapes.items()}
+        return self.rebuilt(self.value[:index] + self.value[index + 1 :], shapes)
+
+    def rebuilt(self, value: JsonValue, shapes: dict[str, Shape]) -> "Node":
+        """This node's own rules around other contents."""
+        shape = self.shape.copy()
+        shape["children"] = {key: child for key, child in shapes.items() if child}
+        if not shape["children"]:
+            del shape["children"]
+        if not is_pair(value):
+            shape.pop("described", None)
+        return Node(value, shape)
+
+    def fitted(self) -> "Node":
+        """Without the parts of the shape that the value no longer has."""
+        if not self.shape or not isinstance(self.value, dict | list):
+            return Node(self.value)
+        return self.rebuilt(
+            self.value, {key: child.fitted().shape for key in self.shapes if (child := self.child(key))}
+        )
+
+    def leaves(self, path: Path = ()) -> Iterator[tuple[Path, JsonValue]]:
+        """A list of plain values is one leaf."""
+        value = self.inner.value
+        if isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
+            path += ("0",) * self.described
+        elif not isinstance(value, dict):
+            yield path, value
+            return
+        for key, child in self.inner.children():
+            yield from child.leaves((*path, key))
+
+
+def index_of(key: str) -> int | None:
+    is_index = len(key) < 16 and key.isascii() and key.isdigit() and (key == "0" or key[0] != "0")
+    return int(key) if is_index else None
+
+
+def is_pair(value: JsonValue) -> TypeGuard[list[JsonValue]]:
+    return isinstance(value, list) and len(value) == 2 and isinstance(value[1], str)
+
+
+def described_paths(shape: Shape, path: Path = ()) -> Iterator[Path]:
+    if shape.get("described"):
+        yield path
+    for key, child in shape.get("children", {}).items():
+        yield from described_paths(child, (*path, key))
+
+
+def overwrite(old: Node, new: Node) -> Node:
+    """The new value in the old one's place, keeping its description and as much of its shape as still fits."""
+    if new.described:
+        return new
+    if old.described and is_pair(old.value):
+        repeats_description = is_pair(new.value) and new.value[1] == old.value[1]
+        return old.with_child("0", overwrite(old.inner, (repeats_description and new.child("0")) or new))
+    return Node(new.value, old.shape | new.shape).fitted()
+
+
+def merge(base: Node, other: Node, settle: Callable[[Node, Node], Node]) -> Node:
+    """Joins objects key by key, at any depth. `settle` decides wherever the two are not both objects."""
+    if not (isinstance(base.value, dict) and isinstance(other.value, dict)):
+        return settle(base, other)
+    value, shapes = base.value.copy(), base.shapes.copy()
+    for key, child in other.children():
+        joined = merge(known, child, settle) if (known := base.child(key)) else child
+        value[key], shapes[key] = joined.value, joined.shape
+    return Node(value, base.shape | other.shape).rebuilt(value, shapes)

@@ -1,0 +1,88 @@
+"""The card tree, MVU's `stat_data`."""
+
+from collections.abc import Iterator
+from typing import Any, Self, cast
+
+from django.utils.translation import gettext as _
+from pydantic import JsonValue
+
+from cards.mvu.edits import Edit
+from cards.mvu.nodes import Node, Shape, described_paths, merge
+from cards.mvu.places import find, locate, missing
+from hooks.errors import Refusal
+from hooks.limits import MAX_TREE_SIZE
+from hooks.values import measure
+from hooks.writes import Path, Write
+
+
+class Tree:
+    """A write replaces `data` and never changes it, so copies are free. Treat all that a tree gives as read-only."""
+
+    def __init__(self, root: Node | None = None) -> None:
+        self._root = root or Node({})
+        self._size: int | None = None
+
+    @classmethod
+    def load(cls, data: dict[str, JsonValue], shape: object) -> Self:
+        return cls(Node(data, cast(Shape, shape or {})).fitted())
+
+    @property
+    def data(self) -> dict[str, JsonValue]:
+        return cast(dict[str, JsonValue], self._root.value)
+
+    @property
+    def shape(self) -> dict[str, Any]:
+        """JSON to store beside `data`."""
+        return dict(self._root.shape)
+
+    @property
+    def described(self) -> list[Path]:
+        return list(described_paths(self._root.shape))
+
+    def copy(self) -> Self:
+        twin = type(self)(self._root)
+        twin._size = self._size
+        return twin
+
+    def has(self, path: Path) -> bool:
+        return find(self._root, locate(self._root, path)) is not None
+
+    def get(self, path: Path) -> JsonValue:
+        """The value at a path, without its description."""
+        node = find(self._root, locate(self._root, path))
+        if node is None:
+            raise missing(path)
+        return node.inner.value
+
+    def leaves(self) -> Iterator[tuple[Path, JsonValue]]:
+        return self._root.leaves()
+
+    def apply(self, write: Write) -> None:
+        """Makes the whole write, or raises Refusal and makes none of it."""
+        if self._size is None:
+            self._size = measure(self.data, MAX_TREE_SIZE)
+        edit = Edit(self._root, write)
+        edit.perform()
+        if self._size + edit.growth > MAX_TREE_SIZE:
+            raise Refusal(_("The card tree would grow past %(limit)d characters.") % {"limit": MAX_TREE_SIZE})
+        self._root, self._size = edit.root, self._size + edit.growth
+
+    def overlay(self, later: "Tree") -> None:
+        """Merges further initial data. Its values win, and its lists replace ours."""
+        self._become(merge(self._root, later._root, lambda ours, theirs: theirs))
+
+    def adopt(self, imported: "Tree") -> None:
+        """Takes a card's new keys, rules and descriptions, and keeps every value that play has reached."""
+        self._become(merge(self._root, imported._root, keep_progress))
+
+    def _become(self, root: Node) -> None:
+        self._size, self._root = measure(root.value, MAX_TREE_SIZE), root
+
+
+def keep_progress(played: Node, imported: Node) -> Node:
+    if played.described and imported.described:
+        return imported.with_child("0", merge(played.inner, imported.inner, keep_progress))
+    if played.described or imported.described:
+        return played
+    # The elements of a list have come and gone, so only the rules for the list itself carry over.
+    return Node(played.value, played.shape | imported.shape).rebuilt(played.value, played.shapes).fitted()

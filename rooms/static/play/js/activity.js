@@ -1,0 +1,47 @@
+import { byId, el } from "./dom.js";
+import { drawParty } from "./panel.js";
+import { fill, listOf } from "./text.js";
+
+/**
+ * Who is online, whose action is being resolved and whose are queued.
+ * A state frame gives the whole picture, and the frames between two of them keep it current.
+ */
+export class Activity {
+  #party = [];
+  #queue = [];
+  you = "";
+
+  reset({ party, queue }) {
+    this.#party = party;
+    this.#queue = queue;
+    this.#draw();
+  }
+
+  notePresence({ players }) {
+    const online = new Map(players.map((player) => [player.name, player.online]));
+    this.#party = this.#party.map((member) => ({ ...member, online: online.get(member.name) ?? member.online }));
+    this.#draw();
+  }
+
+  noteInput({ turn, name }) {
+    if (turn && !this.#queue.some((open) => open.turn === turn)) this.#queue.push({ turn, actor: name });
+    this.#draw();
+  }
+
+  noteStatus({ status, turn, actor }) {
+    this.#queue = this.#queue.filter((open) => open.turn !== turn);
+    if (status === "busy") this.#queue.unshift({ turn, actor, running: true });
+    this.#draw();
+  }
+
+  #draw() {
+    const running = this.#queue.find((open) => open.running);
+    const names = listOf(this.#queue.filter((open) => open !== running).map(({ actor }) => actor));
+    const parts = [
+      running && el("span.busy", {}, fill(gettext("The Keeper is answering %(actor)s"), running)),
+      names && el("span", {}, fill(gettext("Up next: %(names)s"), { names })),
+    ];
+    byId("activity").replaceChildren(...parts.filter(Boolean));
+    drawParty(this.#party, this.you, this.#queue);
+  }
+}

@@ -1,0 +1,47 @@
+import { fill } from "./text.js";
+
+/** A request that did not succeed, with a message for the player. */
+export class Refusal extends Error {}
+
+export async function takeSeat(link, name) {
+  const headers = { "Content-Type": "application/json" };
+  return request("/api/join/", { method: "POST", headers, body: JSON.stringify({ link, name }) });
+}
+
+/** The REST routes of one room, as one seat. */
+export class RoomApi {
+  #root;
+  #headers;
+
+  constructor(roomId, key) {
+    this.#root = `/api/rooms/${roomId}/`;
+    this.#headers = { Authorization: `Bearer ${key}` };
+  }
+
+  framesBefore(seq) {
+    return request(`${this.#root}transcript/?before=${seq}`, { headers: this.#headers });
+  }
+
+  transcriptFile() {
+    return request(`${this.#root}transcript.md`, { headers: this.#headers }, (response) => response.blob());
+  }
+
+  command(text, file) {
+    const body = new FormData();
+    body.set("text", text);
+    body.set("file", file);
+    return request(`${this.#root}commands/`, { method: "POST", headers: this.#headers, body });
+  }
+}
+
+async function request(url, options, read = (response) => response.json()) {
+  const unreachable = () => {
+    throw new Refusal(gettext("The server cannot be reached. Try again in a moment."));
+  };
+  const headers = { ...options.headers, "Accept-Language": document.documentElement.lang };
+  const response = await fetch(url, { ...options, headers, credentials: "omit" }).catch(unreachable);
+  if (response.ok) return read(response).catch(unreachable);
+  // A proxy in front of the server does not answer in JSON.
+  const { detail } = await response.json().catch(() => ({}));
+  throw new Refusal(detail ?? fill(gettext("The server refused with status %(status)s."), response));
+}

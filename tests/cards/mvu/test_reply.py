@@ -1,0 +1,117 @@
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cards.mvu.reply import MAX_COMMANDS, MAX_UPDATE_LENGTH, ReplyStream, read_reply
+
+SET = "_.set('hp', 7);"
+UPDATE = f"<UpdateVariable>{SET}</UpdateVariable>"
+DRAFT = "<UpdateVariable>_.set('draft', 1);</UpdateVariable>"
+PIECES = [
+    *(f"<{slash}{name}>" for name in ("UpdateVariable", "think", "Analysis", "JSONPatch") for slash in ("", "/")),
+    *("<StatusPlaceHolderImpl/>", "<Update", "```", "xml", "//", "/*", "\r\n", "Fog", "雾", "x" * 190, "1e999"),
+    *("_.set(", "_.insert('a',", "_.remove(", SET, '{"op":', '"add","path":"/a","value":', "\n- op: ", "&a ", "*a"),
+    *"<>/`'\"\\()[]{},:;=\n 1^，“\0\ud83d\ude00",
+]
+replies = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=40).map("".join)
+
+
+def streamed(chunks):
+    stream = ReplyStream()
+    return "".join(map(stream.feed, chunks)) + stream.finish()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"\n Fog.\n\n{UPDATE}\n",
+        f"{UPDATE}\nFog.",
+        f"Fo{UPDATE}g.",
+        f"Fog.\n```xml\n{UPDATE}\n```\n",
+        f"Fog.< update_variable id='1' >{SET}</ UPDATEVARIABLE >",
+        f"Fog.＜UpdateVariable＞{SET}＜/UpdateVariable＞",
+        f"Fog.<UpdateVariable\n{SET}</UpdateVariable",
+        f"Fog.<UpdateVariable>{SET}",
+        f"Fog.{UPDATE}</UpdateVariable><StatusPlaceHolderImpl/><Upda",
+        f"<UpdateVariable>It's done. {SET}</UpdateVariable>Fog.<UpdateVariable></UpdateVariable>",
+        f"<UpdateVariable>{SET}// Ada's fall</UpdateVariable>Fog.",
+        '<JSONPatch>[{"op": "replace", "path": "/hp", "value": 7}]</JSONPatch>Fog.',
+        f"<status_current_variable>hp: 10</status_current_variable>Fog.{UPDATE}",
+        f"<think>{DRAFT}</think>Fog.{UPDATE}",
+        f"<Thinking>a<thinking>b</thinking>{DRAFT}</Thinking>Fog.{UPDATE}",
+        f"<think>I use <think> and <Analysis> tags.</think>Fog.{UPDATE}",
+        f"<think>{DRAFT}</thinking>Fog.{UPDATE}",
+        f"{DRAFT}</think>Fog.{UPDATE}",
+        f"Fog.{UPDATE}<think>a<analysis>b</analysis>{DRAFT}",
+        f"<UpdateVariable><Analysis>It's\n_.set('draft', 1);\n</Analysis>{SET}</UpdateVariable>Fog.",
+        f"<UpdateVariable><Analysis>I end with </UpdateVariable> later.</Analysis>{SET}</UpdateVariable>Fog.",
+        f"<UpdateVariable><Analysis>Hurt.\n{SET}</UpdateVariable>Fog.",
+        f"Fog.<UpdateVariable>{SET}<Analysis>\n_.set('draft', 1);",
+    ],
+)
+def test_players_see_only_the_narration_and_only_real_commands_count(text):
+    reply = read_reply(text)
+    assert reply.narration == streamed(text) == "Fog."
+    assert [(write.path, write.value) for write in reply.writes] == [(("hp",), 7)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A <b>bold</b> <3 move, if a < thought and b > c <",
+        "The note reads:\n```text\nRUN\n```\nand `that` is all ``",
+        f"The wall says {SET}",
+        "One.\n\n\nTwo. 😀",
+    ],
+)
+def test_prose_passes_untouched(text):
+    reply = read_reply(text)
+    assert (reply.narration, streamed(text), reply.writes, reply.problems) == (text, text, [], [])
+
+
+def test_a_code_block_before_an_update_keeps_its_fence():
+    assert read_reply(f"```\nRUN\n```\n{UPDATE}").narration == "```\nRUN\n```"
+
+
+def test_narration_streams_as_it_comes_on_both_sides_of_a_block():
+    stream = ReplyStream()
+    chunks = ["Fog", " rolls.<Update", f"Variable>{SET}</UpdateVariable> Then", " rain."]
+    assert [stream.feed(chunk) for chunk in chunks] == ["Fog", " rolls.", " Then", " rain."]
+
+
+def test_an_emoji_split_between_chunks_stays_whole():
+    assert streamed(["a\ud83d", "\ude00\0b\ud83d"]) == "a😀b\ufffd"
+
+
+def test_a_block_that_is_never_closed_is_reported():
+    assert "never closed" in read_reply("Fog.<think>hm").problems[0]
+
+
+def test_commands_past_the_limit_are_skipped():
+    reply = read_reply(f"<UpdateVariable>{SET * (MAX_COMMANDS + 1)}</UpdateVariable>")
+    assert len(reply.writes) == MAX_COMMANDS
+    assert str(MAX_COMMANDS) in reply.problems[0]
+
+
+def test_an_oversized_block_is_skipped_and_stays_hidden():
+    reply = read_reply(f"{UPDATE}<UpdateVariable>{SET}{' ' * MAX_UPDATE_LENGTH}</UpdateVariable>Fog.")
+    assert (reply.narration, len(reply.writes), len(reply.problems)) == ("Fog.", 1, 1)
+
+
+@settings(max_examples=300)
+@given(replies)
+def test_any_update_block_is_read_into_storable_results(text):
+    reply = read_reply(f"<UpdateVariable>{text}")
+    everything = "".join(
+        [reply.narration, *reply.problems, *("".join(write.path) + write.reason for write in reply.writes)]
+    )
+    assert b"\0" not in everything.encode()
+
+
+@settings(max_examples=300)
+@given(replies, st.lists(st.integers(0, 300), max_size=10))
+def test_any_split_shows_players_the_same_text(text, cuts):
+    chunks = [text[start:end] for start, end in pairwise([0, *sorted(cuts), None])]
+    assert streamed(chunks) == streamed(text) == read_reply(text).narration

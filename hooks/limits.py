@@ -20,6 +20,7 @@ MAX_DENIAL_LENGTH = 4_000
 MAX_EMISSIONS = 8
 MAX_BLOCKS = 16
 MAX_WRITES = 64
+# For one script.
 MAX_HANDLERS = 200
 STRIKES_TO_SUSPEND = 3
 
@@ -31,9 +32,16 @@ MAX_PATH_LENGTH = 1_000
 
 # Templates.
 MAX_RENDERED_LENGTH = 500_000
+MAX_RENDERED_PER_TURN = 5_000_000
+MAX_INCLUSIONS = 500
 
 # The sandbox.
 MEMORY_BYTES = 64 * 2**20
 DISPATCH_SECONDS = 1.0
 TURN_SECONDS = 10.0
 MAX_MESSAGE_BYTES = 8 * 2**20
+MAX_WORKERS = 256
+# For a worker that gets no CPU. Reaching it is no script's fault.
+STALL_SECONDS = 15.0
+# QuickJS gives all code one file name. Ours starts on this line, so that a lower line in a stack is a script's.
+ENGINE_LINE = 100_000

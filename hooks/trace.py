@@ -1,4 +1,16 @@
-"""The record of one turn, in time order. Keepers and authors read it; players never do."""
+"""The record of one turn, in time order. Keepers and authors read it; players never do.
+
+The sandbox adds these kinds of step. Every detail is JSON.
+
+    sandbox   seed, now_ms: what `Math.random` and `Date` start from. Again after each restart.
+    load      ms, outcome ("ok", "failed" or "limit"), events: those that the script listens to
+    event     the event's fields, whether or not anyone listens
+    handler   ms, outcome
+    template  ms, outcome; `script` is the template's name
+    effect    name, requested, applied (null if nothing was), note: why the two differ
+    log       text
+    warning   message, line
+"""
 
 import logging
 import time
@@ -36,3 +48,28 @@ class Trace:
     @property
     def warnings(self) -> list[Step]:
         return [step for step in self.steps if step.kind == "warning"]
+
+
+@dataclass(frozen=True, slots=True)
+class Author:
+    """Writes to the trace in the name of one script during one event."""
+
+    trace: Trace
+    script: str
+    event: str
+
+    def add(self, kind: str, **detail: Any) -> None:
+        self.trace.add(kind, script=self.script, event=self.event, **detail)
+
+    def warn(self, message: str, line: int | None = None) -> None:
+        self.trace.warn(message, script=self.script, event=self.event, line=line)
+
+    def ran(self, kind: str, seconds: float, outcome: str, **detail: Any) -> None:
+        self.add(kind, ms=round(seconds * 1000, 2), outcome=outcome, **detail)
+
+    def effect(self, name: str, requested: object, applied: object, note: str) -> None:
+        self.add("effect", name=name, requested=requested, applied=applied, note=note)
+
+    def log(self, text: str) -> None:
+        self.add("log", text=text)
+        logger.info("%s script=%r event=%r log %r", self.trace.label, self.script, self.event, text)

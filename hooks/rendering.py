@@ -1,0 +1,120 @@
+"""Renders EJS templates in the turn's interpreter, each with a dispatch's limits."""
+
+from collections import deque
+
+from hooks import limits
+from hooks.effects import TEMPLATE, Ledger
+from hooks.errors import Refusal
+from hooks.runtime import Runtime
+from hooks.sandbox.interpreter import Breach, Interpreter, Vanished
+from hooks.sandbox.protocol import ActivationCall, Answer, ChatCall
+from hooks.templates import Activation, Rendered, Template, TemplateContext
+from hooks.trace import Author
+from hooks.values import check_tree, clean_value
+
+MAX_CALLS_OF_A_KIND = 500
+
+
+class Rendering:
+    def __init__(self, runtime: Runtime, context: TemplateContext) -> None:
+        self.runtime = runtime
+        self.context = context
+        self.rendered = Rendered([], dict(context.chat_variables))
+        # The interpreter that has been given the context.
+        self.briefed: Interpreter | None = None
+
+    async def render(self, template: Template) -> str | None:
+        author = Author(self.runtime.trace, template.name, TEMPLATE)
+        while True:
+            await self.runtime.ready()
+            ledger = Ledger(TEMPLATE, self.runtime.spent)
+            try:
+                await self.brief()
+                answer, seconds = await self.run(template, ledger)
+            except Vanished:
+                continue
+            except Breach as breach:
+                author.ran("template", breach.seconds, "limit")
+                author.warn(f"The template {breach}, and was left out.")
+                return None
+            author.ran("template", seconds, "failed" if answer.failure else "ok")
+            return self.settle(answer, ledger, author)
+
+    async def brief(self) -> None:
+        if self.briefed is self.runtime.interpreter:
+            return
+        messages = self.context.messages
+        latest = {message.role: message.text for message in messages}
+        count = max(self.context.message_count, len(messages))
+        values = {
+            "userName": self.context.user,
+            "charName": self.context.char,
+            "lastUserMessage": latest.get("user", ""),
+            "lastCharMessage": latest.get("assistant", ""),
+            "lastMessageId": count - 1,
+        }
+        request = {
+            "op": "context",
+            "values": values,
+            "messages": [{"role": message.role, "text": message.text} for message in messages],
+            "count": count,
+            "chat": self.rendered.chat_variables,
+            "initial": dict(self.context.initial_variables),
+        }
+        await self.runtime.ask(request)
+        self.briefed = self.runtime.interpreter
+
+    async def run(self, template: Template, ledger: Ledger) -> tuple[Answer, float]:
+        room = ledger.room() | {
+            "chat": MAX_CALLS_OF_A_KIND,
+            "activewi": MAX_CALLS_OF_A_KIND,
+            "text": min(limits.MAX_RENDERED_LENGTH, limits.MAX_RENDERED_PER_TURN - ledger.spent["text"]),
+        }
+        request = {"op": "render", "private": template.private, "book": template.book, "room": room}
+        source = (
+            f'<%- ({template.source.strip().rstrip(";")}\n) ? "true" : "" %>' if template.condition else template.source
+        )
+        answer = await self.runtime.ask(request, template=source)
+        seconds = answer.seconds
+        questions = deque(answer.questions)
+        while questions:
+            answer = await self.reply_to(questions.popleft(), limits.DISPATCH_SECONDS - seconds)
+            seconds += answer.seconds
+            questions += answer.questions
+        return answer, seconds
+
+    async def reply_to(self, question: int | None, seconds: float) -> Answer:
+        entries = self.context.entries
+        if question is None:
+            catalogue = [(entry.book, entry.uid, entry.title) for entry in entries]
+            return await self.runtime.ask({"op": "answer", "catalogue": catalogue}, seconds=seconds)
+        content = entries[question].content if 0 <= question < len(entries) else ""
+        return await self.runtime.ask({"op": "answer"}, seconds=seconds, template=content)
+
+    def settle(self, answer: Answer, ledger: Ledger, author: Author) -> str | None:
+        ledger.settle(answer.calls, author, failed=bool(answer.failure))
+        ledger.spent["text"] += len(answer.text)
+        self.runtime.keep(ledger)
+        if answer.failure:
+            author.warn(f"The template failed, and was left out. {answer.failure}", answer.line)
+            return None
+        self.rendered.writes += ledger.effects.writes
+        self.rendered.activated += [
+            Activation(call.index, call.force)
+            for call in answer.calls
+            if isinstance(call, ActivationCall) and 0 <= call.index < len(self.context.entries)
+        ]
+        if changes := {call.name: call for call in answer.calls if isinstance(call, ChatCall)}:
+            self.change_chat_variables(changes, author)
+        return answer.text
+
+    def change_chat_variables(self, changes: dict[str, ChatCall], author: Author) -> None:
+        variables = {name: value for name, value in self.rendered.chat_variables.items() if name not in changes}
+        try:
+            variables |= {name: clean_value(call.value) for name, call in changes.items() if not call.removed}
+            check_tree(variables)
+        except Refusal as refusal:
+            author.warn(f"Its changes to the chat variables were skipped. {refusal}")
+            self.briefed = None
+        else:
+            self.rendered.chat_variables = variables

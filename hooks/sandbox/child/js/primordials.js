@@ -1,0 +1,47 @@
+// engine.py joins the engine's files, this one first, into one strict function that receives `limits`.
+//
+// Scripts may change any built-in, so the engine uses only what it captures here before they run. For the same
+// reason it uses no for-of, array spread or method of a prototype, and keeps its lists and tables without one.
+
+const { Error, Promise, Proxy, String, Number } = globalThis;
+const { create, defineProperty, freeze, getPrototypeOf, hasOwn, keys, setPrototypeOf } = Object;
+const { apply, construct, defineProperty: tryToDefine, getOwnPropertyDescriptor } = Reflect;
+const { parse, stringify } = JSON;
+const { isArray } = Array;
+const { isFinite } = Number;
+const { imul, max, min } = Math;
+const ObjectPrototype = Object.prototype;
+const ArrayPrototype = Array.prototype;
+const evaluate = eval;
+
+const uncurry = (method) => Function.prototype.call.bind(method);
+const exec = uncurry(RegExp.prototype.exec);
+const join = uncurry(Array.prototype.join);
+const toSpliced = uncurry(Array.prototype.toSpliced);
+const slice = uncurry(String.prototype.slice);
+const trim = uncurry(String.prototype.trim);
+const toWellFormed = uncurry(String.prototype.toWellFormed);
+const stackOf = uncurry(getOwnPropertyDescriptor(Error.prototype, "stack").get);
+
+const newList = () => setPrototypeOf([], null);
+const push = (list, item) => (list[list.length] = item);
+const isObject = (value) => typeof value === "object" && value !== null;
+const own = (node, key) => (isObject(node) && hasOwn(node, key) ? node[key] : undefined);
+
+// A global that no script can replace, and so none can use to listen in on another.
+function provide(name, value) {
+  defineProperty(globalThis, name, { __proto__: null, value, writable: false, configurable: false });
+}
+
+// The engine's own way of turning a request down. It never reaches a script.
+class Refusal {
+  #reason;
+
+  constructor(reason) {
+    this.#reason = reason;
+  }
+
+  static reasonOf(thrown) {
+    return isObject(thrown) && #reason in thrown ? thrown.#reason : undefined;
+  }
+}

@@ -1,0 +1,101 @@
+// What templates can call besides the variables. These do a template's own work, so they use built-ins as it would.
+
+let chat = { messages: [], count: 0 };
+// Every entry's book, uid and title, once a template has asked for one.
+let catalogue = null;
+const injectedPrompts = create(null);
+
+const textsOf = (role) => chat.messages.filter((message) => !role || message.role === role).map(({ text }) => text);
+
+// Indexes count from the chat's first message, though only the latest ones are here.
+const placeOf = (index, role) => (index > 0 && !role ? max(index - (chat.count - chat.messages.length), 0) : index);
+
+function getChatMessage(index, role) {
+  if (index >= 0 && !role && index < chat.count - chat.messages.length) return "";
+  return textsOf(role).at(placeOf(index, role)) ?? "";
+}
+
+function getChatMessages(start = 0, ...more) {
+  const role = more.find((argument) => typeof argument === "string");
+  const end = more.find((argument) => typeof argument === "number");
+  if (end === undefined && start > 0) return textsOf(role).slice(0, placeOf(start, role));
+  return textsOf(role).slice(placeOf(start, role), end === undefined ? end : placeOf(end, role));
+}
+
+function matchChatMessages(patterns, { start = -2, end, role, and = false } = {}) {
+  const texts = textsOf(role).slice(placeOf(start, role), end ? placeOf(end, role) : undefined);
+  const occurs = (pattern) => texts.some((text) => text.search(pattern) >= 0);
+  return [patterns].flat()[and ? "every" : "some"](occurs);
+}
+
+function injectPrompt(key, text, order = 100) {
+  (injectedPrompts[key] ??= []).push({ text: String(text), order });
+}
+
+function getPromptsInjected(key) {
+  const prompts = (injectedPrompts[key] ?? []).toSorted((first, second) => first.order - second.order);
+  return prompts.map(({ text }) => text).join("\n");
+}
+
+// The task stops until the server answers. `entry` is an entry's place, or null for the catalogue.
+function ask(entry) {
+  push(task.questions, entry);
+  return new Promise((resolve) => push(task.answers, resolve));
+}
+
+function answer(reply) {
+  task.answers[task.answered++](reply);
+}
+
+function patternOf(title) {
+  try {
+    return new RegExp(title);
+  } catch {
+    return null;
+  }
+}
+
+async function findEntry(book, title) {
+  catalogue ??= await ask("null");
+  const entries = catalogue.map(([book, uid, title], index) => ({ book, uid, title, index }));
+  // A card names its book as its author's SillyTavern did, which is not always what it is called here.
+  const named = entries.filter((entry) => entry.book === book);
+  const current = entries.filter((entry) => entry.book === task.book);
+  const searched = [named, current, entries].find((candidates) => candidates.length) ?? [];
+  const exact = searched.find((entry) => entry.title === `${title}` || entry.uid === `${title}`);
+  const pattern = typeof title === "number" ? null : patternOf(title);
+  return exact ?? (pattern && searched.find((entry) => entry.title.search(pattern) >= 0));
+}
+
+const isTitle = (value) => typeof value === "string" || typeof value === "number" || value instanceof RegExp;
+
+async function getwi(...given) {
+  const [book, title, data] = isTitle(given[1]) ? given : [null, ...given];
+  if (++task.inclusions > limits.inclusions) throw new Error(`getwi was called more than ${limits.inclusions} times`);
+  const entry = await findEntry(book, title);
+  if (entry) return runTemplate(await ask(entry.index), { __proto__: sharedScope, ...data });
+  notice(`getwi found no entry "${slice(`${title}`, 0, 80)}".`);
+  return "";
+}
+
+async function activewi(...given) {
+  const [book, title, force] = isTitle(given[1]) ? given : [null, ...given];
+  const entry = await findEntry(book, title);
+  if (!entry) return null;
+  record("activewi", `"index":${entry.index},"force":${!!force}`);
+  return { uid: entry.uid, comment: entry.title, world: entry.book };
+}
+
+const templateFunctions = {
+  getChatMessage,
+  getChatMessages,
+  matchChatMessages,
+  injectPrompt,
+  getPromptsInjected,
+  getwi,
+  getWorldInfo: getwi,
+  activewi,
+  activateWorldInfo: activewi,
+  define: (name, value) => void (sharedScope[name] = value),
+  include: () => "",
+};

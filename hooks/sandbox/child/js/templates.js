@@ -1,0 +1,53 @@
+// Runs the code that EJS made of a template. compiler.js makes it.
+
+// Holds what the turn's templates have declared or defined.
+const sharedScope = { __proto__: { __proto__: null, ...templateVariableFunctions, ...templateFunctions } };
+const templateValues = getPrototypeOf(sharedScope);
+defineProperty(templateValues, "variables", { get: currentView(() => variablesIn("cache")), set() {} });
+
+function setTemplateContext(context) {
+  chat = { messages: context.messages, count: context.count };
+  catalogue = null;
+  initialVariables = context.initial;
+  store = { ...store, chat: context.chat };
+  const names = keys(context.values);
+  for (let index = 0; index < names.length; index++) templateValues[names[index]] = context.values[names[index]];
+  task.status = "done";
+}
+
+async function runTemplate(compiled, scope, onStart) {
+  const { code, names, error } = parse(compiled);
+  if (error) throw new SyntaxError(error);
+  let peek;
+  const text = await evaluate(code)(scope, (reader) => {
+    peek = reader;
+    onStart?.(reader);
+  });
+  for (let index = 0; index < names.length; index++) keepDeclaration(names[index], peek, scope);
+  return text;
+}
+
+// `peek` sees a template's `var` and function declarations, but not its `let` and `const`.
+function keepDeclaration(name, peek, scope) {
+  if (hasOwn(scope, name)) return;
+  try {
+    const value = peek(name);
+    if (value !== globalThis[name]) scope[name] = value;
+  } catch {
+    // The word is not a variable.
+  }
+}
+
+function renderTemplate(request, compiled) {
+  const mine = task;
+  task.book = request.book;
+  task.questions = newList();
+  task.answers = newList();
+  task.answered = task.inclusions = 0;
+  const scope = request.private ? create(sharedScope) : sharedScope;
+  perform(async () => {
+    const text = await runTemplate(compiled, scope, (peek) => (mine.currentLine = () => peek("__line")));
+    if (text.length > mine.room.text) throw new RangeError(`the text is longer than ${mine.room.text} characters`);
+    mine.result = `"text":${quote(text)},`;
+  });
+}

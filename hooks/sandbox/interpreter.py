@@ -1,0 +1,149 @@
+"""One turn's worker, watched from outside. Any limit ends the whole process, so nothing rests on QuickJS stopping."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Self
+
+import psutil
+from pydantic import ValidationError
+from pydantic_core import PydanticSerializationError, to_json
+
+from hooks import limits
+from hooks.sandbox.pool import Pool
+from hooks.sandbox.protocol import Answer
+from hooks.sandbox.workers import Unavailable, Worker
+from hooks.values import cleaned
+
+WATCH_INTERVAL = 0.025
+# Filling the memory takes longer than this, so a `null` that comes sooner is one that the script threw itself.
+SECONDS_TO_FILL_MEMORY = 0.02
+
+
+class Breach(Exception):
+    """Code ran into a limit, and the interpreter is of no more use. The text completes "It …"."""
+
+    def __init__(self, reason: str, *, seconds: float = 0, line: int | None = None) -> None:
+        super().__init__(reason)
+        self.seconds = seconds
+        self.line = line
+
+
+class OutOfTime(Breach):
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"ran past the time limit of {limits.DISPATCH_SECONDS:g} s", seconds=seconds)
+
+
+class OutOfMemory(Breach):
+    def __init__(self, seconds: float, line: int | None) -> None:
+        super().__init__(f"ran out of memory ({limits.MEMORY_BYTES // 2**20} MiB)", seconds=seconds, line=line)
+
+
+class Vanished(Exception):
+    """The worker ended while it was idle, which no script can have caused."""
+
+
+def encode(data: object) -> bytes:
+    try:
+        return to_json(data, inf_nan_mode="null")
+    except PydanticSerializationError:
+        return to_json(cleaned(data), inf_nan_mode="null")
+
+
+class Interpreter:
+    def __init__(self, pool: Pool, worker: Worker) -> None:
+        self.pool = pool
+        self.worker = worker
+        # Taken from the first answer, which comes before any script has run.
+        self.pid: int | None = None
+        self.clock = 0.0
+        self.crowded = False
+        self.busy = False
+        self.verdict: Exception | None = None
+        self.timer: asyncio.TimerHandle | None = None
+
+    @classmethod
+    async def start(cls, pool: Pool, state: Mapping[str, object]) -> Self:
+        for _attempt in range(2):
+            interpreter = cls(pool, await pool.take())
+            try:
+                answer = await interpreter.ask({"op": "start", **state}, seconds=limits.STALL_SECONDS)
+                if answer.failure:
+                    raise Unavailable(f"the variables could not be loaded ({answer.failure})")
+            except (Breach, Vanished):
+                interpreter.close()
+                # Whatever ended this one has probably ended those that were waiting with it.
+                pool.discard_ready()
+            except BaseException:
+                interpreter.close()
+                raise
+            else:
+                interpreter.pid = answer.pid
+                return interpreter
+        raise Unavailable("no worker could start")
+
+    async def ask(self, request: Mapping[str, object], *, seconds: float, template: str | None = None) -> Answer:
+        """Allows the request so many seconds of the worker's own CPU time. Waiting for a CPU is not counted."""
+        line = encode(request) + (b"\n" if template is None else b"\t%b\n" % encode(template))
+        self.busy = True
+        self.watch_later(seconds, time.monotonic() + limits.STALL_SECONDS)
+        try:
+            reply = await self.worker.exchange(line)
+        except OSError as error:
+            self.busy = self.verdict is not None
+            raise self.verdict or Vanished() from error
+        finally:
+            assert self.timer is not None
+            self.timer.cancel()
+        if self.verdict:
+            raise self.verdict
+        answer = self.read(reply)
+        self.busy = False
+        self.check(answer, seconds)
+        self.clock, self.crowded = answer.clock, answer.crowded
+        return answer
+
+    def read(self, reply: bytes) -> Answer:
+        if len(reply) >= limits.MAX_MESSAGE_BYTES:
+            raise Breach(f"asked for more than {limits.MAX_MESSAGE_BYTES // 2**20} MiB of effects at once")
+        try:
+            return Answer.model_validate_json(reply)
+        except ValidationError as error:
+            raise Breach("crashed the interpreter") from error
+
+    def check(self, answer: Answer, seconds: float) -> None:
+        if answer.seconds > seconds:
+            raise OutOfTime(answer.seconds)
+        if error := answer.error:
+            # Where QuickJS has no room left even for an error, it throws null.
+            exhausted = error.null and (answer.crowded or answer.seconds > SECONDS_TO_FILL_MEMORY)
+            if exhausted or error.text.startswith("InternalError: out of memory"):
+                raise OutOfMemory(answer.seconds, error.line)
+
+    def watch_later(self, seconds: float, deadline: float) -> None:
+        self.timer = asyncio.get_running_loop().call_later(WATCH_INTERVAL, self.watch, seconds, deadline)
+
+    def watch(self, seconds: float, deadline: float) -> None:
+        if (used := self.cpu_clock() - self.clock) > seconds:
+            self.verdict = OutOfTime(used)
+        elif time.monotonic() > deadline:
+            self.verdict = Unavailable("the machine is too busy to run scripts")
+        else:
+            self.watch_later(seconds, deadline)
+            return
+        self.worker.hang_up()
+
+    def cpu_clock(self) -> float:
+        if self.pid is not None:
+            with suppress(psutil.Error):
+                times = psutil.Process(self.pid).cpu_times()
+                return float(times.user + times.system)
+        return self.clock
+
+    def close(self) -> None:
+        # An idle worker exits when its input closes. It may be long gone, and its pid another's by now.
+        if self.busy and self.pid is not None:
+            with suppress(psutil.Error):
+                psutil.Process(self.pid).kill()
+        self.pool.retire(self.worker)

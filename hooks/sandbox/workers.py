@@ -1,0 +1,122 @@
+"""The server's end of a worker process, for each way of starting one."""
+
+import asyncio
+import os
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Protocol
+
+from hooks.limits import MAX_MESSAGE_BYTES
+
+
+class Unavailable(Exception):
+    """No JavaScript can run. The text says why."""
+
+
+class Worker(Protocol):
+    async def exchange(self, request: bytes) -> bytes:
+        """Gives the answer. It lacks its final newline if the worker ended or said too much.
+
+        Raises BrokenPipeError if the worker had ended before it was asked.
+        """
+
+    def hang_up(self) -> None:
+        """Makes a waiting `exchange` return."""
+
+    def close(self) -> None: ...
+
+
+def launch(program: str, **streams: Any) -> subprocess.Popen[bytes]:
+    """Starts a program of `hooks.sandbox.child`, with none of the server's environment or open files."""
+    quickjs = find_spec("quickjs")
+    if quickjs is None or quickjs.origin is None:
+        raise Unavailable("the quickjs-ng package is not installed")
+    homes = [Path(__file__).parents[2], Path(quickjs.origin).parents[1]]
+    environment = {name: os.environ[name] for name in ("SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ}
+    environment |= {"PYTHONPATH": os.pathsep.join(map(str, homes)), "TZ": "UTC0"}
+    command = [sys.executable, "-S", "-P", "-m", f"hooks.sandbox.child.{program}"]
+    return subprocess.Popen(command, env=environment, start_new_session=True, **streams)
+
+
+class Zygote:
+    """A process that forks workers. Nothing here waits for it: a socket works before its worker exists."""
+
+    def __init__(self) -> None:
+        self.control, theirs = socket.socketpair()
+        with theirs:
+            try:
+                self.process = launch("zygote", stdin=theirs, stdout=subprocess.DEVNULL)
+            except (OSError, Unavailable):
+                self.control.close()
+                raise
+        self.control.setblocking(False)
+
+    def fork(self) -> "ForkedWorker":
+        ours, theirs = socket.socketpair()
+        with theirs:
+            try:
+                socket.send_fds(self.control, [b"+"], [theirs.fileno()])
+            except OSError:
+                ours.close()
+                raise
+        return ForkedWorker(ours)
+
+    def close(self) -> None:
+        self.control.close()
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(timeout=2)
+
+
+class ForkedWorker:
+    def __init__(self, connection: socket.socket) -> None:
+        connection.setblocking(False)
+        self.connection = connection
+
+    async def exchange(self, request: bytes) -> bytes:
+        loop = asyncio.get_running_loop()
+        await loop.sock_sendall(self.connection, request)
+        answer = bytearray()
+        with suppress(ConnectionResetError):
+            while not answer.endswith(b"\n") and len(answer) < MAX_MESSAGE_BYTES:
+                part = await loop.sock_recv(self.connection, min(65536, MAX_MESSAGE_BYTES - len(answer)))
+                if not part:
+                    break
+                answer += part
+        return bytes(answer)
+
+    def hang_up(self) -> None:
+        self.connection.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        self.connection.close()
+
+
+class SpawnedWorker:
+    """Waits on its pipes in a thread, since not every event loop can watch a pipe."""
+
+    def __init__(self) -> None:
+        self.process = launch("solo", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.thread = ThreadPoolExecutor(1, thread_name_prefix="sandbox")
+
+    async def exchange(self, request: bytes) -> bytes:
+        return await asyncio.wrap_future(self.thread.submit(self.converse, request))
+
+    def converse(self, request: bytes) -> bytes:
+        assert self.process.stdin is not None
+        assert self.process.stdout is not None
+        self.process.stdin.write(request)
+        self.process.stdin.flush()
+        return self.process.stdout.readline(MAX_MESSAGE_BYTES)
+
+    def hang_up(self) -> None:
+        self.process.kill()
+
+    def close(self) -> None:
+        self.process.kill()
+        self.thread.submit(self.process.communicate)
+        self.thread.shutdown(wait=False)

@@ -1,0 +1,97 @@
+"""One turn's hooks and templates. Whatever they do, nothing here raises: every loss is a warning in the trace."""
+
+import logging
+import re
+from collections.abc import Sequence
+from typing import Self
+
+from hooks.dispatch import Dispatch
+from hooks.effects import LOAD, TEMPLATE, Effects
+from hooks.events import Event, ReplyReady
+from hooks.rendering import Rendering
+from hooks.runtime import Runtime, Variables
+from hooks.sandbox.interpreter import Breach, Vanished
+from hooks.sandbox.workers import Unavailable
+from hooks.scripts import Script, admit
+from hooks.templates import Rendered, Template, TemplateContext
+from hooks.trace import Trace
+
+__all__ = ["Effects", "HookSession", "Variables"]
+
+logger = logging.getLogger(__name__)
+
+# The name itself, and the ways of reaching a global without writing its name.
+REACHES_REWRITE = re.compile(r"rewriteReply|globalThis\b(?!\.)|this\b(?!\.| \w)|eval\b|Function\(|\.constructor|\\u00")
+
+
+class HookSession:
+    """Use it with `async with`, and await one call at a time."""
+
+    def __init__(
+        self, scripts: Sequence[Script], variables: Variables, trace: Trace, *, seed: int, now_ms: int
+    ) -> None:
+        self.scripts, skipped = admit(scripts)
+        for script, why in skipped:
+            trace.warn(why, script=script.name, event=LOAD)
+        self.trace = trace
+        self.runtime = Runtime(self.scripts, variables, trace, seed, now_ms)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        if not self.runtime.starts:
+            logger.debug("%s started no interpreter.", self.trace.label)
+        self.runtime.close()
+
+    @property
+    def offenders(self) -> set[str]:
+        """The names of the scripts that have hit a limit in this turn."""
+        return self.runtime.offenders
+
+    @property
+    def may_rewrite(self) -> bool:
+        return self.is_heard(ReplyReady.name) and any(REACHES_REWRITE.search(script.source) for script in self.scripts)
+
+    def is_heard(self, event: str) -> bool:
+        guests = () if self.runtime.inert else self.runtime.guests
+        return any(guest.handlers is None or event in guest.handlers for guest in guests)
+
+    async def load(self) -> None:
+        """Loads the scripts now. `fire` and `render` do so themselves when they need to."""
+        try:
+            if self.runtime.guests and not self.runtime.inert:
+                await self.runtime.ready()
+        except Unavailable as why:
+            self.runtime.give_up(why, LOAD)
+
+    async def fire(self, event: Event) -> Effects:
+        fields = event.model_dump()
+        self.trace.add("event", event=event.name, **fields)
+        while self.is_heard(event.name):
+            try:
+                await self.runtime.ready()
+                return await Dispatch(self.runtime, event.name, fields).run()
+            except Vanished:
+                self.trace.warn("The interpreter had been ended from outside, and was started again.", event=event.name)
+            except Breach:
+                break
+            except Unavailable as why:
+                self.runtime.give_up(why, event.name)
+        return Effects()
+
+    async def render(self, templates: Sequence[Template], context: TemplateContext) -> Rendered:
+        rendering = Rendering(self.runtime, context)
+        texts: list[str | None] = []
+        for template in templates:
+            text = None
+            try:
+                if not self.runtime.inert:
+                    text = await rendering.render(template)
+            except Unavailable as why:
+                self.runtime.give_up(why, TEMPLATE)
+            if self.runtime.inert:
+                self.trace.warn("The template was left out, since it cannot run.", script=template.name, event=TEMPLATE)
+            texts.append(text)
+        rendering.rendered.texts = texts
+        return rendering.rendered

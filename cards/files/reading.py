@@ -1,0 +1,66 @@
+import io
+import zipfile
+from dataclasses import dataclass
+from pathlib import PureWindowsPath
+
+from django.utils.translation import gettext as _
+
+from cards.files import png
+from cards.files.charx import Charx
+from cards.files.dialects import card_from
+from cards.files.document import Node, parse_document
+from cards.files.limits import MAX_FILE_BYTES, MAX_WARNINGS, MEGABYTE
+from cards.files.portrait import inline_image, make_portrait, portrait_uri
+from cards.schema import CardData
+from hooks.errors import Refusal
+
+# JPEG, GIF and WebP.
+OTHER_PICTURES = (b"\xff\xd8\xff", b"GIF8", b"RIFF")
+
+
+@dataclass(frozen=True, slots=True)
+class CardFile:
+    card: CardData
+    # A small WebP made from the pixels alone, since a card's own picture carries all its secrets.
+    portrait: bytes | None
+    warnings: list[str]
+
+
+def read_card(content: bytes, filename: str) -> CardFile:
+    if len(content) > MAX_FILE_BYTES:
+        raise Refusal(_("The file is larger than %(limit)d MB.") % {"limit": MAX_FILE_BYTES // MEGABYTE})
+    if not content:
+        raise Refusal(_("The file is empty."))
+    document, picture = _unpack(content)
+    # Windows paths part at either kind of slash.
+    card = card_from(document, default_name=PureWindowsPath(filename).stem)
+    portrait = make_portrait(picture, document.warnings) if picture else None
+    return CardFile(card, portrait, _shortened(document.warnings))
+
+
+def _unpack(content: bytes) -> tuple[Node, bytes | None]:
+    is_png = content.startswith(png.SIGNATURE)
+    if is_png and (text := png.card_text(content)) is not None:
+        return parse_document(text), png.bare_picture(content)
+    if zipfile.is_zipfile(io.BytesIO(content)):
+        archive = Charx(content)
+        document = parse_document(archive.card_text())
+        uri = portrait_uri(document)
+        return document, archive.picture(uri, document.warnings) or inline_image(uri)
+    if content.startswith(b"PK\x03\x04"):
+        raise Refusal(_("The archive is cut short. Download or export it again."))
+    if is_png or content.startswith(OTHER_PICTURES):
+        raise Refusal(
+            _(
+                "This picture holds no card. Cards are PNG files with a “chara” or “ccv3” text chunk, which chat "
+                "apps and image editors often remove: use the original file."
+            )
+        )
+    document = parse_document(content)
+    return document, inline_image(portrait_uri(document))
+
+
+def _shortened(warnings: list[str]) -> list[str]:
+    if len(warnings) <= MAX_WARNINGS:
+        return warnings
+    return [*warnings[:MAX_WARNINGS], _("Further warnings: %(count)d.") % {"count": len(warnings) - MAX_WARNINGS}]

@@ -1,0 +1,1 @@
+"""Decides which lore entries join a turn's prompt."""

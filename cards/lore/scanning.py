@@ -1,0 +1,127 @@
+"""One turn's search for keys: first in the latest messages, then in the lore that those called up."""
+
+import asyncio
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from cards.lore.book import Book, Keys, Triggers
+from cards.lore.entry import Lore
+from cards.lore.keys import Key
+from cards.scene import Scene
+from hooks.trace import Trace
+
+# What all the pattern keys of a turn may take, in processor time.
+PATTERN_SECONDS = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Scanned:
+    text: str
+    # Where the text is from, in the trace's words.
+    origin: str
+    # It reads the same in every turn, so what it holds is worth remembering.
+    recurs: bool = False
+
+
+Trial = tuple[Triggers, Key, Scanned]
+
+
+class Scanner:
+    def __init__(self, books: Mapping[Book, Sequence[Triggers]], trace: Trace) -> None:
+        self._books = books
+        self._all = list(chain.from_iterable(books.values()))
+        self._trace = trace
+        self._found: dict[Triggers, dict[Key, str]] = {triggers: {} for triggers in self._all}
+        self._given_up: set[str] = set()
+        self._seconds_left = PATTERN_SECONDS
+
+    def findings(self, item: Lore) -> tuple[Keys, Mapping[Key, str]]:
+        """The entry's keys, and where each key that has been found so far was found."""
+        for triggers in self._all:
+            if item in triggers.keys:
+                return triggers.keys[item], self._found[triggers]
+        return Keys(), {}
+
+    async def scan_chat(self, scene: Scene) -> list[Lore]:
+        """Returns the entries with a key that was just found."""
+        trials: list[Trial] = []
+        for book, indexed in self._books.items():
+            for triggers in indexed:
+                trials += _chat_trials(book, triggers, scene)
+        return await self._try(trials)
+
+    async def scan_lore(self, texts: Sequence[Scanned]) -> list[Lore]:
+        trials: list[Trial] = []
+        for triggers in self._all:
+            trials += ((triggers, key, text) for text in texts for key in _plain_and_likely(triggers, text))
+            if triggers.index.wordless and texts and self._seconds_left > 0:
+                joined = Scanned("\n".join(text.text for text in texts), "other entries")
+                trials += ((triggers, key, joined) for key in triggers.index.wordless)
+        return await self._try(trials)
+
+    async def _try(self, trials: list[Trial]) -> list[Lore]:
+        plain: list[Trial] = []
+        patterns: list[Trial] = []
+        for trial in trials:
+            triggers, key, _text = trial
+            if key not in self._found[triggers]:
+                (patterns if key in triggers.index.patterns else plain).append(trial)
+        if patterns and self._seconds_left > 0:
+            plain += await asyncio.to_thread(self._match, patterns)
+        touched: list[Lore] = []
+        for triggers, key, text in plain:
+            if key not in self._found[triggers]:
+                self._found[triggers][key] = text.origin
+                touched += triggers.holders[key]
+        return touched
+
+    def _match(self, trials: list[Trial]) -> list[Trial]:
+        matched = []
+        for trial in trials:
+            triggers, key, text = trial
+            if key.text in self._given_up:
+                continue
+            started = time.thread_time()
+            try:
+                if triggers.index.patterns[key].occurs_in(text.text):
+                    matched.append(trial)
+            except TimeoutError:
+                self._given_up.add(key.text)
+                self._warn(f"The key {key.text[:200]} took too long and counts as not found.", trial)
+            self._seconds_left -= time.thread_time() - started
+            if self._seconds_left <= 0:
+                self._warn("Pattern keys have used up their time in this turn. The rest count as not found.", trial)
+                break
+        return matched
+
+    def _warn(self, message: str, trial: Trial) -> None:
+        triggers, key, _text = trial
+        self._trace.warn(message, script=triggers.holders[key][0].text.name, event="lore")
+
+
+def _chat_trials(book: Book, triggers: Triggers, scene: Scene) -> Iterable[Trial]:
+    index = triggers.index
+    latest = scene.messages[::-1][: index.depth]
+    # Patterns written for SillyTavern find the start of a message by this mark.
+    lines = [f"\x01{m.name}: {m.text}" if book.scans_names and m.name else f"\x01{m.text}" for m in latest]
+    patterns = set(index.wordless)
+    for age, line in enumerate(lines):
+        text = Scanned(line, "the latest message" if age == 0 else f"message {age + 1} from the end")
+        for key in index.find(line):
+            if key.depth > age and key in index.patterns:
+                patterns.add(key)
+            elif key.depth > age:
+                yield triggers, key, text
+    windows = {depth: Scanned("\n".join(lines[:depth]), "the messages") for depth in {key.depth for key in patterns}}
+    yield from ((triggers, key, windows[key.depth]) for key in sorted(patterns) if key.depth)
+    for name in sorted(index.also_scans):
+        text = Scanned(scene.persona if name == "persona" else book.fields.get(name, ""), f"the {name}")
+        yield from (
+            (triggers, key, text) for key in (*index.find(text.text), *index.wordless) if name in key.also_scans
+        )
+
+
+def _plain_and_likely(triggers: Triggers, text: Scanned) -> frozenset[Key]:
+    return triggers.index.recall(text.text) if text.recurs else triggers.index.find(text.text)

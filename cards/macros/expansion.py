@@ -1,0 +1,159 @@
+import random
+import re
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+
+from cards.ejs import as_code, as_prose
+from cards.macros.names import FIELDS, FIXED, STATE, VARIABLES
+from cards.macros.passage import Passage, Voice
+from cards.macros.syntax import Call, Parts
+from cards.macros.variables import ChatVariables, as_text, as_yaml, is_truthy, read_state
+from cards.scene import Scene
+from hooks.errors import Refusal
+
+# What the macros of one turn may do in all. Past either limit they print nothing.
+MAX_CALLS = 100_000
+MAX_OUTPUT_CHARACTERS = 8_000_000
+MAX_COLUMN = 200
+DICE = re.compile(r"(?:(\d{0,3})d)?(\d{1,9})([+-]\d{1,9})?", re.IGNORECASE)
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+# Makes what a macro printed harmless for the place where it lands.
+Quote = Callable[[str, Call], str]
+
+
+class Macros:
+    """Expands the macros of one turn. The same passage draws the same numbers however often it is expanded."""
+
+    def __init__(self, scene: Scene, voice: Voice) -> None:
+        self.variables = ChatVariables(scene.chat_variables, scene.values)
+        self.outlets: dict[str, list[str]] = {}
+        # Each problem, and the name of the first passage that had it.
+        self.problems: dict[str, str] = {}
+        self._scene = scene
+        self._room_voice = voice
+        self._facts = _facts_of(scene)
+        self._calls = self._output = 0
+        self._in_field = False
+
+    def char_of(self, passage: Passage) -> str:
+        return self._voice_of(passage).char or passage.voice.book
+
+    def expand(self, passage: Passage, quote: Quote | None = None) -> str:
+        return self._join(passage.parts, passage, quote or (for_template if passage.is_template else _as_it_is))
+
+    def _join(self, parts: Parts, passage: Passage, quote: Quote) -> str:
+        pieces = []
+        column = 0
+        for part in parts:
+            piece = part if isinstance(part, str) else self._run(part, passage, quote, column)
+            line_break = piece.rfind("\n")
+            column = column + len(piece) if line_break < 0 else len(piece) - line_break - 1
+            pieces.append(piece)
+        return "".join(pieces)
+
+    def _run(self, call: Call, passage: Passage, quote: Quote, column: int) -> str:
+        self._calls += 1
+        try:
+            if self._calls > MAX_CALLS or self._output > MAX_OUTPUT_CHARACTERS:
+                raise Refusal("This turn's macros have reached their limit, so the rest print nothing.")
+            if call.name in ("?", "random", "pick"):
+                return self._join(self._branch(call, passage), passage, quote)
+            arguments = [self._join(argument, passage, _as_it_is) for argument in call.arguments]
+            text = self._value(call, arguments, passage, min(column, MAX_COLUMN))
+        except Refusal as refusal:
+            self.problems.setdefault(str(refusal), passage.name)
+            return ""
+        self._output += len(text)
+        return quote(text, call)
+
+    def _branch(self, call: Call, passage: Passage) -> Parts:
+        if call.name != "?":
+            return self._chance(call, passage).choice(call.arguments)
+        negated, test, then, *otherwise = call.arguments
+        if is_truthy(self._join(test, passage, _as_it_is)) != bool(negated):
+            return then
+        return otherwise[0] if otherwise else ()
+
+    def _value(self, call: Call, arguments: list[str], passage: Passage, column: int) -> str:
+        first, second, *_ = *arguments, "", ""
+        match call.name:
+            case "char":
+                return self.char_of(passage)
+            case "roll":
+                return _roll(first, self._chance(call, passage))
+            case "outlet":
+                return "\n".join(self.outlets.get(first, ()))
+            case ".":
+                return self.variables.run(*arguments)
+            case name if name in VARIABLES:
+                return self.variables.run(first, VARIABLES[name], second)
+            case name if name in STATE:
+                value = read_state(self._roots(name), first, self._scene.user)
+                return as_yaml(value, column) if name.startswith("format") else as_text(value)
+            case name if name in FIELDS:
+                return self._field(self._voice_of(passage).quotable.get(FIELDS[name]))
+        return self._facts.get(call.name, "")
+
+    def _voice_of(self, passage: Passage) -> Voice:
+        return self._room_voice if passage.voice.char is None else passage.voice
+
+    def _field(self, field: Passage | None) -> str:
+        # Fields that quote each other would never end.
+        if field is None or self._in_field:
+            return ""
+        self._in_field = True
+        text = self.expand(field)
+        self._in_field = False
+        return text
+
+    def _roots(self, macro: str) -> dict[str, Any]:
+        state = {**self._scene.values, "stat_data": self._scene.tree.data} if "_message_" in macro else {}
+        return self.variables.stored | state
+
+    def _chance(self, call: Call, passage: Passage) -> random.Random:
+        seed = self._scene.room_seed if call.name == "pick" else self._scene.seed
+        return random.Random(f"{seed} {passage.name} {passage.salt} {call.offset}")
+
+
+def _as_it_is(text: str, call: Call) -> str:
+    return text
+
+
+def for_template(text: str, call: Call) -> str:
+    return as_code(text) if call.in_code else as_prose(text)
+
+
+def _roll(formula: str, chance: random.Random) -> str:
+    dice = DICE.fullmatch("".join(formula.split()))
+    if dice is None or int(dice[2]) == 0:
+        return ""
+    return str(sum(chance.choices(range(1, int(dice[2]) + 1), k=int(dice[1] or 1))) + int(dice[3] or 0))
+
+
+def _facts_of(scene: Scene) -> dict[str, str]:
+    last = {message.role: message.text for message in scene.messages}
+    day, time = scene.moment
+    return FIXED | {
+        "user": scene.user,
+        "persona": scene.persona,
+        "group": ", ".join(scene.party),
+        "input": last.get("user", ""),
+        "lastmessage": scene.messages[-1].text if scene.messages else "",
+        "lastusermessage": last.get("user", ""),
+        "lastcharmessage": last.get("assistant", ""),
+        "lastmessageid": str(scene.message_count - 1) if scene.message_count else "",
+        "time": time or scene.clock,
+        "isotime": time,
+        "date": day or scene.clock,
+        "isodate": day,
+        "weekday": _weekday(day),
+    }
+
+
+def _weekday(day: str) -> str:
+    try:
+        return WEEKDAYS[date.fromisoformat(day).weekday()]
+    except ValueError:
+        return ""

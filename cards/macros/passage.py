@@ -1,0 +1,55 @@
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from cards.ejs import is_template, without_tags
+from cards.macros.names import FIELDS, STEADY
+from cards.macros.syntax import Parts, calls_in, parse
+
+
+@dataclass(frozen=True, eq=False)
+class Voice:
+    """The card that a text belongs to. A lorebook has no character, and borrows the room's."""
+
+    book: str
+    char: str | None
+    fields: Mapping[str, str]
+
+    @cached_property
+    def quotable(self) -> dict[str, "Passage"]:
+        """The fields as `{{description}}` and its kin print them."""
+        return {name: Passage(name, without_tags(text), self) for name, text in self.fields.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """A text by a card's author. Only these are ever read for macros or run as templates."""
+
+    name: str
+    source: str
+    voice: Voice
+    is_condition: bool = False
+    is_private: bool = False
+    # Keeps the dice of two entries with one title apart.
+    salt: int = 0
+
+    @cached_property
+    def parts(self) -> Parts:
+        return parse(self.source, in_code=self.is_condition)
+
+    @cached_property
+    def is_template(self) -> bool:
+        return self.is_condition or is_template(self.source)
+
+    @cached_property
+    def macros(self) -> frozenset[str]:
+        return frozenset(call.name for call in calls_in(self.parts))
+
+    @cached_property
+    def varies_with(self) -> frozenset[str]:
+        """The macros that can make it read differently in another turn."""
+        names = self.macros - FIELDS.keys()
+        for macro in self.macros & FIELDS.keys():
+            field = self.voice.quotable.get(FIELDS[macro])
+            names |= field.macros - FIELDS.keys() if field else {macro}
+        return names - STEADY

@@ -1,0 +1,205 @@
+"""Parses text into literal strings and macro calls. What is not a known macro stays as it was written."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from cards.macros.names import ARITY, TAKES_ANY
+
+MAX_NESTING = 16
+# Stands for the player in what is stored before anyone knows who will read it.
+ANY_USER = "{{user}}"
+TOKEN = re.compile(
+    r"""(?P<open>\{\{(?!\{)\s*+(?P<name>//|[.$](?=\w)|[#/]?[a-z_]++(?![^\s:}]))?)
+      | (?P<close>\}\}) | (?P<escaped>\\[{}]\\[{}]) | <(?P<legacy>user|bot|char)> | (?P<tag><%(?!%)|%>)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+USER = re.compile(r"\{\{\s*+user\s*+\}\}|<user>", re.IGNORECASE)
+COMMA = re.compile(r"(?<!\\),")
+SEPARATOR = re.compile("::")
+SHORTHAND = re.compile(r"(\w++(?:-\w++)*+)\s*+(\+\+|--|\?\?=?|\|\|=?|[-+=!<>]=|[=<>]|$)(.*)", re.DOTALL)
+VARIABLE = re.compile(r"[.$]\w")
+ALIASES = {"bot": "char", "#if": "if", "$": "."}
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    name: str
+    arguments: tuple["Parts", ...] = ()
+    offset: int = 0
+    # It stands inside an EJS tag.
+    in_code: bool = False
+
+
+Parts = tuple[str | Call, ...]
+
+
+@dataclass(slots=True)
+class Frame:
+    """A macro whose closing braces are still to come."""
+
+    call: Call
+    opening: str
+    parts: list[str | Call] = field(default_factory=list)
+    unknown_inside: int = 0
+
+
+def name_user(text: str, user: str) -> str:
+    return USER.sub(lambda _match: user, text)
+
+
+def parse(text: str, *, in_code: bool = False) -> Parts:
+    stack = [Frame(Call(""), "")]
+    position = 0
+    for token in TOKEN.finditer(text):
+        stack[-1].parts.append(text[position : token.start()])
+        position = token.end()
+        if token["tag"]:
+            in_code = token["tag"] == "<%"
+        _take(token, stack, in_code)
+    stack[-1].parts.append(text[position:])
+    return _tidied([part for frame in stack for part in (frame.opening, *frame.parts)])
+
+
+def calls_in(parts: Parts) -> Iterator[Call]:
+    for part in parts:
+        if isinstance(part, Call):
+            yield part
+            for argument in part.arguments:
+                yield from calls_in(argument)
+
+
+def _take(token: re.Match[str], stack: list[Frame], in_code: bool) -> None:
+    top = stack[-1]
+    name = (token["name"] or token["legacy"] or "").lower()
+    call = Call(ALIASES.get(name, name), (), token.start(), in_code)
+    if token["legacy"]:
+        top.parts.append(call)
+    elif token["open"] and call.name in ARITY and len(stack) <= MAX_NESTING:
+        stack.append(Frame(call, token[0]))
+    elif token["close"] and len(stack) > 1 and not top.unknown_inside:
+        stack.pop()
+        stack[-1].parts.extend(_closed(top))
+    else:
+        top.unknown_inside += bool(token["open"]) - bool(token["close"])
+        top.parts.append(token[0].replace("\\", ""))
+
+
+def _closed(frame: Frame) -> Parts:
+    if frame.call.name == "//":
+        return ()
+    body = _tidied(frame.parts)
+    arguments = _shorthand(body) if frame.call.name == "." else _arguments(frame.call.name, body)
+    if arguments is None:
+        return (frame.opening, *body, "}}")
+    return (replace(frame.call, arguments=arguments),)
+
+
+def _arguments(name: str, body: Parts) -> tuple[Parts, ...] | None:
+    body = _stripped(body)
+    if not body:
+        return () if ARITY[name] == 0 or name.startswith(("get_", "format_")) else None
+    if ARITY[name] == 0:
+        return None
+    lead = body[0] if isinstance(body[0], str) else ""
+    if lead:
+        body = (lead[2:] if lead.startswith("::") else lead.removeprefix(":"), *body[1:])
+    if ARITY[name] == TAKES_ANY and not any(isinstance(part, str) and "::" in part for part in (lead, *body)):
+        return tuple(_unescaped(_stripped(choice)) for choice in _split(body, COMMA, TAKES_ANY))
+    return tuple(map(_stripped, _split(body, SEPARATOR, ARITY[name])))
+
+
+def _shorthand(body: Parts) -> tuple[Parts, ...] | None:
+    """`{{.name += value}}` as its name, operator and value."""
+    match = SHORTHAND.fullmatch(body[0]) if body and isinstance(body[0], str) else None
+    return ((match[1],), (match[2],), _stripped((match[3], *body[1:]))) if match else None
+
+
+def _split(parts: Parts, separator: re.Pattern[str], most: int) -> list[Parts]:
+    groups: list[list[str | Call]] = [[]]
+    for part in parts:
+        if isinstance(part, Call) or len(groups) == most:
+            groups[-1].append(part)
+            continue
+        first, *others = separator.split(part, maxsplit=0 if most == TAKES_ANY else most - len(groups))
+        groups[-1].append(first)
+        groups.extend([other] for other in others)
+    return [tuple(group) for group in groups]
+
+
+def _stripped(parts: Iterable[str | Call]) -> Parts:
+    kept = list(parts)
+    if kept and isinstance(kept[0], str):
+        kept[0] = kept[0].lstrip()
+    if kept and isinstance(kept[-1], str):
+        kept[-1] = kept[-1].rstrip()
+    return tuple(filter(None, kept))
+
+
+def _unescaped(parts: Parts) -> Parts:
+    return tuple(part.replace("\\,", ",") if isinstance(part, str) else part for part in parts)
+
+
+def _tidied(parts: list[str | Call]) -> Parts:
+    return _with_branches(_trimmed(_merged(parts)))
+
+
+def _merged(parts: Iterable[str | Call]) -> list[str | Call]:
+    merged: list[str | Call] = []
+    for is_text, run in groupby(filter(None, parts), key=lambda part: isinstance(part, str)):
+        if is_text:
+            merged.append("".join(map(str, run)))
+        else:
+            merged.extend(run)
+    return merged
+
+
+def _trimmed(parts: list[str | Call]) -> list[str | Call]:
+    """`{{trim}}` eats the line breaks on either side of it."""
+    trims = {index for index, part in enumerate(parts) if isinstance(part, Call) and part.name == "trim"}
+    for index, part in enumerate(parts):
+        if isinstance(part, str):
+            part = part.lstrip("\n") if index - 1 in trims else part
+            parts[index] = part.rstrip("\n") if index + 1 in trims else part
+    return parts
+
+
+def _with_branches(parts: list[str | Call]) -> Parts:
+    """Folds `{{if c}}…{{else}}…{{/if}}` into one call with three arguments. An open one runs to the end."""
+    stack: list[tuple[Call, list[list[str | Call]]]] = [(Call(""), [[]])]
+
+    def close() -> None:
+        call, branches = stack.pop()
+        arguments = (*_condition(call), *map(_stripped, branches))
+        stack[-1][1][-1].append(replace(call, name="?", arguments=arguments))
+
+    for part in parts:
+        name = part.name if isinstance(part, Call) else ""
+        if isinstance(part, Call) and name == "if" and len(stack) <= MAX_NESTING:
+            stack.append((part, [[*part.arguments[1]] if part.arguments[1:] else []]))
+            if part.arguments[1:]:
+                close()
+        elif name == "else" and len(stack) > 1:
+            stack[-1][1].append([])
+        elif name == "/if" and len(stack) > 1:
+            close()
+        else:
+            stack[-1][1][-1].append(part)
+    while len(stack) > 1:
+        close()
+    return tuple(stack[0][1][0])
+
+
+def _condition(call: Call) -> tuple[Parts, Parts]:
+    """Whether it is negated, and what it tests. A variable or a macro's name needs no braces of its own there."""
+    test = call.arguments[0]
+    negated = bool(test) and isinstance(test[0], str) and test[0].startswith("!")
+    if negated:
+        test = _stripped((str(test[0])[1:], *test[1:]))
+    if test and isinstance(word := test[0], str):
+        if VARIABLE.match(word) and (arguments := _shorthand((word[1:], *test[1:]))):
+            test = (replace(call, name=".", arguments=arguments),)
+        elif len(test) == 1 and ARITY.get(word.lower()) == 0:
+            test = (replace(call, name=word.lower(), arguments=()),)
+    return ("!",) if negated else (), test

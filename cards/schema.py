@@ -1,0 +1,104 @@
+"""A card as we keep it, whichever format it came in."""
+
+from enum import IntEnum
+
+from pydantic import BaseModel, ConfigDict, FiniteFloat
+
+from cards.declarations import Declaration
+
+
+class Position(IntEnum):
+    """Where an entry goes in the prompt. The numbers are SillyTavern's."""
+
+    BEFORE_CHARACTER = 0
+    AFTER_CHARACTER = 1
+    ABOVE_NOTE = 2
+    BELOW_NOTE = 3
+    IN_CHAT = 4
+    BEFORE_EXAMPLES = 5
+    AFTER_EXAMPLES = 6
+    OUTLET = 7
+
+
+class Logic(IntEnum):
+    """What an entry asks of its secondary keys."""
+
+    AND_ANY = 0
+    NOT_ALL = 1
+    NOT_ANY = 2
+    AND_ALL = 3
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    uid: str = ""
+    title: str = ""
+    content: str = ""
+    enabled: bool = True
+    secret: bool = False
+
+    constant: bool = False
+    condition: str = ""
+    keys: tuple[str, ...] = ()
+    secondary_keys: tuple[str, ...] = ()
+    selective: bool = False
+    logic: Logic = Logic.AND_ANY
+    # None leaves the choice to the card's defaults.
+    case_sensitive: bool | None = None
+    whole_words: bool | None = None
+    scan_depth: int | None = None
+    # Texts that are scanned besides the messages: "persona", or the name of one of the card's fields.
+    also_scans: tuple[str, ...] = ()
+    # The kinds of generation that the entry is limited to.
+    triggers: tuple[str, ...] = ()
+
+    probability: FiniteFloat = 100
+    use_probability: bool = True
+    groups: tuple[str, ...] = ()
+    group_override: bool = False
+    group_weight: FiniteFloat = 100
+    group_scoring: bool = False
+    ignore_budget: bool = False
+
+    exclude_recursion: bool = False
+    prevent_recursion: bool = False
+    recursion_level: int = 0
+    sticky: int = 0
+    cooldown: int = 0
+    delay: int = 0
+
+    order: FiniteFloat = 100
+    position: Position = Position.AFTER_CHARACTER
+    depth: int = 4
+    outlet: str = ""
+
+
+class Extras(BaseModel):
+    """What the file carries for a browser. It stays in the original, and the import report names it."""
+
+    helper_scripts: int = 0
+    regex_scripts: int = 0
+    zod_schema: bool = False
+    # A lorebook that the card names and does not contain.
+    linked_book: str = ""
+
+
+class CardData(BaseModel):
+    name: str
+    # A standalone lorebook describes no character.
+    is_book: bool = False
+    nickname: str = ""
+    description: str = ""
+    personality: str = ""
+    scenario: str = ""
+    examples: str = ""
+    system_prompt: str = ""
+    post_history: str = ""
+    depth_prompt: str = ""
+    creator_notes: str = ""
+    greetings: list[str] = []
+    entries: list[Entry] = []
+    scripts: list[str] = []
+    declarations: list[Declaration] = []
+    extras: Extras = Extras()

@@ -1,0 +1,97 @@
+"""How a card begins: its initial data and its greeting."""
+
+import json
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from cards.ejs import unmask, without_tags
+from cards.files.entries import uid_order
+from cards.lore.decorators import Purpose
+from cards.macros.expansion import Macros
+from cards.macros.passage import Passage, Voice
+from cards.macros.syntax import ANY_USER
+from cards.mvu.initial import read_initial, split_greeting
+from cards.mvu.tree import Tree
+from cards.prepared import PreparedCard, lore_of, voice_of
+from cards.scene import Scene
+from cards.schema import CardData
+from cards.writer import Writer
+from hooks.errors import Refusal
+from hooks.session import HookSession
+from hooks.trace import Trace
+from hooks.writes import Write
+
+MAX_INITIAL_ENTRIES = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Opening:
+    text: str = ""
+    # The greeting's update commands, after its templates' writes.
+    writes: list[Write] = field(default_factory=list)
+    chat_variables: dict[str, Any] = field(default_factory=dict)
+
+
+def initial_tree(card: CardData, *, user: str, greeting: int | None) -> tuple[Tree, list[str]]:
+    """Data that cannot be read is a problem to report. Data past a limit is refused."""
+    voice = voice_of(card)
+    # The name goes in after parsing, because a player's name is not YAML.
+    macros = Macros(Scene(user=ANY_USER), voice)
+    tree, problems = _book_tree(card, voice, macros)
+    if passage := _greeting(card, voice, greeting):
+        own = split_greeting(_without_code(passage, macros)).initial
+        tree = tree if own is None else own
+    return Tree.load(*_with_name([tree.data, tree.shape], user)), problems
+
+
+async def open_scene(prepared: PreparedCard, scene: Scene, session: HookSession, trace: Trace) -> Opening:
+    passage = _greeting(prepared.card, prepared.voice, scene.greeting)
+    if passage is None:
+        return Opening(chat_variables=scene.chat_variables)
+    # The name goes in after the update commands are read, because a player's name is not a command.
+    writer = Writer([prepared], replace(scene, user=ANY_USER), session, trace)
+    await writer.preload([item.text for item in prepared.book.meant_for(Purpose.PRELOAD)])
+    greeting = split_greeting((await writer.write([passage]))[passage] or "")
+    for problem in greeting.problems:
+        trace.warn(problem, script=passage.name, event="opening")
+    writes = writer.writes + [replace(write, script=passage.name, event="opening") for write in greeting.writes]
+    return Opening(
+        text=greeting.narration.replace(ANY_USER, scene.user),
+        writes=[_write_with_name(write, scene.user) for write in writes],
+        chat_variables=_with_name(writer.macros.variables.stored, scene.user),
+    )
+
+
+def _book_tree(card: CardData, voice: Voice, macros: Macros) -> tuple[Tree, list[str]]:
+    sources = [item for item in lore_of(card, voice) if item.purpose is Purpose.INITIAL_TREE]
+    if len(sources) > MAX_INITIAL_ENTRIES:
+        raise Refusal(_("The card has more than %(limit)d [InitVar] entries.") % {"limit": MAX_INITIAL_ENTRIES})
+    tree = Tree()
+    for item in sorted(sources, key=lambda item: uid_order(item.entry.uid)):
+        try:
+            tree.overlay(read_initial(_without_code(item.text, macros)))
+        except Refusal as refusal:
+            message = _("The card’s initial data was not loaded, because of the entry “%(title)s”: %(problem)s")
+            return Tree(), [message % {"title": item.title, "problem": refusal}]
+    return tree, []
+
+
+def _greeting(card: CardData, voice: Voice, number: int | None) -> Passage | None:
+    if number is None or not 0 <= number < len(card.greetings):
+        return None
+    return Passage(f"{card.name}: greeting {number + 1}", card.greetings[number], voice)
+
+
+def _without_code(passage: Passage, macros: Macros) -> str:
+    return unmask(without_tags(macros.expand(passage)))
+
+
+def _with_name(data: Any, user: str) -> Any:
+    return json.loads(json.dumps(data).replace(ANY_USER, json.dumps(user)[1:-1]))
+
+
+def _write_with_name(write: Write, user: str) -> Write:
+    path, value, key, to = _with_name([write.path, write.value, write.key, write.to], user)
+    return replace(write, path=tuple(path), value=value, key=key, to=tuple(to))

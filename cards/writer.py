@@ -1,0 +1,145 @@
+"""Turns a card's passages into finished text: macros first, then templates."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import groupby
+
+from cards.ejs import unmask, without_tags
+from cards.lore.conditions import Condition
+from cards.lore.entry import Lore
+from cards.lore.patterns import is_pattern
+from cards.macros.expansion import Macros, for_template
+from cards.macros.passage import Passage
+from cards.macros.syntax import Call
+from cards.macros.variables import ChatVariables
+from cards.prepared import PreparedCard
+from cards.scene import Scene
+from hooks.session import HookSession
+from hooks.templates import ChatMessage, LoreEntry, Template, TemplateContext
+from hooks.trace import Trace
+from hooks.writes import Write
+
+
+class Writer:
+    """Serves one turn, and collects what the turn's macros and templates change."""
+
+    def __init__(self, cards: Sequence[PreparedCard], scene: Scene, session: HookSession, trace: Trace) -> None:
+        voice = next((card.voice for card in cards if card.voice.char), cards[0].voice)
+        self.macros = Macros(scene, voice)
+        self.writes: list[Write] = []
+        # The entries that templates asked for with `activewi`, and whether by force.
+        self.summoned: list[tuple[Lore, bool]] = []
+        # For text that may never be used. What these macros store is thrown away.
+        self._rehearsal = Macros(scene, voice)
+        self._cards = cards
+        self._scene = scene
+        self._session = session
+        self._trace = trace
+        self._written_ahead: dict[Passage, str | None] = {}
+
+    async def write(self, passages: Sequence[Passage]) -> dict[Passage, str | None]:
+        """None stands for a template that failed. The trace says why."""
+        texts: dict[Passage, str | None] = {}
+        templates: dict[Passage, str] = {}
+        for passage in passages:
+            if passage in self._written_ahead:
+                texts[passage] = self._written_ahead[passage]
+            else:
+                (templates if passage.is_template else texts)[passage] = self.macros.expand(passage)
+        self._report_macro_problems()
+        return texts | await self._render(templates)
+
+    async def write_ahead(self, passages: Sequence[Passage]) -> None:
+        self._written_ahead |= await self.write(passages)
+
+    async def preload(self, passages: Sequence[Passage]) -> None:
+        """Runs templates for what they define. SillyTavern does that once, so their writes do not count each turn."""
+        writes, variables = len(self.writes), self.macros.variables
+        await self._render({passage: self._rehearsal.expand(passage) for passage in passages if passage.is_template})
+        del self.writes[writes:]
+        self.macros.variables = variables
+
+    def preview(self, passage: Passage) -> str:
+        """The text as far as it is known without running a template."""
+        if passage in self._written_ahead:
+            return self._written_ahead[passage] or ""
+        text = self._rehearsal.expand(passage)
+        return unmask(without_tags(text)) if passage.is_template else text
+
+    async def spell_keys(self, keys: Sequence[Passage]) -> dict[Passage, str]:
+        texts = await self.write([key for key in keys if key.is_template])
+        for key in keys:
+            if not key.is_template:
+                texts[key] = self._rehearsal.expand(key, _for_pattern if is_pattern(key.source) else None)
+        return {key: (text or "").strip() for key, text in texts.items()}
+
+    async def failed_conditions(self, conditions: Sequence[Condition]) -> set[Condition]:
+        outcomes = {condition: condition.holds(self._scene) for condition in conditions}
+        undecided = [condition for condition, outcome in outcomes.items() if outcome is None]
+        texts = await self.write([condition.passage for condition in undecided])
+        for condition in undecided:
+            text = texts[condition.passage]
+            outcomes[condition] = (
+                bool(text) if text is not None else not (condition.is_strict or self._session.runtime.inert)
+            )
+        return {condition for condition, outcome in outcomes.items() if not outcome}
+
+    async def _render(self, sources: dict[Passage, str]) -> dict[Passage, str | None]:
+        texts: dict[Passage, str | None] = {}
+        for char, run in groupby(sources, key=self.macros.char_of):
+            passages = list(run)
+            templates = [
+                Template(p.name, sources[p], condition=p.is_condition, private=p.is_private, book=p.voice.book)
+                for p in passages
+            ]
+            rendered = await self._session.render(templates, self._context(char))
+            texts |= {passage: text and unmask(text) for passage, text in zip(passages, rendered.texts, strict=True)}
+            self.macros.variables = ChatVariables(rendered.chat_variables, self._scene.values)
+            self.writes += rendered.writes
+            self.summoned += [(self._catalogue.lore[asked.index], asked.force) for asked in rendered.activated]
+        return texts
+
+    def _context(self, char: str) -> TemplateContext:
+        return TemplateContext(
+            user=self._scene.user,
+            char=char,
+            messages=[ChatMessage(message.role, message.text) for message in self._scene.messages],
+            message_count=self._scene.message_count,
+            entries=self._catalogue,
+            chat_variables=self.macros.variables.stored,
+            initial_variables={name: value for card in self._cards for name, value in card.initial_variables.items()},
+        )
+
+    @cached_property
+    def _catalogue(self) -> "Catalogue":
+        return Catalogue([item for card in self._cards for item in card.book.lore], self._rehearsal)
+
+    def _report_macro_problems(self) -> None:
+        for problem, passage in self.macros.problems.items():
+            self._trace.warn(problem, script=passage, event="macro")
+        self.macros.problems.clear()
+
+
+class Catalogue(Sequence[LoreEntry]):
+    """Every entry in the room, disabled ones too, as `getwi` finds them."""
+
+    def __init__(self, lore: list[Lore], macros: Macros) -> None:
+        self.lore = lore
+        self._macros = macros
+
+    def __len__(self) -> int:
+        return len(self.lore)
+
+    def __iter__(self) -> Iterator[LoreEntry]:
+        """The listing that a title is looked up in. Only the entry that is then fetched has its macros expanded."""
+        return (LoreEntry(item.voice.book, item.entry.uid, item.entry.title, "") for item in self.lore)
+
+    def __getitem__(self, index: int) -> LoreEntry:  # type: ignore[override]
+        item = self.lore[index]
+        content = self._macros.expand(item.text, for_template)
+        return LoreEntry(item.voice.book, item.entry.uid, item.entry.title, content)
+
+
+def _for_pattern(text: str, call: Call) -> str:
+    return re.escape(text)

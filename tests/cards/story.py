@@ -1,0 +1,80 @@
+"""Plays turns against cards as a room does, with the real sandbox and without a database."""
+
+import asyncio
+from dataclasses import dataclass, replace
+
+from cards.compose import Composed, compose
+from cards.files import read_card
+from cards.prepared import PreparedCard
+from cards.scene import Message, Scene
+from cards.start import initial_tree, open_scene
+from hooks.session import HookSession, Variables
+from hooks.trace import Trace
+from tests.support.cards import as_json
+
+
+def read(document):
+    return read_card(as_json(document), "card.json").card
+
+
+@dataclass
+class Turn:
+    composed: Composed
+    trace: Trace
+
+    @property
+    def stable(self):
+        return "\n".join(section.text for section in self.composed.stable)
+
+    @property
+    def changing(self):
+        return "\n".join(section.text for section in self.composed.changing)
+
+    @property
+    def prompt(self):
+        return f"{self.stable}\n{self.changing}".strip()
+
+    @property
+    def lines(self):
+        return self.prompt.splitlines()
+
+    @property
+    def warnings(self):
+        return [step.detail["message"] for step in self.trace.warnings]
+
+    @property
+    def reasons(self):
+        return {step.detail["entry"]: step.detail["reason"] for step in self.trace.steps if step.kind == "lore"}
+
+
+class Story:
+    def __init__(self, *documents, **scene):
+        self.cards = [PreparedCard(read(document)) for document in documents]
+        tree, _problems = initial_tree(self.cards[0].card, user="Ada", greeting=None)
+        self.scene = Scene(**{"user": "Ada", "party": ["Ada"], "tree": tree} | scene)
+
+    def play(self, words="I wait.", reply="Time passes.", **changes):
+        scene = self.scene
+        scene = replace(scene, message_count=scene.message_count + 1, seed=scene.seed + 1, **changes)
+        scene = replace(scene, messages=[*scene.messages, Message("user", scene.user, words)])
+        composed, trace = self._run(compose, self.cards, scene)
+        self.scene = replace(
+            scene,
+            messages=[*scene.messages, Message("assistant", "", reply)],
+            message_count=scene.message_count + 1,
+            timers=composed.timers,
+            chat_variables=composed.chat_variables,
+        )
+        return Turn(composed, trace)
+
+    def open(self, greeting=0):
+        return self._run(open_scene, self.cards[0], replace(self.scene, greeting=greeting))[0]
+
+    def _run(self, step, cards, scene):
+        async def run():
+            variables = Variables(scene.values, scene.tree.data, scene.tree.described)
+            async with HookSession([], variables, trace, seed=scene.seed, now_ms=0) as session:
+                return await step(cards, scene, session, trace)
+
+        trace = Trace()
+        return asyncio.run(run()), trace

@@ -24,10 +24,13 @@ VERBS: dict[str, Op] = {
 
 def read_call(verb: str, arguments: list[JsonValue]) -> Command:
     op = VERBS.get(verb.lower())
+    if op is None:
+        raise Refusal(_("“%(name).40s” is not an update command.") % {"name": verb})
     match op, arguments:
-        case None, _:
-            raise Refusal(_("“%(name).40s” is not an update command.") % {"name": verb})
-        case ("set", [path, *_, value]) | ("add" | "insert", [path, value]):
+        case "set", [path, *values] if values:
+            # The old value may come first. Nothing checks it.
+            return Command(op, to_path(path), values[-1])
+        case "add" | "insert", [path, value]:
             return Command(op, to_path(path), value)
         case "insert", [path, key, value]:
             return Command(op, to_path(path), value, key=key)

@@ -58,13 +58,10 @@ class Edit:
             self.create(place, new)
         elif not self.is_command:
             self.replace(place, old, overwrite(old, new))
-        elif self.root.shape.get("strict_set"):
-            self.replace(place, old, Node(cast_like(old, new).value, old.shape).fitted())
+        elif old.described and self.root.shape.get("strict_set"):
+            self.replace(place, old, Node(new.value, old.shape).fitted())
         else:
-            kept = overwrite(old, new)
-            if old.described and is_number(old.inner.value) and kept.inner.value is not None:
-                kept = old.with_child("0", Node(to_number(kept.inner.value)))
-            self.replace(place, old, cast_like(old, kept))
+            self.replace(place, old, keep_number(old, overwrite(old, new)))
 
     def add(self, place: Path, amount: Number) -> None:
         old = find(self.root, place)
@@ -123,7 +120,11 @@ class Edit:
         container = find(self.root, parent)
         if container is None or container.value is None:
             made = Node([]).with_element(0, new) if key in ("0", END) else Node({}).with_child(key, new)
-            return self.replace(parent, container, made) if container else self.create(parent, made)
+            if container:
+                self.replace(parent, container, made)
+            else:
+                self.create(parent, made)
+            return
         if not isinstance(container.value, dict | list):
             raise Refusal(_("%(path)s is neither an object nor a list.") % {"path": name_of(parent)})
         check_open(parent, container)
@@ -137,7 +138,6 @@ class Edit:
                 raise Refusal(_("The list %(path)s has no place “%(key).40s”.") % {"path": name_of(parent), "key": key})
             grown = container.with_element(index, new)
         self.root = graft(self.root, parent, grown)
-        return None
 
     def replace(self, place: Path, old: Node, new: Node) -> None:
         if not place and not isinstance(new.value, dict):
@@ -181,8 +181,12 @@ class Edit:
         return key
 
 
-def cast_like(old: Node, new: Node) -> Node:
-    return Node(to_number(new.value)) if is_number(old.value) and isinstance(new.value, str) else new
+def keep_number(old: Node, new: Node) -> Node:
+    """Over a number, a text must spell a number. Over a described number, so must anything but null."""
+    value = new.inner.value
+    if is_number(old.inner.value) and (isinstance(value, str) or (old.described and value is not None)):
+        return overwrite(old, Node(to_number(value)))
+    return new
 
 
 def to_key(key: JsonValue) -> str:

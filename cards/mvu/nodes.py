@@ -11,6 +11,9 @@ from pydantic import JsonValue
 
 from hooks.writes import Path
 
+# The keys of a described leaf's value and description.
+HALVES = ("0", "1")
+
 
 class Shape(TypedDict, total=False):
     described: bool
@@ -80,11 +83,15 @@ class Node:
     def rebuilt(self, value: JsonValue, shapes: dict[str, Shape]) -> "Node":
         """This node's own rules around other contents."""
         shape = self.shape.copy()
+        if not is_pair(value):
+            shape.pop("described", None)
+        elif self.described and "0" in shapes:
+            # In [["awl", "saw"], "tools"], the two tools are a list.
+            shapes = shapes | {"0": shapes["0"].copy()}
+            shapes["0"].pop("described", None)
         shape["children"] = {key: child for key, child in shapes.items() if child}
         if not shape["children"]:
             del shape["children"]
-        if not is_pair(value):
-            shape.pop("described", None)
         return Node(value, shape)
 
     def fitted(self) -> "Node":
@@ -98,13 +105,14 @@ class Node:
     def leaves(self, path: Path = ()) -> Iterator[tuple[Path, JsonValue]]:
         """A list of plain values is one leaf."""
         value = self.inner.value
-        if isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
-            path += ("0",) * self.described
-        elif not isinstance(value, dict):
+        if isinstance(value, dict) or (
+            isinstance(value, list) and any(isinstance(item, dict | list) for item in value)
+        ):
+            for key, child in self.inner.children():
+                enters_pair = self.described and (key in HALVES or isinstance(value, list))
+                yield from child.leaves((*path, "0", key) if enters_pair else (*path, key))
+        else:
             yield path, value
-            return
-        for key, child in self.inner.children():
-            yield from child.leaves((*path, key))
 
 
 def index_of(key: str) -> int | None:

@@ -2,7 +2,7 @@
 
 from django.utils.translation import gettext as _
 
-from cards.mvu.nodes import Node
+from cards.mvu.nodes import HALVES, Node
 from hooks.errors import Refusal
 from hooks.paths import format_path
 from hooks.writes import Path
@@ -13,7 +13,7 @@ def locate(root: Node, path: Path) -> Path:
     place: list[str] = []
     node: Node | None = root
     for key in path:
-        if node and node.described and key not in ("0", "1") and not is_ambiguous(node):
+        if node and node.described and key not in HALVES and not is_ambiguous(node):
             place.append("0")
             node = node.inner
         place.append(key)

@@ -45,6 +45,7 @@ def patch(*operations):
         ("_.set('npc.猫.mood','a);b');", {"npc": {"猫": {"mood": "a);b"}}}),
         ("""_.set('npc["猫"].mood',calm);""", {"npc": {"猫": {"mood": "calm"}}}),
         ("_.set('new.list[0].a',1);", {"new": {"list": [{"a": 1}]}}),
+        ("_.set('kit',['axe']);", {"kit": [["axe"], "tools"]}),
         ("_.set('town.inn',2);", {"town": {"inn": 2}}),
         ("_.add('joy',1);", {"joy": [6, "0-9"]}),
         ("_.add('hp',-9.9);_.add('hp',0.2);", {"hp": 0.3}),

@@ -7,10 +7,10 @@ from pydantic_ai.models.anthropic import AnthropicModel
 from pydantic_ai.providers.anthropic import AnthropicProvider
 
 from rooms.keeper.narrator import Endpoint
-from rooms.keeper.providers.clients import NO_KEY
+from rooms.keeper.providers.clients import NO_KEY, root_of
 
 
 def build_model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
-    base_url = endpoint.base_url or "https://api.anthropic.com"
+    base_url = root_of(endpoint, "/messages", "/v1") or "https://api.anthropic.com"
     client = AsyncAnthropic(api_key=NO_KEY, base_url=base_url, http_client=http, max_retries=0)
     return AnthropicModel(endpoint.model, provider=AnthropicProvider(anthropic_client=client))

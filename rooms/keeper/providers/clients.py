@@ -2,13 +2,16 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import httpx2
 from django.utils.translation import gettext as _
+from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model
 
 from rooms.keeper.narrator import Endpoint, NarratorFailure
+from rooms.keeper.providers.failures import explain
 
 BuildModel = Callable[[Endpoint, httpx2.AsyncClient], Model]
 
@@ -35,9 +38,15 @@ def model_for(endpoint: Endpoint, build_model: BuildModel) -> Model:
     key = (asyncio.get_running_loop(), endpoint)
     if key not in _open:
         _forget_closed_loops()
-        client = _client_for(endpoint)
-        _open[key] = (build_model(endpoint, client), client)
+        _open[key] = _build(endpoint, build_model)
     return _open[key][0]
+
+
+def preload(endpoint: Endpoint, build_model: BuildModel) -> None:
+    """Builds a model and drops it unused, because the first one loads half a second of tables and modules."""
+    # A mistake in the endpoint is reported by the turn that uses it.
+    with suppress(NarratorFailure):
+        _build(endpoint, build_model)
 
 
 async def close_all() -> None:
@@ -47,10 +56,29 @@ async def close_all() -> None:
             await client.aclose()
 
 
+def root_of(endpoint: Endpoint, *tails: str) -> str:
+    """The base URL without the `tails` that the SDK adds itself, since people paste the whole address."""
+    url = endpoint.base_url.strip().rstrip("/")
+    for tail in tails:
+        url = url.removesuffix(tail)
+    return url
+
+
 def _forget_closed_loops() -> None:
     for loop, endpoint in list(_open):
         if loop.is_closed():
             _open.pop((loop, endpoint), None)
+
+
+def _build(endpoint: Endpoint, build_model: BuildModel) -> tuple[Model, httpx2.AsyncClient]:
+    try:
+        client = _client_for(endpoint)
+        return build_model(endpoint, client), client
+    except UserError as error:
+        raise explain(error, endpoint) from None
+    except (ImportError, ValueError):
+        # The error's own text can hold the proxy's password.
+        raise NarratorFailure(_("The proxy in HTTPS_PROXY or ALL_PROXY cannot be used. Give an http:// one.")) from None
 
 
 def _client_for(endpoint: Endpoint) -> httpx2.AsyncClient:
@@ -64,18 +92,20 @@ def _client_for(endpoint: Endpoint) -> httpx2.AsyncClient:
         # A redirect would carry the key to an address that nobody chose.
         follow_redirects=False,
         # HTTPS_PROXY and its like are for reaching the internet, not a model on this machine.
-        trust_env=_host_of(endpoint) not in LOOPBACK,
+        trust_env=_host_of(root_of(endpoint)) not in LOOPBACK,
         event_hooks={"request": [partial(_sign, endpoint)]},
     )
 
 
-def _host_of(endpoint: Endpoint) -> str:
+def _host_of(address: str) -> str:
     try:
-        url = httpx2.URL(endpoint.base_url)
+        url = httpx2.URL(address)
     except httpx2.InvalidURL:
         url = httpx2.URL()
-    if endpoint.base_url and not (url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16):
+    if address and not (url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16):
         raise NarratorFailure(_("The base URL must be an address that starts with http:// or https://."))
+    if url.userinfo:
+        raise NarratorFailure(_("The base URL cannot hold a user name or password. Use the API key."))
     return url.host
 
 

@@ -1,4 +1,5 @@
 import asyncio
+import threading
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from types import ModuleType
@@ -7,13 +8,21 @@ from rooms.keeper.narrator import Answer, Endpoint, Narrator, Prompt, ToolResult
 
 # Holds a provider only once its imports have finished, which sys.modules does not promise.
 _loaded: dict[str, ModuleType] = {}
+# Two threads that import the same circular packages can see them half made.
+_loading = threading.Lock()
 
 
 def warm_up(endpoint: Endpoint | None) -> None:
     """Does the slow imports for this endpoint's provider. It blocks for seconds, so call it in a thread."""
-    if endpoint and endpoint.provider not in _loaded:
-        import_module(f"{__package__}.conversation")
-        _loaded[endpoint.provider] = import_module(f"{__package__}.{endpoint.provider}")
+    if endpoint is None:
+        return
+    with _loading:
+        if endpoint.provider in _loaded:
+            return
+        _module("conversation")
+        provider = _module(endpoint.provider)
+        _module("clients").preload(endpoint, provider.build_model)
+        _loaded[endpoint.provider] = provider
 
 
 class ModelNarrator:
@@ -36,7 +45,7 @@ class ModelNarrator:
         if self.endpoint.provider not in _loaded:
             await asyncio.to_thread(warm_up, self.endpoint)
         build_model = _loaded[self.endpoint.provider].build_model
-        conversation: Narrator = import_module(f"{__package__}.conversation").Conversation(
+        conversation: Narrator = _module("conversation").Conversation(
             self.endpoint, build_model, self.prompt, self.tools
         )
         return conversation
@@ -51,4 +60,8 @@ async def complete(endpoint: Endpoint, system: str, text: str) -> Answer:
 async def close_clients() -> None:
     """Closes the running event loop's connections. Call it before a loop that asked a model ends."""
     if _loaded:
-        await import_module(f"{__package__}.clients").close_all()
+        await _module("clients").close_all()
+
+
+def _module(name: str) -> ModuleType:
+    return import_module(f"{__package__}.{name}")

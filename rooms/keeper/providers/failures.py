@@ -2,15 +2,27 @@
 
 import re
 
+import httpx2
+from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from pydantic_ai import exceptions as errors
-from pydantic_ai.messages import ModelResponse
 
 from hooks.values import clean_text
 from rooms.keeper.narrator import Endpoint, NarratorFailure
 
-EXPECTED = (errors.AgentRunError, errors.UserError, TimeoutError)
-NO_TOOLS = re.compile(r"not support tools")
+EXPECTED = (errors.AgentRunError, errors.UserError, httpx2.HTTPError, TimeoutError)
+
+# No server has a code for this. These are the words of Ollama, OpenRouter, DeepSeek, Gemini, llama.cpp and vLLM.
+NO_TOOLS = re.compile(
+    r"not support (tool|function)|support tool use|(tools?|tool use|calling) (is|are) not (supported|enabled)"
+    r"|tools param requires|enable-auto-tool-choice",
+    re.IGNORECASE,
+)
+# The library does not know llama.cpp's and LM Studio's words for it.
+FULL_CONTEXT = re.compile(r"context (size|length|window)", re.IGNORECASE)
+WORD = re.compile(r"[!-~]+")
+KEY_FRAGMENT = 8
+MAX_QUOTE = 300
 
 
 def refuses_tools(error: Exception) -> bool:
@@ -18,9 +30,71 @@ def refuses_tools(error: Exception) -> bool:
 
 
 def explain(error: Exception, endpoint: Endpoint) -> NarratorFailure:
-    text = str(error)
-    return NarratorFailure(clean_text(text.replace(endpoint.api_key, "[key]") if endpoint.api_key else text))
+    return _failure(_cause_of(error, endpoint), _words_of(error), endpoint)
 
 
-def refusal(response: ModelResponse, endpoint: Endpoint) -> NarratorFailure:
-    return NarratorFailure(_("The model refused to answer."))
+def refusal(reason: str, endpoint: Endpoint) -> NarratorFailure:
+    return _failure(_("The model refused to answer, or its provider's content filter stopped it."), reason, endpoint)
+
+
+def _cause_of(error: Exception, endpoint: Endpoint) -> str:
+    match error:
+        case TimeoutError() | errors.ModelTimeoutError():
+            return _("The model timed out: it sent nothing for %(seconds)g seconds.") % {"seconds": endpoint.timeout}
+        case errors.ModelAuthenticationError() if not endpoint.api_key.strip():
+            return _("The provider wants an API key, and none is set.")
+        case errors.ModelAuthenticationError():
+            return _("The provider did not accept the API key.")
+        case errors.ModelNotFoundError():
+            message = _("The provider does not know the model “%(model)s”. Check its name and the base URL.")
+            return message % {"model": endpoint.model}
+        case errors.ModelQuotaExceededError():
+            return _("The account has run out of credit or quota.")
+        case errors.ModelRateLimitError():
+            return _("The provider's rate limit was reached. Try again later.")
+        case errors.ModelAPIError() if _is_full_context(error):
+            message = _("The prompt does not fit the model's context. Lower the prompt budget, now %(tokens)d tokens.")
+            return message % {"tokens": endpoint.context_tokens}
+        case errors.ModelUnavailableError():
+            return _("The provider is overloaded or unavailable.")
+        case errors.ModelConnectionError(phase="connect"):
+            return _("The model's server could not be reached. Check the base URL and the network.")
+        case errors.ModelConnectionError():
+            return _("The connection to the model broke off before the reply was complete.")
+        case errors.ModelEmptyResponseError():
+            return _("The model sent an empty reply.")
+        case errors.ModelRequestRejectedError() | errors.UserError():
+            return _("The provider rejected the request.")
+        case errors.UnexpectedModelBehavior():
+            return _("The model's reply could not be read.")
+    return _("The provider reported an error.")
+
+
+def _is_full_context(error: errors.ModelAPIError) -> bool:
+    return isinstance(error, errors.ModelContextWindowExceededError) or bool(FULL_CONTEXT.search(_words_of(error)))
+
+
+def _words_of(error: Exception) -> str:
+    """What the other end said, without the JSON around it."""
+    if isinstance(error, errors.ModelEmptyResponseError):
+        return ""
+    said = getattr(error, "body", None) or str(error)
+    for wrapper in ("error", "message"):
+        if isinstance(said, dict):
+            said = said.get(wrapper, said)
+    return f"HTTP {error.status_code}: {said}" if isinstance(error, errors.ModelHTTPError) else str(said)
+
+
+def _failure(cause: str, words: str, endpoint: Endpoint) -> NarratorFailure:
+    words = " ".join(clean_text(words[: MAX_QUOTE * 20]).split())
+    quote = Truncator(_without_key(words, endpoint.api_key.strip())).chars(MAX_QUOTE)
+    return NarratorFailure(f"{cause} ({quote})" if quote else cause)
+
+
+def _without_key(text: str, key: str) -> str:
+    """Providers quote a wrong key whole, cut short or with its middle starred out."""
+    if not key:
+        return text
+    fragments = {"***", *(key[at : at + KEY_FRAGMENT] for at in range(len(key) - KEY_FRAGMENT + 1))}
+    text = text.replace(key, "***")
+    return WORD.sub(lambda word: "[key]" if any(piece in word[0] for piece in fragments) else word[0], text)

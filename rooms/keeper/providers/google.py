@@ -6,9 +6,9 @@ from pydantic_ai.models.google import GoogleModel
 from pydantic_ai.providers.google import GoogleProvider
 
 from rooms.keeper.narrator import Endpoint
-from rooms.keeper.providers.clients import NO_KEY
+from rooms.keeper.providers.clients import NO_KEY, root_of
 
 
 def build_model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
-    base_url = endpoint.base_url or "https://generativelanguage.googleapis.com"
+    base_url = root_of(endpoint, "/v1beta") or "https://generativelanguage.googleapis.com"
     return GoogleModel(endpoint.model, provider=GoogleProvider(api_key=NO_KEY, base_url=base_url, http_client=http))

@@ -1,42 +1,48 @@
-"""Our prompts, tools and results in the provider library's terms."""
+"""Translates between our prompts, tools and results and the provider library's."""
 
+import json
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 
 from pydantic_ai.messages import (
+    CachePoint,
     ModelMessage,
     ModelRequest,
     ModelResponse,
+    ModelResponsePart,
     SystemPromptPart,
     TextPart,
+    ThinkingPart,
+    ToolCallPart,
     ToolReturnPart,
     UserPromptPart,
 )
+from pydantic_ai.models import Model
 from pydantic_ai.tools import ToolDefinition
 
-from rooms.keeper.narrator import Prompt, ToolResult, ToolSpec
+from hooks.values import clean_text
+from rooms.keeper.narrator import Prompt, ToolCall, ToolResult, ToolSpec, Usage
 
 # Anthropic and Google refuse a message with no text.
 SILENCE = "…"
 
 
-def opening_messages(prompt: Prompt) -> list[ModelMessage]:
+def opening_messages(prompt: Prompt, model: Model) -> list[ModelMessage]:
     messages: list[ModelMessage] = [ModelRequest([SystemPromptPart(prompt.system)])]
-    for exchange in prompt.history:
-        messages.append(ModelRequest([UserPromptPart(_or_silence(exchange.said))]))
-        messages.append(ModelResponse([TextPart(_or_silence(exchange.reply))]))
+    for number, exchange in enumerate(prompt.history, start=1):
+        # A cache that ends after `latest` never matches again. So one ends here for the next turn to read, and one
+        # where the previous turn ended its own.
+        ends_cache = number >= len(prompt.history) - 1 and model.profile.get("supports_cache", False)
+        said = _or_silence(exchange.said)
+        messages.append(ModelRequest([UserPromptPart([said, CachePoint()] if ends_cache else said)]))
+        messages.append(ModelResponse([*_forgotten_reasoning(model), TextPart(_or_silence(exchange.reply))]))
     messages.append(ModelRequest([UserPromptPart(_or_silence(prompt.latest))]))
     return messages
 
 
 def results_message(results: Sequence[ToolResult]) -> ModelRequest:
-    return ModelRequest(
-        [
-            ToolReturnPart(
-                result.call.name, result.text, result.call.id, outcome="failed" if result.failed else "success"
-            )
-            for result in results
-        ]
-    )
+    return ModelRequest([_return_part(result) for result in results])
 
 
 def definition_of(tool: ToolSpec) -> ToolDefinition:
@@ -44,6 +50,44 @@ def definition_of(tool: ToolSpec) -> ToolDefinition:
     return ToolDefinition(
         name=tool.name, description=tool.description, parameters_json_schema=tool.parameters, strict=False
     )
+
+
+def call_of(part: ToolCallPart) -> ToolCall:
+    # `args_as_json_str` would wrap broken JSON, which the turn can often repair.
+    return ToolCall(part.tool_call_id, part.tool_name, str(part.args))
+
+
+def usage_of(response: ModelResponse) -> Usage:
+    usage = response.usage
+    # DeepSeek has its own name for cached tokens.
+    cached = usage.cache_read_tokens or usage.details.get("prompt_cache_hit_tokens", 0)
+    return Usage(usage.input_tokens, usage.output_tokens, cached)
+
+
+def cleaned(part: ModelResponsePart) -> ModelResponsePart:
+    """The part without half characters, which could be neither stored nor sent back. Arguments become JSON text."""
+    match part:
+        case TextPart() | ThinkingPart():
+            return replace(part, content=clean_text(part.content))
+        case ToolCallPart():
+            written = part.args if isinstance(part.args, str) else json.dumps(part.args or {}, ensure_ascii=False)
+            call: ToolCallPart = copy(part)
+            call.tool_name, call.tool_call_id = clean_text(part.tool_name), clean_text(part.tool_call_id)
+            call.args = clean_text(written.strip() or "{}")
+            return call
+    return part
+
+
+def _return_part(result: ToolResult) -> ToolReturnPart:
+    text = clean_text(_or_silence(result.text))
+    return ToolReturnPart(result.call.name, text, result.call.id, outcome="failed" if result.failed else "success")
+
+
+def _forgotten_reasoning(model: Model) -> list[ThinkingPart]:
+    # DeepSeek wants a reasoning field on every earlier reply once tools are on offer. An empty one will do.
+    if model.system != "deepseek":
+        return []
+    return [ThinkingPart("", id="reasoning_content", provider_name=model.system)]
 
 
 def _or_silence(text: str) -> str:

@@ -5,6 +5,7 @@ import random
 from pydantic_ai.exceptions import (
     ModelConnectionError,
     ModelEmptyResponseError,
+    ModelInvalidResponseError,
     ModelRateLimitError,
     ModelServerError,
     ModelTimeoutError,
@@ -14,7 +15,14 @@ from pydantic_ai.exceptions import (
 ATTEMPTS = 3
 FIRST_WAIT = 1.0
 LONGEST_WAIT = 60.0
-PASSING = (ModelConnectionError, ModelEmptyResponseError, ModelRateLimitError, ModelServerError, ModelUnavailableError)
+PASSING = (
+    ModelConnectionError,
+    ModelEmptyResponseError,
+    ModelInvalidResponseError,
+    ModelRateLimitError,
+    ModelServerError,
+    ModelUnavailableError,
+)
 
 
 def wait_after(error: Exception, attempt: int) -> float | None:

@@ -1,10 +1,14 @@
 """Reads one streamed reply, passing on its text and nothing else."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from typing import TypeVar
 
 from django.utils.translation import gettext as _
+from pydantic_ai.exceptions import ModelInvalidResponseError
 from pydantic_ai.messages import (
+    ModelResponse,
     ModelResponseStreamEvent,
     PartDeltaEvent,
     PartStartEvent,
@@ -18,11 +22,13 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import StreamedResponse
 
 from hooks.values import clean_text
-from rooms.keeper.narrator import NarratorFailure
+from rooms.keeper.narrator import Endpoint, NarratorFailure
 
 MAX_TEXT = 100_000
 # Reasoning and tool calls together, in characters.
 MAX_UNSPOKEN = 1_000_000
+
+Result = TypeVar("Result")
 
 
 class Listener:
@@ -41,14 +47,16 @@ class Listener:
     def overflowed(self) -> bool:
         return self.room < 0
 
-    async def listen(self, stream: StreamedResponse, deadline: asyncio.Timeout, patience: float) -> None:
+    async def listen(self, request: AbstractAsyncContextManager[StreamedResponse], endpoint: Endpoint) -> ModelResponse:
         clock = asyncio.get_running_loop().time
-        async for event in stream:
-            # The HTTP timeout is not enough: a busy provider sends keep-alive comments for as long as it likes.
-            deadline.reschedule(clock() + patience)
-            self._hear(event)
-            if self.overflowed:
-                return
+        # The HTTP timeout is not enough: a busy provider sends keep-alive comments for as long as it likes.
+        async with asyncio.timeout(endpoint.timeout) as deadline, AsyncExitStack() as stack:
+            stream = await _read(stack.enter_async_context(request), endpoint)
+            events = aiter(stream)
+            while not self.overflowed and (event := await _read(anext(events, None), endpoint)):
+                deadline.reschedule(clock() + endpoint.timeout)
+                self._hear(event)
+            return stream.get()
 
     def _hear(self, event: ModelResponseStreamEvent) -> None:
         match event:
@@ -76,3 +84,11 @@ class Listener:
         self.unspoken += len(str(content))
         if self.unspoken > MAX_UNSPOKEN:
             raise NarratorFailure(_("The model's reasoning or tool calls ran on without end."))
+
+
+async def _read(step: Awaitable[Result], endpoint: Endpoint) -> Result:
+    try:
+        return await step
+    # The SDKs do not validate a stream, so an event of the wrong shape trips whichever line first uses it.
+    except (AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise ModelInvalidResponseError(endpoint.model, f"{type(error).__name__}: {error}") from error

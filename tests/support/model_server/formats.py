@@ -8,7 +8,8 @@ SIGNATURE = "c2lnbmF0dXJl"
 def text_of(content):
     if isinstance(content, str):
         return content
-    return "\n".join(block.get("text") or text_of(block.get("content")) for block in content or [])
+    spoken = [block for block in content or [] if not block.get("thought")]
+    return "\n".join(filter(None, (block.get("text") or text_of(block.get("content")) for block in spoken)))
 
 
 def halves(call):
@@ -55,6 +56,56 @@ class OpenAI:
         }
         yield self.chunk() | {"choices": [], "usage": usage}
         yield "data: [DONE]\n\n"
+
+
+class OpenAIResponses(OpenAI):
+    def read(self, body):
+        items = [item for item in body["input"] if "role" in item or "output" in item]
+        messages = [
+            {"role": item.get("role", "tool"), "content": item.get("content") or item["output"]} for item in items
+        ]
+        return super().read({"messages": messages, "tools": [{"function": tool} for tool in body.get("tools", [])]})
+
+    def response(self, event, status, **fields):
+        response = {"id": "r", "object": "response", "created_at": 1, "model": "scripted", "output": []}
+        return {"type": f"response.{event}", "response": response | {"status": status} | fields}
+
+    def item(self, event, index, **item):
+        return {"type": f"response.output_item.{event}", "output_index": index, "item": item}
+
+    def opening(self, reply):
+        yield self.response("created", "in_progress")
+        if reply.reasoning:
+            yield self.item("added", 0, type="reasoning", id="rs_1", summary=[])
+            place = {"item_id": "rs_1", "output_index": 0, "summary_index": 0}
+            yield {"type": "response.reasoning_summary_text.delta", "delta": reply.reasoning} | place
+            yield self.item("done", 0, type="reasoning", id="rs_1", summary=[], encrypted_content=SIGNATURE)
+        if reply.text:
+            yield self.item("added", 1, type="message", id="msg_1", role="assistant", content=[])
+
+    def text(self, reply, piece):
+        place = {"item_id": "msg_1", "output_index": 1, "content_index": 0}
+        return {"type": "response.output_text.delta", "delta": piece} | place
+
+    def closing(self, reply):
+        for index, call in enumerate(reply.calls, 2):
+            item = {"type": "function_call", "id": f"fc_{index}", "call_id": call.id, "name": call.tool}
+            yield self.item("added", index, **item, arguments="")
+            for half in halves(call):
+                place = {"item_id": item["id"], "output_index": index}
+                yield {"type": "response.function_call_arguments.delta", "delta": half} | place
+            yield self.item("done", index, **item, arguments="".join(halves(call)))
+        usage = {
+            "input_tokens": reply.input_tokens,
+            "output_tokens": reply.output_tokens,
+            "input_tokens_details": {"cached_tokens": reply.cached_tokens},
+            "output_tokens_details": {"reasoning_tokens": 0},
+        }
+        if reply.end == "stop":
+            yield self.response("completed", "completed", usage=usage)
+        else:
+            reason = {"length": "max_output_tokens", "refusal": "content_filter"}[reply.end]
+            yield self.response("incomplete", "incomplete", usage=usage, incomplete_details={"reason": reason})
 
 
 class Anthropic:
@@ -134,6 +185,7 @@ class Google:
         403: "PERMISSION_DENIED",
         404: "NOT_FOUND",
         429: "RESOURCE_EXHAUSTED",
+        500: "INTERNAL",
         503: "UNAVAILABLE",
     }
 
@@ -147,7 +199,7 @@ class Google:
         return text_of(body.get("systemInstruction", {}).get("parts")), messages, tools
 
     def error(self, status, message):
-        return {"error": {"code": status, "message": message, "status": self.ERRORS.get(status, "INTERNAL")}}
+        return {"error": {"code": status, "message": message, "status": self.ERRORS.get(status, "UNKNOWN")}}
 
     def chunk(self, parts, **candidate):
         candidate["content"] = {"role": "model", "parts": parts}
@@ -176,4 +228,6 @@ class Google:
 def format_at(path):
     if ":streamGenerateContent" in path:
         return Google()
+    if path.endswith("/responses"):
+        return OpenAIResponses()
     return Anthropic() if path.startswith("/v1/messages") else OpenAI()

@@ -1,0 +1,127 @@
+"""Where services that share a wire format differ."""
+
+import json
+
+from rooms.keeper.narrator import Exchange, Prompt, Usage
+from tests.rooms.providers.conftest import only
+from tests.support.model_server import Raw, Reply, call
+from tests.support.model_server.formats import SIGNATURE, OpenAI
+
+chunk = OpenAI().chunk
+HISTORY = [Exchange(f"Deed {number}.", f"Outcome {number}.") for number in range(1, 5)]
+
+
+def whole_call(id, expression, **fields):
+    function = {"name": "roll_dice", "arguments": json.dumps({"expression": expression})}
+    return {"id": id, "type": "function", "function": function} | fields
+
+
+def cache_marks(value):
+    """The texts after which a request asks for a cache."""
+    if isinstance(value, dict):
+        own = [value["text"]] if "text" in value and any("cache" in key for key in value) else []
+        return own + cache_marks(list(value.values()))
+    return [text for item in value for text in cache_marks(item)] if isinstance(value, list) else []
+
+
+@only("anthropic", "openai", "openrouter")
+def test_caches_end_where_the_next_turn_can_read_them(keeper, server):
+    keeper.plays("Yes.", prompt=Prompt("Rules.", HISTORY, "Lore that changes. I wait."))
+
+    body = server.requests[0].body
+    assert {"Rules.", "Deed 4."} <= set(cache_marks(body))
+    assert json.dumps(body).count("cache_control") <= 4
+
+
+@only("compatible", "deepseek", "google")
+def test_for_automatic_caches_a_longer_history_only_adds_messages(keeper, server):
+    keeper.plays("Yes.", prompt=Prompt("Rules.", HISTORY[:3], "I wait."))
+    keeper.plays("Yes.", prompt=Prompt("Rules.", HISTORY, "I run."))
+
+    earlier, later = (request.body.get("messages") or request.body["contents"] for request in server.requests)
+    assert later[: len(earlier) - 1] == earlier[:-1]
+
+
+@only("openai")
+def test_openai_is_asked_not_to_keep_the_conversation(keeper, server):
+    keeper.plays("Yes.")
+
+    assert (server.requests[0].path, server.requests[0].body["store"]) == ("/v1/responses", False)
+
+
+@only("deepseek")
+def test_deepseek_gets_a_reasoning_field_on_every_reply(keeper, server):
+    keeper.plays(call("roll_dice", expression="d6"), "Yes.", prompt=Prompt("Rules.", HISTORY, "I wait."))
+
+    replies = [message for message in server.requests[1].body["messages"] if message["role"] == "assistant"]
+    assert [reply["reasoning_content"] for reply in replies] == [""] * 5
+
+
+@only("deepseek")
+def test_deepseek_s_cache_hits_are_counted(keeper):
+    usage = {"prompt_tokens": 90, "completion_tokens": 5, "total_tokens": 95, "prompt_cache_hit_tokens": 64}
+
+    [answer] = keeper.plays(Raw([": keep-alive\n\n", chunk(content="Yes."), chunk("stop") | {"usage": usage}]))
+
+    assert answer.usage == Usage(90, 5, 64)
+
+
+@only("deepseek")
+def test_a_reply_that_deepseek_abandons_is_not_taken_as_whole(keeper):
+    reply = Raw([chunk(content="The door"), chunk("insufficient_system_resource")])
+
+    assert "insufficient_system_resource" in keeper.fails(reply)
+
+
+@only("openrouter")
+def test_openrouter_gets_its_reasoning_details_back(keeper, server):
+    details = [{"type": "reasoning.encrypted", "data": SIGNATURE, "format": "anthropic-claude-v1", "index": 0}]
+    events = [chunk(reasoning_details=details), chunk("tool_calls", tool_calls=[whole_call("a", "d6", index=0)])]
+
+    keeper.plays(Raw(events), "Yes.")
+
+    assert server.requests[1].body["messages"][-2]["reasoning_details"][0]["data"] == SIGNATURE
+
+
+@only("openrouter", "compatible")
+def test_an_error_in_the_middle_of_a_stream_is_quoted(keeper):
+    error = chunk("error", content="") | {"error": {"code": 502, "message": "Upstream went away."}}
+
+    assert "Upstream went away." in keeper.fails(Raw([chunk(content="The door"), error]))
+
+
+@only("compatible")
+def test_reasoning_in_think_tags_is_not_narrated(keeper):
+    [answer] = keeper.plays(Reply("<think>The butler did it.</think>Nobody."))
+
+    assert "".join(keeper.streamed) == answer.text == "Nobody."
+
+
+@only("compatible")
+def test_whole_calls_that_share_an_index_and_end_in_stop_stay_apart(keeper):
+    events = [chunk(tool_calls=[whole_call(id, die, index=0)]) for id, die in [("a", "d6"), ("b", "d8")]]
+
+    first, _ = keeper.plays(Raw([*events, chunk("stop")]), "Yes.")
+
+    assert [json.loads(call.arguments)["expression"] for call in first.calls] == ["d6", "d8"]
+
+
+@only("compatible")
+def test_running_totals_are_not_added_up(keeper):
+    events = [
+        chunk(finish, content="No.") | {"usage": {"prompt_tokens": 9, "completion_tokens": n, "total_tokens": 9 + n}}
+        for n, finish in [(1, None), (2, "stop")]
+    ]
+
+    assert keeper.plays(Raw(events))[0].usage == Usage(9, 2, 0)
+
+
+@only("compatible")
+def test_a_worded_refusal_is_quoted_and_not_narrated(keeper):
+    assert "I cannot help." in keeper.fails(Raw([chunk(refusal="I cannot help."), chunk("stop")]))
+    assert keeper.streamed == []
+
+
+@only("compatible")
+def test_a_finish_reason_of_a_server_s_own_still_ends_the_reply(keeper):
+    assert keeper.plays(Raw([chunk(content="Yes."), chunk("eos_token")]))[0].text == "Yes."

@@ -27,7 +27,7 @@ class PreparedCard:
         for item in self.book.meant_for(Purpose.INITIAL_VARIABLES):
             # The import report has named an entry that cannot be read.
             with suppress(Refusal):
-                self.initial_variables |= read_initial(item.text.source).data
+                self.initial_variables |= read_initial(item.source).data
 
 
 def voice_of(card: CardData) -> Voice:

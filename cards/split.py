@@ -94,7 +94,7 @@ def _why_inert(item: Lore) -> str | None:
         return message % {"title": item.title}
     try:
         if item.purpose is Purpose.INITIAL_VARIABLES:
-            read_initial(item.text.source)
+            read_initial(item.source)
         for key in item.keys:
             read_pattern(key)
     except Refusal as refusal:

@@ -1,6 +1,7 @@
 """How a card begins: its initial data and its greeting."""
 
 import json
+import random
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -38,11 +39,11 @@ def initial_tree(card: CardData, *, user: str, greeting: int | None) -> tuple[Tr
     """Data that cannot be read is a problem to report. Data past a limit is refused."""
     voice = voice_of(card)
     # The name goes in after parsing, because a player's name is not YAML.
-    macros = Macros(Scene(user=ANY_USER), voice)
+    macros = Macros(Scene(user=ANY_USER, seed=random.getrandbits(32), room_seed=random.getrandbits(32)), voice)
     tree, problems = _book_tree(card, voice, macros)
     if passage := _greeting(card, voice, greeting):
-        own = split_greeting(_without_code(passage, macros)).initial
-        tree = tree if own is None else own
+        own = split_greeting(_without_code(passage, macros))
+        tree, problems = tree if own.initial is None else own.initial, problems + own.problems
     return Tree.load(*_with_name([tree.data, tree.shape], user)), problems
 
 

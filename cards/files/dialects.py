@@ -1,12 +1,15 @@
 """Tells the JSON formats apart and reads each into a CardData."""
 
+from itertools import chain, islice
+
 from django.utils.translation import gettext as _
 
 from cards.declarations import Declaration, parse_declaration
 from cards.files.document import Node
 from cards.files.entries import read_entries
 from cards.files.extras import read_extras
-from cards.files.limits import MAX_NAME_CHARACTERS
+from cards.files.limits import MAX_MARKS, MAX_NAME_CHARACTERS
+from cards.macros.syntax import tokens_of
 from cards.schema import CardData
 from hooks.errors import Refusal
 from hooks.values import clean_text
@@ -22,7 +25,6 @@ FIELDS = {
     "post_history": ("post_history_instructions",),
     "creator_notes": ("creator_notes", "creatorcomment", "author_notes"),
 }
-# A name and a description alone could as well be a package manifest.
 MARKS_OF_A_CARD = {"personality", "scenario", "first_mes", "mes_example", "char_name", "character_book", "extensions"}
 
 
@@ -36,10 +38,11 @@ def card_from(document: Node, default_name: str) -> CardData:
         card = _character(_with_copies(data, document), document)
     elif spec.startswith("lorebook") or "entries" in body.fields() or _is_foreign_book(document):
         card = _book(body, document)
-    elif body.fields().keys() & MARKS_OF_A_CARD or body.fields().keys() == {"name", "description"}:
+    elif _is_flat_card(body):
         card = _character(body, document)
     else:
         raise Refusal(_("This JSON is not a card or a lorebook: it has no “spec”, “first_mes” or “entries”."))
+    _check_marks(card)
     name = " ".join((card.name.strip() or clean_text(default_name))[:MAX_NAME_CHARACTERS].split())
     return card.model_copy(update={"name": name or _("Untitled")})
 
@@ -82,6 +85,19 @@ def _book(body: Node, document: Node) -> CardData:
     if "entries" not in body.fields():
         body.child("entries").refuse(_("a list of entries is expected here."))
     return CardData(name=body.child("name").text(), is_book=True, entries=entries)
+
+
+def _check_marks(card: CardData) -> None:
+    texts = [*(getattr(card, field) for field in FIELDS), card.depth_prompt, *card.greetings]
+    marks = chain.from_iterable(map(tokens_of, texts + [entry.content for entry in card.entries]))
+    if any(islice(marks, MAX_MARKS, None)):
+        raise Refusal(_("The card has more than %(limit)d macro and template delimiters.") % {"limit": MAX_MARKS})
+
+
+def _is_flat_card(body: Node) -> bool:
+    names = body.fields().keys()
+    # With a version, a name and a description are a package's manifest.
+    return bool(names & MARKS_OF_A_CARD) or (names >= {"name", "description"} and "version" not in names)
 
 
 def _is_foreign_book(document: Node) -> bool:

@@ -113,13 +113,13 @@ def _read_entry(node: Node, uid: str, native: bool) -> Entry:
 
 
 def _flattened(node: Node) -> dict[str, Any]:
-    """The entry's fields under their plain names. Those in `extensions` win."""
+    """The entry's fields under their plain names. Those in `extensions` win, and camelCase wins over snake_case."""
     extensions = node.get("extensions")
     layers = [node.fields(), extensions if isinstance(extensions, dict) else {}]
     return {
         name.replace("_", "").lower(): value
         for layer in layers
-        for name, value in layer.items()
+        for name, value in sorted(layer.items(), reverse=True)
         if value is not None and value != "" and value != []
     }
 

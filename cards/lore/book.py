@@ -46,7 +46,8 @@ class Book:
         ordinary = self.meant_for(Purpose.LORE)
         self.constants = [item for item in ordinary if item.entry.constant or item.is_forced]
         self.constants += self.meant_for(Purpose.PROMPT_START) + self.meant_for(Purpose.PROMPT_END)
-        self.preprocessed = [item for item in ordinary if item.is_preprocessed and item.text.is_template]
+        # This also parses every entry's macros now, so that no turn has to.
+        self.preprocessed = [item for item in ordinary if item.text.is_template and item.is_preprocessed]
         self.timed = {item.timer: item for item in ordinary if item.entry.sticky > 0 or item.entry.cooldown > 0}
         self.recursion_levels = {item.entry.recursion_level for item in ordinary if item.entry.recursion_level > 0}
 

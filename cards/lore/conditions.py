@@ -87,7 +87,11 @@ def _parse(source: str) -> tuple[ast.expr, dict[str, Path]]:
 def _look_up(path: Path, scene: Scene) -> Any:
     if (name := ".".join(path)) in scene.values:
         return scene.values[name]
-    return scene.tree.get(path) if scene.tree.has(path) else None
+    if scene.tree.has(path):
+        return scene.tree.get(path)
+    if path[-1:] == ("length",) and isinstance(sized := _look_up(path[:-1], scene), str | list):
+        return len(sized)
+    return None
 
 
 def _evaluate(node: ast.expr, values: Mapping[str, Any]) -> Any:

@@ -29,7 +29,7 @@ class Lore:
         self.index = index
         self.voice = voice
         self.title = entry.title or next(iter(entry.keys), "")[:60] or f"#{entry.uid}"
-        self.text = self.passage(content.replace(PLACEHOLDER, ""))
+        self.source = content.replace(PLACEHOLDER, "")
 
         tags = title_tags(entry.title)
         self.purpose = purpose_of(tags, self.decorators)
@@ -55,6 +55,10 @@ class Lore:
     @property
     def timer(self) -> str:
         return f"{self.index}:{self.entry.uid}"
+
+    @cached_property
+    def text(self) -> Passage:
+        return self.passage(self.source)
 
     @cached_property
     def conditions(self) -> list[Condition]:

@@ -1,5 +1,5 @@
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from cards.ejs import is_template, without_tags
@@ -21,7 +21,7 @@ class Voice:
         return {name: Passage(name, without_tags(text), self) for name, text in self.fields.items()}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Passage:
     """A text by a card's author. Only these are ever read for macros or run as templates."""
 
@@ -32,10 +32,10 @@ class Passage:
     is_private: bool = False
     # Keeps the dice of two entries with one title apart.
     salt: int = 0
+    parts: Parts = field(init=False)
 
-    @cached_property
-    def parts(self) -> Parts:
-        return parse(self.source, in_code=self.is_condition)
+    def __post_init__(self) -> None:
+        self.parts = parse(self.source, in_code=self.is_condition)
 
     @cached_property
     def is_template(self) -> bool:
@@ -50,6 +50,6 @@ class Passage:
         """The macros that can make it read differently in another turn."""
         names = self.macros - FIELDS.keys()
         for macro in self.macros & FIELDS.keys():
-            field = self.voice.quotable.get(FIELDS[macro])
-            names |= field.macros - FIELDS.keys() if field else {macro}
+            quoted = self.voice.quotable.get(FIELDS[macro])
+            names |= quoted.macros - FIELDS.keys() if quoted else {macro}
         return names - STEADY

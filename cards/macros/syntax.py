@@ -52,14 +52,21 @@ def name_user(text: str, user: str) -> str:
 def parse(text: str, *, in_code: bool = False) -> Parts:
     stack = [Frame(Call(""), "")]
     position = 0
-    for token in TOKEN.finditer(text):
+    for token in tokens_of(text):
         stack[-1].parts.append(text[position : token.start()])
         position = token.end()
         if token["tag"]:
             in_code = token["tag"] == "<%"
         _take(token, stack, in_code)
+    if not position:
+        return (text,)
     stack[-1].parts.append(text[position:])
     return _tidied([part for frame in stack for part in (frame.opening, *frame.parts)])
+
+
+def tokens_of(text: str) -> Iterable[re.Match[str]]:
+    # Most lore is plain prose, and these searches are far quicker than the pattern.
+    return TOKEN.finditer(text) if "{" in text or "<" in text or "\\" in text else ()
 
 
 def calls_in(parts: Parts) -> Iterator[Call]:

@@ -1,0 +1,50 @@
+import pytest
+
+from cards.split import character_of, describe_inert
+from hooks.errors import Refusal
+from tests.cards.story import read
+from tests.support.cards import card, entry
+
+
+def test_a_plain_character_loses_nothing():
+    character = character_of(read(card(name="Mira", description="{{char}} sails.", personality="Bold.")))
+    assert (character.name, character.description, character.stripped) == ("Mira", "Mira sails.\n\nBold.", [])
+
+
+def test_a_character_carries_nothing_that_runs():
+    description = "Tall<% setvar('a', 1) %>{{setvar::b::2}}<UpdateVariable>_.set('c', 3);</UpdateVariable><{{noop}}% x"
+    world = card(entry("Lore"), scripts=["log(1)"], description=description, system_prompt="Obey.")
+    character = character_of(read(world))
+    assert character.description == "Tall"
+    assert len(character.stripped) == 4
+
+
+def test_a_lorebook_is_no_character():
+    with pytest.raises(Refusal, match="lorebook"):
+        character_of(read({"entries": []}))
+
+
+FOLDER = {"type": "folder", "scripts": [{"content": "a()"}, {"content": "b()"}]}
+
+
+@pytest.mark.parametrize(
+    ("document", "note"),
+    [
+        (card(extensions={"tavern_helper": {"scripts": [FOLDER]}}), "Tavern Helper scripts, kept but not run: 2."),
+        (card(extensions={"tavern_helper": [["scripts", [FOLDER]], ["variables", {"content": "x"}]]}), "not run: 2."),
+        (card(extensions={"TavernHelper_scripts": [{"value": {"content": "registerMvuSchema(s)"}}]}), "Zod"),
+        (card(extensions={"regex_scripts": [{"findRegex": "a"}]}), "Regex scripts"),
+        (card(extensions={"world": "Atlas"}, character_book=None), "“Atlas”"),
+        (card(entry("Bar", "@@render_after\n<div>")), "[RENDER]"),
+        (card(entry("@INJECT pos=1")), "@INJECT"),
+        (card(entry("[GENERATE:BEFORE]")), "while it is disabled"),
+        (card(entry("[InitialVariables]", "[1]", enabled=False)), "cannot be read"),
+        (card(entry("Huge", keys=["/(a{999}){999}/"])), "“Huge” is too large"),
+    ],
+)
+def test_the_report_names_what_is_kept_and_not_run(document, note):
+    assert note in " ".join(describe_inert(read(document)))
+
+
+def test_an_ordinary_card_has_nothing_inert():
+    assert describe_inert(read(card(entry("Lore"), tree={"hp": 1}))) == []

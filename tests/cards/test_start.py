@@ -1,0 +1,55 @@
+import pytest
+
+from cards.start import initial_tree
+from tests.cards.story import Story, read
+from tests.support.cards import card, entry
+
+
+def start(document, *, user="Ada", greeting=0):
+    tree, problems = initial_tree(read(document), user=user, greeting=greeting)
+    return tree.data, problems
+
+
+def test_initial_entries_merge_in_the_order_of_their_ids():
+    later = entry("【InitVar】 more", "town: {fog: 2}", id=10)
+    earlier = entry("[initvar]", "```yaml\ntown:\n  fog: 1\n  name: {{char}}\n```", id=9, enabled=False)
+    assert start(card(later, earlier)) == ({"town": {"fog": 2, "name": "Gullhaven"}}, [])
+
+
+@pytest.mark.parametrize("source", ["{{user}}:\n  friend: <user>", '{"{{user}}": {friend: "{{user}}"}}'])
+def test_a_players_name_is_data_in_the_initial_tree(source):
+    name = 'A: "b" #\\'
+    assert start(card(tree=source), user=name) == ({name: {"friend": name}}, [])
+
+
+def test_unreadable_initial_data_is_reported_by_its_entry():
+    data, (problem,) = start(card(entry("[InitVar] good", "a: 1"), entry("[InitVar] bad", "a: [1\nb: }")))
+    assert data == {}
+    assert "[InitVar] bad" in problem
+
+
+@pytest.mark.parametrize(("greeting", "expected"), [(0, {"hp": 1}), (1, {"mp": 2}), (None, {"hp": 1})])
+def test_a_greetings_own_data_replaces_the_books(greeting, expected):
+    document = card(tree={"hp": 1}, first_mes="Fog.", alternate_greetings=["Rain.<initvar>mp: 2</initvar>"])
+    assert start(document, greeting=greeting) == (expected, [])
+
+
+def test_an_opening_is_fit_for_players():
+    text = (
+        "{{setvar::seen::1}}{{user}} has <%= getvar('stat_data.hp') %>.<StatusPlaceHolderImpl/>"
+        "<UpdateVariable>_.set('{{user}}.hp', 2);</UpdateVariable>"
+    )
+    opening = Story(card(tree={"hp": 1}, first_mes="Fog.", alternate_greetings=[text])).open(1)
+    assert (opening.text, opening.chat_variables) == ("Ada has 1.", {"seen": 1})
+    assert [(write.path, write.value) for write in opening.writes] == [(("Ada", "hp"), 2)]
+
+
+def test_a_players_name_is_no_command_in_an_opening():
+    name = "<UpdateVariable>_.set('hp', 9);"
+    opening = Story(card(first_mes="Hello, {{user}}."), user=name).open()
+    assert (opening.text, opening.writes) == (f"Hello, {name}.", [])
+
+
+@pytest.mark.parametrize("greeting", ["", "Secret <% broken"])
+def test_a_missing_or_broken_greeting_opens_nothing(greeting):
+    assert Story(card(first_mes=greeting)).open().text == ""

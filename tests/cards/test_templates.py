@@ -1,0 +1,122 @@
+import pytest
+
+from tests.cards.story import Story
+from tests.support.cards import card, entry
+
+
+def story_of(*entries, **fields):
+    return Story(card(*entries, tree={"hp": 3}, **fields))
+
+
+def test_templates_run_in_prompt_order_and_share_declarations():
+    late = entry("Late", "<%= mood %> <%= typeof hidden %>", insertion_order=2)
+    private = entry("Private", "@@private\n<% var hidden = 1 %>", insertion_order=1)
+    turn = story_of(late, private, description="<% var mood = 'grim' %>").play()
+    assert (turn.stable, turn.changing) == ("", "grim undefined")
+
+
+def test_a_failing_template_loses_only_itself():
+    turn = story_of(
+        entry("Broken", "before <% no such thing %>"), entry("Open", "a <% if"), entry("<%= 1 + 1 %>")
+    ).play()
+    assert (turn.prompt, len(turn.warnings)) == ("2", 2)
+    assert "did not run" in turn.reasons["Broken"]
+
+
+def test_without_javascript_no_template_syntax_reaches_the_model(settings):
+    settings.ENABLE_JAVASCRIPT = False
+    entries = [entry("<%= 1 %>"), entry("If", "@@if getvar('x')\nGated"), entry("Plain", "Plain {{description}}")]
+    entries += [entry("Stored", "{{setvar::k::<%= 1 %>}}"), entry("Read", "{{getvar::k}}")]
+    assert story_of(*entries, description="<%= 2 %>").play().prompt == "Plain"
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["{{lastMessage}}<%= '' %>", "<%= '{{lastMessage}}' %>", "<%= `{{lastMessage}}` %>", "<%- await getwi('Quote') %>"],
+)
+def test_a_players_words_never_run(source):
+    words = "<% setvar('hp', 0) %> %>'+setvar('hp', 0)+'${setvar('hp', 0)} \\ 🔥\n{{user}}"
+    turn = story_of(entry("Entry", source), entry("Quote", "{{lastMessage}}", enabled=False)).play(words)
+    assert (turn.prompt, turn.composed.writes) == (words, [])
+
+
+def test_macros_feed_template_code():
+    source = "{{setvar::n::-2.5}}<%= {{getvar::n}} * 2 %> <%= getvar('n') + 1 %> <%= userName == '{{user}}' %>"
+    assert story_of(entry("Entry", source)).play().prompt == "-5 -1.5 true"
+
+
+def test_a_templates_writes_are_handed_back():
+    composed = story_of(entry("<% setvar('stat_data.hp', 4); setLocalVar('seen', true) %>")).play().composed
+    assert [(write.path, write.value) for write in composed.writes] == [(("hp",), 4)]
+    assert composed.chat_variables == {"seen": True}
+
+
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [
+        ("hp > 2", True),
+        ("hp > 3", False),
+        ("variables.stat_data.hp > 3", False),
+        ("getvar('stat_data.hp') == 3", True),
+        ("lastMessageId > 5", False),
+        ("no.such.thing", True),
+    ],
+)
+def test_an_entry_behind_a_false_condition_calls_up_nothing(condition, expected):
+    turn = story_of(entry("Gated", f"@@if {condition}\nbell"), entry("Chained", keys=["bell"])).play()
+    assert turn.lines == (["bell", "Chained"] if expected else [])
+
+
+def test_getwi_includes_a_disabled_entry_with_its_macros():
+    hurt = entry("Hurt", "@@depth 1\n{{user}} has <%= getvar('stat_data.hp') %>", enabled=False)
+    assert story_of(entry("<%- await getwi(null, 'Hurt') %>."), hurt).play().prompt == "Ada has 3."
+
+
+def test_activewi_adds_an_entry_once_and_in_its_place():
+    asleep = entry("Asleep", "<%= 'woken' %><% await activewi('Asleep') %>", enabled=False, insertion_order=1)
+    assert story_of(entry("Caller", "<% await activewi('Asleep') %>caller"), asleep).play().lines == ["woken", "caller"]
+
+
+@pytest.mark.parametrize(("force", "lines"), [("false", []), ("true", ["Rare"])])
+def test_only_force_takes_an_entry_past_its_chance(force, lines):
+    rare = entry("Rare", keys=["x"], x={"probability": 0})
+    assert story_of(entry("Caller", f"<% await activewi('Rare', {force}) %>"), rare).play().lines == lines
+
+
+def test_a_preprocessed_entry_renders_its_keys_and_text_before_the_scan():
+    early = entry("[Preprocessing]", "<% incvar('stat_data.hp') %><%= 'be' + 'll' %>", ["<%= 'ro' + 'pe' %>"])
+    turn = story_of(early, entry("Chained", keys=["bell"])).play("rope")
+    assert (turn.lines, len(turn.composed.writes)) == (["bell", "Chained"], 1)
+
+
+def test_generate_entries_frame_the_rest_while_they_are_disabled():
+    entries = [
+        entry("[GENERATE:AFTER]", "<%= 'end' %>", ["x"], enabled=False),
+        entry("Start", "@@generate_before\n@@always_enabled\nstart", ["x"]),
+        entry("[GENERATE:BEFORE] switched off"),
+    ]
+    assert story_of(*entries, description="middle").play().lines == ["start", "middle", "end"]
+
+
+def test_initial_variables_are_there_for_templates():
+    initial = entry("[InitialVariables]", '{"era": 1926}', enabled=False)
+    assert story_of(initial, entry("<%= getvar('era') %>")).play().prompt == "1926"
+
+
+def test_a_preloaded_entry_only_defines():
+    library = entry("Library", "@@only_preload\nunseen<% define('twice', n => 2 * n); setvar('stat_data.x', 1) %>")
+    turn = story_of(entry("<%= twice(4) %>"), library).play()
+    assert (turn.prompt, turn.composed.writes) == ("8", [])
+
+
+def test_a_template_is_budgeted_by_what_it_prints():
+    long_source = entry("Short", f"<% if (false) {{ %>{'x' * 900}<% }} %>short", insertion_order=2)
+    turn = Story(
+        card(long_source, entry("Long", "<%= 'y'.repeat(900) %>", insertion_order=1)), budget_tokens=100
+    ).play()
+    assert (turn.prompt, turn.reasons["Long"]) == ("short", "the lore budget is used up")
+
+
+def test_each_card_is_its_own_char():
+    cards = [card(entry("<%= charName %>"), name=name) for name in ("Gull", "Crow")]
+    assert Story(*cards).play().lines == ["Gull", "Crow"]

@@ -9,7 +9,7 @@ import { fill, listOf } from "./text.js";
 export class Activity {
   #party = [];
   #queue = [];
-  you = "";
+  #you = "";
 
   reset({ party, queue }) {
     this.#party = party;
@@ -17,7 +17,9 @@ export class Activity {
     this.#draw();
   }
 
-  notePresence({ players }) {
+  notePresence({ players }, seatId) {
+    // Importing a character changes the name that a seat goes by.
+    this.#you = players.find(({ id }) => id === seatId)?.name;
     const online = new Map(players.map((player) => [player.name, player.online]));
     this.#party = this.#party.map((member) => ({ ...member, online: online.get(member.name) ?? member.online }));
     this.#draw();
@@ -29,7 +31,7 @@ export class Activity {
   }
 
   noteStatus({ status, turn, actor }) {
-    this.#queue = this.#queue.filter((open) => open.turn !== turn);
+    this.#queue = this.#queue.filter((open) => !open.running && open.turn !== turn);
     if (status === "busy") this.#queue.unshift({ turn, actor, running: true });
     this.#draw();
   }
@@ -42,6 +44,6 @@ export class Activity {
       names && el("span", {}, fill(gettext("Up next: %(names)s"), { names })),
     ];
     byId("activity").replaceChildren(...parts.filter(Boolean));
-    drawParty(this.#party, this.you, this.#queue);
+    drawParty(this.#party, this.#you, this.#queue);
   }
 }

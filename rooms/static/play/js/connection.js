@@ -35,7 +35,8 @@ export class Connection {
   send(frame) {
     if (!this.isLive) return;
     this.#socket.send(JSON.stringify(frame));
-    this.#expectAnswer();
+    // A command may take a minute to answer, but a ping never does.
+    this.#check();
   }
 
   #open() {
@@ -72,8 +73,12 @@ export class Connection {
 
   /** A sleeping phone's socket dies without closing, so only a missing answer gives it away. */
   #check() {
-    if (this.#socket) this.send({ type: "ping", t: Date.now() });
-    else if (!this.#refused) this.#open();
+    if (this.isLive) {
+      this.#socket.send(JSON.stringify({ type: "ping", t: Date.now() }));
+      this.#expectAnswer();
+    } else if (!this.#socket && !this.#refused) {
+      this.#open();
+    }
   }
 
   #expectAnswer() {

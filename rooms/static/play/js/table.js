@@ -28,6 +28,8 @@ export class Table {
   #latestInline;
   #welcome;
   #portrait;
+  // Why the server turned the latest join away, if it said.
+  #joinRefusal = null;
 
   #handlers = {
     welcome: (frame) => this.#sitDown(frame),
@@ -40,7 +42,7 @@ export class Table {
     },
     ui: (frame) => this.#showBlocks(frame),
     retract: (frame) => this.#story.retract(frame),
-    presence: (frame) => this.#activity.notePresence(frame),
+    presence: (frame) => this.#activity.notePresence(frame, this.#welcome.you.id),
     turn_status: (frame) => {
       if (frame.status === "idle") this.#story.endTurn();
       this.#activity.noteStatus(frame);
@@ -80,7 +82,6 @@ export class Table {
     }
     this.#welcome = welcome;
     this.#api = new RoomApi(welcome.room_id, this.#key);
-    this.#activity.you = welcome.you.speaker;
     this.#composer.seat(welcome);
     document.title = `${welcome.room} · Loreweaver`;
     byId("room-name").textContent = welcome.room;
@@ -105,7 +106,8 @@ export class Table {
   }
 
   #loseLink() {
-    const message = gettext("The connection is lost. Reconnecting…");
+    const message = this.#joinRefusal ?? gettext("The connection is lost. Reconnecting…");
+    this.#joinRefusal = null;
     byId("connection").textContent = message;
     byId("door-message").textContent = message;
   }
@@ -137,6 +139,7 @@ export class Table {
     const text = this.#outbox.settle(id);
     if (text) this.#composer.giveBack(text);
     if (this.#connection.isLive) this.#notify("warn", message);
+    else this.#joinRefusal = message;
   }
 
   #send(text) {

@@ -1,4 +1,13 @@
 from django.contrib import admin
-from django.urls import path
+from django.urls import include, path, re_path
 
-urlpatterns = [path("admin/", admin.site.urls)]
+from cards.views import portrait
+from loreweaver.health import health
+
+urlpatterns = [
+    path("admin/", admin.site.urls),
+    path("api/", include("rooms.api.urls")),
+    path("healthz", health),
+    re_path(r"^portraits/(?P<name>\w{64,80}\.webp)$", portrait, name="portrait"),
+    path("", include("rooms.play.urls")),
+]

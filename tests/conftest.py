@@ -1,4 +1,51 @@
-from hypothesis import settings
+import hypothesis
+import pytest
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
-settings.load_profile("seeded")
+from loreweaver.environment import LanguageModel
+from tests.support.model_server import ModelServer
+from tests.support.server import LiveServer
+from tests.support.table import Table, make_keeper
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture
+def model(settings):
+    """A scripted model, set as the server's own."""
+    with ModelServer() as model:
+        settings.LLM = LanguageModel(chat_model="scripted", base_url=model.url, api_key="test-key")
+        yield model
+
+
+@pytest.fixture
+def rehearsal(model, settings):
+    """No model is set, so the rehearsal keeper plays."""
+    settings.LLM = LanguageModel()
+
+
+@pytest.fixture
+def server(transactional_db, model):
+    with LiveServer() as server:
+        yield server
+
+
+@pytest.fixture
+def table(server, model):
+    table = Table(server.url, model, make_keeper())
+    yield table
+    table.close()
+
+
+@pytest.fixture
+def desk(db):
+    """A room with no server running, for what a keeper does without players. It is much quicker than `table`."""
+    return Table("", None, make_keeper())
+
+
+@pytest.fixture
+def neighbour(server, model):
+    """Another keeper's room on the same server."""
+    table = Table(server.url, model, make_keeper("noor"))
+    yield table
+    table.close()

@@ -4,6 +4,7 @@ from django.utils.translation import gettext_lazy as _
 from rooms.models.room import Room
 
 MAX_FACT_LENGTH = 500
+MAX_FACTS = 500
 
 
 class Fact(models.Model):
@@ -28,6 +29,8 @@ class Summary(models.Model):
 
     room = models.ForeignKey(Room, models.CASCADE, related_name="summaries", db_index=False)
     through = models.PositiveIntegerField(_("up to turn"))
+    # The turn that it was made after. Undoing that turn takes the summary back too.
+    made_after = models.PositiveIntegerField()
     text = models.TextField(_("summary"))
     input_tokens = models.PositiveIntegerField(default=0)
     cached_tokens = models.PositiveIntegerField(default=0)

@@ -26,7 +26,9 @@ class Room(models.Model):
         ENGLISH = "en", "English"
         CHINESE = "zh", "简体中文"
 
-    name = models.CharField(_("name"), max_length=100)
+    MAX_NAME = 100
+
+    name = models.CharField(_("name"), max_length=MAX_NAME)
     keepers = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="rooms", verbose_name=_("keepers"))
     locale = models.CharField(_("language"), max_length=2, choices=Locale, default=default_locale)
     model_profile = models.ForeignKey(
@@ -62,6 +64,11 @@ class Room(models.Model):
         return self.model_profile.endpoint if self.model_profile else default_endpoint()
 
 
+class RoomStateQuerySet(models.QuerySet["RoomState"]):
+    def locked(self) -> Self:
+        return self.select_for_update(of=["self"]).select_related("room__model_profile")
+
+
 class RoomState(models.Model):
     """What play changes in a room. Its row is the room's lock: write it only through `rooms.changes`."""
 
@@ -75,11 +82,16 @@ class RoomState(models.Model):
     lore_timers = JSONTextField(default=dict)
     chat_variables = JSONTextField(default=dict)
     opening = models.TextField(_("opening"), blank=True)
+    # Takes back what the opening did to the variables, so that the keeper can pick another.
+    opening_patch = JSONTextField(default=list)
+    portrait = models.CharField(max_length=200, blank=True)
     # What players have rolled by hand since the last input. The next turn tells the Keeper.
     table_rolls = JSONTextField(default=list)
     turns_in_story = models.PositiveIntegerField(default=0)
     last_turn = models.PositiveIntegerField(default=0)
     last_event = models.PositiveBigIntegerField(default=0)
+
+    objects = RoomStateQuerySet.as_manager()
 
     def __str__(self) -> str:
         return str(self.room)

@@ -1,9 +1,13 @@
+import json
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from cards.macros import name_user
 from rooms.fields import JSONTextField
+from rooms.frames import encode
 from rooms.models.room import Room
-from rooms.models.seat import Seat
+from rooms.models.seat import MAX_NAME, Seat
 
 
 class Turn(models.Model):
@@ -16,12 +20,13 @@ class Turn(models.Model):
         UNDONE = "undone", _("undone")
 
     OPEN = (Status.QUEUED, Status.RUNNING)
+    IN_TRANSCRIPT = (Status.DONE, Status.FAILED, Status.CANCELLED)
 
     room = models.ForeignKey(Room, models.CASCADE, related_name="turns", verbose_name=_("room"), db_index=False)
     number = models.PositiveIntegerField(_("number"))
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.QUEUED)
     seat = models.ForeignKey(Seat, models.SET_NULL, null=True, related_name="turns", verbose_name=_("seat"))
-    actor = models.CharField(_("player"), max_length=60)
+    actor = models.CharField(_("player"), max_length=MAX_NAME)
     text = models.TextField(_("input"))
     table_rolls = models.TextField(_("rolled by hand"), blank=True)
     reply = models.TextField(_("reply"), blank=True)
@@ -56,10 +61,14 @@ class Event(models.Model):
     class Kind(models.TextChoices):
         # The transcript.
         STORY = "story"
+        # Its first line, in which {{user}} waits for whoever takes the first seat.
+        OPENING = "opening"
         # Takes lines out of the transcript, for a client that resumes.
         RETRACTION = "retraction"
         # Meant for those connected at the time.
         PASSING = "passing"
+
+    TRANSCRIPT = (Kind.STORY, Kind.OPENING)
 
     room = models.ForeignKey(Room, models.CASCADE, related_name="events", db_index=False)
     seq = models.PositiveBigIntegerField()
@@ -75,11 +84,19 @@ class Event(models.Model):
     def __str__(self) -> str:
         return str(self.seq)
 
+    def text(self, user: str) -> str:
+        if self.kind != self.Kind.OPENING:
+            return self.frame
+        frame = json.loads(self.frame)
+        return encode(frame | {"text": name_user(frame["text"], user)})
+
 
 class TurnTrace(models.Model):
     """See `rooms.turn.records`, which writes and reads these."""
 
     turn = models.OneToOneField(Turn, models.CASCADE, primary_key=True, related_name="trace")
+    # The turn's room again, so that pruning need not walk all its turns.
+    room = models.ForeignKey(Room, models.CASCADE, related_name="+")
     record = JSONTextField()
     # The TraceTexts that the record refers to.
     digests = JSONTextField(default=list)

@@ -1,3 +1,5 @@
+from functools import cached_property
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -23,6 +25,6 @@ class Variable(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    @property
+    @cached_property
     def declaration(self) -> Declaration:
         return Declaration.model_validate(self.definition)

@@ -1,0 +1,41 @@
+import socket
+from collections.abc import Callable
+
+import uvicorn
+
+from rooms.turn.runner import runner
+
+# Far above the longest input, even with each of its characters escaped.
+MAX_FRAME_BYTES = 2**20
+
+
+class Server(uvicorn.Server):
+    drain_seconds = 60
+
+    def __init__(self, host: str, port: int, on_ready: Callable[[], None] = lambda: None) -> None:
+        config = uvicorn.Config(
+            "loreweaver.asgi:application",
+            host=host,
+            port=port,
+            lifespan="on",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ws_max_size=MAX_FRAME_BYTES,
+            # Frames are small, and a compressor would cost each socket more memory than all else it has.
+            ws_per_message_deflate=False,
+            timeout_graceful_shutdown=5,
+        )
+        super().__init__(config)
+        self.on_ready = on_ready
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self.on_ready()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Players see their running turns end before their sockets close."""
+        for _ in range(self.drain_seconds):
+            if self.force_exit or await runner.drain(seconds=1):
+                break
+        await super().shutdown(sockets)

@@ -1,0 +1,20 @@
+from dataclasses import dataclass, field
+from typing import Any
+
+from cards.schema import CardData
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What an action has to tell whoever asked for it."""
+
+    message: str
+    warnings: list[str] = field(default_factory=list)
+    # For an import: the file's name and counts.
+    card: dict[str, Any] | None = None
+    # The table has been told already, so the chat need not repeat it.
+    is_announced: bool = False
+
+
+def card_facts(card: CardData) -> dict[str, Any]:
+    return {"name": card.name, "entries": len(card.entries), "hooks": len(card.scripts)}

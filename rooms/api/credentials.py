@@ -1,0 +1,25 @@
+from typing import Any
+
+from django.contrib.auth.models import AnonymousUser
+from django.utils.translation import gettext as _
+from rest_framework.authentication import TokenAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.permissions import BasePermission
+from rest_framework.request import Request
+
+from rooms.keys import seat_with_key
+from rooms.models import Seat
+
+
+class SeatAuthentication(TokenAuthentication):
+    keyword = "Bearer"
+
+    def authenticate_credentials(self, key: str) -> tuple[AnonymousUser, Seat]:
+        if not (seat := seat_with_key(key)):
+            raise AuthenticationFailed(_("This seat key is not valid."))
+        return AnonymousUser(), seat
+
+
+class HasCredential(BasePermission):
+    def has_permission(self, request: Request, view: Any) -> bool:
+        return request.auth is not None

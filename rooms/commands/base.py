@@ -1,0 +1,68 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import IO, NamedTuple
+
+from django.utils.translation import gettext as _
+from django_stubs_ext import StrOrPromise
+
+from hooks.errors import Refusal
+from rooms.actions.answers import Answer
+from rooms.members import Member
+
+QUOTES = {'"': '"', "'": "'", "“": "”", "「": "」"}
+
+
+class Upload(NamedTuple):
+    file: IO[bytes]
+    name: str
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    usage: StrOrPromise
+    help: StrOrPromise
+    run: Callable[["Call"], Answer]
+    # The second word, for a command that has several forms.
+    verb: str = ""
+    for_players: bool = False
+
+
+@dataclass(frozen=True)
+class Call:
+    member: Member
+    command: Command
+    arguments: str
+    upload: Upload | None = None
+
+    def misuse(self) -> Refusal:
+        return Refusal(_("Write it like this: %(usage)s") % {"usage": self.command.usage})
+
+    def name(self) -> str:
+        """All the arguments as one name."""
+        if not (name := unquoted(self.arguments)):
+            raise self.misuse()
+        return name
+
+    def name_and_rest(self) -> tuple[str, str]:
+        """A first word, or a name in quotes, and what follows it."""
+        text = self.arguments
+        end = text.find(QUOTES[text[0]], 1) if text[:1] in QUOTES else -1
+        is_quoted = end > 0 and text[end + 1 : end + 2].isspace()
+        parts = [text[1:end], text[end + 1 :].strip()] if is_quoted else text.split(maxsplit=1)
+        if len(parts) < 2 or not all(parts):
+            raise self.misuse()
+        return parts[0], parts[1]
+
+    def number(self, default: int) -> int:
+        if self.arguments and not (self.arguments.isdecimal() and len(self.arguments) < 10):
+            raise self.misuse()
+        return int(self.arguments or default)
+
+    def require_no_arguments(self) -> None:
+        if self.arguments:
+            raise self.misuse()
+
+
+def unquoted(text: str) -> str:
+    return text[1:-1] if len(text) > 1 and QUOTES.get(text[0]) == text[-1] else text

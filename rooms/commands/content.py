@@ -1,0 +1,99 @@
+"""Commands for cards, skills and their scripts."""
+
+from django.conf import settings
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from cards.library import find_card
+from hooks.errors import Refusal
+from hooks.models import Skill
+from hooks.skills.library import find_skill, sync_folders
+from rooms.actions import cards, openings, scripts, seats
+from rooms.actions.answers import Answer
+from rooms.commands.base import Call, Command, unquoted
+from rooms.members import require_keeper
+
+WORLD = ("world", "世界")
+
+
+def import_card(call: Call) -> Answer:
+    member, upload = call.member, call.upload
+    name, last = ["", "", *call.arguments.rsplit(maxsplit=1)][-2:]
+    if last.lower() in WORLD:
+        require_keeper(member)
+        if upload:
+            return cards.import_file(member, upload.file, upload.name)
+        if not name:
+            raise call.misuse()
+        return cards.import_world(member, find_card(member.account, unquoted(name)))
+    if upload:
+        return seats.import_character(member, upload.file, upload.name)
+    if not member.is_keeper:
+        raise Refusal(_("Attach the card's file to the command."))
+    card = find_card(member.account, call.name())
+    with card.original.open("rb") as file:
+        return seats.import_character(member, file, card.filename)
+
+
+def list_cards(call: Call) -> Answer:
+    names = call.member.room.imported_cards.values_list("name", flat=True)
+    return Answer("\n".join(names) or _("This room has no cards."))
+
+
+def remove_card(call: Call) -> Answer:
+    return cards.remove_card(call.member, call.name())
+
+
+def pick_opening(call: Call) -> Answer:
+    if call.arguments:
+        return Answer(_("The opening is changed."), openings.choose_opening(call.member, call.number(default=1)))
+    lines = [
+        f"{number}. {'✓ ' * choice.is_current}{Truncator(' '.join(choice.text[:400].split())).chars(80)}"
+        for number, choice in enumerate(openings.list_openings(call.member), 1)
+    ]
+    return Answer("\n".join(lines) or _("This room's cards have no openings."))
+
+
+def list_skills(call: Call) -> Answer:
+    """A player is shown the room's skills and the server's, but not a keeper's own library."""
+    member = call.member
+    problems = sync_folders()
+    skills = {use.skill.slug: use.skill for use in member.room.enabled_skills.select_related("skill")}
+    enabled = set(skills)
+    for skill in Skill.objects.nearest_first(member.account).only("slug", "description"):
+        skills.setdefault(skill.slug, skill)
+    lines = [f"{'✓' if slug in enabled else '·'} {slug} — {skill.description}" for slug, skill in skills.items()]
+    return Answer("\n".join(lines) or _("There are no skills yet."), list(problems.values()) * member.is_keeper)
+
+
+def enable_skill(call: Call) -> Answer:
+    return scripts.enable_skill(call.member, find_skill(call.member.account, call.name()))
+
+
+def disable_skill(call: Call) -> Answer:
+    return scripts.disable_skill(call.member, call.name())
+
+
+def list_hooks(call: Call) -> Answer:
+    lines = [f"{item.hook.name}: {item.state.label}. {item.why}".strip() for item in scripts.list_scripts(call.member)]
+    warnings = [] if settings.ENABLE_JAVASCRIPT else [scripts.switched_off()]
+    return Answer("\n".join(lines) or _("This room has no scripts."), warnings)
+
+
+COMMANDS = [
+    Command(
+        "import",
+        gettext_lazy(".import <file> [world]"),
+        gettext_lazy("Play the character on a card. With “world”, a keeper installs the whole card in the room."),
+        import_card,
+        for_players=True,
+    ),
+    Command("card", ".card list", gettext_lazy("List the room's cards."), list_cards, "list"),
+    Command("card", gettext_lazy(".card remove <name>"), gettext_lazy("Remove a card."), remove_card, "remove"),
+    Command("opening", ".opening [n]", gettext_lazy("List the cards' openings, or pick one."), pick_opening),
+    Command("skill", ".skill list", gettext_lazy("List the skills."), list_skills, "list", for_players=True),
+    Command("skill", ".skill enable <id>", gettext_lazy("Enable a skill."), enable_skill, "enable"),
+    Command("skill", ".skill disable <id>", gettext_lazy("Disable a skill."), disable_skill, "disable"),
+    Command("hooks", ".hooks", gettext_lazy("Show the state of each script."), list_hooks),
+]

@@ -1,0 +1,87 @@
+"""The .var commands."""
+
+import json
+import re
+import shlex
+from functools import partial
+from typing import Any
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from cards.declarations import parse_declaration
+from hooks.writes import Op
+from rooms.actions import variables
+from rooms.actions.answers import Answer
+from rooms.commands.base import Call, Command
+
+FIELDS = {
+    "min": "minimum",
+    "max": "maximum",
+    **{name: name for name in ("minimum", "maximum", "default", "options", "label", "visibility")},
+}
+
+
+def shown(name: str, value: Any) -> str:
+    return f"{name} = {json.dumps(value, ensure_ascii=False)}"
+
+
+def list_variables(call: Call) -> Answer:
+    hidden = _("hidden")
+    lines = [
+        shown(item["id"], item["value"]) + (f" ({hidden})" if item.get("hidden") else "")
+        for item in variables.list_variables(call.member)
+    ]
+    return Answer("\n".join(lines) or _("This room has no variables."))
+
+
+def define(call: Call) -> Answer:
+    try:
+        name, kind, *options = shlex.split(re.sub("[“”]", '"', call.arguments).replace("\u3000", " "))
+    except ValueError:
+        raise call.misuse() from None
+    fields: dict[str, Any] = {"id": name, "kind": kind}
+    for option in options:
+        key, mark, value = option.replace("＝", "=").partition("=")
+        if not mark or key.lower() not in FIELDS:
+            raise call.misuse()
+        fields[FIELDS[key.lower()]] = re.split("[,，、|]", value) if key.lower() == "options" else value
+    declaration = parse_declaration(fields)
+    return Answer(shown(declaration.id, variables.define_variable(call.member, declaration)))
+
+
+def write(op: Op, call: Call) -> Answer:
+    name, value = call.name_and_rest()
+    return Answer(shown(name, variables.write_variable(call.member, op, name, value, is_typed=True)))
+
+
+def expose(is_shown: bool, call: Call) -> Answer:
+    return variables.expose(call.member, call.name().replace("＊", "*"), is_shown)
+
+
+COMMANDS = [
+    Command("var", ".var list", gettext_lazy("List the variables and the card tree."), list_variables, "list"),
+    Command(
+        "var",
+        gettext_lazy(".var define <id> <kind> [min=0] [max=9] [default=1] [options=a,b] [visibility=keeper]"),
+        gettext_lazy("Declare a variable. The kinds are number, bool, text and enum."),
+        define,
+        "define",
+    ),
+    Command(
+        "var", gettext_lazy(".var set <name> <value>"), gettext_lazy("Set a variable."), partial(write, "set"), "set"
+    ),
+    Command(
+        "var", gettext_lazy(".var add <name> <number>"), gettext_lazy("Add to a number."), partial(write, "add"), "add"
+    ),
+    Command(
+        "var",
+        gettext_lazy(".var expose <path or *>"),
+        gettext_lazy("Show players part of the card tree."),
+        partial(expose, True),
+        "expose",
+    ),
+    Command(
+        "var", gettext_lazy(".var hide <path or *>"), gettext_lazy("Hide it again."), partial(expose, False), "hide"
+    ),
+]

@@ -1,0 +1,39 @@
+"""Runs short database work for the event loop, on threads that keep their connections."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from threading import Barrier
+from typing import ParamSpec, TypeVar
+
+from asgiref.sync import sync_to_async
+from django.db import connection
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+# SQLite has one writer, and a queue is fairer than its busy-waiting.
+THREAD_COUNT = 1 if connection.vendor == "sqlite" else 4
+threads = ThreadPoolExecutor(THREAD_COUNT, thread_name_prefix="database")
+
+
+async def in_database(work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    return await sync_to_async(connected, thread_sensitive=False, executor=threads)(partial(work, *args, **kwargs))
+
+
+def connected(work: Callable[[], Result]) -> Result:
+    if connection.connection is not None and not connection.is_usable():
+        connection.close()
+    return work()
+
+
+async def close_connections() -> None:
+    # The barrier makes each thread take one of the jobs.
+    barrier = Barrier(THREAD_COUNT)
+
+    def close() -> None:
+        connection.close()
+        barrier.wait()
+
+    await asyncio.gather(*(in_database(close) for _ in range(THREAD_COUNT)))

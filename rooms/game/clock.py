@@ -1,0 +1,104 @@
+"""The game clock. It is a face, in whatever style it was set, and advancing it keeps that style."""
+
+import re
+import unicodedata
+from datetime import datetime, timedelta
+
+from django.utils.translation import gettext as _
+
+from hooks.errors import Refusal
+
+MAX_FACE = 150
+DAY = 24 * 60
+MAX_ADVANCE = 1000 * 365 * DAY
+START = "D1 00:00"
+UNITS = {
+    **dict.fromkeys(["m", "min", "mins", "minute", "minutes", "分", "分钟", "分鐘"], 1),
+    **dict.fromkeys(["h", "hr", "hrs", "hour", "hours", "时", "小时", "钟头", "時", "小時"], 60),
+    **dict.fromkeys(["d", "day", "days", "天", "日"], DAY),
+    **dict.fromkeys(["w", "week", "weeks", "周", "週", "星期"], 7 * DAY),
+}
+AMOUNT = re.compile(rf"(\d+(?:\.\d+)?)\s*[个個]?({'|'.join(sorted(UNITS, key=len, reverse=True))})(?![a-z])")
+TIME = r"(?:(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::00)?)"
+CALENDAR = re.compile(
+    rf"(?P<year>\d{{3,4}})(?P<mark>[-/.年])(?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?(?:[ T,]*{TIME})?", re.ASCII
+)
+DAY_COUNT = re.compile(rf"(?P<before>d|day |第 ?)(?P<day>\d+)(?P<after> ?[天日]|)(?:[ ,]*{TIME})?", re.IGNORECASE)
+TIME_ALONE = re.compile(TIME)
+FREE_TEXT = re.compile(r"(?P<text>.*?)(?: \(\+(?P<offset>(?:\d+[dhm] ?)+)\))?")
+
+
+def read_face(text: str) -> str:
+    face = " ".join(text.split())
+    if not face or len(face) > MAX_FACE:
+        raise Refusal(
+            _("Give the time in up to %(length)d characters, such as 1926-03-15 14:00 or D1 09:00.")
+            % {"length": MAX_FACE}
+        )
+    return face
+
+
+def read_delta(text: str) -> int:
+    """The minutes in a span such as "+30 minutes", "2h" or "+1天2小时"."""
+    span = unicodedata.normalize("NFKC", text[:MAX_FACE]).lower()
+    amounts = AMOUNT.findall(span)
+    if not amounts or len(text) > MAX_FACE or re.sub(r"[\s+,零又]|and", "", AMOUNT.sub("", span)):
+        raise Refusal(
+            _("The clock cannot advance by “%(span)s”. Give a span such as +30 minutes, 2h or +1 day 2 hours.")
+            % {"span": text[:MAX_FACE]}
+        )
+    minutes = round(sum(float(number) * UNITS[unit] for number, unit in amounts))
+    if minutes > MAX_ADVANCE:
+        raise Refusal(_("The clock cannot advance that far."))
+    return minutes
+
+
+def advance(face: str, minutes: int) -> str:
+    plain = unicodedata.normalize("NFKC", face or START)
+    if (match := CALENDAR.fullmatch(plain)) and (later := advance_calendar(match, minutes)):
+        return later
+    if match := DAY_COUNT.fullmatch(plain):
+        days, rest = divmod(minute_of(match) + minutes, DAY)
+        return f"{match['before']}{int(match['day']) + days}{match['after']}{time_shown(match, rest)}"
+    if match := TIME_ALONE.fullmatch(plain):
+        days, rest = divmod(minute_of(match) + minutes, DAY)
+        return f"{f'D{days + 1}' if days else ''}{time_shown(match, rest)}".lstrip()
+    return advance_free_text(face, minutes)
+
+
+def advance_calendar(match: re.Match[str], minutes: int) -> str | None:
+    """None for a date that our calendar lacks, as an invented world's may."""
+    try:
+        start = datetime(int(match["year"]), int(match["month"]), int(match["day"]))
+        then = start + timedelta(minutes=minute_of(match) + minutes)
+    except (ValueError, OverflowError):
+        return None
+    if match["mark"] == "年":
+        date = f"{then.year}年{then.month}月{then.day}日"
+    else:
+        date = match["mark"].join([f"{then.year:0{len(match['year'])}}", f"{then.month:02}", f"{then.day:02}"])
+    return date + time_shown(match, then.hour * 60 + then.minute)
+
+
+def advance_free_text(face: str, minutes: int) -> str:
+    """We cannot know what follows "Dusk", so it becomes "Dusk (+2h)"."""
+    match = FREE_TEXT.fullmatch(face)
+    assert match
+    total = minutes + sum(int(number) * UNITS[unit] for number, unit in AMOUNT.findall(match["offset"] or ""))
+    parts = {"d": total // DAY, "h": total % DAY // 60, "m": total % 60}
+    offset = " ".join(f"{count}{unit}" for unit, count in parts.items() if count)
+    return f"{match['text']} (+{offset})" if offset else match["text"]
+
+
+def minute_of(match: re.Match[str]) -> int:
+    return int(match["hour"] or 0) * 60 + int(match["minute"] or 0)
+
+
+def time_shown(match: re.Match[str], minute: int) -> str:
+    return f" {minute // 60:02}:{minute % 60:02}" if match["hour"] or minute else ""
+
+
+def date_and_time(face: str) -> tuple[str, str]:
+    """The face in two parts, for {{date}} and {{time}}. One that has no such parts stands for both."""
+    match = re.fullmatch(r"(.*?)[ T,]*(\d\d?[:：]\d\d)", face)
+    return (match[1], match[2]) if match else (face, face)

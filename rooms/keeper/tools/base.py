@@ -1,0 +1,53 @@
+from abc import ABC, abstractmethod
+from inspect import cleandoc
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError, WithJsonSchema, model_validator
+
+from hooks.errors import Refusal
+from rooms.keeper.narrator import ToolSpec
+from rooms.turn.ledger import Ledger
+
+# Providers want one type for each argument, and models send what they like.
+AnyValue = Annotated[JsonValue, WithJsonSchema({"type": "string"})]
+AnyNumber = Annotated[JsonValue, WithJsonSchema({"type": "number"})]
+
+
+class Tool(BaseModel, ABC):
+    """One call. The fields are its arguments, and a subclass's docstring is what the model reads."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+    name: ClassVar[str]
+
+    @model_validator(mode="before")
+    @classmethod
+    def drop_blanks(cls, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Models fill the arguments that they do not need with null or ""."""
+        required = {name for name, field in cls.model_fields.items() if field.is_required()}
+        return {name: value for name, value in arguments.items() if name in required or value not in (None, "")}
+
+    @abstractmethod
+    async def perform(self, ledger: Ledger) -> str:
+        """Gives the result for the model, or refuses with an error that it can correct."""
+
+    @classmethod
+    async def run(cls, ledger: Ledger, arguments: dict[str, JsonValue]) -> str:
+        try:
+            call = cls.model_validate(arguments)
+        except ValidationError as error:
+            faults = [f"{'.'.join(map(str, fault['loc'][:1]))}: {fault['msg']}." for fault in error.errors()[:8]]
+            raise Refusal(" ".join(faults)) from None
+        return await call.perform(ledger)
+
+    @classmethod
+    def spec(cls) -> ToolSpec:
+        schema = cls.model_json_schema()
+        properties = {name: plain(field) for name, field in schema["properties"].items()}
+        parameters = {"type": "object", "properties": properties, "required": schema.get("required", [])}
+        return ToolSpec(cls.name, " ".join(cleandoc(cls.__doc__ or "").split()), parameters)
+
+
+def plain(field: dict[str, Any]) -> dict[str, Any]:
+    """An argument's schema without what only costs tokens."""
+    field = field | field.get("anyOf", [{}])[0]
+    return {key: field[key] for key in ("type", "enum", "items") if key in field}

@@ -1,0 +1,46 @@
+"""Finds earlier turns by their words, in any language."""
+
+import math
+import re
+
+from django.db.models import Case, Count, FloatField, Q, Value, When
+
+from rooms.models import Turn
+
+MAX_TERMS = 16
+MAX_FOUND = 5
+EXCERPT = 400
+IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+
+
+def terms_of(query: str) -> list[str]:
+    """Words, and each pair of neighbours where the writing has no spaces."""
+    terms = re.findall(rf"[^\W{IDEOGRAPHS}]+", query)
+    for run in re.findall(f"[{IDEOGRAPHS}]+", query):
+        terms += [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
+    return sorted(dict.fromkeys(terms), key=len, reverse=True)[:MAX_TERMS]
+
+
+def search_story(room_id: int, query: str) -> list[str]:
+    story = Turn.objects.filter(room_id=room_id, status=Turn.Status.DONE)
+    tests = {term: Q(text__icontains=term) | Q(reply__icontains=term) for term in terms_of(query)}
+    counts = story.aggregate(**{f"term{index}": Count("pk", filter=test) for index, test in enumerate(tests.values())})
+    # A rare word says more than a common one.
+    weights = {term: 1 / math.sqrt(count) for term, count in zip(tests, counts.values(), strict=True) if count}
+    if not weights:
+        return []
+    scores = [Case(When(tests[term], then=weight), default=0.0) for term, weight in weights.items()]
+    ranked = (
+        story.annotate(score=sum(scores, Value(0.0, FloatField()))).filter(score__gt=0).order_by("-score", "number")
+    )
+    rarest_first = sorted(weights, key=lambda term: -weights[term])
+    return [
+        f"Turn {number}. {actor}: {excerpt(text, rarest_first)}\nKeeper: {excerpt(reply, rarest_first)}"
+        for number, actor, text, reply in ranked.values_list("number", "actor", "text", "reply")[:MAX_FOUND]
+    ]
+
+
+def excerpt(text: str, terms: list[str]) -> str:
+    matches = (re.search(re.escape(term), text, re.IGNORECASE) for term in terms)
+    start = max(next((match.start() for match in matches if match), 0) - EXCERPT // 4, 0)
+    return ("…" if start else "") + text[start : start + EXCERPT] + ("…" if start + EXCERPT < len(text) else "")

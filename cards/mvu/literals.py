@@ -16,6 +16,8 @@ from hooks.limits import MAX_DEPTH, MAX_TREE_SIZE
 from hooks.values import clean_text, clean_value
 
 MAX_DATA_LENGTH = 1_000_000
+# How many times its own length YAML may grow through aliases. Many small texts must not cost as much as large ones.
+MAX_EXPANSION = 100
 
 JSON_START = re.compile(r"(?:\s++|//.*+|/\*(?s:.*?)\*/)*+(?:\[|\{(?!\{))")
 # To YAML, the braces of `name: {{user}}` open two objects. Private-use characters stand in for them while it reads.
@@ -32,7 +34,7 @@ def parse_data(text: str) -> JsonValue:
     if JSON_START.match(text):
         return clean_value(read_json(text), limit=MAX_TREE_SIZE)
     masked, macros = MACRO.subn("\U000f0000\\1\U000f0001", text)
-    value = clean_value(read_yaml(masked), limit=MAX_TREE_SIZE)
+    value = clean_value(read_yaml(masked), limit=min(MAX_TREE_SIZE, MAX_EXPANSION * (len(text) + 1)))
     return json.loads(MASKED_MACRO.sub(r"{{\1}}", json.dumps(value, ensure_ascii=False))) if macros else value
 
 

@@ -12,9 +12,9 @@ from pydantic import JsonValue
 from cards.mvu.calls import read_call
 from cards.mvu.edits import Command
 from cards.mvu.lenient import Reader
+from cards.mvu.literals import parse_data
 from cards.mvu.patches import read_operation
 from cards.mvu.tags import TAG, Kind, read_tag
-from cards.mvu.yaml_data import read_yaml
 from hooks.errors import Refusal
 from hooks.values import clean_value
 
@@ -58,7 +58,7 @@ def read_at(start: re.Match[str], reader: Reader) -> Iterator[Command | str]:
     elif start["json"]:
         reader.position = start.start()
         yield read_operation(clean_value(reader.value()))
-    elif isinstance(items := clean_value(read_yaml(start["yaml"])), list):
+    elif isinstance(items := parse_data(start["yaml"]), list):
         yield from map(operation_or_problem, items)
 
 

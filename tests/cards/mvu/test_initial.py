@@ -78,6 +78,7 @@ def test_an_empty_entry_is_an_empty_tree():
         ("a: &a [*a]", "anchor"),
         (doubling("{new}: &{new} [{old}, {old}]\n"), "larger"),
         ("a: &a {" + ",".join(f"k{n}: 1" for n in range(1000)) + "}\nb: {<<: [" + "*a," * 1000 + "]}", "merged"),
+        ("a: &a [" + "1," * 500 + "]\nb: [" + "*a," * 500 + "]", "larger"),
         ("{a:" * 100_000, "nested"),
         ("a: " + "[" * 100_000, "nest"),
         ("a: " + "x" * MAX_DATA_LENGTH, "larger"),

@@ -11,7 +11,7 @@ from pydantic import JsonValue
 
 from cards.mvu.arithmetic import calculate
 from cards.mvu.numbers import NUMERAL, to_number
-from hooks.errors import Refusal
+from hooks.errors import OverLimit, Refusal
 from hooks.limits import MAX_DEPTH
 
 QUOTES = {'"': '"', "'": "'", "`": "`", "“": "”", "‘": "’"}
@@ -49,7 +49,7 @@ class Reader:
 
     def value(self, depth: int = 0) -> JsonValue:
         if depth > MAX_DEPTH:
-            raise Refusal(_("The value is nested more than %(limit)d levels deep.") % {"limit": MAX_DEPTH})
+            raise OverLimit(_("The value is nested more than %(limit)d levels deep.") % {"limit": MAX_DEPTH})
         first = self.peek()
         if first in QUOTES:
             return self.quoted(AFTER_ITEM if depth else AFTER_ARGUMENT)

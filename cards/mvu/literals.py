@@ -11,7 +11,7 @@ from pydantic import JsonValue
 
 from cards.mvu.lenient import Reader
 from cards.mvu.yaml_data import WORDS, read_yaml
-from hooks.errors import Refusal
+from hooks.errors import OverLimit, Refusal
 from hooks.limits import MAX_DEPTH, MAX_TREE_SIZE
 from hooks.values import clean_text, clean_value
 
@@ -29,7 +29,7 @@ PLAIN = re.compile(r"[^\W\d][^:#]*(?<! )")
 def parse_data(text: str) -> JsonValue:
     """Reads JSON5, with the slips of hand-written JSON forgiven, or YAML 1.2."""
     if len(text) > MAX_DATA_LENGTH:
-        raise Refusal(_("The value is larger than %(limit)d characters.") % {"limit": MAX_DATA_LENGTH})
+        raise OverLimit(_("The value is larger than %(limit)d characters.") % {"limit": MAX_DATA_LENGTH})
     text = clean_text(text).removeprefix("\ufeff").replace("\r\n", "\n")
     if JSON_START.match(text):
         return clean_value(read_json(text), limit=MAX_TREE_SIZE)
@@ -48,7 +48,7 @@ def read_json(text: str) -> object:
             raise reader.unexpected()
     except Refusal as refusal:
         line = text.count("\n", 0, reader.position) + 1
-        raise Refusal(_("Line %(line)d: %(problem)s") % {"line": line, "problem": refusal}) from None
+        raise type(refusal)(_("Line %(line)d: %(problem)s") % {"line": line, "problem": refusal}) from None
     return value
 
 

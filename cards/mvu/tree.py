@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from cards.mvu.edits import Edit
 from cards.mvu.nodes import Node, Shape, described_paths, merge
 from cards.mvu.places import find, locate, missing
-from hooks.errors import Refusal
+from hooks.errors import OverLimit
 from hooks.limits import MAX_TREE_SIZE
 from hooks.values import measure
 from hooks.writes import Path, Write
@@ -64,7 +64,7 @@ class Tree:
         edit = Edit(self._root, write)
         edit.perform()
         if self._size + edit.growth > MAX_TREE_SIZE:
-            raise Refusal(_("The card tree would grow past %(limit)d characters.") % {"limit": MAX_TREE_SIZE})
+            raise OverLimit(_("The card tree would grow past %(limit)d characters.") % {"limit": MAX_TREE_SIZE})
         self._root, self._size = edit.root, self._size + edit.growth
 
     def overlay(self, later: "Tree") -> None:

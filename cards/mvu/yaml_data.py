@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
 from cards.mvu.numbers import NUMERAL, tidy, to_number
-from hooks.errors import Refusal
+from hooks.errors import OverLimit, Refusal
 from hooks.limits import MAX_DEPTH
 
 MAX_MERGED_KEYS = 200_000
@@ -29,6 +29,9 @@ def read_yaml(text: str) -> JsonValue:
     try:
         return Builder(yaml.parse(text, yaml.CBaseLoader)).document()
     except yaml.MarkedYAMLError as error:
+        # libyaml reads ahead, so it can meet its own limit before we meet ours.
+        if "nesting depth" in str(error.problem):
+            raise too_deep() from None
         raise refusal_at(error.problem_mark, str(error.problem)) from None
     except yaml.YAMLError:
         raise Refusal(_("The text holds a character that YAML does not allow.")) from None
@@ -51,7 +54,7 @@ class Builder:
 
     def value(self, event: yaml.NodeEvent, depth: int) -> JsonValue:
         if depth > MAX_DEPTH:
-            raise Refusal(_("The value is nested more than %(limit)d levels deep.") % {"limit": MAX_DEPTH})
+            raise too_deep()
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 raise refusal_at(event.start_mark, _("This alias has no finished anchor before it."))
@@ -89,7 +92,7 @@ class Builder:
                 raise refusal_at(key.start_mark, _("Only objects can be merged."))
             self.merged_keys += len(source) + 1
             if self.merged_keys > MAX_MERGED_KEYS:
-                raise refusal_at(key.start_mark, _("Too many keys are merged."))
+                raise OverLimit(_("More than %(limit)d keys are merged.") % {"limit": MAX_MERGED_KEYS})
             fields.update({name: value for name, value in source.items() if name not in fields})
 
 
@@ -99,6 +102,10 @@ def meaning_of(plain: str) -> JsonValue:
     if OTHER_BASE.fullmatch(plain):
         return tidy(int(plain, 0))
     return WORDS.get(plain, plain)
+
+
+def too_deep() -> OverLimit:
+    return OverLimit(_("The value is nested more than %(limit)d levels deep.") % {"limit": MAX_DEPTH})
 
 
 def refusal_at(mark: object, problem: str) -> Refusal:

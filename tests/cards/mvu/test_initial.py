@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from cards.mvu.initial import read_initial, split_greeting
 from cards.mvu.literals import MAX_DATA_LENGTH, parse_data, to_yaml
-from hooks.errors import Refusal
+from hooks.errors import OverLimit, Refusal
 
 YAML = "灯:\n  油: 3\n  亮: no\n  时: 12:30\n"
 
@@ -76,17 +76,28 @@ def test_an_empty_entry_is_an_empty_tree():
         ("a: " + "9" * 5000, "not a number"),
         ("{a: " + "9" * 5000 + "}", "number"),
         ("a: &a [*a]", "anchor"),
-        (doubling("{new}: &{new} [{old}, {old}]\n"), "larger"),
-        ("a: &a {" + ",".join(f"k{n}: 1" for n in range(1000)) + "}\nb: {<<: [" + "*a," * 1000 + "]}", "merged"),
-        ("a: &a [" + "1," * 500 + "]\nb: [" + "*a," * 500 + "]", "larger"),
-        ("{a:" * 100_000, "nested"),
-        ("a: " + "[" * 100_000, "nest"),
-        ("a: " + "x" * MAX_DATA_LENGTH, "larger"),
     ],
     ids=lambda text: text[:24],
 )
 def test_bad_data_is_refused_with_its_cause(text, cause):
     with pytest.raises(Refusal, match=cause):
+        read_initial(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (doubling("{new}: &{new} [{old}, {old}]\n"), "larger"),
+        ("a: &a {" + ",".join(f"k{n}: 1" for n in range(1000)) + "}\nb: {<<: [" + "*a," * 1000 + "]}", "merged"),
+        ("a: &a [" + "1," * 500 + "]\nb: [" + "*a," * 500 + "]", "larger"),
+        ("{a:" * 100_000, "nested"),
+        ("a: " + "[" * 100_000, "nested"),
+        ("a: " + "x" * MAX_DATA_LENGTH, "larger"),
+    ],
+    ids=lambda text: text[:24],
+)
+def test_data_past_a_limit_is_refused_as_such(text, cause):
+    with pytest.raises(OverLimit, match=cause):
         read_initial(text)
 
 

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from hooks import events
+from hooks.effects import PER_TURN
 from hooks.scripts import Script
 from hooks.session import HookSession, Variables
 from hooks.trace import Step, Trace
@@ -92,7 +93,7 @@ async def play(session: HookSession, samples: list[events.Event]) -> None:
         await session.load()
         for event in samples:
             # The samples do not make one turn, so they do not share its caps.
-            session.runtime.spent.clear()
+            session.runtime.left = dict(PER_TURN)
             await session.fire(event)
 
 

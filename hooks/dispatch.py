@@ -4,7 +4,6 @@ from collections import defaultdict
 from typing import Any
 
 from hooks.effects import Effects, Ledger
-from hooks.limits import DISPATCH_SECONDS
 from hooks.runtime import Guest, Runtime
 from hooks.sandbox.interpreter import Breach, OutOfTime
 from hooks.trace import Author
@@ -15,7 +14,7 @@ class Dispatch:
         self.runtime = runtime
         self.event = event
         self.fields = fields
-        self.ledger = Ledger(event, runtime.spent)
+        self.ledger = Ledger(event, runtime.left)
         self.seconds: defaultdict[Guest, float] = defaultdict(float)
 
     async def run(self) -> Effects:
@@ -43,10 +42,10 @@ class Dispatch:
             "handler": handler,
             "event": self.event,
             "fields": self.fields if reply is None else {"reply": reply},
-            "room": self.ledger.room(),
+            "room": self.ledger.room,
         }
         try:
-            answer = await self.runtime.ask(request, guest, seconds=DISPATCH_SECONDS - sum(self.seconds.values()))
+            answer = await self.runtime.ask(request, guest, used=sum(self.seconds.values()))
         except Breach as breach:
             self.seconds[guest] += breach.seconds
             author.ran("handler", breach.seconds, "limit")

@@ -1,7 +1,7 @@
 """Decides what becomes of each thing that a script asks for."""
 
-from collections import Counter
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import JsonValue, ValidationError
@@ -9,11 +9,12 @@ from pydantic_core import to_json
 
 from hooks import limits
 from hooks.errors import Refusal
+from hooks.events import EVENTS
 from hooks.paths import check_path, format_path
-from hooks.sandbox.protocol import Call, Excess, Notice, TextCall, UICall, WriteCall
+from hooks.sandbox.protocol import Call, TextCall, UICall, WriteCall
 from hooks.trace import Author
 from hooks.ui import BLOCK, Block, Emission, Placement
-from hooks.values import clean_value, cleaned
+from hooks.values import clean_text, clean_value, cleaned
 from hooks.writes import Write
 
 # The pseudo-events of a script's top level and of a template.
@@ -36,8 +37,17 @@ LENGTHS = {
     "denyTool": limits.MAX_DENIAL_LENGTH,
 }
 ONLY_IN = {"inject": "turn_start", "denyTool": "tool_use", "rewriteReply": "reply_ready"}
+# The kinds of call that work in each event. A notice is the worker's own remark about a call or a field.
+KINDS = {
+    LOAD: ("log", "notice"),
+    TEMPLATE: ("log", "notice", "write"),
+    **{
+        event: ("log", "notice", "write", "narrate", "emitUI", *(kind for kind in ONLY_IN if ONLY_IN[kind] == event))
+        for event in EVENTS
+    },
+}
 DEFAULT_DENIAL = "The rules of this game do not allow this call."
-PREVIEW_LENGTH = 2_000
+PREVIEW_LENGTH = 4_000
 
 
 @dataclass(slots=True)
@@ -55,37 +65,30 @@ class Effects:
 class Ledger:
     """Gathers one dispatch's effects, within what earlier dispatches have left of the turn's caps."""
 
-    def __init__(self, event: str, spent: Counter[str]) -> None:
+    def __init__(self, event: str, left: dict[str, int]) -> None:
         self.event = event
-        self.spent = spent.copy()
+        # How many more calls of each kind can be accepted.
+        self.room = {kind: left.get(kind, 1) for kind in KINDS[event]}
         self.effects = Effects()
 
-    def room(self) -> dict[str, int]:
-        """How many more calls of each kind can be accepted."""
-        room = {kind: cap - self.spent[kind] for kind, cap in PER_TURN.items()}
-        room |= {"rewriteReply": 1, "denyTool": int(self.effects.denial is None)}
-        return {kind: count for kind, count in room.items() if self.belongs(kind)}
+    def spend(self, left: dict[str, int]) -> None:
+        left.update({kind: count for kind, count in self.room.items() if kind in PER_TURN})
 
-    def belongs(self, kind: str) -> bool:
-        if kind in ("log", "notice"):
-            return True
-        if self.event in (LOAD, TEMPLATE):
-            return kind == "write" and self.event == TEMPLATE
-        return ONLY_IN.get(kind, self.event) == self.event
-
-    def settle(self, calls: list[Call], author: Author, *, failed: bool) -> None:
+    def settle(self, calls: Sequence[Call], author: Author, *, failed: bool) -> None:
         """Code that failed loses its effects. What it logged stays, since that helps to find the fault."""
         for call in calls:
-            if isinstance(call, Excess):
+            if call.kind == "excess":
                 self.drop(call.of, call.count, author, call.line)
-            elif not isinstance(call, Notice | TextCall | WriteCall | UICall):
+            elif call.kind == "on" or call.kind == "chat" or call.kind == "activewi":
                 continue
-            elif self.room().get(call.kind, 0) <= 0:
+            elif self.room.get(call.kind, 0) <= 0:
                 self.drop(call.kind, 1, author)
-            elif failed and call.kind not in ("log", "notice"):
+            elif call.kind == "notice":
+                self.room["notice"] -= 1
+                author.warn(call.text, call.line)
+            elif failed and call.kind != "log":
                 author.effect(name_of(call), requested_by(call), None, "rolled back, because its code failed")
             else:
-                self.spent[call.kind] += 1
                 self.accept(call, author)
 
     def drop(self, kind: str, count: int, author: Author, line: int | None = None) -> None:
@@ -100,29 +103,30 @@ class Ledger:
     def why_not(self, kind: str) -> str:
         if kind in ("on", "chat", "activewi"):
             return "there were too many"
-        if self.belongs(kind):
+        if kind in self.room:
             return f"a turn allows {PER_TURN[kind]}" if kind in PER_TURN else "the first refusal stands"
         if self.event == LOAD:
             return "effects belong in a handler, not at the script's top level"
-        return "it works only in hooks" if self.event == TEMPLATE else f"it works only in {ONLY_IN[kind]}"
+        return "it works only in hooks" if self.event == TEMPLATE else f"it works only in {ONLY_IN.get(kind)}"
 
-    def accept(self, call: Notice | TextCall | WriteCall | UICall, author: Author) -> None:
-        if isinstance(call, Notice):
-            author.warn(call.text, call.line)
-            return
+    def accept(self, call: TextCall | WriteCall | UICall, author: Author) -> None:
         notes: list[str] = []
-        if isinstance(call, TextCall):
-            applied: object = self.take_text(call, notes)
-        elif isinstance(call, WriteCall):
-            applied = self.take_write(call, author, notes)
-        else:
+        requested = requested_by(call)
+        applied: object
+        if call.kind == "write":
+            applied = requested if self.take_write(call, author, notes) else None
+        elif call.kind == "emitUI":
             applied = self.take_ui(call, notes)
+        else:
+            applied = self.take_text(call, notes)
+        if call.kind != "rewriteReply":
+            self.room[call.kind] -= 1
         for note in notes:
             author.warn(f"{name_of(call)}(): {note}.")
         if call.kind == "log":
             author.log(str(applied))
         else:
-            author.effect(name_of(call), requested_by(call), applied, "; ".join(notes))
+            author.effect(name_of(call), requested, applied, "; ".join(notes))
 
     def take_text(self, call: TextCall, notes: list[str]) -> str:
         text = call.text[: LENGTHS[call.kind]]
@@ -139,14 +143,14 @@ class Ledger:
                 text = self.effects.denial = text or DEFAULT_DENIAL
         return text
 
-    def take_write(self, call: WriteCall, author: Author, notes: list[str]) -> object:
+    def take_write(self, call: WriteCall, author: Author, notes: list[str]) -> bool:
         try:
-            write = Write(call.op, check_path(call.path), clean_value(call.value))
+            path, value = check_path(call.path), clean_value(call.value)
         except Refusal as refusal:
             notes.append(f"the write was skipped. {str(refusal).rstrip('.')}")
-            return None
-        self.effects.writes.append(replace(write, script=author.script, event=author.event))
-        return requested_by(call)
+            return False
+        self.effects.writes.append(Write(call.op, path, value, script=author.script, event=author.event))
+        return True
 
     def take_ui(self, call: UICall, notes: list[str]) -> object:
         if len(call.blocks) > limits.MAX_BLOCKS:
@@ -157,7 +161,7 @@ class Ledger:
         if not blocks:
             notes.append("no block was left to show")
             return None
-        emission = Emission(blocks=blocks, **dict(placement))
+        emission = Emission(blocks=blocks, **placement)
         self.effects.ui.append(emission)
         return emission.frame()
 
@@ -173,43 +177,46 @@ def read_block(number: int, data: JsonValue, notes: list[str]) -> Block | None:
     return block
 
 
-def read_placement(options: JsonValue, notes: list[str]) -> Placement:
-    """An option that does not fit gives way to its default."""
+def read_placement(options: JsonValue, notes: list[str]) -> dict[str, Any]:
+    """The options that fit. The others give way to their defaults."""
     if not isinstance(options, dict):
         if options is not None:
             notes.append("the options were ignored, since they are not an object")
-        return Placement()
-    given = {name: value for name, value in options.items() if value is not None}
-    try:
-        return Placement.model_validate(given, context=notes)
-    except ValidationError as error:
-        notes.append(f"an option was ignored ({first_fault(error)})")
-        unfit = {fault["loc"][0] for fault in error.errors()}
-        return Placement.model_validate({name: value for name, value in given.items() if name not in unfit})
+        return {}
+    placement = {}
+    for name in Placement.model_fields:
+        if (value := options.get(name)) is not None:
+            try:
+                placement[name] = getattr(Placement.model_validate({name: value}, context=notes), name)
+            except ValidationError as error:
+                notes.append(f"an option was ignored ({first_fault(error)})")
+    return placement
 
 
 def first_fault(error: ValidationError) -> str:
     fault = error.errors()[0]
     # A union names each of its types in the location, and those mean nothing to an author.
     place = ".".join(str(part) for part in fault["loc"] if not str(part).startswith(("constrained", "bool")))
-    return f"{place}: {fault['msg']}".removeprefix(": ")[:300]
+    return clean_text(f"{place}: {fault['msg']}".removeprefix(": ")[:300])
 
 
 def name_of(call: TextCall | WriteCall | UICall) -> str:
-    if isinstance(call, WriteCall):
+    if call.kind == "write":
         return "incvar" if call.op == "add" else "setvar"
     return call.kind
 
 
-def requested_by(call: TextCall | WriteCall | UICall) -> Any:
-    if isinstance(call, TextCall):
-        return call.text
-    if isinstance(call, WriteCall):
-        return {"op": call.op, "path": preview(format_path(call.path)), "value": preview(call.value)}
-    return {"blocks": [preview(block) for block in call.blocks], "options": preview(call.options)}
+def requested_by(call: TextCall | WriteCall | UICall) -> JsonValue:
+    if call.kind == "write":
+        return preview({"op": call.op, "path": format_path(call.path), "value": call.value})
+    if call.kind == "emitUI":
+        return preview({"blocks": call.blocks, "options": call.options})
+    return call.text if len(call.text) <= PREVIEW_LENGTH else call.text[:PREVIEW_LENGTH] + "…"
 
 
 def preview(value: JsonValue) -> JsonValue:
     """The value, or the start of its JSON where all of it would swell the trace."""
     text = to_json(value).decode()
-    return cleaned(value) if len(text) <= PREVIEW_LENGTH else text[:PREVIEW_LENGTH] + "…"
+    if len(text) > PREVIEW_LENGTH:
+        return text[:PREVIEW_LENGTH] + "…"
+    return cleaned(value) if "\\u0000" in text else value

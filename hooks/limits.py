@@ -21,7 +21,8 @@ MAX_EMISSIONS = 8
 MAX_BLOCKS = 16
 MAX_WRITES = 64
 # For one script.
-MAX_HANDLERS = 200
+MAX_HANDLERS = 100
+MAX_TRACE_STEPS = 500
 STRIKES_TO_SUSPEND = 3
 
 # Variables. A size is about the length of the value's JSON.

@@ -27,7 +27,7 @@ class Rendering:
         author = Author(self.runtime.trace, template.name, TEMPLATE)
         while True:
             await self.runtime.ready()
-            ledger = Ledger(TEMPLATE, self.runtime.spent)
+            ledger = Ledger(TEMPLATE, self.runtime.left)
             try:
                 await self.brief()
                 answer, seconds = await self.run(template, ledger)
@@ -65,10 +65,10 @@ class Rendering:
         self.briefed = self.runtime.interpreter
 
     async def run(self, template: Template, ledger: Ledger) -> tuple[Answer, float]:
-        room = ledger.room() | {
+        room = ledger.room | {
             "chat": MAX_CALLS_OF_A_KIND,
             "activewi": MAX_CALLS_OF_A_KIND,
-            "text": min(limits.MAX_RENDERED_LENGTH, limits.MAX_RENDERED_PER_TURN - ledger.spent["text"]),
+            "text": min(limits.MAX_RENDERED_LENGTH, self.runtime.text_left),
         }
         request = {"op": "render", "private": template.private, "book": template.book, "room": room}
         source = (
@@ -78,22 +78,22 @@ class Rendering:
         seconds = answer.seconds
         questions = deque(answer.questions)
         while questions:
-            answer = await self.reply_to(questions.popleft(), limits.DISPATCH_SECONDS - seconds)
+            answer = await self.reply_to(questions.popleft(), seconds)
             seconds += answer.seconds
             questions += answer.questions
         return answer, seconds
 
-    async def reply_to(self, question: int | None, seconds: float) -> Answer:
+    async def reply_to(self, question: int | None, used: float) -> Answer:
         entries = self.context.entries
         if question is None:
             catalogue = [(entry.book, entry.uid, entry.title) for entry in entries]
-            return await self.runtime.ask({"op": "answer", "catalogue": catalogue}, seconds=seconds)
+            return await self.runtime.ask({"op": "answer", "catalogue": catalogue}, used=used)
         content = entries[question].content if 0 <= question < len(entries) else ""
-        return await self.runtime.ask({"op": "answer"}, seconds=seconds, template=content)
+        return await self.runtime.ask({"op": "answer"}, used=used, template=content)
 
     def settle(self, answer: Answer, ledger: Ledger, author: Author) -> str | None:
         ledger.settle(answer.calls, author, failed=bool(answer.failure))
-        ledger.spent["text"] += len(answer.text)
+        self.runtime.text_left -= len(answer.text)
         self.runtime.keep(ledger)
         if answer.failure:
             author.warn(f"The template failed, and was left out. {answer.failure}", answer.line)

@@ -1,6 +1,6 @@
 """Keeps a turn's scripts loaded in an interpreter, starting another whenever one has to be ended."""
 
-from collections import Counter
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -8,15 +8,17 @@ from django.conf import settings
 from pydantic import JsonValue
 
 from hooks import limits
-from hooks.effects import LOAD, Ledger
+from hooks.effects import LOAD, PER_TURN, Ledger
 from hooks.events import EVENTS
 from hooks.sandbox import pool
 from hooks.sandbox.interpreter import Breach, Interpreter, OutOfMemory, OutOfTime, Vanished
-from hooks.sandbox.protocol import Answer, Registration, Thrown
+from hooks.sandbox.protocol import Answer, Thrown
 from hooks.sandbox.workers import Unavailable
 from hooks.scripts import Script
 from hooks.trace import Author, Trace
 from hooks.writes import Path, Write
+
+logger = logging.getLogger(__name__)
 
 MAX_STARTS = 64
 
@@ -52,8 +54,9 @@ class Runtime:
         self.seed = seed
         self.now_ms = now_ms
         self.offenders: set[str] = set()
-        # What has been accepted so far in this turn.
-        self.spent: Counter[str] = Counter()
+        # How many more calls of each kind this turn allows, and the writes that it has accepted.
+        self.left = dict(PER_TURN)
+        self.text_left = limits.MAX_RENDERED_PER_TURN
         self.writes: list[Write] = []
         self.seconds_left = limits.TURN_SECONDS
         self.starts = 0
@@ -79,7 +82,7 @@ class Runtime:
         self.trace.add("sandbox", seed=self.seed, now_ms=self.now_ms)
         state = {
             # A restart must not repeat the turn's random numbers.
-            "seed": hash((self.seed, self.starts)) % 2**32,
+            "seed": (self.seed + self.starts * 0x9E3779B9) % 2**32,
             "now": self.now_ms,
             "values": dict(self.variables.values),
             "tree": dict(self.variables.tree),
@@ -91,8 +94,8 @@ class Runtime:
 
     async def load(self, guest: Guest) -> None:
         author = Author(self.trace, guest.script.name, LOAD)
-        ledger = Ledger(LOAD, self.spent)
-        room = ledger.room() | {"on": limits.MAX_HANDLERS}
+        ledger = Ledger(LOAD, self.left)
+        room = ledger.room | {"on": limits.MAX_HANDLERS}
         try:
             answer = await self.ask(
                 {"op": "load", "script": guest.number, "source": guest.script.source, "room": room}, guest
@@ -103,13 +106,13 @@ class Runtime:
             author.ran("load", breach.seconds, "limit", events=[])
             self.convict(self.hoarder_of(breach) or guest, guest, breach, LOAD, "It was skipped in this turn")
             return
-        handlers = [call.event for call in answer.calls if isinstance(call, Registration) and call.event in EVENTS]
+        handlers = [call.event for call in answer.calls if call.kind == "on" and call.event in EVENTS]
         # Loading again after a restart would only repeat what the trace has.
         if guest.handlers is None or answer.failure:
             events = [] if answer.failure else list(dict.fromkeys(handlers))
             author.ran("load", answer.seconds, "failed" if answer.failure else "ok", events=events)
             ledger.settle(answer.calls, author, failed=bool(answer.failure))
-            self.spent = ledger.spent
+            self.keep(ledger)
         guest.handlers = handlers[: limits.MAX_HANDLERS]
         if answer.failure:
             author.warn(f"The script did not load. {answer.failure}", guest.line_of(answer.error))
@@ -120,12 +123,13 @@ class Runtime:
         request: Mapping[str, object],
         guest: Guest | None = None,
         *,
-        seconds: float = limits.DISPATCH_SECONDS,
+        used: float = 0,
         template: str | None = None,
     ) -> Answer:
-        """After Breach or Vanished there is no interpreter until the next `ready`."""
+        """`used` is what the dispatch has taken so far. After Breach or Vanished, `ready` has to come again."""
         assert self.interpreter is not None
         self.check_time()
+        seconds = limits.DISPATCH_SECONDS - used
         was_crowded = self.interpreter.crowded
         try:
             answer = await self.interpreter.ask(request, seconds=min(seconds, self.seconds_left), template=template)
@@ -155,15 +159,17 @@ class Runtime:
         self.guests.remove(guilty)
         self.offenders.add(guilty.script.name)
         line = guilty.line_of(breach) if guilty is running else None
-        Author(self.trace, guilty.script.name, event).warn(f"The script {breach}. {consequence}.", line)
+        self.trace.warn(f"The script {breach}. {consequence}.", script=guilty.script.name, event=event, line=line)
 
-    def give_up(self, why: Unavailable, event: str) -> None:
+    def give_up(self, why: Exception, event: str) -> None:
         self.inert = True
         self.close()
+        if not isinstance(why, Unavailable):
+            logger.error("%s The sandbox failed.", self.trace.label, exc_info=why)
         self.trace.warn(f"No more hooks or templates run in this turn: {why}.", event=event)
 
     def keep(self, ledger: Ledger) -> None:
-        self.spent = ledger.spent
+        ledger.spend(self.left)
         self.writes += ledger.effects.writes
 
     def close(self) -> None:

@@ -5,13 +5,15 @@ import re
 from collections.abc import Sequence
 from typing import Self
 
+from django.conf import settings
+
 from hooks.dispatch import Dispatch
 from hooks.effects import LOAD, TEMPLATE, Effects
 from hooks.events import Event, ReplyReady
 from hooks.rendering import Rendering
 from hooks.runtime import Runtime, Variables
 from hooks.sandbox.interpreter import Breach, Vanished
-from hooks.sandbox.workers import Unavailable
+from hooks.sandbox.workers import find_quickjs
 from hooks.scripts import Script, admit
 from hooks.templates import Rendered, Template, TemplateContext
 from hooks.trace import Trace
@@ -50,6 +52,11 @@ class HookSession:
         return self.runtime.offenders
 
     @property
+    def can_render(self) -> bool:
+        """Whether JavaScript is switched on and installed."""
+        return settings.ENABLE_JAVASCRIPT and find_quickjs() is not None
+
+    @property
     def may_rewrite(self) -> bool:
         return self.is_heard(ReplyReady.name) and any(REACHES_REWRITE.search(script.source) for script in self.scripts)
 
@@ -62,7 +69,7 @@ class HookSession:
         try:
             if self.runtime.guests and not self.runtime.inert:
                 await self.runtime.ready()
-        except Unavailable as why:
+        except Exception as why:
             self.runtime.give_up(why, LOAD)
 
     async def fire(self, event: Event) -> Effects:
@@ -76,22 +83,20 @@ class HookSession:
                 self.trace.warn("The interpreter had been ended from outside, and was started again.", event=event.name)
             except Breach:
                 break
-            except Unavailable as why:
+            except Exception as why:
                 self.runtime.give_up(why, event.name)
         return Effects()
 
     async def render(self, templates: Sequence[Template], context: TemplateContext) -> Rendered:
         rendering = Rendering(self.runtime, context)
-        texts: list[str | None] = []
-        for template in templates:
-            text = None
-            try:
-                if not self.runtime.inert:
-                    text = await rendering.render(template)
-            except Unavailable as why:
-                self.runtime.give_up(why, TEMPLATE)
-            if self.runtime.inert:
-                self.trace.warn("The template was left out, since it cannot run.", script=template.name, event=TEMPLATE)
-            texts.append(text)
-        rendering.rendered.texts = texts
+        texts = rendering.rendered.texts
+        try:
+            for template in () if self.runtime.inert else templates:
+                texts.append(await rendering.render(template))
+        except Exception as why:
+            self.runtime.give_up(why, TEMPLATE)
+        if unrun := templates[len(texts) :]:
+            message = f"The template cannot run, and was left out with {len(unrun) - 1} more."
+            self.trace.warn(message, script=unrun[0].name, event=TEMPLATE)
+            texts += [None] * len(unrun)
         return rendering.rendered

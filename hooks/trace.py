@@ -14,8 +14,11 @@ The sandbox adds these kinds of step. Every detail is JSON.
 
 import logging
 import time
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
+
+from hooks.limits import MAX_TRACE_STEPS
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +38,7 @@ class Trace:
     label: str = ""
     steps: list[Step] = field(default_factory=list)
     started: float = field(default_factory=time.perf_counter)
+    steps_by_author: Counter[str] = field(default_factory=Counter)
 
     def add(self, kind: str, *, script: str = "", event: str = "", **detail: Any) -> None:
         at_ms = round((time.perf_counter() - self.started) * 1000, 2)
@@ -50,19 +54,29 @@ class Trace:
         return [step for step in self.steps if step.kind == "warning"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Author:
-    """Writes to the trace in the name of one script during one event."""
+    """Writes to the trace in the name of one script during one event, until that script has had its share."""
 
     trace: Trace
     script: str
     event: str
 
+    def has_room(self) -> bool:
+        self.trace.steps_by_author[self.script] = steps = self.trace.steps_by_author.get(self.script, 0) + 1
+        if steps == MAX_TRACE_STEPS:
+            self.trace.warn(
+                "The trace shows no more of this script in this turn.", script=self.script, event=self.event
+            )
+        return steps < MAX_TRACE_STEPS
+
     def add(self, kind: str, **detail: Any) -> None:
-        self.trace.add(kind, script=self.script, event=self.event, **detail)
+        if self.has_room():
+            self.trace.add(kind, script=self.script, event=self.event, **detail)
 
     def warn(self, message: str, line: int | None = None) -> None:
-        self.trace.warn(message, script=self.script, event=self.event, line=line)
+        if self.has_room():
+            self.trace.warn(message, script=self.script, event=self.event, line=line)
 
     def ran(self, kind: str, seconds: float, outcome: str, **detail: Any) -> None:
         self.add(kind, ms=round(seconds * 1000, 2), outcome=outcome, **detail)

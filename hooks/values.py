@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
-from hooks.errors import Refusal
+from hooks.errors import OverLimit, Refusal
 from hooks.limits import MAX_DEPTH, MAX_TREE_SIZE, MAX_VALUE_SIZE
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -47,11 +47,11 @@ def measure(value: object, limit: int) -> int:
             else:
                 size += size_of_scalar(item)
             if size + len(below) > limit:
-                raise Refusal(_("The value is larger than %(limit)d characters.") % {"limit": limit})
+                raise OverLimit(_("The value is larger than %(limit)d characters.") % {"limit": limit})
         if not below:
             return size
         level = below
-    raise Refusal(_("The value is nested more than %(limit)d levels deep.") % {"limit": MAX_DEPTH})
+    raise OverLimit(_("The value is nested more than %(limit)d levels deep.") % {"limit": MAX_DEPTH})
 
 
 def size_of_scalar(value: object) -> int:

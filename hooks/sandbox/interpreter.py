@@ -65,7 +65,7 @@ class Interpreter:
 
     @classmethod
     async def start(cls, pool: Pool, state: Mapping[str, object]) -> Self:
-        for _attempt in range(2):
+        for attempt in range(3):
             interpreter = cls(pool, await pool.take())
             try:
                 answer = await interpreter.ask({"op": "start", **state}, seconds=limits.STALL_SECONDS)
@@ -73,7 +73,8 @@ class Interpreter:
                     raise Unavailable(f"the variables could not be loaded ({answer.failure})")
             except (Breach, Vanished):
                 interpreter.close()
-                # Whatever ended this one has probably ended those that were waiting with it.
+                # Whatever ended this one is probably ending the zygote and the ready workers too.
+                await asyncio.sleep(0.025 * attempt)
                 pool.discard_ready()
             except BaseException:
                 interpreter.close()
@@ -87,15 +88,15 @@ class Interpreter:
         """Allows the request so many seconds of the worker's own CPU time. Waiting for a CPU is not counted."""
         line = encode(request) + (b"\n" if template is None else b"\t%b\n" % encode(template))
         self.busy = True
-        self.watch_later(seconds, time.monotonic() + limits.STALL_SECONDS)
+        deadline = time.monotonic() + limits.STALL_SECONDS
         try:
-            reply = await self.worker.exchange(line)
+            reply = await self.worker.exchange(line, lambda: self.watch_later(seconds, deadline))
         except OSError as error:
             self.busy = self.verdict is not None
             raise self.verdict or Vanished() from error
         finally:
-            assert self.timer is not None
-            self.timer.cancel()
+            if self.timer:
+                self.timer.cancel()
         if self.verdict:
             raise self.verdict
         answer = self.read(reply)

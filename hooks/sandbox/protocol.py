@@ -1,9 +1,9 @@
 """What a worker may answer. A worker has run a stranger's code, so nothing else from it is believed."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, Field, FiniteFloat, JsonValue
+from pydantic import AfterValidator, BaseModel, Field, FiniteFloat
 
 from hooks.limits import ENGINE_LINE
 from hooks.values import clean_text
@@ -37,19 +37,19 @@ class WriteCall(BaseModel):
     kind: Literal["write"]
     op: Literal["set", "add", "delete"]
     path: tuple[str, ...]
-    value: JsonValue
+    value: Any
 
 
 class UICall(BaseModel):
     kind: Literal["emitUI"]
-    blocks: list[JsonValue]
-    options: JsonValue
+    blocks: list[Any]
+    options: Any
 
 
 class ChatCall(BaseModel):
     kind: Literal["chat"]
     name: Message
-    value: JsonValue = None
+    value: Any = None
     removed: bool = False
 
 
@@ -89,12 +89,12 @@ class Answer(BaseModel):
     crowded: bool
     # `pending` is a promise that can never settle. `asking` is a template that waits for lore entries.
     status: Literal["done", "failed", "pending", "asking"]
-    calls: list[Annotated[Call, Field(discriminator="kind")]] = Field(default_factory=list, max_length=2_000)
+    calls: tuple[Annotated[Call, Field(discriminator="kind")], ...] = Field((), max_length=2_000)
     error: Thrown | None = None
     # For a template: its text, the line that it reached, and the entries that it asks for (None for their list).
     text: Text = ""
     line: int | None = None
-    questions: list[int | None] = Field(default_factory=list)
+    questions: tuple[int | None, ...] = ()
 
     @property
     def failure(self) -> str | None:

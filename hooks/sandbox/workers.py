@@ -2,11 +2,15 @@
 
 import asyncio
 import os
+import select
 import socket
 import subprocess
 import sys
+import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol
@@ -19,10 +23,11 @@ class Unavailable(Exception):
 
 
 class Worker(Protocol):
-    async def exchange(self, request: bytes) -> bytes:
-        """Gives the answer. It lacks its final newline if the worker ended or said too much.
+    async def exchange(self, request: bytes, on_wait: Callable[[], None]) -> bytes:
+        """Gives the answer, which lacks its final newline if the worker ended or said too much.
 
-        Raises BrokenPipeError if the worker had ended before it was asked.
+        Calls `on_wait` once before it gives way to the event loop, if it has to.
+        Raises OSError if the worker ended before it had read the request.
         """
 
     def hang_up(self) -> None:
@@ -31,12 +36,19 @@ class Worker(Protocol):
     def close(self) -> None: ...
 
 
+@cache
+def find_quickjs() -> Path | None:
+    """The folder that holds the package. The server itself never imports it."""
+    spec = find_spec("quickjs")
+    return Path(spec.origin).parents[1] if spec and spec.origin else None
+
+
 def launch(program: str, **streams: Any) -> subprocess.Popen[bytes]:
     """Starts a program of `hooks.sandbox.child`, with none of the server's environment or open files."""
-    quickjs = find_spec("quickjs")
-    if quickjs is None or quickjs.origin is None:
+    quickjs = find_quickjs()
+    if quickjs is None:
         raise Unavailable("the quickjs-ng package is not installed")
-    homes = [Path(__file__).parents[2], Path(quickjs.origin).parents[1]]
+    homes = [Path(__file__).parents[2], quickjs]
     environment = {name: os.environ[name] for name in ("SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ}
     environment |= {"PYTHONPATH": os.pathsep.join(map(str, homes)), "TZ": "UTC0"}
     command = [sys.executable, "-S", "-P", "-m", f"hooks.sandbox.child.{program}"]
@@ -76,18 +88,38 @@ class ForkedWorker:
     def __init__(self, connection: socket.socket) -> None:
         connection.setblocking(False)
         self.connection = connection
+        self.poller = select.poll()
+        self.poller.register(connection, select.POLLIN)
+        self.held = 0.0
 
-    async def exchange(self, request: bytes) -> bytes:
+    async def exchange(self, request: bytes, on_wait: Callable[[], None]) -> bytes:
+        sent = self.connection.send(request)
+        start = self.connection.recv(65536) if sent == len(request) and self.answers_at_once() else b""
+        if start.endswith(b"\n"):
+            return start
+        on_wait()
+        return await self.finish(request[sent:], bytearray(start))
+
+    async def finish(self, unsent: bytes, answer: bytearray) -> bytes:
         loop = asyncio.get_running_loop()
-        await loop.sock_sendall(self.connection, request)
-        answer = bytearray()
-        with suppress(ConnectionResetError):
-            while not answer.endswith(b"\n") and len(answer) < MAX_MESSAGE_BYTES:
-                part = await loop.sock_recv(self.connection, min(65536, MAX_MESSAGE_BYTES - len(answer)))
-                if not part:
-                    break
-                answer += part
+        if unsent:
+            await loop.sock_sendall(self.connection, unsent)
+        while not answer.endswith(b"\n") and len(answer) < MAX_MESSAGE_BYTES:
+            part = await loop.sock_recv(self.connection, 65536)
+            if not part:
+                break
+            answer += part
         return bytes(answer)
+
+    def answers_at_once(self) -> bool:
+        """Most answers come sooner than the event loop could go round, so we hold it up for a moment."""
+        if self.held > 0.002:
+            self.held = 0
+            return False
+        started = time.perf_counter()
+        answered = bool(self.poller.poll(1))
+        self.held += time.perf_counter() - started
+        return answered
 
     def hang_up(self) -> None:
         self.connection.shutdown(socket.SHUT_RDWR)
@@ -103,7 +135,8 @@ class SpawnedWorker:
         self.process = launch("solo", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.thread = ThreadPoolExecutor(1, thread_name_prefix="sandbox")
 
-    async def exchange(self, request: bytes) -> bytes:
+    async def exchange(self, request: bytes, on_wait: Callable[[], None]) -> bytes:
+        on_wait()
         return await asyncio.wrap_future(self.thread.submit(self.converse, request))
 
     def converse(self, request: bytes) -> bytes:

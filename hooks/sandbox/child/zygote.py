@@ -4,37 +4,61 @@ import gc
 import os
 import signal
 import socket
+from contextlib import suppress
 from typing import NoReturn
 
 from hooks.sandbox.child.confinement import confine_family, confine_worker
 from hooks.sandbox.child.engine import Engine
+from hooks.sandbox.child.rehearsal import prepare_for_forking, rehearse
 
 
 def main() -> None:
     engine = Engine()
+    prepare_for_forking(engine)
     control = socket.socket(fileno=0)
     confine_family()
-    # The kernel reaps the workers.
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    signal.signal(signal.SIGCHLD, reap)
+    # Whoever started the server may have had it ignored.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     gc.disable()
+    # Neither forking nor a worker's exit should push the server off its CPU.
+    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     try:
         while True:
             message, connections, _, _ = socket.recv_fds(control, 1, 1)
             if not message:
                 return
             for connection in connections:
-                if os.fork() == 0:
-                    serve(engine, connection)
+                # If the system has no room for a process, the server sees this socket close.
+                with suppress(OSError):
+                    if os.fork() == 0:
+                        serve(engine, connection)
                 os.close(connection)
     finally:
-        # However the server ended, its workers end with it. We lead a process group of our own.
-        os.killpg(os.getpid(), signal.SIGKILL)
+        end_workers()
+
+
+def end_workers() -> None:
+    """However the server ended, its workers end with it. They are the rest of our process group."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.killpg(os.getpid(), signal.SIGTERM)
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+
+
+def reap(*signal_arguments: object) -> None:
+    """Waiting for workers, rather than ignoring their end, keeps their CPU time in the server's accounts."""
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
 
 
 def serve(engine: Engine, connection: int) -> NoReturn:
     try:
         os.close(0)
         confine_worker()
+        rehearse(engine)
         parts = []
         while part := os.read(connection, 65536):
             parts.append(part)

@@ -12,9 +12,9 @@
 
   const code = `(async function (__scope, __started) {
     var __line = 1, __output = "";
-    const __append = (text) => { if (text !== undefined && text !== null) __output += text };
-    const escapeFn = (text) => text;
-    const print = (...texts) => texts.forEach(__append);
+    var __append = (text) => { if (text !== undefined && text !== null) __output += text };
+    var escapeFn = (text) => text;
+    var print = (...texts) => texts.forEach(__append);
     __started((__name) => __name === "__line" ? __line : eval(__name));
     with (__scope) {
       ${template.source}

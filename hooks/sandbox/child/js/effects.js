@@ -1,6 +1,6 @@
 // The effects that a script can ask for.
 
-const textField = (kind, text) => `"text":${quote(clip(String(text), limits.lengths[kind]))}`;
+const textField = (kind, text) => str`"text":${quote(clip(String(text), limits.lengths[kind]))}`;
 
 function textEffect(kind) {
   return (text) => {
@@ -10,7 +10,7 @@ function textEffect(kind) {
 
 // Only a handler's last rewrite matters, so it may make any number.
 function rewriteReply(text) {
-  if (hasRoom("rewriteReply")) task.rewrite = `{"kind":"rewriteReply",${textField("rewriteReply", text)}}`;
+  if (hasRoom("rewriteReply")) task.rewrite = str`{"kind":"rewriteReply",${textField("rewriteReply", text)}}`;
 }
 
 function emitUI(given, options) {
@@ -22,7 +22,7 @@ function emitUI(given, options) {
   for (let index = 0; index < blocks.length && index <= limits.blocks; index++) {
     push(sketches, sketch("A block of emitUI", blocks[index]) ?? "null");
   }
-  record("emitUI", `"blocks":[${join(sketches, ",")}],"options":${sketch("An option of emitUI", options) ?? null}`);
+  record("emitUI", str`"blocks":[${join(sketches, ",")}],"options":${sketch("An option of emitUI", options) ?? null}`);
 }
 
 function log(...parts) {

@@ -9,7 +9,7 @@ const clip = (text, characters) => slice(text, 0, 2 * characters + 2);
 const encodeExactly = (value) => encode(value, 0, { exact: true, room: limits.valueSize });
 
 // For a UI block or a log line: as much of the value as can be shown, with null for the rest.
-const encodeSketch = (value) => encode(value, 0, { exact: false, room: limits.valueSize });
+const encodeSketch = (value) => encode(value, 0, { exact: false, room: 2 * limits.valueSize });
 
 function encode(given, depth, job) {
   const value = isObject(given) ? plainForm(given) : given;
@@ -20,11 +20,11 @@ function encode(given, depth, job) {
   }
   spend(job, 2);
   if (value === null || value === undefined) return "null";
-  if (typeof value === "boolean" || isFinite(value)) return `${value}`;
-  if (typeof value === "number") return unfit(job, `${value} cannot be stored`);
-  if (typeof value !== "object") return unfit(job, `a ${typeof value} cannot be stored`);
+  if (typeof value === "boolean" || isFinite(value)) return str`${value}`;
+  if (typeof value === "number") return unfit(job, str`${value} cannot be stored`);
+  if (typeof value !== "object") return unfit(job, str`a ${typeof value} cannot be stored`);
   if (depth >= (job.exact ? limits.depth : limits.sketchDepth)) {
-    return unfit(job, `the value holds itself, or is nested more than ${limits.depth} levels deep`);
+    return unfit(job, str`the value holds itself, or is nested more than ${limits.depth} levels deep`);
   }
   return isArray(value) ? encodeList(value, depth + 1, job) : encodeObject(value, depth + 1, job);
 }
@@ -33,7 +33,7 @@ function encodeList(list, depth, job) {
   const length = job.exact ? list.length : min(list.length, limits.sketchItems);
   const items = newList();
   for (let index = 0; index < length; index++) items[index] = encode(list[index], depth, job);
-  return `[${join(items, ",")}]`;
+  return str`[${join(items, ",")}]`;
 }
 
 function encodeObject(object, depth, job) {
@@ -43,9 +43,9 @@ function encodeObject(object, depth, job) {
     const value = object[names[index]];
     if (value === undefined || typeof value === "function") continue;
     spend(job, names[index].length + 3);
-    push(fields, `${quote(names[index])}:${encode(value, depth, job)}`);
+    push(fields, str`${quote(names[index])}:${encode(value, depth, job)}`);
   }
-  return `{${join(fields, ",")}}`;
+  return str`{${join(fields, ",")}}`;
 }
 
 function plainForm(object) {
@@ -56,7 +56,7 @@ function plainForm(object) {
 
 function spend(job, size) {
   job.room -= size;
-  if (job.room < 0) throw new Refusal(`the value is larger than ${limits.valueSize} characters`);
+  if (job.room < 0) throw new Refusal(str`the value is larger than ${limits.valueSize} characters`);
 }
 
 function unfit(job, reason) {

@@ -3,9 +3,11 @@
 // Scripts may change any built-in, so the engine uses only what it captures here before they run. For the same
 // reason it uses no for-of, array spread or method of a prototype, and keeps its lists and tables without one.
 
-const { Error, Promise, Proxy, String, Number } = globalThis;
+const realm = globalThis;
+const { Error, Promise, Proxy, String, Number } = realm;
+const { isError } = Error;
 const { create, defineProperty, freeze, getPrototypeOf, hasOwn, keys, setPrototypeOf } = Object;
-const { apply, construct, defineProperty: tryToDefine, getOwnPropertyDescriptor } = Reflect;
+const { apply, construct, defineProperty: tryToDefine, get: getProperty, getOwnPropertyDescriptor } = Reflect;
 const { parse, stringify } = JSON;
 const { isArray } = Array;
 const { isFinite } = Number;
@@ -27,6 +29,13 @@ const newList = () => setPrototypeOf([], null);
 const push = (list, item) => (list[list.length] = item);
 const isObject = (value) => typeof value === "object" && value !== null;
 const own = (node, key) => (isObject(node) && hasOwn(node, key) ? node[key] : undefined);
+
+// QuickJS joins an untagged template literal with String.prototype.concat, so all of ours have this tag.
+function str(texts, ...values) {
+  let text = texts[0];
+  for (let index = 0; index < values.length; index++) text += values[index] + texts[index + 1];
+  return text;
+}
 
 // A global that no script can replace, and so none can use to listen in on another.
 function provide(name, value) {

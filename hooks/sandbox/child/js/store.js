@@ -10,11 +10,11 @@ const INDEX = /^(?:0|[1-9]\d*)$/;
 
 function parsePath(name) {
   if (typeof name !== "string" && typeof name !== "number") throw new Refusal("a variable's name must be text");
-  const text = trim(`${name}`);
-  if (text.length > limits.pathLength) throw new Refusal(`a path may have at most ${limits.pathLength} characters`);
+  const text = trim(str`${name}`);
+  if (text.length > limits.pathLength) throw new Refusal(str`a path may have at most ${limits.pathLength} characters`);
   const path = newList();
   SEGMENT.lastIndex = 0;
-  for (let match; (match = exec(SEGMENT, text)); ) {
+  for (let match; (match = exec(SEGMENT, text));) {
     push(path, match[5] ?? match[1] ?? match[2] ?? match[4] ?? trim(match[3]));
     if (path[path.length - 1] === "__proto__") throw new Refusal("__proto__ cannot be part of a path");
   }
@@ -30,7 +30,7 @@ function rest(path) {
 function withoutRoot(given) {
   let path = given[0] === "variables" ? rest(given) : given;
   if (path[0] === "stat_data") path = rest(path);
-  if (path.length > limits.depth) throw new Refusal(`a path may have at most ${limits.depth} parts`);
+  if (path.length > limits.depth) throw new Refusal(str`a path may have at most ${limits.depth} parts`);
   return path;
 }
 
@@ -49,21 +49,38 @@ function isDescribed(path, value) {
   return join(path, "\0") in described.index;
 }
 
+// The path as it is stored. "0" and "1" are the halves of a described leaf; any other key goes on into its value.
+function placeOfPath(path) {
+  const place = newList();
+  let node = store.tree;
+  for (let index = 0; index < path.length; index++) {
+    const key = path[index];
+    if (key !== "0" && key !== "1" && isDescribed(place, node) && typeof node[0] !== "string") {
+      push(place, "0");
+      node = node[0];
+    }
+    push(place, key);
+    node = own(node, key);
+  }
+  return place;
+}
+
 function read(path) {
   const id = join(path, ".");
   if (hasOwn(store.values, id)) return store.values[id];
-  const value = lookUp(store.tree, path);
-  return isDescribed(path, value) ? value[0] : value;
+  const place = placeOfPath(path);
+  const value = lookUp(store.tree, place);
+  return isDescribed(place, value) ? value[0] : value;
 }
 
 // A copy of `node` with `value` at the path. Undefined removes what is there.
 function replaced(node, path, value, depth = 0) {
   if (depth === path.length) return value;
   const key = path[depth];
-  const parent = node ?? (key === "0" ? [] : {});
-  if (!isObject(parent)) throw new Refusal(`"${path[depth - 1]}" is neither an object nor a list`);
+  const parent = node ?? (key === "0" || key === "-" ? [] : {});
+  if (!isObject(parent)) throw new Refusal(str`"${path[depth - 1]}" is neither an object nor a list`);
   if (isArray(parent) && key !== "-" && !(exec(INDEX, key) && +key <= parent.length)) {
-    throw new Refusal(`a list of ${parent.length} has no place "${key}"`);
+    throw new Refusal(str`a list of ${parent.length} has no place "${key}"`);
   }
   const child = replaced(own(parent, key), path, value, depth + 1);
   if (isArray(parent)) {
@@ -90,7 +107,8 @@ function written(op, path, operand) {
     return { ...store, values: { ...store.values, [id]: value } };
   }
   if (!path.length && (!isObject(value) || isArray(value))) throw new Refusal("the whole tree must be an object");
-  const old = lookUp(store.tree, path);
-  const kept = op !== "delete" && isDescribed(path, old) ? [value, old[1]] : value;
-  return { ...store, tree: replaced(store.tree, path, kept) };
+  const place = placeOfPath(path);
+  const old = lookUp(store.tree, place);
+  const kept = op !== "delete" && isDescribed(place, old) ? [value, old[1]] : value;
+  return { ...store, tree: replaced(store.tree, place, kept) };
 }

@@ -13,7 +13,6 @@ function beginTask(request) {
     noticed: create(null),
     rewrite: "",
     status: "pending",
-    result: "",
     storeBefore: store,
   };
 }
@@ -31,14 +30,14 @@ function record(kind, fields) {
   // Asked again, since a getter or `toString` may have made calls of its own.
   if (!hasRoom(kind)) return false;
   task.room[kind]--;
-  push(task.calls, `{"kind":"${kind}",${fields}}`);
+  push(task.calls, str`{"kind":"${kind}",${fields}}`);
   return true;
 }
 
 function notice(message) {
   if (task.noticed[message] || !hasRoom("notice")) return;
   task.noticed[message] = true;
-  record("notice", `"text":${quote(clip(message, limits.sketchLength))},"stack":${here()}`);
+  record("notice", str`"text":${quote(clip(message, limits.sketchLength))},"stack":${here()}`);
 }
 
 // Runs `action`. If the engine refuses it, only that call is lost.
@@ -48,7 +47,7 @@ function unlessRefused(what, action) {
   } catch (thrown) {
     const reason = Refusal.reasonOf(thrown);
     if (reason === undefined) throw thrown;
-    notice(`${what} was skipped: ${reason}.`);
+    notice(str`${what} was skipped: ${reason}.`);
   }
 }
 
@@ -71,39 +70,39 @@ async function perform(action) {
 
 function fail(failed, thrown) {
   failed.status = "failed";
-  failed.error = `{"text":${quote(describe(thrown))},"stack":${quote(stackOfThrown(thrown))},"null":${thrown === null}}`;
+  failed.error = str`{"text":${quote(describe(thrown))},"stack":${quote(stackOfThrown(thrown))},"null":${thrown === null}}`;
 }
 
-function describe(thrown) {
+function describe(value) {
   try {
-    if (!isObject(thrown)) return clip(String(thrown), limits.sketchLength);
-    const { name = "Error", message } = thrown;
-    return clip(typeof message === "string" ? `${name}: ${message}` : encodeSketch(thrown), limits.sketchLength);
+    const text = isError(value) ? str`${value.name}: ${value.message}` : isObject(value) ? encodeSketch(value) : value;
+    return clip(String(text), limits.sketchLength);
   } catch {
     return "a value that cannot be shown";
   }
 }
 
 function stackOfThrown(thrown) {
-  const stack = isObject(thrown) ? stackOf(thrown) : "";
+  const stack = isError(thrown) ? stackOf(thrown) : "";
   return typeof stack === "string" ? clip(stack, limits.sketchLength) : "";
 }
 
 // Runs none of a script's code.
 function reportTask() {
-  const questions = join(task.questions ?? newList(), ",");
-  if (task.status === "pending" && questions) {
+  if (task.answered < task.answers?.length) {
+    const questions = join(task.questions, ",");
     task.questions = newList();
-    return `{"status":"asking","questions":[${questions}]}`;
+    return str`{"status":"asking","questions":[${questions}]}`;
   }
-  if (task.status !== "done") store = task.storeBefore;
-  if (task.rewrite) push(task.calls, task.rewrite);
-  for (const kind in task.excess) {
-    const { count, stack } = task.excess[kind];
-    push(task.calls, `{"kind":"excess","of":"${kind}","count":${count},"stack":${stack}}`);
+  const { status, calls, rewrite, excess, error = null, text = '""', currentLine } = task;
+  if (status !== "done") store = task.storeBefore;
+  if (rewrite) push(calls, rewrite);
+  for (const kind in excess) {
+    push(calls, str`{"kind":"excess","of":"${kind}","count":${excess[kind].count},"stack":${excess[kind].stack}}`);
   }
-  const line = task.currentLine?.();
-  return `{"status":"${task.status}","calls":[${join(task.calls, ",")}],"error":${task.error ?? null},${
-    task.result
-  }"line":${isFinite(line) ? line : null}}`;
+  const line = currentLine?.();
+  // If the next request fails before it has begun, nothing of this one is reported again.
+  beginTask({ op: "" });
+  const template = str`"text":${text},"line":${isFinite(line) ? line | 0 : null}`;
+  return str`{"status":"${status}","calls":[${join(calls, ",")}],"error":${error},${template}}`;
 }

@@ -1,7 +1,7 @@
 // What templates can call besides the variables. These do a template's own work, so they use built-ins as it would.
 
 let chat = { messages: [], count: 0 };
-// Every entry's book, uid and title, once a template has asked for one.
+// A promise of every entry's book, uid and title, once a template has asked for one.
 let catalogue = null;
 const injectedPrompts = create(null);
 
@@ -56,13 +56,13 @@ function patternOf(title) {
 }
 
 async function findEntry(book, title) {
-  catalogue ??= await ask("null");
-  const entries = catalogue.map(([book, uid, title], index) => ({ book, uid, title, index }));
+  catalogue ??= ask("null").then((rows) => rows.map(([book, uid, title], index) => ({ book, uid, title, index })));
+  const entries = await catalogue;
   // A card names its book as its author's SillyTavern did, which is not always what it is called here.
   const named = entries.filter((entry) => entry.book === book);
   const current = entries.filter((entry) => entry.book === task.book);
   const searched = [named, current, entries].find((candidates) => candidates.length) ?? [];
-  const exact = searched.find((entry) => entry.title === `${title}` || entry.uid === `${title}`);
+  const exact = searched.find((entry) => entry.title === str`${title}` || entry.uid === str`${title}`);
   const pattern = typeof title === "number" ? null : patternOf(title);
   return exact ?? (pattern && searched.find((entry) => entry.title.search(pattern) >= 0));
 }
@@ -71,10 +71,11 @@ const isTitle = (value) => typeof value === "string" || typeof value === "number
 
 async function getwi(...given) {
   const [book, title, data] = isTitle(given[1]) ? given : [null, ...given];
-  if (++task.inclusions > limits.inclusions) throw new Error(`getwi was called more than ${limits.inclusions} times`);
+  if (++task.inclusions > limits.inclusions)
+    throw new Error(str`getwi was called more than ${limits.inclusions} times`);
   const entry = await findEntry(book, title);
   if (entry) return runTemplate(await ask(entry.index), { __proto__: sharedScope, ...data });
-  notice(`getwi found no entry "${slice(`${title}`, 0, 80)}".`);
+  notice(str`getwi found no entry "${slice(`${title}str`, 0, 80)}".`);
   return "";
 }
 
@@ -82,7 +83,7 @@ async function activewi(...given) {
   const [book, title, force] = isTitle(given[1]) ? given : [null, ...given];
   const entry = await findEntry(book, title);
   if (!entry) return null;
-  record("activewi", `"index":${entry.index},"force":${!!force}`);
+  record("activewi", str`"index":${entry.index},"force":${!!force}`);
   return { uid: entry.uid, comment: entry.title, world: entry.book };
 }
 

@@ -4,7 +4,14 @@
 
 let initialVariables = {};
 
-const SCOPES = { __proto__: null, cache: "cache", message: "message", initial: "initial", local: "chat", global: "chat" };
+const SCOPES = {
+  __proto__: null,
+  cache: "cache",
+  message: "message",
+  initial: "initial",
+  local: "chat",
+  global: "chat",
+};
 
 // A bare second argument is a scope or a flag.
 function optionsOf(given, scope) {
@@ -40,8 +47,8 @@ function writeChat(path, value) {
   const stored = value === undefined ? undefined : parse(encodeExactly(value));
   const base = hasOwn(store.chat, name) ? store.chat : { ...store.chat, [name]: own(initialVariables, name) };
   const chat = replaced(base, path, stored);
-  const field = hasOwn(chat, name) ? `"value":${encodeExactly(chat[name])}` : `"removed":true`;
-  if (record("chat", `"name":${quote(name)},${field}`)) store = { ...store, chat };
+  const field = hasOwn(chat, name) ? str`"value":${encodeExactly(chat[name])}` : str`"removed":true`;
+  if (record("chat", str`"name":${quote(name)},${field}`)) store = { ...store, chat };
 }
 
 const isBlocked = ({ flags }, old) => (flags === "nx" && old !== undefined) || (flags === "xx" && old === undefined);
@@ -82,10 +89,10 @@ function addScoped(name, by, sign, options) {
 
 function scopedFunctions(suffix, scope) {
   return {
-    [`get${suffix}`]: (name, options) => getScoped(name, optionsOf(options, scope)),
-    [`set${suffix}`]: (name, value, options) => setScoped(name, value, optionsOf(options, scope)),
-    [`inc${suffix}`]: (name, by = 1, options) => addScoped(name, by, 1, optionsOf(options, scope)),
-    [`dec${suffix}`]: (name, by = 1, options) => addScoped(name, by, -1, optionsOf(options, scope)),
+    [str`get${suffix}`]: (name, options) => getScoped(name, optionsOf(options, scope)),
+    [str`set${suffix}`]: (name, value, options) => setScoped(name, value, optionsOf(options, scope)),
+    [str`inc${suffix}`]: (name, by = 1, options) => addScoped(name, by, 1, optionsOf(options, scope)),
+    [str`dec${suffix}`]: (name, by = 1, options) => addScoped(name, by, -1, optionsOf(options, scope)),
   };
 }
 

@@ -3,7 +3,13 @@
 // Holds what the turn's templates have declared or defined.
 const sharedScope = { __proto__: { __proto__: null, ...templateVariableFunctions, ...templateFunctions } };
 const templateValues = getPrototypeOf(sharedScope);
-defineProperty(templateValues, "variables", { get: currentView(() => variablesIn("cache")), set() {} });
+defineProperty(templateValues, "variables", {
+  get: currentView(() => variablesIn("cache")),
+  // A template may have a `var` of this name.
+  set(value) {
+    defineProperty(this, "variables", { __proto__: null, value, writable: true });
+  },
+});
 
 function setTemplateContext(context) {
   chat = { messages: context.messages, count: context.count };
@@ -32,7 +38,7 @@ function keepDeclaration(name, peek, scope) {
   if (hasOwn(scope, name)) return;
   try {
     const value = peek(name);
-    if (value !== globalThis[name]) scope[name] = value;
+    if (!(name in realm) || value !== realm[name]) scope[name] = value;
   } catch {
     // The word is not a variable.
   }
@@ -47,7 +53,7 @@ function renderTemplate(request, compiled) {
   const scope = request.private ? create(sharedScope) : sharedScope;
   perform(async () => {
     const text = await runTemplate(compiled, scope, (peek) => (mine.currentLine = () => peek("__line")));
-    if (text.length > mine.room.text) throw new RangeError(`the text is longer than ${mine.room.text} characters`);
-    mine.result = `"text":${quote(text)},`;
+    if (text.length > mine.room.text) throw new RangeError(str`the text is longer than ${mine.room.text} characters`);
+    mine.text = quote(text);
   });
 }

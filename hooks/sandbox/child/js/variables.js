@@ -9,7 +9,10 @@ function view(node) {
   };
   return new Proxy(isArray(node) ? toSpliced(node) : { ...node }, {
     __proto__: null,
-    get: (copy, key) => (reveal(copy, key), copy[key]),
+    get(copy, key, receiver) {
+      reveal(copy, key);
+      return getProperty(copy, key, receiver);
+    },
     getOwnPropertyDescriptor(copy, key) {
       reveal(copy, key);
       const descriptor = getOwnPropertyDescriptor(copy, key);
@@ -29,7 +32,7 @@ function currentView(pick) {
   };
 }
 
-const callOf = (name, path) => (typeof path === "string" ? `${name}(${quote(slice(path, 0, 80))})` : name);
+const callOf = (name, path) => (typeof path === "string" ? str`${name}(${quote(slice(path, 0, 80))})` : name);
 
 function write(op, path, value) {
   if (!hasRoom("write")) return undefined;
@@ -37,7 +40,7 @@ function write(op, path, value) {
   const next = written(op, path, parse(json));
   const segments = newList();
   for (let index = 0; index < path.length; index++) push(segments, quote(path[index]));
-  if (record("write", `"op":"${op}","path":[${join(segments, ",")}],"value":${json}`)) store = next;
+  if (record("write", str`"op":"${op}","path":[${join(segments, ",")}],"value":${json}`)) store = next;
   return view(read(path));
 }
 

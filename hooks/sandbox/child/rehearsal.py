@@ -1,0 +1,35 @@
+"""A forked worker pays for each page of memory as it first touches it. This has it pay before a turn is waiting."""
+
+import json
+
+from hooks.sandbox.child.engine import HERE, Engine, read
+
+START = {"op": "start", "seed": 0, "now": 0, "values": {}, "tree": {}, "described": [], "writes": []}
+REQUESTS = [
+    START | {"tree": {"a": {"b": 1}, "filler": ["x" * 2_000] * 20}},
+    {"op": "load", "script": 0, "source": read(HERE / "js/rehearsal.js"), "room": {"on": 1}},
+    {
+        "op": "call",
+        "script": 0,
+        "handler": 0,
+        "event": "dice_rolled",
+        "fields": {"rolls": [{"total": 1}]},
+        "room": {"write": 1, "narrate": 1, "emitUI": 1},
+    },
+    START,
+]
+LINES = [json.dumps(request).encode() for request in REQUESTS]
+
+
+def rehearse(engine: Engine) -> None:
+    for line in LINES:
+        engine.answer(line)
+
+
+def prepare_for_forking(engine: Engine) -> None:
+    # Python rewrites its bytecode during the first runs of a function.
+    for _ in range(20):
+        rehearse(engine)
+    # A collection writes to every object. QuickJS collects when its heap has grown by half since the last time, so
+    # after collecting a large heap now, it leaves most turns alone.
+    engine.context.eval("{ const ballast = new ArrayBuffer(4e6); ({ ballast }) }")

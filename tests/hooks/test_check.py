@@ -1,0 +1,89 @@
+import re
+from pathlib import Path
+
+import pytest
+import quickjs
+
+import hooks
+from hooks import events, ui
+from hooks.check import check_script, check_scripts, lint_script
+from hooks.scripts import Script
+from hooks.session import Variables
+from tests.hooks.turns import HEALTHY, handle
+
+TYPINGS = (Path(hooks.__file__).parent / "hooks.d.ts").read_text(encoding="utf-8")
+
+
+def summary(report):
+    return report.events, [(problem.line, problem.fatal) for problem in report.problems]
+
+
+@pytest.mark.usefixtures("short_limit")
+def test_a_check_lists_events_and_points_at_faults():
+    sources = [
+        HEALTHY,
+        "\nlet x = ;",
+        "on('turn_start', () => {\n",
+        "\n\non('nope', () => {})",
+        "for (;;);",
+        " " * 40_001,
+    ]
+    assert [summary(report) for report in check_scripts([Script("same name", source) for source in sources])] == [
+        (["reply_ready"], []),
+        ([], [(2, True)]),
+        ([], [(2, True)]),
+        ([], [(3, False)]),
+        ([], [(None, True)]),
+        ([], [(None, True)]),
+    ]
+
+
+def test_linting_finds_what_only_an_event_shows():
+    source = "on('tool_use', e => {\n e.name;\n inject('x') });\n on('clock_advanced', () => stat_data.lamp.oil)"
+    assert summary(check_script(Script("s", source)))[1] == []
+    assert summary(lint_script(Script("s", source)))[1] == [(2, False), (3, False), (4, False)]
+    assert len(lint_script(Script("s", source), Variables(tree={"lamp": {}})).problems) == 2
+
+
+def test_a_script_that_cannot_be_checked_is_not_condemned(settings):
+    settings.ENABLE_JAVASCRIPT = False
+    assert summary(check_script(Script("s", HEALTHY))) == ([], [(None, False)])
+
+
+def members(interface):
+    body = re.search(rf"^interface {interface} {{(.*?)^}}", TYPINGS, re.DOTALL | re.MULTILINE)[1]
+    return {
+        name: (not optional, kind) for name, optional, kind in re.findall(r"^  (\w+)(\??): (.*);", body, re.MULTILINE)
+    }
+
+
+def test_the_typings_declare_exactly_the_globals_that_we_add():
+    standard = quickjs.Context().eval("Object.getOwnPropertyNames(globalThis).join()").split(",")
+    present = handle("narrate(Object.getOwnPropertyNames(globalThis))").narrations[0].split(",")
+    assert set(re.findall(r"^declare \w+ (\w+)", TYPINGS, re.MULTILINE)) == set(present) - set(standard)
+
+
+def test_the_typings_name_every_event():
+    assert members("HookEvents") == {name: (True, f"{event.__name__}Event") for name, event in events.EVENTS.items()}
+
+
+INTERFACES = {
+    **{f"{event.__name__}Event": event for event in events.EVENTS.values()},
+    **{f"{block.__name__}Block": block for block in (ui.Meter, ui.Stat, ui.Badge, ui.Text, ui.Divider, ui.Choices)},
+    "Roll": events.Roll,
+    "WriteNotice": events.WriteNotice,
+    "Choice": ui.Option,
+    "Placement": ui.Placement,
+}
+
+
+@pytest.mark.parametrize("interface", INTERFACES)
+def test_the_typings_have_the_fields_and_words_of_the_schemas(interface):
+    declared = {name: (required, re.findall(r'"(\w+)"', kind)) for name, (required, kind) in members(interface).items()}
+    assert declared == {
+        field.serialization_alias or name: (
+            field.is_required(),
+            re.findall(r"'(\w+)'", str(field.annotation)) if "Literal" in str(field.annotation) else [],
+        )
+        for name, field in INTERFACES[interface].model_fields.items()
+    }

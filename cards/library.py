@@ -11,9 +11,11 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from cards.files import MAX_FILE_BYTES, CardFile, read_card
+from cards.macros.syntax import ANY_USER
 from cards.models import Card
 from cards.prepared import PreparedCard
 from cards.schema import CardData
+from cards.start import initial_tree
 from hooks.errors import Refusal
 from hooks.values import clean_text
 
@@ -28,6 +30,8 @@ def read_upload(file: IO[bytes], filename: str) -> tuple[bytes, CardFile]:
 def upload_card(owner: User | None, file: IO[bytes], filename: str) -> Card:
     """Adds the file to the owner's library. The same file again only becomes the newest of its name."""
     content, read = read_upload(file, filename)
+    # Initial data past a limit refuses the file before anything of it is stored.
+    initial_tree(read.card, user=ANY_USER, greeting=None)
     text = read.card.model_dump_json()
     fields = {
         "name": read.card.name[:200],

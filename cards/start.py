@@ -19,7 +19,7 @@ from cards.prepared import PreparedCard, lore_of, voice_of
 from cards.scene import Scene
 from cards.schema import CardData
 from cards.writer import Writer
-from hooks.errors import Refusal
+from hooks.errors import OverLimit, Refusal
 from hooks.session import HookSession
 from hooks.trace import Trace
 from hooks.writes import Write
@@ -68,14 +68,17 @@ async def open_scene(prepared: PreparedCard, scene: Scene, session: HookSession,
 def _book_tree(card: CardData, voice: Voice, macros: Macros) -> tuple[Tree, list[str]]:
     sources = [item for item in lore_of(card, voice) if item.purpose is Purpose.INITIAL_TREE]
     if len(sources) > MAX_INITIAL_ENTRIES:
-        raise Refusal(_("The card has more than %(limit)d [InitVar] entries.") % {"limit": MAX_INITIAL_ENTRIES})
+        raise OverLimit(_("The card has more than %(limit)d [InitVar] entries.") % {"limit": MAX_INITIAL_ENTRIES})
     tree = Tree()
     for item in sorted(sources, key=lambda item: uid_order(item.entry.uid)):
         try:
             tree.overlay(read_initial(_without_code(item.text, macros)))
         except Refusal as refusal:
             message = _("The card’s initial data was not loaded, because of the entry “%(title)s”: %(problem)s")
-            return Tree(), [message % {"title": item.title, "problem": refusal}]
+            message %= {"title": item.title, "problem": refusal}
+            if isinstance(refusal, OverLimit):
+                raise OverLimit(message) from refusal
+            return Tree(), [message]
     return tree, []
 
 

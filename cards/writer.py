@@ -1,17 +1,15 @@
 """Turns a card's passages into finished text: macros first, then templates."""
 
-import re
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, partial
 from itertools import groupby
 
 from cards.ejs import unmask, without_tags
+from cards.lore.book import expand_key
 from cards.lore.conditions import Condition
 from cards.lore.entry import Lore
-from cards.lore.patterns import is_pattern
 from cards.macros.expansion import Macros, for_template
 from cards.macros.passage import Passage
-from cards.macros.syntax import Call
 from cards.macros.variables import ChatVariables
 from cards.prepared import PreparedCard
 from cards.scene import Scene
@@ -32,6 +30,7 @@ class Writer:
         self.summoned: list[tuple[Lore, bool]] = []
         # For text that may never be used. What these macros store is thrown away.
         self._rehearsal = Macros(scene, voice)
+        self._catalogue = Catalogue(cards, self._rehearsal)
         self._cards = cards
         self._scene = scene
         self._session = session
@@ -67,12 +66,9 @@ class Writer:
         text = self._rehearsal.expand(passage)
         return unmask(without_tags(text)) if passage.is_template else text
 
-    async def spell_keys(self, keys: Sequence[Passage]) -> dict[Passage, str]:
-        texts = await self.write([key for key in keys if key.is_template])
-        for key in keys:
-            if not key.is_template:
-                texts[key] = self._rehearsal.expand(key, _for_pattern if is_pattern(key.source) else None)
-        return {key: (text or "").strip() for key, text in texts.items()}
+    async def expand_keys(self, keys: Sequence[Passage]) -> dict[Passage, str]:
+        rendered = await self.write([key for key in keys if key.is_template])
+        return {key: (rendered[key] or "") if key.is_template else expand_key(key, self._rehearsal) for key in keys}
 
     async def failed_conditions(self, conditions: Sequence[Condition]) -> set[Condition]:
         outcomes = {condition: condition.holds(self._scene) for condition in conditions}
@@ -80,9 +76,7 @@ class Writer:
         texts = await self.write([condition.passage for condition in undecided])
         for condition in undecided:
             text = texts[condition.passage]
-            outcomes[condition] = (
-                bool(text) if text is not None else not (condition.is_strict or self._session.runtime.inert)
-            )
+            outcomes[condition] = (self._session.can_render and not condition.is_strict) if text is None else bool(text)
         return {condition for condition, outcome in outcomes.items() if not outcome}
 
     async def _render(self, sources: dict[Passage, str]) -> dict[Passage, str | None]:
@@ -111,10 +105,6 @@ class Writer:
             initial_variables={name: value for card in self._cards for name, value in card.initial_variables.items()},
         )
 
-    @cached_property
-    def _catalogue(self) -> "Catalogue":
-        return Catalogue([item for card in self._cards for item in card.book.lore], self._rehearsal)
-
     def _report_macro_problems(self) -> None:
         for problem, passage in self.macros.problems.items():
             self._trace.warn(problem, script=passage, event="macro")
@@ -122,24 +112,22 @@ class Writer:
 
 
 class Catalogue(Sequence[LoreEntry]):
-    """Every entry in the room, disabled ones too, as `getwi` finds them."""
+    """Every entry in the room, disabled ones too, as `getwi` finds them. It costs nothing until it is read."""
 
-    def __init__(self, lore: list[Lore], macros: Macros) -> None:
-        self.lore = lore
+    def __init__(self, cards: Sequence[PreparedCard], macros: Macros) -> None:
+        self._cards = cards
         self._macros = macros
+
+    @cached_property
+    def lore(self) -> list[Lore]:
+        return [item for card in self._cards for item in card.book.lore]
 
     def __len__(self) -> int:
         return len(self.lore)
 
-    def __iter__(self) -> Iterator[LoreEntry]:
-        """The listing that a title is looked up in. Only the entry that is then fetched has its macros expanded."""
-        return (LoreEntry(item.voice.book, item.entry.uid, item.entry.title, "") for item in self.lore)
-
     def __getitem__(self, index: int) -> LoreEntry:  # type: ignore[override]
         item = self.lore[index]
-        content = self._macros.expand(item.text, for_template)
-        return LoreEntry(item.voice.book, item.entry.uid, item.entry.title, content)
+        return LoreEntry(item.voice.book, item.entry.uid, item.entry.title, partial(self._source_of, item))
 
-
-def _for_pattern(text: str, call: Call) -> str:
-    return re.escape(text)
+    def _source_of(self, item: Lore) -> str:
+        return self._macros.expand(item.text, for_template)

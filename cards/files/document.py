@@ -53,7 +53,7 @@ class Node:
         lines = self.value if isinstance(self.value, list) else [self.value]
         if any(line and isinstance(line, dict | list) for line in lines):
             self.refuse(_("text is expected here."))
-        text = "\n".join(str(line) for line in lines if isinstance(line, str) or type(line) in (int, float))
+        text = "\n".join(_spelled(line) for line in lines if type(line) in (str, int, float))
         return clean_text(text).replace("\r\n", "\n").removeprefix("\ufeff")
 
     def check_length(self, limit: int) -> None:
@@ -91,6 +91,10 @@ def parse_document(content: bytes) -> Node:
 
 def refuse_large_json() -> NoReturn:
     raise Refusal(_("The card’s JSON, unpacked, is larger than %(limit)d MB.") % {"limit": MAX_JSON_BYTES // MEGABYTE})
+
+
+def _spelled(value: str | float) -> str:
+    return value if isinstance(value, str) else str(value).removesuffix(".0")
 
 
 def _has_too_many_tokens(content: bytes) -> bool:

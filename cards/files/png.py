@@ -70,7 +70,7 @@ def _text_of(kind: bytes, body: memoryview) -> bytes:
         return _inflate(body[1:])
     # iTXt has a compression flag and a method, then a language and a translated keyword that each end with NUL.
     text = bytes(body[2:]).split(b"\0", 2)[-1]
-    return _inflate(memoryview(text)) if body[:1] == b"\1" else text
+    return _inflate(memoryview(text)) if any(body[:1]) else text
 
 
 def _inflate(packed: memoryview) -> bytes:

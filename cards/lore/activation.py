@@ -79,14 +79,12 @@ class Activation:
         return self._rank[item.voice.book], item.index
 
     async def _triggers_of(self, book: Book) -> list[Triggers]:
-        if not book.live_keys:
-            return [book.triggers]
-        spelled = await self._writer.spell_keys([key for keys in book.live_keys.values() for key in keys.values()])
-
-        def spell(item: Lore, key: str) -> str:
-            return spelled[passage] if (passage := book.live_keys[item].get(key)) else key
-
-        return [book.triggers, Triggers(book.live_keys, whole_words=book.whole_words, spell=spell)]
+        triggers = [book.triggers]
+        if book.named:
+            triggers.append(book.named_triggers(self._scene.user, self._writer.macros.char_of(book.named[0].text)))
+        if book.live:
+            triggers.append(book.index(book.live, await self._writer.expand_keys(book.keys_to_expand(book.live))))
+        return triggers
 
     async def _pass(self, called: Iterable[Lore]) -> list[Scanned]:
         """Returns the text that the next pass scans."""

@@ -1,13 +1,21 @@
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from cards.lore.decorators import Purpose
 from cards.lore.entry import Lore
 from cards.lore.keys import Key, KeyIndex
+from cards.lore.patterns import is_pattern
+from cards.macros.expansion import Macros
 from cards.macros.passage import Passage, Voice
+from cards.scene import Scene
 
 SCAN_DEPTH = 2
+MAX_SCAN_DEPTH = 100
+NAMES = {"user", "char"}
+PLAYERS_REMEMBERED = 32
 
 
 class Keys(NamedTuple):
@@ -20,11 +28,11 @@ class Keys(NamedTuple):
 class Triggers:
     """Some entries' keys, indexed, with the way back from a key to its entries."""
 
-    def __init__(self, lore: Iterable[Lore], *, whole_words: bool, spell: Callable[[Lore, str], str]) -> None:
-        self.keys = {item: _keys_of(item, whole_words, spell) for item in lore}
+    def __init__(self, keys: Mapping[Lore, Keys]) -> None:
+        self.keys = keys
         self.holders: dict[Key, list[Lore]] = defaultdict(list)
-        for item, keys in self.keys.items():
-            for key in dict.fromkeys(key for kind in keys for key in kind):
+        for item, kinds in keys.items():
+            for key in dict.fromkeys(key for kind in kinds for key in kind):
                 self.holders[key].append(item)
         self.index = KeyIndex(self.holders)
 
@@ -51,16 +59,40 @@ class Book:
         self.timed = {item.timer: item for item in ordinary if item.entry.sticky > 0 or item.entry.cooldown > 0}
         self.recursion_levels = {item.entry.recursion_level for item in ordinary if item.entry.recursion_level > 0}
 
-        # Keys with macros or templates in them are indexed anew in each turn.
-        self.live_keys = {item: keys for item in ordinary if (keys := _live_keys(item))}
-        fixed = (item for item in ordinary if item not in self.live_keys)
-        self.triggers = Triggers(fixed, whole_words=self.whole_words, spell=lambda _item, key: key)
+        # Plain keys are indexed now, keys with names in them once for each player, and any others in each turn.
+        self._passages = {item: _keys_to_expand(item) for item in ordinary}
+        self.named: list[Lore] = []
+        self.live: list[Lore] = []
+        for item, keys in self._passages.items():
+            if any(key.is_template or key.macros - NAMES for key in keys.values()):
+                self.live.append(item)
+            elif keys:
+                self.named.append(item)
+        self.triggers = self.index([item for item in ordinary if not self._passages[item]], {})
+        self.named_triggers = lru_cache(maxsize=PLAYERS_REMEMBERED)(self._index_named)
 
     def meant_for(self, purpose: Purpose) -> list[Lore]:
         return self._by_purpose[purpose]
 
+    def keys_to_expand(self, lore: Iterable[Lore]) -> list[Passage]:
+        return [key for item in lore for key in self._passages[item].values()]
 
-def _live_keys(item: Lore) -> dict[str, Passage]:
+    def index(self, lore: Iterable[Lore], expanded: Mapping[Passage, str]) -> Triggers:
+        def spell(item: Lore, key: str) -> str:
+            return expanded[passage].strip() if (passage := self._passages[item].get(key)) else key
+
+        return Triggers({item: _keys_of(item, self.whole_words, spell) for item in lore})
+
+    def _index_named(self, user: str, char: str) -> Triggers:
+        macros = Macros(Scene(user=user), Voice(self.name, char, {}))
+        return self.index(self.named, {key: expand_key(key, macros) for key in self.keys_to_expand(self.named)})
+
+
+def expand_key(key: Passage, macros: Macros) -> str:
+    return macros.expand(key, (lambda text, _call: re.escape(text)) if is_pattern(key.source) else None)
+
+
+def _keys_to_expand(item: Lore) -> dict[str, Passage]:
     passages = {key: item.passage(key, " (key)") for key in item.keys if "{{" in key or "<" in key}
     return {key: text for key, text in passages.items() if (item.is_preprocessed if text.is_template else text.macros)}
 
@@ -70,7 +102,7 @@ def _keys_of(item: Lore, whole_words: bool, spell: Callable[[Lore, str], str]) -
     settings = (
         bool(entry.case_sensitive),
         whole_words if entry.whole_words is None else entry.whole_words,
-        SCAN_DEPTH if entry.scan_depth is None else max(entry.scan_depth, 0),
+        SCAN_DEPTH if entry.scan_depth is None else min(max(entry.scan_depth, 0), MAX_SCAN_DEPTH),
         entry.also_scans,
     )
 

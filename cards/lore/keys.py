@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import ahocorasick
@@ -13,6 +14,8 @@ from cards.lore.patterns import Pattern, TooLarge, read_pattern
 
 WORD_CHARACTERS = frozenset(string.ascii_letters + string.digits + "_")
 TEXTS_REMEMBERED = 4096
+# Keeps a search linear even where keys lie inside each other, as in “a”, “aa”, “aaa” and so on.
+MAX_HITS_PER_CHARACTER = 16
 
 
 class Key(NamedTuple):
@@ -72,7 +75,7 @@ class KeyIndex:
     def _search(self, automaton: ahocorasick.Automaton, text: str) -> Iterator[Key]:
         seen: set[str] = set()
         seen_whole: set[str] = set()
-        for last, (word, keys) in automaton.iter(text):
+        for last, (word, keys) in islice(automaton.iter(text), MAX_HITS_PER_CHARACTER * len(text)):
             if word in seen_whole:
                 continue
             if _is_whole(word, text, last):

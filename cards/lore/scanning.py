@@ -55,7 +55,9 @@ class Scanner:
     async def scan_lore(self, texts: Sequence[Scanned]) -> list[Lore]:
         trials: list[Trial] = []
         for triggers in self._all:
-            trials += ((triggers, key, text) for text in texts for key in _plain_and_likely(triggers, text))
+            for text in texts:
+                keys = triggers.index.recall(text.text) if text.recurs else triggers.index.find(text.text)
+                trials += ((triggers, key, text) for key in keys.difference(self._found[triggers]))
             if triggers.index.wordless and texts and self._seconds_left > 0:
                 joined = Scanned("\n".join(text.text for text in texts), "other entries")
                 trials += ((triggers, key, joined) for key in triggers.index.wordless)
@@ -121,7 +123,3 @@ def _chat_trials(book: Book, triggers: Triggers, scene: Scene) -> Iterable[Trial
         yield from (
             (triggers, key, text) for key in (*index.find(text.text), *index.wordless) if name in key.also_scans
         )
-
-
-def _plain_and_likely(triggers: Triggers, text: Scanned) -> frozenset[Key]:
-    return triggers.index.recall(text.text) if text.recurs else triggers.index.find(text.text)

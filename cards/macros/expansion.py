@@ -2,21 +2,23 @@ import random
 import re
 from collections.abc import Callable
 from datetime import date
+from functools import cached_property
 from typing import Any
 
 from cards.ejs import as_code, as_prose
 from cards.macros.names import FIELDS, FIXED, STATE, VARIABLES
 from cards.macros.passage import Passage, Voice
-from cards.macros.syntax import Call, Parts
+from cards.macros.syntax import ANY_USER, Call, Parts
 from cards.macros.variables import ChatVariables, as_text, as_yaml, is_truthy, read_state
 from cards.scene import Scene
 from hooks.errors import Refusal
 
-# What the macros of one turn may do in all. Past either limit they print nothing.
-MAX_CALLS = 100_000
+# What the macros of one turn may do in all. Each die counts as a call. Past either limit they print nothing.
+MAX_CALLS = 50_000
 MAX_OUTPUT_CHARACTERS = 8_000_000
 MAX_COLUMN = 200
 DICE = re.compile(r"(?:(\d{0,3})d)?(\d{1,9})([+-]\d{1,9})?", re.IGNORECASE)
+PATH_PART = re.compile(r"""(?<=\.)|(?<=\[['"])|\{\{user\}\}\.\w""")
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 # Makes what a macro printed harmless for the place where it lands.
@@ -55,9 +57,12 @@ class Macros:
 
     def _run(self, call: Call, passage: Passage, quote: Quote, column: int) -> str:
         self._calls += 1
+        if self._calls > MAX_CALLS or self._output > MAX_OUTPUT_CHARACTERS:
+            self.problems.setdefault(
+                "This turn's macros have reached their limit. The rest print nothing.", passage.name
+            )
+            return ""
         try:
-            if self._calls > MAX_CALLS or self._output > MAX_OUTPUT_CHARACTERS:
-                raise Refusal("This turn's macros have reached their limit, so the rest print nothing.")
             if call.name in ("?", "random", "pick"):
                 return self._join(self._branch(call, passage), passage, quote)
             arguments = [self._join(argument, passage, _as_it_is) for argument in call.arguments]
@@ -81,20 +86,35 @@ class Macros:
         match call.name:
             case "char":
                 return self.char_of(passage)
+            case "user" if call.in_code and PATH_PART.match(passage.source, call.offset) and self._has_unnamed_user:
+                return ANY_USER
             case "roll":
-                return _roll(first, self._chance(call, passage))
+                return self._roll(first, self._chance(call, passage))
             case "outlet":
                 return "\n".join(self.outlets.get(first, ()))
             case ".":
-                return self.variables.run(*arguments)
+                return self.variables.run(*arguments).replace(ANY_USER, self._scene.user)
             case name if name in VARIABLES:
-                return self.variables.run(first, VARIABLES[name], second)
+                return self.variables.run(first, VARIABLES[name], second).replace(ANY_USER, self._scene.user)
             case name if name in STATE:
                 value = read_state(self._roots(name), first, self._scene.user)
                 return as_yaml(value, column) if name.startswith("format") else as_text(value)
             case name if name in FIELDS:
                 return self._field(self._voice_of(passage).quotable.get(FIELDS[name]))
         return self._facts.get(call.name, "")
+
+    @cached_property
+    def _has_unnamed_user(self) -> bool:
+        """Initial data that was read before any player had joined still has the macro as a key."""
+        return f'"{ANY_USER}":' in as_text(self._scene.tree.data)
+
+    def _roll(self, formula: str, chance: random.Random) -> str:
+        dice = DICE.fullmatch("".join(formula.split()))
+        if dice is None or int(dice[2]) == 0:
+            return ""
+        faces = chance.choices(range(1, int(dice[2]) + 1), k=int(dice[1] or 1))
+        self._calls += len(faces)
+        return str(sum(faces) + int(dice[3] or 0))
 
     def _voice_of(self, passage: Passage) -> Voice:
         return self._room_voice if passage.voice.char is None else passage.voice
@@ -123,13 +143,6 @@ def _as_it_is(text: str, call: Call) -> str:
 
 def for_template(text: str, call: Call) -> str:
     return as_code(text) if call.in_code else as_prose(text)
-
-
-def _roll(formula: str, chance: random.Random) -> str:
-    dice = DICE.fullmatch("".join(formula.split()))
-    if dice is None or int(dice[2]) == 0:
-        return ""
-    return str(sum(chance.choices(range(1, int(dice[2]) + 1), k=int(dice[1] or 1))) + int(dice[3] or 0))
 
 
 def _facts_of(scene: Scene) -> dict[str, str]:

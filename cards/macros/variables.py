@@ -86,7 +86,7 @@ def _find(value: Any, path: Path, user: str) -> Any:
         if isinstance(value, list):
             value = value[int(key)] if key.isdecimal() and int(key) < len(value) else None
         elif isinstance(value, dict):
-            # Initial data that was read before any player had joined still has the macro as a key.
+            # Initial data that was read before any player had joined has no name for them.
             value = value.get(ANY_USER if key == user and key not in value else key)
         else:
             return None

@@ -104,6 +104,12 @@ def test_a_name_inside_a_pattern_is_only_a_name():
     assert turns_with(story, "Lore", "call Bo", "call .*") == [False, True]
 
 
+def test_a_key_follows_the_player_and_the_variables():
+    story = Story(card(entry("Hat", keys=["{{user}}'s hat"]), entry("Word", keys=["{{getvar::word}}"])))
+    assert story.play("Bo's hat, swordfish").lines == []
+    assert story.play("Bo's hat, swordfish", user="Bo", chat_variables={"word": "swordfish"}).lines == ["Hat", "Word"]
+
+
 def test_a_card_with_initial_data_matches_inside_words_and_ignores_speakers():
     story = Story(card(entry("Ring", keys=["ring"]), entry("Name", keys=["Ada"]), tree={"hp": 1}))
     assert story.play("I bring it.").lines == ["Ring"]

@@ -1,8 +1,13 @@
+import io
+
 import pytest
 
+from cards.library import upload_card
+from cards.models import Card
 from cards.start import initial_tree
+from hooks.errors import Refusal
 from tests.cards.story import Story, read
-from tests.support.cards import card, entry
+from tests.support.cards import as_json, card, entry
 
 
 def start(document, *, user="Ada", greeting=0):
@@ -26,6 +31,14 @@ def test_unreadable_initial_data_is_reported_by_its_entry():
     data, (problem,) = start(card(entry("[InitVar] good", "a: 1"), entry("[InitVar] bad", "a: [1\nb: }")))
     assert data == {}
     assert "[InitVar] bad" in problem
+
+
+@pytest.mark.django_db
+def test_initial_data_that_unfolds_past_the_limit_keeps_a_card_out_of_the_library():
+    levels = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, 12)]
+    with pytest.raises(Refusal, match=r"InitVar.*larger than"):
+        upload_card(None, io.BytesIO(as_json(card(tree="\n".join(["a0: &a0 x", *levels])))), "card.json")
+    assert not Card.objects.exists()
 
 
 @pytest.mark.parametrize(("greeting", "expected"), [(0, {"hp": 1}), (1, {"mp": 2}), (None, {"hp": 1})])

@@ -1,5 +1,6 @@
 import pytest
 
+from cards.mvu.initial import read_initial
 from tests.cards.story import Story
 from tests.support.cards import card, entry
 
@@ -43,6 +44,11 @@ def test_a_players_words_never_run(source):
 def test_macros_feed_template_code():
     source = "{{setvar::n::-2.5}}<%= {{getvar::n}} * 2 %> <%= getvar('n') + 1 %> <%= userName == '{{user}}' %>"
     assert story_of(entry("Entry", source)).play().prompt == "-5 -1.5 true"
+
+
+def test_a_path_finds_the_player_in_data_that_was_read_before_they_joined():
+    source = "<%= getvar('stat_data.{{user}}.hp') %> <%= '{{user}}' %>"
+    assert Story(card(entry("Entry", source)), tree=read_initial("{{user}}: {hp: 3}")).play().prompt == "3 Ada"
 
 
 def test_a_templates_writes_are_handed_back():

@@ -9,14 +9,22 @@ from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
 
 from hooks.errors import Refusal
+from hooks.loading import require_loadable
 from hooks.models import Skill
-from hooks.skills.files import MANIFEST, SCRIPT, read_folder, read_zip
+from hooks.skills.files import MANIFEST, SCRIPT, SkillFiles, check_slug, read_folder, read_zip
 
 
 def upload_skill(owner: User, file: IO[bytes]) -> Skill:
     """Adds the skill to the owner's library, in place of any that has its id."""
     files = read_zip(file)
     return Skill.objects.update_or_create(owner=owner, slug=files.slug, defaults=asdict(files))[0]
+
+
+def write_skill(owner: User | None, files: SkillFiles) -> tuple[Skill, list[str]]:
+    """Stores a skill that was typed in, if its script loads. Gives the script's lesser problems too."""
+    fields = asdict(files) | {"slug": check_slug(files.slug)}
+    problems = require_loadable(Skill(**fields).script) if files.source.strip() else []
+    return Skill.objects.update_or_create(owner=owner, slug=fields["slug"], defaults=fields)[0], problems
 
 
 def find_skill(account: User | None, slug: str) -> Skill:

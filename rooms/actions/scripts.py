@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from hooks.check import check_script, check_scripts
+from hooks.check import check_scripts
 from hooks.errors import Refusal
+from hooks.loading import located, require_loadable
 from hooks.models import Skill
-from hooks.scripts import Script, admit
+from hooks.scripts import Script
 from hooks.values import clean_text
 from rooms.actions.answers import Answer
 from rooms.changes import changing
@@ -61,15 +62,6 @@ def edit_script(keeper: Member, hook: HookScript, source: str) -> list[str]:
     return problems
 
 
-def require_loadable(script: Script) -> list[str]:
-    for _script, why in admit([script])[1]:
-        raise Refusal(why)
-    problems = check_script(script).problems
-    if fatal := [problem for problem in problems if problem.fatal]:
-        raise Refusal(located(script, fatal[0].line, fatal[0].message))
-    return [located(script, problem.line, problem.message) for problem in problems]
-
-
 def script_warnings(room_id: int, installed: Sequence[Script]) -> list[str]:
     """What a keeper should know once these scripts have joined the room."""
     if installed and not settings.ENABLE_JAVASCRIPT:
@@ -89,9 +81,3 @@ def script_warnings(room_id: int, installed: Sequence[Script]) -> list[str]:
 
 def switched_off() -> str:
     return _("JavaScript is switched off on this server, so no script will run.")
-
-
-def located(script: Script, line: int | None, message: str) -> str:
-    if line is None:
-        return f"{script.name}: {message}"
-    return _("%(script)s, line %(line)d: %(message)s") % {"script": script.name, "line": line, "message": message}

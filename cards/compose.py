@@ -42,8 +42,8 @@ async def compose(cards: Sequence[PreparedCard], scene: Scene, session: HookSess
 
     fields = field_pieces(cards)
     lore_budget = scene.budget_tokens - sum(estimate_tokens(writer.preview(piece.passage)) for piece in fields)
-    activation = Activation([card.book for card in cards], scene, writer, budget=lore_budget)
-    await activation.run(trace)
+    activation = Activation([card.book for card in cards], scene, writer, trace, budget=lore_budget)
+    await activation.run()
 
     texts = await _write_all(fields, activation, writer)
     kept = _within_budget(texts, scene.budget_tokens, activation, trace)

@@ -88,7 +88,7 @@ class Rendering:
         if question is None:
             catalogue = [(entry.book, entry.uid, entry.title) for entry in entries]
             return await self.runtime.ask({"op": "answer", "catalogue": catalogue}, used=used)
-        content = entries[question].content if 0 <= question < len(entries) else ""
+        content = entries[question].content() if 0 <= question < len(entries) else ""
         return await self.runtime.ask({"op": "answer"}, used=used, template=content)
 
     def settle(self, answer: Answer, ledger: Ledger, author: Author) -> str | None:

@@ -1,6 +1,6 @@
 """What goes into a rendering of EJS templates, and what comes out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -29,7 +29,8 @@ class LoreEntry:
     book: str
     uid: str
     title: str
-    content: str
+    # Called only for an entry that `getwi` renders. What it gives is run as a template.
+    content: Callable[[], str]
 
 
 @dataclass(frozen=True, slots=True)

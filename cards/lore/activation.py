@@ -24,7 +24,7 @@ PASSES_AT_A_TIME = 50
 
 
 class Activation:
-    def __init__(self, books: Sequence[Book], scene: Scene, writer: Writer, *, budget: int) -> None:
+    def __init__(self, books: Sequence[Book], scene: Scene, writer: Writer, trace: Trace, *, budget: int) -> None:
         # The last word on every entry that something called for.
         self.verdicts: dict[Lore, Verdict] = {}
         # An ordered set: in the order of their claim on the budget.
@@ -34,6 +34,7 @@ class Activation:
         self._rank = {book.name: rank for rank, book in enumerate(books)}
         self._scene = scene
         self._writer = writer
+        self._scanner = Scanner(trace)
         self._tokens_left = budget
         self._chance = random.Random(scene.seed)
         self._settled: set[Lore] = set()
@@ -42,23 +43,12 @@ class Activation:
         self._waiting: dict[int, list[Lore]] = defaultdict(list)
         self._level = 0
 
-    async def run(self, trace: Trace) -> None:
+    async def run(self) -> None:
         await self._writer.write_ahead([item.text for book in self._books for item in book.preprocessed])
-        self._scanner = Scanner({book: await self._triggers_of(book) for book in self._books}, trace)
+        triggers = {book: await self._triggers_of(book) for book in self._books}
+        mentioned = await self._scanner.scan_chat(triggers, self._scene)
         constants = [item for book in self._books for item in book.constants]
-        fresh = await self._pass([*constants, *self.timers.sticky, *await self._scanner.scan_chat(self._scene)])
-
-        levels = sorted({level for book in self._books for level in book.recursion_levels}, reverse=True) or [1]
-        self._level = levels.pop()
-        passes = 0
-        while (fresh or levels) and self._tokens_left > 0:
-            called = self._waiting.pop(self._level, [])
-            if not fresh:
-                self._level = levels.pop()
-                called += self._waiting.pop(self._level, [])
-            fresh = await self._pass(called + await self._scanner.scan_lore(fresh))
-            if (passes := passes + 1) % PASSES_AT_A_TIME == 0:
-                await asyncio.sleep(0)
+        await self._recurse(await self._pass([*constants, *self.timers.sticky, *mentioned]))
 
     async def summon(self, item: Lore, *, force: bool) -> bool:
         """For `activewi`: fires an entry without its keys, and if forced also past its timers, chance and groups."""
@@ -85,6 +75,20 @@ class Activation:
         if book.live:
             triggers.append(book.index(book.live, await self._writer.expand_keys(book.keys_to_expand(book.live))))
         return triggers
+
+    async def _recurse(self, fresh: list[Scanned]) -> None:
+        """Scans what has fired until nothing new does, then opens the next level of recursion."""
+        levels = sorted({level for book in self._books for level in book.recursion_levels}, reverse=True) or [1]
+        self._level = levels.pop()
+        passes = 0
+        while (fresh or levels) and self._tokens_left > 0:
+            called = self._waiting.pop(self._level, [])
+            if not fresh:
+                self._level = levels.pop()
+                called += self._waiting.pop(self._level, [])
+            fresh = await self._pass(called + await self._scanner.scan_lore(fresh))
+            if (passes := passes + 1) % PASSES_AT_A_TIME == 0:
+                await asyncio.sleep(0)
 
     async def _pass(self, called: Iterable[Lore]) -> list[Scanned]:
         """Returns the text that the next pass scans."""

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 from cards.lore.book import Book, Keys, Triggers
 from cards.lore.entry import Lore
@@ -29,35 +28,35 @@ Trial = tuple[Triggers, Key, Scanned]
 
 
 class Scanner:
-    def __init__(self, books: Mapping[Book, Sequence[Triggers]], trace: Trace) -> None:
-        self._books = books
-        self._all = list(chain.from_iterable(books.values()))
+    def __init__(self, trace: Trace) -> None:
         self._trace = trace
-        self._found: dict[Triggers, dict[Key, str]] = {triggers: {} for triggers in self._all}
+        # The room's keys, and where each of them was first found.
+        self._found: dict[Triggers, dict[Key, str]] = {}
         self._given_up: set[str] = set()
         self._seconds_left = PATTERN_SECONDS
 
     def findings(self, item: Lore) -> tuple[Keys, Mapping[Key, str]]:
         """The entry's keys, and where each key that has been found so far was found."""
-        for triggers in self._all:
+        for triggers, found in self._found.items():
             if item in triggers.keys:
-                return triggers.keys[item], self._found[triggers]
+                return triggers.keys[item], found
         return Keys(), {}
 
-    async def scan_chat(self, scene: Scene) -> list[Lore]:
-        """Returns the entries with a key that was just found."""
+    async def scan_chat(self, books: Mapping[Book, Sequence[Triggers]], scene: Scene) -> list[Lore]:
+        """Starts the search. Both scans return the entries with a key that was just found."""
         trials: list[Trial] = []
-        for book, indexed in self._books.items():
+        for book, indexed in books.items():
             for triggers in indexed:
+                self._found[triggers] = {}
                 trials += _chat_trials(book, triggers, scene)
         return await self._try(trials)
 
     async def scan_lore(self, texts: Sequence[Scanned]) -> list[Lore]:
         trials: list[Trial] = []
-        for triggers in self._all:
+        for triggers, found in self._found.items():
             for text in texts:
                 keys = triggers.index.recall(text.text) if text.recurs else triggers.index.find(text.text)
-                trials += ((triggers, key, text) for key in keys.difference(self._found[triggers]))
+                trials += ((triggers, key, text) for key in keys.difference(found))
             if triggers.index.wordless and texts and self._seconds_left > 0:
                 joined = Scanned("\n".join(text.text for text in texts), "other entries")
                 trials += ((triggers, key, joined) for key in triggers.index.wordless)

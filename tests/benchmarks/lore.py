@@ -1,0 +1,126 @@
+"""What a large card costs, beside a small one."""
+
+import asyncio
+import gc
+import io
+import os
+import statistics
+import time
+
+import django
+from django.apps import apps
+from django.test.utils import override_settings, setup_databases, teardown_databases
+
+if not apps.ready:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
+    django.setup()
+
+from cards.compose import compose
+from cards.library import prepared_card, upload_card
+from cards.scene import Message, Scene
+from hooks.session import HookSession, Variables
+from hooks.trace import Trace
+from loreweaver.environment import LanguageModel
+from tests.support.cards import as_json, card, entry
+from tests.support.model_server import ModelServer
+from tests.support.server import LiveServer
+from tests.support.table import Table, make_keeper
+
+PROSE = "The tide comes in over the old road, and nobody in the village speaks of it. " * 8
+WORDS = "I ask the verger about place1 and place3, and then I walk down to the water."
+KEYS = {"plain keys": "place{}", "/pattern/ keys": r"/\bplace{}s?\b/i"}
+TURNS = 60
+
+
+def show(subject, ratio, target, large, small):
+    print(f"  {subject}: {ratio:.2f} × ({large * 1000:.1f} ms against {small * 1000:.1f} ms; target: {target})")
+
+
+def compare(subject, target, large, small, *, rounds):
+    """Takes turns between the two, so that a change in the machine's load falls on both."""
+    samples = [[timed(action) for action in (large, small)] for _ in range(rounds)]
+    slow, quick = map(statistics.median, zip(*samples, strict=True))
+    show(subject, slow / quick, target, slow, quick)
+
+
+def timed(action):
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
+
+
+def gazetteer(size, key="place{}"):
+    """Its first six entries are the same at any size, and only those ever fire."""
+    places = [entry(f"Place {n}", f"{n}. {PROSE}", [key.format(n), f"地点{n}号"]) for n in range(size - 2)]
+    return [entry("Village", PROSE), entry("Weather", f"{{{{user}}}} is cold. {PROSE}"), *places]
+
+
+def chain(size):
+    """Every entry fires, each called up by the one before."""
+    return [entry(f"Place {n}", f"On to place{n + 1}.", [f"place{n}"]) for n in range(1, size + 1)]
+
+
+def measure_turns(server, model, keeper, name, key):
+    tables = [Table(server.url, model, keeper) for _ in range(2)]
+    prompts = []
+    for table, size in zip(tables, (600, 6), strict=True):
+        table.install(entries=gazetteer(size, key))
+        table.play("Fog.", words=WORDS)
+        prompts.append(table.prompt)
+    assert prompts[0] == prompts[1]
+    assert f"3. {PROSE}".strip() in prompts[0]
+    # The rehearsal keeper gets the same prompt and answers at once, so all of the time is the server's.
+    with override_settings(LLM=LanguageModel()):
+        large, small = (lambda table=table: table.player.says(WORDS) for table in tables)
+        compare(f"A turn with 600 entries against 6, {name}", "at most 1.5 ×", large, small, rounds=TURNS)
+    for table in tables:
+        table.close()
+
+
+def load(content):
+    prepared_card.cache_clear()
+    return prepared_card(upload_card(None, io.BytesIO(content), "card.json").digest)
+
+
+def activate(prepared):
+    async def run():
+        trace = Trace()
+        scene = Scene(user="Ada", messages=[Message("user", "Ada", WORDS)], message_count=1, budget_tokens=10**6)
+        async with HookSession([], Variables({}, {}, []), trace, seed=0, now_ms=0) as session:
+            await compose([prepared], scene, session, trace)
+
+    asyncio.run(run())
+
+
+def measure_growth():
+    target = "about 10 × or less"
+    large, small = (as_json(card(*gazetteer(size))) for size in (6000, 600))
+    compare("Importing 6,000 entries against 600", target, lambda: load(large), lambda: load(small), rounds=5)
+    for name, entries in {"four of them firing": gazetteer, "all firing in one chain": chain}.items():
+        many, few = (load(as_json(card(*entries(size)))) for size in (6000, 600))
+        gc.collect()
+        actions = (lambda prepared=prepared: activate(prepared) for prepared in (many, few))
+        compare(f"Activating 6,000 entries against 600, {name}", target, *actions, rounds=9)
+
+
+def measure():
+    keeper = make_keeper()
+    with ModelServer() as model:
+        scripted = LanguageModel(chat_model="scripted", base_url=model.url, api_key="test-key")
+        with override_settings(LLM=scripted, ALLOWED_HOSTS=["*"]), LiveServer() as server:
+            for name, key in KEYS.items():
+                measure_turns(server, model, keeper, name, key)
+    measure_growth()
+
+
+def main():
+    print("Cards and lore.")
+    databases = setup_databases(verbosity=0, interactive=False, serialized_aliases=())
+    try:
+        measure()
+    finally:
+        teardown_databases(databases, verbosity=0)
+
+
+if __name__ == "__main__":
+    main()

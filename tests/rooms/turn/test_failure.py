@@ -1,0 +1,110 @@
+"""A turn that does not finish applies nothing, and keeps its input."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from rooms.models import Turn
+from rooms.turn import play
+from tests.support.model_server import Fail, Hold, Reply, call
+
+SPEND = [
+    call("adjust_variable", var_id="oil", delta=-2),
+    call("roll_dice", expression="1d6"),
+    call("pin_fact", fact="X"),
+]
+
+
+def test_a_failed_turn_takes_back_its_draft_and_dice_and_changes_nothing(table):
+    table.define("oil", default=5)
+
+    turn = table.play(SPEND, Reply("The lamp", end="dropped"))
+
+    assert turn.reply == ""
+    assert turn.of_type("retract")[0]["ids"] == [turn.of_type("dice")[0]["id"]]
+    assert turn.types[-3:] == ["system", "turn_status", "state"]
+    assert (table.values, table.room.facts.count(), table.last_turn["status"]) == ({"oil": 5}, 0, "failed")
+    late = table.join("Bo").on_join
+    assert (late.lines, late.of_type("dice")) == (["I wait."], [])
+
+
+def test_only_keepers_learn_the_cause(table):
+    keeper = table.join("Kim", "keeper")
+
+    turn = table.play(Fail(401, "Bad key."))
+
+    assert "key" not in turn.of_type("system")[-1]["text"]
+    assert "key" in keeper.read_turn().of_type("system")[-1]["text"]
+    assert "key" in table.warnings
+
+
+def test_a_failed_input_stays_out_of_later_prompts(table):
+    table.play(Fail(), words="LOST-INPUT")
+
+    table.play()
+
+    assert "LOST-INPUT" not in table.prompt
+
+
+def test_retry_plays_the_stored_input_again(table):
+    table.play(Fail(), words="I knock.")
+    table.model.replies("It opens.")
+
+    table.command(".retry")
+
+    assert table.player.read_turn().reply == "It opens."
+    assert table.join("Bo").on_join.lines == ["I knock.", "It opens."]
+
+
+def test_a_keeper_cancels_a_running_turn_and_the_next_one_plays(table):
+    table.define("oil", default=5)
+    table.model.replies(SPEND, hold := Hold(), "Next.")
+    table.player.send(type="input", text="One.")
+    hold.wait()
+    table.player.send(type="input", text="Two.")
+    table.player.read_until(text="Two.")
+
+    table.command(".cancel")
+
+    assert [table.player.read_turn().reply, table.player.read_turn().reply] == ["", "Next."]
+    assert table.values == {"oil": 5}
+    assert "No turn" in table.refusal(".cancel")
+
+
+def test_a_turn_that_was_given_up_for_dead_cannot_commit(table):
+    table.install('on("turn_start", () => setvar("late", 1))')
+    table.model.replies(hold := Hold())
+    table.player.send(type="input", text="One.")
+    hold.wait()
+
+    Turn.objects.update(status=Turn.Status.FAILED)
+    hold.release()
+    table.model.replies("Two.")
+    table.install()
+
+    assert table.player.says("Two.").reply == "Two."
+    assert (table.tree, table.join("Bo").on_join.lines) == ({}, ["One.", "Two.", "Two."])
+
+
+def test_a_dead_servers_turn_fails_and_the_queue_plays_on(table, server):
+    table.model.replies(hold := Hold(), "Morning.")
+    table.player.send(type="input", text="One.")
+    hold.wait()
+    table.player.send(type="input", text="Two.")
+    table.player.read_until(text="Two.")
+
+    server.stop()
+    Turn.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
+    server.start()
+
+    ada = table.rejoin(table.player.seat)
+    assert "Morning." in ada.on_join.lines or ada.read_until(type="narrative", text="Morning.")
+    assert [turn["status"] for turn in table.get("turns/")["results"]] == ["done", "failed"]
+
+
+def test_a_bug_of_ours_fails_one_turn_and_not_the_room(table, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(play, "compose", None)
+        assert table.play().of_type("system")
+
+    assert table.play("Fog.").reply == "Fog."

@@ -13,7 +13,7 @@ import ahocorasick
 from cards.lore.patterns import Pattern, TooLarge, read_pattern
 
 WORD_CHARACTERS = frozenset(string.ascii_letters + string.digits + "_")
-TEXTS_REMEMBERED = 4096
+TEXTS_REMEMBERED = 20_000
 # Keeps a search linear even where keys lie inside each other, as in “a”, “aa”, “aaa” and so on.
 MAX_HITS_PER_CHARACTER = 16
 

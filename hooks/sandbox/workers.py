@@ -129,27 +129,29 @@ class ForkedWorker:
 
 
 class SpawnedWorker:
-    """Waits on its pipes in a thread, since not every event loop can watch a pipe."""
+    """Starts its process and waits on its pipes in a thread, since not every event loop can do either."""
 
     def __init__(self) -> None:
-        self.process = launch("solo", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.thread = ThreadPoolExecutor(1, thread_name_prefix="sandbox")
+        self.launched = self.thread.submit(launch, "solo", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     async def exchange(self, request: bytes, on_wait: Callable[[], None]) -> bytes:
         on_wait()
         return await asyncio.wrap_future(self.thread.submit(self.converse, request))
 
     def converse(self, request: bytes) -> bytes:
-        assert self.process.stdin is not None
-        assert self.process.stdout is not None
-        self.process.stdin.write(request)
-        self.process.stdin.flush()
-        return self.process.stdout.readline(MAX_MESSAGE_BYTES)
+        process = self.launched.result()
+        assert process.stdin is not None
+        assert process.stdout is not None
+        process.stdin.write(request)
+        process.stdin.flush()
+        return process.stdout.readline(MAX_MESSAGE_BYTES)
 
     def hang_up(self) -> None:
-        self.process.kill()
+        self.launched.add_done_callback(lambda launched: launched.exception() or launched.result().kill())
 
     def close(self) -> None:
-        self.process.kill()
-        self.thread.submit(self.process.communicate)
+        self.hang_up()
+        # Closes the pipes and reaps the process.
+        self.thread.submit(lambda: self.launched.result().communicate())
         self.thread.shutdown(wait=False)

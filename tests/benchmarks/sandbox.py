@@ -130,16 +130,16 @@ def against(ours, baseline):
 
 
 async def measure_cost(*, fork):
-    rounds, pause, cpu_rounds = (150, 0.01, 600) if fork else (12, 0.2, 25)
+    rounds, pause, cpu_rounds = (120, 0.01, 500) if fork else (12, 0.2, 20)
     for label, source in (("without _", PLAIN), ("with _", WITH_LODASH)):
         turns = [lambda source=source: baseline_turn(source), lambda source=source: our_turn(source)]
         with fresh_pool(fork=fork):
             baseline, ours = await medians(turns, rounds, pause)
         show(f"Hook time on the turn's path, {label}", against(ours, baseline), "at most 0.2 ×" if fork else "")
         started = time.process_time()
-        for _ in range(100):
+        for _ in range(50):
             await baseline_turn(source)
-        baseline = (time.process_time() - started) * 10
+        baseline = (time.process_time() - started) * 1000 / 50
         ours = await cpu_per_turn(turns[1], cpu_rounds, fork=fork)
         show(f"CPU per turn over all processes, {label}", against(ours, baseline), "at most 0.5 ×" if fork else "")
 

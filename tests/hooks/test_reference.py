@@ -1,0 +1,45 @@
+"""Runs the examples in docs/hooks.md."""
+
+import re
+from pathlib import Path
+
+from hooks import events
+from tests.hooks.turns import CLOCK, DICE, REPLY, START, TOOL, play
+
+REFERENCE = (Path(__file__).parents[2] / "docs/hooks.md").read_text(encoding="utf-8")
+DREAD, LAMP, SCARS, CRYPT, GATE, BELL = re.findall(r"```js\n(.*?)```", REFERENCE, re.DOTALL)
+
+
+def test_a_fumble_raises_the_dread():
+    turn = play(DREAD, fire=[START, DICE, START], values={"dread": 2})
+    assert [len(effects.injections) for effects in turn.effects] == [0, 0, 1]
+    assert (turn.frames[0]["panel"], turn.frames[0]["blocks"][0]["value"], turn.warnings) == ("sidebar", 3, "")
+
+
+def test_the_lamp_burns_out():
+    changed = events.VariablesChanged(writes=[events.WriteNotice(path="lamp.oil", op="add")])
+    turn = play(LAMP, fire=[CLOCK, changed], tree={"lamp": {"oil": 2}})
+    assert (turn.writes, turn.narrations) == ([("add", "lamp.oil", -2)], ["The lamp goes out."])
+
+
+def test_each_fumble_leaves_a_scar():
+    assert play(SCARS, fire=[DICE, DICE]).writes[-1] == ("set", "party.scars", ["Ada", "Ada"])
+
+
+def test_the_crypt_stops_the_clock_and_hides_the_name():
+    advance = events.ToolUse(tool="game_clock", arguments={"action": "advance", "value": "2h"})
+    fire = [TOOL, advance, events.ReplyReady(reply="Orrow wakes.")]
+    roll, clock, reply = play(CRYPT, fire=fire, tree={"place": "crypt"}).effects
+    assert (roll.denial, clock.denial, reply.reply) == (None, "No time passes in the crypt.", "the one below wakes.")
+
+
+def test_the_gate_shows_its_blocks():
+    turn = play(GATE, fire=[REPLY])
+    assert [block["kind"] for block in turn.frames[0]["blocks"]] == ["text", "stat", "badge", "divider", "choices"]
+    assert not turn.warnings
+
+
+def test_the_failing_handler_loses_only_its_line():
+    turn = play(BELL)
+    assert turn.narrations == ["A bell rings."]
+    assert "The rope snaps." in turn.warnings

@@ -1,14 +1,14 @@
 const WORDS = {
   clues: "Clues",
-  whatNow: "What do you do?",
+  whatNow: "Your move",
   theEnd: "The end",
   leads: {
     desk: {
       pattern: /\b(desk|almanac|papers|drawers?)\b/i,
       label: "Search the desk",
-      input: "I search Odile's desk.",
+      input: "I search Odile’s desk.",
       story:
-        "Under the teapot lies the county almanac, tonight's high water struck out in red pencil. " +
+        "Under the teapot lies the county almanac, tonight’s high water struck out in red pencil. " +
         "*Misprint. Two hours late!* And below, pressed hard enough to tear the page: " +
         "**The night coach crosses by this book.**",
       note: "The almanac is wrong, and the night coach trusts it.",
@@ -19,7 +19,7 @@ const WORDS = {
       input: "I climb up and search the belfry.",
       story:
         "The ghost in the belfry is a bucket. Hung from the rope beneath a leaking gutter, it fills, drops, tolls " +
-        "and tips itself out. Chalked on the beam: **Wind's against us. They'll never hear it. They must SEE.**",
+        "and tips itself out. Chalked on the beam: **Wind’s against us. They’ll never hear it. They must SEE.**",
       note: "She rigged the bell, and left to make a signal that can be seen.",
     },
     apprentice: {
@@ -28,7 +28,7 @@ const WORDS = {
       input: "I persuade Pim to tell me what he saw.",
       story:
         "“She made me bolt the door and swear not to follow,” Pim bursts out. “She took the skiff and " +
-        "**every can of lamp oil we had**. But she left the lantern. What's the use of oil without a lamp?”",
+        "**every can of lamp oil we had**. But she left the lantern. What’s the use of oil without a lamp?”",
       note: "She took all the oil, but no lamp.",
     },
   },
@@ -45,7 +45,7 @@ const WORDS = {
       label: "Row to the old beacon",
       input: "We row to the old beacon.",
       story:
-        "Odile Marsh sits on the beacon's top step with a turned ankle, a brimming lamp and a box of drowned " +
+        "Odile Marsh sits on the beacon’s top step with a turned ankle, a brimming lamp and a box of drowned " +
         "matches. “You took your time,” she says, and holds out her hand for yours. Light swings across the " +
         "sands. Far off, at the very lip of the causeway, **two coach lamps slow, and stop.**",
     },
@@ -68,7 +68,7 @@ const WORDS = {
     input: "I wait 30 minutes and watch the water.",
     story: "Another marker post goes under. Somewhere high in the dark a spark flares, like a match, and dies.",
   },
-  slow: "It takes longer than it should, and the water climbs a step. But you keep at it.",
+  slow: "You try again, and the water climbs a step while you do.",
   lost:
     "The last marker goes under. At dawn they find the night coach on its side in the channel, its passengers " +
     "blue and furious on the roof, and Odile Marsh still out in the bay, **waiting for someone to bring a match.**",

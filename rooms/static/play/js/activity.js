@@ -7,21 +7,20 @@ import { fill, listOf } from "./text.js";
  * A state frame gives the whole picture, and the frames between two of them keep it current.
  */
 export class Activity {
-  #party = [];
+  #players = [];
+  #portraits = new Map();
   #queue = [];
-  #you = "";
+  #seatId;
 
   reset({ party, queue }) {
-    this.#party = party;
+    this.#portraits = new Map(party.map(({ name, portrait }) => [name, portrait]));
     this.#queue = queue;
     this.#draw();
   }
 
   notePresence({ players }, seatId) {
-    // Importing a character changes the name that a seat goes by.
-    this.#you = players.find(({ id }) => id === seatId)?.name;
-    const online = new Map(players.map((player) => [player.name, player.online]));
-    this.#party = this.#party.map((member) => ({ ...member, online: online.get(member.name) ?? member.online }));
+    this.#players = players;
+    this.#seatId = seatId;
     this.#draw();
   }
 
@@ -44,6 +43,13 @@ export class Activity {
       names && el("span", {}, fill(gettext("Up next: %(names)s"), { names })),
     ];
     byId("activity").replaceChildren(...parts.filter(Boolean));
-    drawParty(this.#party, this.#you, this.#queue);
+    drawParty(
+      this.#players.map((player) => ({
+        ...player,
+        picture: this.#portraits.get(player.name),
+        turn: this.#queue.find(({ actor }) => actor === player.name),
+        isYou: player.id === this.#seatId,
+      })),
+    );
   }
 }

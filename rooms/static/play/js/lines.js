@@ -7,7 +7,7 @@ export function narrativeLine(frame) {
   if (frame.speaker === "system") return el("div.line.notice", {}, body(frame));
   if (frame.speaker === "player") {
     const heading = speaker(frame.name, portrait(frame.name, frame.portrait));
-    return el("article.line.player", { "data-ink": inkOf(frame.name) }, heading, body(frame));
+    return el("article.line.player", { "data-ink": inkOf(frame.seat) }, heading, body(frame));
   }
   const name = frame.name || gettext("Keeper");
   const line = el("article.line.keeper", {}, speaker(name, portrait("❦", frame.portrait)), body(frame));

@@ -26,14 +26,7 @@ export function drawState(state) {
   byId("rehearsal").hidden = state.keeper !== "rehearsal";
 }
 
-/** `queue` holds the open turns, the running one first. */
-export function drawParty(party, you, queue) {
-  const doing = (name) => {
-    const turn = queue.find(({ actor }) => actor === name);
-    if (turn) return turn.running ? gettext("acting") : gettext("queued");
-    return null;
-  };
-  const members = party.map((member) => ({ ...member, doing: doing(member.name), isYou: member.name === you }));
+export function drawParty(members) {
   drawPart("party", members, () => members.map(seat));
 }
 
@@ -55,13 +48,15 @@ function titlePage([picture, title]) {
   return [...(picture ? [el("img", { src: picture, alt: "" })] : []), el("p", {}, title)];
 }
 
-function seat({ name, online, portrait: picture, doing, isYou }) {
+function seat({ id, name, online, picture, turn, isYou }) {
+  const presence = online ? gettext("online") : gettext("away");
+  const doing = turn?.running ? gettext("acting") : gettext("queued");
   return el(
     "li",
-    { "data-ink": inkOf(name), "data-online": String(online) },
+    { "data-ink": inkOf(id), "data-online": String(online) },
     portrait(name, picture),
     el("span.name", {}, el("bdi", {}, name), isYou && el("small", {}, gettext("you"))),
-    el("span.doing", {}, doing ?? (online ? gettext("online") : gettext("away"))),
+    el("span.doing", {}, turn ? doing : presence),
   );
 }
 

@@ -3,10 +3,8 @@ import { el } from "./dom.js";
 // The stylesheet has an ink for each of these.
 const INKS = 6;
 
-/** The same name has the same ink on every page. */
-export function inkOf(name) {
-  return [...name].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 9973, 0) % INKS;
-}
+/** Seats that were given out one after another have different inks. */
+export const inkOf = (seatId) => seatId % INKS;
 
 /** A card's picture, or else the first letter of the name. */
 export function portrait(name, url) {

@@ -114,7 +114,7 @@ export class Table {
 
   #tell(frame) {
     const line = this.#story.add(frame);
-    if (frame.speaker === "player") this.#activity.noteInput(frame);
+    if (frame.speaker === "player" && this.#connection.isLive) this.#activity.noteInput(frame);
     if (!line || !(this.#connection.isLive || this.#welcome.resumed)) return;
     this.#scroll.noteNews();
     announce(frame.type === "dice" ? describeRoll(frame) : line.innerText);

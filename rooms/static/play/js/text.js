@@ -15,9 +15,5 @@ export const listOf = (names) => lists.format(names);
 export function display(value) {
   if (typeof value === "boolean") return value ? gettext("Yes") : gettext("No");
   if (typeof value === "number") return numbers.format(value);
-  if (typeof value === "string") return value || "—";
-  const parts = Object.entries(value ?? {}).map(([key, item]) =>
-    Array.isArray(value) ? display(item) : `${key}: ${display(item)}`,
-  );
-  return parts.join(", ") || "—";
+  return value || "—";
 }

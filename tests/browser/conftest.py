@@ -1,0 +1,61 @@
+import os
+
+import pytest
+from playwright.sync_api import expect
+
+from loreweaver.first_run import create_demo
+from tests.browser.chromium import NoBrowser, chromium, off_the_loop
+from tests.browser.seat import Seat
+from tests.support.table import PATIENCE
+
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+# Not for the whole session: while Playwright is open, no other test could call asyncio.run().
+@pytest.fixture(scope="module")
+def browser():
+    try:
+        with chromium() as browser:
+            yield browser
+    except NoBrowser as missing:
+        if os.environ.get("LOREWEAVER_REQUIRE_BROWSER") == "1":
+            pytest.fail(str(missing), pytrace=False)
+        pytest.skip(str(missing))
+
+
+@pytest.fixture
+def new_page(browser, server):
+    """Opens a blank page in a browser profile of its own. An uncaught error in any of them fails the test."""
+    contexts, errors = [], []
+
+    def new_page(**options):
+        contexts.append(browser.new_context(base_url=server.url, **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: errors.append(error.stack or error.message))
+        return page
+
+    yield new_page
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@pytest.fixture
+def sit(new_page, table):
+    """Invites someone to the table, and opens their link."""
+
+    def sit(name="Ada", role="player", page=None, **options):
+        return Seat(page or new_page(**options), table.invite(name, role))
+
+    return sit
+
+
+@pytest.fixture
+def demo(table, rehearsal):
+    """Moves the table to the demo room, in the given language."""
+
+    def demo(locale="en"):
+        table.room = off_the_loop(create_demo, table.account, locale)
+        table.path = f"/api/rooms/{table.room.pk}"
+
+    return demo

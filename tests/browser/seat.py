@@ -1,0 +1,44 @@
+"""The play page, as someone at the table uses it."""
+
+from playwright.sync_api import expect
+
+PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+
+
+class Seat:
+    def __init__(self, page, invite):
+        self.page = page
+        self.invite = invite
+        self.box = page.locator("#input")
+        self.story = page.locator("#story")
+        self.panel = page.locator("#panel")
+        self.sidebar = page.locator("#regions")
+        self.inputs = page.locator("#lines .player .prose")
+        self.replies = page.locator("#lines .keeper .prose")
+        self.draft = page.locator(".draft .prose")
+        self.dice = page.locator(".roll")
+        self.notices = page.locator(".notice")
+        self.activity = page.locator("#activity")
+        self.connection = page.locator("#connection")
+        page.goto(f"/play/?lang=en#key={invite['key']}")
+        expect(self.box).to_be_visible()
+
+    def types(self, text):
+        self.box.fill(text)
+        self.box.press("Enter")
+
+    def says(self, text="I wait."):
+        self._play(lambda: self.types(text))
+
+    def chooses(self, label):
+        self._play(self.page.get_by_role("button", name=label).last.click)
+
+    def reload(self):
+        self.page.reload()
+        expect(self.box).to_be_visible()
+
+    def _play(self, act):
+        replies = self.replies.count()
+        act()
+        expect(self.replies).to_have_count(replies + 1)
+        expect(self.activity).to_be_empty()

@@ -1,0 +1,99 @@
+import json
+
+from playwright.sync_api import expect
+
+from tests.browser.seat import PHONE
+from tests.support.model_server import Reply, call
+
+
+def marked(field):
+    return f"<img src=/trap><u>{field}</u>"
+
+
+def test_markup_in_every_field_is_shown_as_text(table, sit, new_page):
+    option = {"id": "a", "label": marked("option"), "input": marked("sends")}
+    blocks = [
+        {"kind": "meter", "label": marked("meter"), "value": 1, "min": 0, "max": 2},
+        {"kind": "stat", "label": marked("stat"), "value": marked("reading")},
+        {"kind": "badge", "label": marked("badge")},
+        {"kind": "text", "text": marked("text")},
+        {"kind": "choices", "prompt": marked("prompt"), "options": [option]},
+    ]
+    table.room.name = marked("room")
+    table.room.save()
+    table.install(
+        f'on("turn_start", () => {{ for (const panel of ["inline", "sidebar"]) emitUI({json.dumps(blocks)}, {{panel}});'
+        f"narrate({json.dumps(marked('narration'))}) }})",
+        f'on("turn_start", () => {{ throw Error({json.dumps(marked("warning"))}) }})',
+        name=marked("card"),
+        first_mes=marked("greeting"),
+        tree={marked("group"): {marked("branch"): {marked("leaf"): marked("content")}}},
+    )
+    table.define("note", "text", label=marked("label"), default=marked("value"))
+    table.model.replies(
+        [
+            call("skill_check", skill_name=marked("skill"), actor=marked("actor"), target=50),
+            call("game_clock", action="set", value=marked("clock")),
+        ],
+        marked("reply"),
+    )
+    page, requests = new_page(), []
+    page.on("request", lambda request: requests.append(request.url))
+    kim = sit(marked("name"), "keeper", page=page)
+
+    kim.says(marked("input"))
+    kim.types(f".r 1d6 {marked('reason')}")
+    kim.types(f".skill enable {marked('notice')}")
+    page.locator("#file").set_input_files({"name": "<u>file.json", "mimeType": "text/plain", "buffer": b""})
+
+    drawn = "meter stat reading badge text prompt option sends"
+    for place, fields in [
+        (kim.story, f"room name greeting input reply narration skill actor reason notice {drawn}"),
+        (kim.panel, f"name clock label value group branch leaf content card warning {drawn}"),
+    ]:
+        for field in fields.split():
+            expect(place).to_contain_text(marked(field))
+    expect(page.locator("#attachment")).to_contain_text("<u>file.json")
+    expect(page.locator("#table :is(img, u)")).to_have_count(0)
+    assert not [url for url in requests if "trap" in url]
+
+
+def test_markdown_loads_nothing_and_links_only_to_the_web(server, table, sit):
+    reply = f"![a map](/trap) [run](javascript:void(0)) <JavaScript:void(0)> [near](/admin/) [far]({server.url}/far)"
+    table.model.replies(reply)
+    ada = sit()
+
+    ada.says("**not bold**")
+
+    expect(ada.replies).to_have_text("a map run JavaScript:void(0) near far")
+    expect(ada.story.locator("img, strong")).to_have_count(0)
+    expect(ada.story.get_by_role("link")).to_have_text(["far"])
+    expect(ada.story.get_by_role("link")).to_have_attribute("rel", "noopener noreferrer")
+
+
+def test_the_browser_itself_refuses_markup_from_a_string(sit):
+    attempt = "try { document.body.innerHTML = '<u></u>' } catch (error) { error.name }"
+
+    assert sit().page.evaluate(attempt) == "TypeError"
+
+
+def test_long_unbroken_text_does_not_widen_a_phone(table, sit):
+    word = "W" * 60
+    table.install(f'on("turn_start", () => emitUI([{{kind: "badge", label: "{word}"}}]))')
+    table.define("fear", label=word, minimum=0, maximum=9)
+    table.model.replies(call("roll_dice", expression="40d6"), f"{word}\n\n```\n{word}\n```\n\n|{word}|\n|-|\n|a|")
+    ada = sit(word, **PHONE)
+
+    ada.says(word)
+
+    for part in ("html", ".masthead", "#scroller", "#composer"):
+        expect(ada.page.locator(part)).to_have_js_property("scrollWidth", 360)
+
+
+def test_absurdly_nested_markdown_is_still_shown(table, sit):
+    table.model.replies(Reply([">" * 9000 + " Deep."]))
+    ada = sit()
+
+    ada.says()
+
+    expect(ada.replies).to_contain_text("Deep.")

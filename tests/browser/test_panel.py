@@ -1,0 +1,63 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.model_server import call
+
+
+def test_players_see_the_clock_their_variables_and_the_exposed_tree(table, sit):
+    table.install(tree={"town": {"inn": {"beds": 4}}, "plot": {"culprit": "the vicar"}})
+    table.define("fear", label="Fear", minimum=0, maximum=10, default=2)
+    table.define("doom", label="Doom", visibility="keeper")
+    table.command(".var expose town")
+    table.model.replies(call("game_clock", action="set", value="D2 09:00"), "Morning.")
+    ada = sit()
+
+    ada.says()
+
+    expect(ada.panel).to_contain_text("D2 09:00")
+    expect(ada.panel.get_by_role("meter", name="Fear")).to_have_attribute("aria-valuetext", "2 / 10")
+    expect(ada.panel.locator(".group")).to_have_text(re.compile(r"town\s*inn\s*beds\s*4"))
+    expect(ada.panel).not_to_contain_text(re.compile("Doom|vicar"))
+
+
+def test_a_keeper_seat_sees_hidden_values_and_warnings(table, sit):
+    table.install('on("turn_start", () => { throw Error("boom") })', tree={"plot": {"culprit": "the vicar"}})
+    table.define("doom", label="Doom", visibility="keeper")
+    kim = sit("Kim", "keeper")
+
+    kim.says()
+
+    expect(kim.panel.locator(".stat", has_text="Doom")).to_contain_text("hidden")
+    expect(kim.panel.locator(".group", has_text="the vicar")).to_contain_text("hidden")
+    expect(kim.panel).to_contain_text("boom")
+    expect(kim.panel.get_by_role("link", name="Trace of turn 1")).to_have_attribute("href", re.compile("^/admin/"))
+
+
+def test_the_panel_says_who_is_online(sit):
+    ada, bo = sit("Ada"), sit("Bo")
+    row = ada.panel.get_by_role("listitem").filter(has_text="Bo")
+    expect(row).to_contain_text("online")
+
+    bo.page.close()
+
+    expect(row).to_contain_text("away")
+
+
+def test_a_chosen_theme_survives_a_reload(sit):
+    ada = sit(color_scheme="light")
+
+    ada.page.get_by_title("Switch between light and dark").click()
+    ada.reload()
+
+    expect(ada.page.locator("html")).to_have_css("color-scheme", "dark")
+
+
+def test_the_story_can_be_saved(sit):
+    ada = sit()
+    ada.says("I knock twice")
+
+    with ada.page.expect_download() as download:
+        ada.page.get_by_role("button", name="Save the story").click()
+
+    assert "I knock twice" in download.value.path().read_text(encoding="utf-8")

@@ -1,0 +1,93 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.model_server import Hold, call
+
+
+class Wire:
+    """Stands between a page and the server, and can lose the frames that go either way."""
+
+    def __init__(self, page):
+        self.losing = None
+        page.route_web_socket("**/ws/", self.connect)
+
+    def connect(self, client):
+        self.losing, self.client, self.server = None, client, client.connect_to_server()
+        server = self.server
+        client.on_message(lambda text: self.losing == "outgoing" or server.send(text))
+        server.on_message(lambda text: self.losing == "incoming" or client.send(text))
+
+    def cut(self):
+        self.server.close()
+        self.client.close()
+
+
+def test_play_goes_on_across_a_server_restart(server, table, sit):
+    table.model.replies("First.", "Second.")
+    ada, bo = sit("Ada"), sit("Bo")
+    ada.says("one")
+
+    server.stop()
+    expect(ada.connection).to_contain_text("Reconnecting")
+    ada.types("two")
+    expect(ada.story.locator(".unsent")).to_contain_text("two")
+    server.start()
+
+    for seat in (ada, bo):
+        expect(seat.replies).to_have_text(["First.", "Second."])
+        expect(seat.inputs).to_have_text(["one", "two"])
+        expect(seat.connection).to_be_empty()
+    expect(ada.story.locator(".unsent")).to_have_count(0)
+
+
+@pytest.mark.parametrize("lost", ["outgoing", "incoming"])
+@pytest.mark.parametrize("reloads", [False, True], ids=["reconnecting", "reloading"])
+def test_an_input_sent_as_the_link_drops_is_played_once(table, sit, new_page, lost, reloads):
+    page = new_page()
+    wire = Wire(page)
+    ada, bo = sit("Ada", page=page), sit("Bo")
+
+    wire.losing = lost
+    ada.types("I leap.")
+    if lost == "incoming":
+        expect(bo.replies).to_have_count(1)
+    (ada.reload if reloads else wire.cut)()
+    expect(ada.replies).to_have_count(1)
+    ada.says("I land.")
+
+    expect(ada.inputs).to_have_text(["I leap.", "I land."])
+    assert len(table.model.requests) == 2
+
+
+def test_a_reconnection_in_the_middle_of_a_turn_doubles_nothing(table, sit, new_page):
+    opening = "The door creaks, and goes on creaking for a long while."
+    hold = Hold(opening, " It opens.")
+    table.model.replies(call("roll_dice", expression="1d6"), hold)
+    page = new_page()
+    wire = Wire(page)
+    ada = sit(page=page)
+    ada.types("I knock.")
+    expect(ada.draft).to_have_text(opening)
+
+    wire.cut()
+    expect(ada.connection).to_contain_text("Reconnecting")
+    expect(ada.connection).to_be_empty()
+    expect(ada.draft).to_have_text(opening)
+    hold.release()
+
+    expect(ada.replies).to_have_text([f"{opening} It opens."])
+    expect(ada.dice).to_have_count(1)
+
+
+def test_a_link_that_goes_silent_is_noticed_and_the_missed_lines_arrive(table, sit, new_page):
+    page = new_page()
+    page.clock.install()
+    wire = Wire(page)
+    bo = sit("Bo", page=page)
+    wire.losing = "incoming"
+    table.play("Missed.")
+
+    for _ in ("ping", "deadline"):
+        page.clock.fast_forward(16_000)
+
+    expect(bo.replies).to_have_text(["Missed."])

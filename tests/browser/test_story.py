@@ -1,0 +1,104 @@
+from playwright.sync_api import expect
+
+from tests.browser.history import write_history
+from tests.support.model_server import Fail, Hold, call
+
+TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+
+
+def test_narration_streams_as_markdown_and_is_announced_once_finished(table, sit):
+    hold = Hold("The **door** creaks. " * 5, "It opens.")
+    table.model.replies(hold)
+    ada = sit()
+    announcer = ada.page.locator("[aria-live]")
+
+    ada.types("I knock.")
+    expect(ada.draft.locator("strong").first).to_have_text("door")
+    expect(announcer).not_to_contain_text("creaks")
+    hold.release()
+
+    expect(ada.replies).to_have_text(["The door creaks. " * 5 + "It opens."])
+    expect(ada.draft).to_have_count(0)
+    expect(announcer).to_contain_text("It opens.")
+
+
+def test_markdown_is_read_as_storytellers_write_it(table, sit):
+    table.model.replies("**“别动！”**她说。\n\n[Ada]: Hello\n\nOh~ really~\n\n    Indented.\n\n3. c\n\n|a|\n|-|\n|b|")
+    ada = sit()
+
+    ada.says()
+
+    expect(ada.replies.locator("strong")).to_have_text("“别动！”")
+    expect(ada.replies.locator("p")).to_have_text(["“别动！”她说。", "[Ada]: Hello", "Oh~ really~", "Indented."])
+    expect(ada.replies.locator("ol")).to_have_attribute("start", "3")
+    expect(ada.replies.get_by_role("cell")).to_have_text("b")
+
+
+def test_the_table_sees_whose_action_runs_and_whose_waits(table, sit):
+    hold = Hold()
+    table.model.replies(hold)
+    ada, bo = sit("Ada"), sit("Bo")
+    ada.types("I knock.")
+    expect(bo.activity).to_have_text("The Keeper is answering Ada")
+
+    bo.types("I listen.")
+    expect(ada.activity).to_contain_text("Up next: Bo")
+    hold.release()
+
+    expect(ada.replies).to_have_count(2)
+    expect(ada.activity).to_be_empty()
+
+
+def test_dice_show_their_faces_and_outcome_and_keep_their_place_after_a_reload(table, sit):
+    table.model.replies(call("skill_check", skill_name="Climb", dc=12, modifier=2), "Up you go.")
+    ada = sit()
+    ada.says()
+    ada.types(".r 4d6kh3 strength")
+
+    expect(ada.dice.first.locator(".outcome")).not_to_be_empty()
+    expect(ada.dice.first).to_contain_text("target 12")
+    expect(ada.dice.last.locator("del.die")).to_have_count(1)
+    kept = ada.dice.last.locator("span.die").all_text_contents()
+    expect(ada.dice.last.locator(".total")).to_have_text(str(sum(map(int, kept))))
+    lines = ada.story.locator(".line").all_text_contents()
+    ada.reload()
+    expect(ada.story.locator(".line")).to_have_text(lines)
+
+
+def test_a_failed_turn_takes_back_its_dice(table, sit):
+    table.model.replies(call("roll_dice", expression="1d6"), Fail())
+    ada = sit()
+
+    ada.types("I jump.")
+
+    expect(ada.notices).to_have_attribute("data-level", "warn")
+    expect(ada.activity).to_be_empty()
+    expect(ada.dice).to_have_count(0)
+    expect(ada.inputs).to_have_text(["I jump."])
+
+
+def test_earlier_lines_load_on_scrolling_up_without_moving_the_page(table, sit):
+    write_history(table.room, 160)
+    ada = sit()
+    expect(ada.inputs.last).to_be_in_viewport()
+    oldest = ada.story.get_by_text("Step 30", exact=True)
+
+    top = oldest.evaluate("line => { line.scrollIntoView(); return line.getBoundingClientRect().top }")
+
+    expect(ada.inputs).to_have_text([f"Step {step}" for step in range(80)])
+    assert abs(oldest.bounding_box()["y"] - top) <= 1
+
+
+def test_new_text_leaves_a_reader_who_scrolled_back_where_they_are(table, sit):
+    write_history(table.room, 40)
+    ada = sit("Bo")
+    reading = ada.story.get_by_text("Step 10", exact=True)
+    top = reading.evaluate("line => { line.scrollIntoView(); return line.getBoundingClientRect().top }")
+
+    table.play("Far below, a door.\n\n" * 20)
+    expect(ada.replies).to_have_count(21)
+    ada.page.evaluate(TWO_FRAMES)
+
+    assert reading.bounding_box()["y"] == top
+    ada.page.get_by_role("button", name="New below").click()
+    expect(ada.replies.last.locator("p").last).to_be_in_viewport()

@@ -1,0 +1,96 @@
+"""The card library: upload a card, and read all of it before a room does."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.core.files.uploadedfile import UploadedFile
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+
+from cards.declarations import fold
+from cards.library import prepared_card, upload_card
+from cards.models import Card
+from cards.schema import CardData, Entry
+from cards.split import describe_inert
+from hooks.admin.access import account_of
+from hooks.admin.forms import ActionForm
+from hooks.admin.library import LibraryAdmin, with_reports
+from hooks.scripts import Script
+
+ENTRIES_PER_PAGE = 50
+TEXTS = {
+    "description": _("Description"),
+    "personality": _("Personality"),
+    "scenario": _("Scenario"),
+    "system_prompt": _("Instructions"),
+    "post_history": _("Instructions after the history"),
+    "depth_prompt": _("Character's note"),
+    "examples": _("Examples"),
+    "creator_notes": _("Creator's notes"),
+}
+
+
+class UploadForm(ActionForm):
+    file = forms.FileField(label=_("A card or lorebook"), help_text=_("JSON, PNG or CHARX."))
+
+    def act(self, file: UploadedFile) -> None:
+        self.card = upload_card(account_of(self.request), file, file.name or "")
+        self.tell(_("%(name)s is in your library. Import it from a room's page.") % {"name": self.card.name})
+
+
+@admin.register(Card)
+class CardAdmin(LibraryAdmin):
+    list_display = ["picture", "name", "filename", "entry_count", "script_count", "library", "updated_at"]
+    list_display_links = ["name"]
+    search_fields = ["name", "filename"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Card]:
+        return super().get_queryset(request).defer("content")
+
+    @admin.display(description=_("portrait"))
+    def picture(self, card: Card) -> str:
+        return format_html('<img class="portrait" src="/{}" alt="">', card.portrait.name) if card.portrait else ""
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        form = UploadForm(request)
+        if form.attempt():
+            return redirect("admin:cards_card_change", form.card.pk)
+        return self.page(request, "keeping/form", _("Add a card"), form=form, button=_("Upload"))
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        card = self.find(request, object_id)
+        data, words = prepared_card(card.digest).card, request.GET.get("q", "")
+        scripts = [Script(f"{card.name}#{number}", source) for number, source in enumerate(data.scripts, 1)]
+        return self.page(
+            request,
+            "keeping/card",
+            card,
+            card=card,
+            data=data,
+            texts=[(label, getattr(data, name)) for name, label in TEXTS.items() if getattr(data, name)],
+            notes=[*card.warnings, *describe_inert(data)],
+            scripts=with_reports(scripts),
+            words=words,
+            entries=Paginator(entries_with(data, words), ENTRIES_PER_PAGE).get_page(request.GET.get("page")),
+            may_delete=self.has_delete_permission(request, card),
+        )
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Counts the rooms instead of naming them, since some may be other keepers'."""
+        [card] = objs
+        rooms = card.imports.count()
+        in_use = _("Rooms that play with it: %(count)d. Remove it from them first.") % {"count": rooms}
+        return [card.name], {Card._meta.verbose_name_plural: 1}, set(), [in_use] if rooms else []
+
+
+def entries_with(card: CardData, words: str) -> list[Entry]:
+    """Those that hold every word, in their title, keys or text."""
+    if not (wanted := fold(words).split()):
+        return card.entries
+    texts = (fold(" ".join([entry.title, *entry.keys, *entry.secondary_keys, entry.content])) for entry in card.entries)
+    return [entry for entry, text in zip(card.entries, texts, strict=True) if all(word in text for word in wanted)]

@@ -1,0 +1,69 @@
+"""Who may use which page. Any active staff account is a keeper, so nobody has to hand out permissions."""
+
+from typing import Any, TypeVar, cast
+
+from django.contrib import admin
+from django.contrib.auth.models import User
+from django.db.models import Model
+from django.http import Http404, HttpRequest
+from django.template.response import TemplateResponse
+
+Item = TypeVar("Item", bound=Model)
+
+
+def account_of(request: HttpRequest) -> User:
+    """The admin site has turned away everyone who is not logged in."""
+    return cast(User, request.user)
+
+
+class RuledAdmin(admin.ModelAdmin[Item]):
+    """One rule answers all of Django's questions about permission."""
+
+    def admits(self, request: HttpRequest) -> bool:
+        raise NotImplementedError
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return self.admits(request)
+
+    def has_view_permission(self, request: HttpRequest, obj: Item | None = None) -> bool:
+        return self.admits(request)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.admits(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: Item | None = None) -> bool:
+        return self.admits(request)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Item | None = None) -> bool:
+        return self.has_change_permission(request, obj)
+
+
+class SuperuserAdmin(RuledAdmin[Item]):
+    def admits(self, request: HttpRequest) -> bool:
+        return request.user.is_active and request.user.is_superuser
+
+
+class KeeperAdmin(RuledAdmin[Item]):
+    """Open to every keeper, so `get_queryset` must hold only what the request's account may see.
+
+    Subclasses replace `add_view` and `change_view`. Django's own run in a transaction, which on SQLite would stop
+    every room for as long as an import or a script check takes.
+    """
+
+    actions = None
+    show_facets = admin.ShowFacets.NEVER
+
+    def admits(self, request: HttpRequest) -> bool:
+        return request.user.is_active and request.user.is_staff
+
+    def find(self, request: HttpRequest, object_id: str) -> Item:
+        if (item := self.get_object(request, object_id)) is None:
+            raise Http404
+        return item
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        return super().changelist_view(request, {"title": self.opts.verbose_name_plural, **(extra_context or {})})
+
+    def page(self, request: HttpRequest, template: str, title: object, **context: Any) -> TemplateResponse:
+        context |= self.admin_site.each_context(request) | {"opts": self.opts, "title": title}
+        return TemplateResponse(request, f"admin/{template}.html", context)

@@ -1,0 +1,57 @@
+"""A turn's variables, before and after."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from hooks.paths import format_path
+from hooks.writes import Path
+from rooms.admin.values import compact
+
+
+@dataclass(frozen=True)
+class Value:
+    name: str
+    # As JSON. Empty where there was no such value.
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Comparison:
+    changed: list[Value]
+    unchanged: list[Value]
+
+
+def compare_worlds(before: dict[str, Any], after: dict[str, Any]) -> Comparison:
+    old, new = flatten(before), flatten(after)
+    values = [Value(key[1], old.get(key, ""), new.get(key, "")) for key in old | new]
+    return Comparison(
+        [value for value in values if value.before != value.after],
+        [value for value in values if value.before == value.after],
+    )
+
+
+def flatten(world: dict[str, Any]) -> dict[tuple[object, str], str]:
+    """Keyed by origin and name, since a variable, a leaf and the clock may share a name."""
+    described = {tuple(path) for path in world["described"]}
+    flat: dict[tuple[object, str], Any] = {("variable", name): value for name, value in world["values"].items()}
+    flat |= {(path, format_path(path)): value for path, value in leaves(world["tree"], (), described) if path}
+    if world["clock"]:
+        flat["clock", _("game clock")] = world["clock"]
+    return {key: compact(value) for key, value in flat.items()}
+
+
+def leaves(value: Any, path: Path, described: set[Path]) -> Iterator[tuple[Path, Any]]:
+    if path in described:
+        yield path, value[0]
+    elif isinstance(value, dict) and value:
+        for key, child in value.items():
+            yield from leaves(child, (*path, key), described)
+    elif isinstance(value, list) and any(isinstance(child, dict | list) for child in value):
+        for index, child in enumerate(value):
+            yield from leaves(child, (*path, str(index)), described)
+    else:
+        yield path, value

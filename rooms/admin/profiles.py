@@ -1,0 +1,104 @@
+"""Model profiles. A key goes in, and never comes out again."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from django import forms
+from django.contrib import admin, messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.utils.decorators import method_decorator
+from django.utils.text import Truncator
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.debug import sensitive_post_parameters
+
+from hooks.admin.access import SuperuserAdmin
+from hooks.errors import Refusal
+from rooms.actions.profiles import try_profile
+from rooms.models import ModelProfile
+
+
+class ProfileForm(forms.ModelForm[ModelProfile]):
+    """`api_key` is not among the fields, so no page can show it."""
+
+    new_key = forms.CharField(
+        label=_("API key"),
+        required=False,
+        max_length=1000,
+        widget=forms.PasswordInput({"autocomplete": "new-password", "class": "vTextField"}),
+        help_text=_("It is never shown again. Leave this empty to keep the stored key."),
+    )
+    forget_key = forms.BooleanField(label=_("Forget the stored key"), required=False)
+
+    class Meta:
+        model = ModelProfile
+        fields = ["name", "provider", "chat_model", "base_url", "context_tokens", "tools", "timeout"]
+
+    def clean_base_url(self) -> str:
+        # Django's URLValidator turns down host names without a dot, which are usual between containers.
+        url: str = self.cleaned_data["base_url"]
+        try:
+            parts = urlsplit(url)
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from error
+        if url and not (parts.scheme in ("http", "https") and parts.hostname):
+            raise forms.ValidationError(_("The address must begin with http:// or https://, and name a host."))
+        return url
+
+    def clean(self) -> None:
+        super().clean()
+        typed = self.cleaned_data.get("new_key", "")
+        if typed or self.cleaned_data.get("forget_key"):
+            self.instance.api_key = typed
+        elif self.instance.api_key and {"provider", "base_url"} & set(self.changed_data):
+            self.add_error("new_key", _("The stored key is not sent to a new address. Type it again, or forget it."))
+
+    def full_clean(self) -> None:
+        super().full_clean()
+        if self.errors and self.cleaned_data.get("new_key"):
+            self.add_error("new_key", _("Nothing was saved, so type the key again."))
+
+
+class ModelProfileAdmin(SuperuserAdmin[ModelProfile]):
+    form = ProfileForm
+    fields = [
+        "name",
+        "provider",
+        "chat_model",
+        "base_url",
+        "new_key",
+        "forget_key",
+        "context_tokens",
+        "tools",
+        "timeout",
+    ]
+    list_display = ["name", "provider", "chat_model", "base_url", "has_key"]
+
+    @admin.display(description=_("API key"), boolean=True)
+    def has_key(self, profile: ModelProfile) -> bool:
+        return bool(profile.api_key)
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Django lets a list's URL filter by any column, which would spell out a key letter by letter."""
+        return False
+
+    @method_decorator(sensitive_post_parameters("new_key"))
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return super().changeform_view(request, *args, **kwargs)
+
+    def save_model(self, request: HttpRequest, obj: ModelProfile, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if request.POST.get("_continue") == "test":
+            transaction.on_commit(lambda: report_trial(request, obj))
+
+
+def report_trial(request: HttpRequest, profile: ModelProfile) -> None:
+    try:
+        answer = try_profile(profile)
+    except Refusal as refusal:
+        messages.error(request, _("The test failed. %(cause)s") % {"cause": refusal})
+        return
+    said = answer.text or ", ".join(call.name for call in answer.calls)
+    messages.success(request, _("The model answered: %(text)s") % {"text": Truncator(said).chars(200)})
+    for warning in answer.warnings:
+        messages.warning(request, warning)

@@ -1,0 +1,76 @@
+"""The list of turns, the inspector, and replay."""
+
+from typing import Any
+
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, path
+from django.utils.text import Truncator
+from django.utils.translation import gettext_lazy as _
+
+from hooks.errors import Refusal
+from hooks.trace import Step
+from rooms.admin.comparison import compare_worlds
+from rooms.admin.parts import RoomFilter, RoomPartAdmin
+from rooms.admin.replay import ReplayForm
+from rooms.admin.timeline import timeline
+from rooms.models import Turn
+from rooms.turn.records import read_record
+
+
+class TurnAdmin(RoomPartAdmin[Turn]):
+    list_display = ["__str__", "room", "actor", "said", "status", "warning_count", "tokens", "created_at"]
+    list_filter = [RoomFilter, "status"]
+    search_fields = ["actor", "text", "reply"]
+    ordering = ["-id"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Turn]:
+        return super().get_queryset(request).defer("undo_patch")
+
+    @admin.display(description=_("input"))
+    def said(self, turn: Turn) -> str:
+        return Truncator(turn.text).chars(80)
+
+    @admin.display(description=_("warnings"))
+    def warning_count(self, turn: Turn) -> int | None:
+        return len(turn.warnings) or None
+
+    @admin.display(description=_("tokens in, cached, out"), ordering="input_tokens")
+    def tokens(self, turn: Turn) -> str:
+        return f"{turn.input_tokens:,} · {turn.cached_tokens:,} · {turn.output_tokens:,}"
+
+    def get_urls(self) -> list[URLPattern]:
+        replay = self.admin_site.admin_view(self.replay_view)
+        return [path("<object_id>/replay/", replay, name="rooms_turn_replay"), *super().get_urls()]
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        turn = self.find(request, object_id)
+        turns = turn.room.turns.only("number", "room")
+        script_ids = dict(turn.room.scripts.values_list("name", "pk"))
+        context: dict[str, Any] = {
+            "turn": turn,
+            "room": turn.room,
+            "earlier": turns.filter(number__lt=turn.number).order_by("number").last(),
+            "later": turns.filter(number__gt=turn.number).order_by("number").first(),
+            "warnings": [(warning, script_ids.get(warning["script"])) for warning in turn.warnings],
+        }
+        if record := read_record(turn):
+            context |= {
+                "record": record,
+                "moments": timeline([Step(**step) for step in record["steps"]]),
+                "values": compare_worlds(record["before"], record["after"]),
+            }
+        return self.page(request, "turn/inspector", _("Turn %(number)d") % {"number": turn.number}, **context)
+
+    def replay_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        turn = self.find(request, object_id)
+        try:
+            form = ReplayForm(request, turn)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+            return redirect("admin:rooms_turn_change", turn.pk)
+        form.attempt()
+        title = _("Replay turn %(number)d") % {"number": turn.number}
+        return self.page(request, "turn/replay", title, turn=turn, room=turn.room, form=form)

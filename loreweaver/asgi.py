@@ -1,27 +1,38 @@
+import asyncio
 import os
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+import django
 from channels.routing import ProtocolTypeRouter, URLRouter
-from django.core.asgi import get_asgi_application
 from django.urls import re_path
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "loreweaver.settings")
-http = get_asgi_application()
+django.setup(set_prefix=False)
 
 # These import models, so Django has to be set up first.
+from loreweaver.guards.handler import MAX_RUNNING_REQUESTS, GuardedHandler  # noqa: E402
+from loreweaver.guards.sockets import SocketLimits  # noqa: E402
 from rooms import service  # noqa: E402
 from rooms.live.consumer import TableConsumer  # noqa: E402
 
+Receive = Callable[[], Awaitable[Any]]
+Send = Callable[[Any], Awaitable[None]]
 
-async def lifespan(scope: Any, receive: Callable[[], Awaitable[Any]], send: Callable[[Any], Awaitable[None]]) -> None:
+
+async def lifespan(scope: Any, receive: Receive, send: Send) -> None:
     await receive()
+    scope["state"]["request_slots"] = asyncio.Semaphore(MAX_RUNNING_REQUESTS)
     async with service.running():
         await send({"type": "lifespan.startup.complete"})
         await receive()
     await send({"type": "lifespan.shutdown.complete"})
 
 
+async def refuse_socket(scope: Any, receive: Receive, send: Send) -> None:
+    await send({"type": "websocket.close"})
+
+
 # No origin check and no session: the key in `join` is a socket's only credential.
-sockets = URLRouter([re_path(r"^ws/?$", TableConsumer.as_asgi())])
-application = ProtocolTypeRouter({"http": http, "websocket": sockets, "lifespan": lifespan})
+sockets = URLRouter([re_path(r"^ws/?$", SocketLimits(TableConsumer.as_asgi())), re_path("", refuse_socket)])
+application = ProtocolTypeRouter({"http": GuardedHandler(), "websocket": sockets, "lifespan": lifespan})

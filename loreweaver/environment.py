@@ -1,10 +1,21 @@
 """The TRPG_* variables, read from the environment and from `.env`."""
 
 import secrets
+from importlib.util import find_spec
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, PositiveInt, SecretStr, ValidationError, field_validator
+from filelock import FileLock
+from pydantic import (
+    AnyHttpUrl,
+    BaseModel,
+    IPvAnyNetwork,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 
@@ -32,17 +43,21 @@ class Environment(BaseSettings):
     debug: bool = False
     secret_key: SecretStr | None = None
     allowed_hosts: Annotated[list[str], NoDecode] = []
-    public_url: str = ""
+    public_url: AnyHttpUrl | None = None
+    trusted_proxies: Annotated[list[IPvAnyNetwork], NoDecode] = [ip_network("127.0.0.1"), ip_network("::1")]
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    log_format: Literal["text", "json"] = "text"
     locale: Literal["en", "zh"] = "en"
     enable_full_ejs: bool = True
     inputs_per_minute: PositiveInt = 30
+    max_sockets: PositiveInt = 4000
+    max_sockets_per_address: PositiveInt = 1000
     traces_kept: PositiveInt = 200
-    database_url: str = ""
-    redis_url: str = ""
+    database_url: SecretStr = SecretStr("")
+    redis_url: SecretStr = SecretStr("")
     llm: LanguageModel = LanguageModel()
 
-    @field_validator("allowed_hosts", mode="before")
+    @field_validator("allowed_hosts", "trusted_proxies", mode="before")
     @classmethod
     def split_on_commas(cls, value: object) -> object:
         return value.replace(",", " ").split() if isinstance(value, str) else value
@@ -52,6 +67,31 @@ class Environment(BaseSettings):
     def make_absolute(cls, value: Path) -> Path:
         return value.expanduser().resolve()
 
+    @field_validator("public_url")
+    @classmethod
+    def require_no_path(cls, value: AnyHttpUrl | None) -> AnyHttpUrl | None:
+        if value and (value.path != "/" or value.query or value.fragment):
+            raise ValueError("it must have no path, as in https://play.example.com")
+        return value
+
+    @field_validator("database_url")
+    @classmethod
+    def require_postgres(cls, value: SecretStr) -> SecretStr:
+        return service_url(value, ("postgres://", "postgresql://"), driver="psycopg")
+
+    @field_validator("redis_url")
+    @classmethod
+    def require_redis(cls, value: SecretStr) -> SecretStr:
+        return service_url(value, ("redis://", "rediss://", "unix://"), driver="channels_redis")
+
+
+def service_url(url: SecretStr, schemes: tuple[str, ...], driver: str) -> SecretStr:
+    if url and not url.get_secret_value().startswith(schemes):
+        raise ValueError(f"it must begin with {' or '.join(schemes)}")
+    if url and not find_spec(driver):
+        raise ValueError(f"{driver} is not installed. Run `make install`, or install Loreweaver's `cluster` extra")
+    return url
+
 
 def read_environment() -> Environment:
     try:
@@ -60,12 +100,15 @@ def read_environment() -> Environment:
         # Pydantic's own text would repeat the values, and one of them may be a key.
         faults = [f"TRPG_{'__'.join(map(str, fault['loc'])).upper()}: {fault['msg']}" for fault in error.errors()]
         raise SystemExit("\n".join(faults)) from None
+    except UnicodeDecodeError:
+        raise SystemExit(".env must be saved as UTF-8.") from None
 
 
 def stored_secret_key(data_dir: Path) -> str:
     """The key generated on first use, readable by its owner alone."""
     path = data_dir / "secret_key"
-    if not path.exists():
+    with FileLock(data_dir / "secret_key.lock"):
         path.touch(mode=0o600)
-        path.write_text(secrets.token_urlsafe(50), encoding="ascii")
-    return path.read_text(encoding="ascii").strip()
+        if not path.stat().st_size:
+            path.write_text(secrets.token_urlsafe(50), encoding="ascii")
+        return path.read_text(encoding="ascii").strip()

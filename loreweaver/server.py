@@ -2,7 +2,9 @@ import socket
 from collections.abc import Callable
 
 import uvicorn
+from django.conf import settings
 
+from loreweaver.guards.sockets import ImpatientProtocol
 from rooms.turn.runner import runner
 
 # Far above the longest input, even with each of its characters escaped.
@@ -21,6 +23,8 @@ class Server(uvicorn.Server):
             log_config=None,
             access_log=False,
             server_header=False,
+            forwarded_allow_ips=settings.TRUSTED_PROXIES,
+            ws=ImpatientProtocol,
             ws_max_size=MAX_FRAME_BYTES,
             # Frames are small, and a compressor would cost each socket more memory than all else it has.
             ws_per_message_deflate=False,

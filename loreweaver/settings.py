@@ -20,14 +20,26 @@ ENABLE_JAVASCRIPT = environment.enable_full_ejs
 INPUTS_PER_MINUTE = environment.inputs_per_minute
 TRACES_KEPT = environment.traces_kept
 ROOM_LOCALE = environment.locale
-PUBLIC_URL = environment.public_url.rstrip("/")
+MAX_SOCKETS = environment.max_sockets
+MAX_SOCKETS_PER_ADDRESS = environment.max_sockets_per_address
 LLM = environment.llm
 
 DEBUG = environment.debug
 SECRET_KEY = environment.secret_key.get_secret_value() if environment.secret_key else stored_secret_key(DATA_DIR)
+
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *environment.allowed_hosts]
-if public_host := urlsplit(PUBLIC_URL).hostname:
-    ALLOWED_HOSTS.append(public_host)
+TRUSTED_PROXIES = [str(network) for network in environment.trusted_proxies]
+PUBLIC_URL = str(environment.public_url or "").rstrip("/")
+if environment.public_url:
+    ALLOWED_HOSTS.append(str(environment.public_url.host))
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+if PUBLIC_URL.startswith("https:"):
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # HSTS for subdomains, and preloading, bind other sites than this one. They are for the domain's owner to choose.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 INSTALLED_APPS = [
     "loreweaver",
@@ -48,12 +60,15 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "loreweaver.guards.hosts.explain_misconfiguration",
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
+    "loreweaver.guards.attempts.limit_logins",
+    "loreweaver.guards.attempts.limit_bad_keys",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -88,17 +103,23 @@ SQLITE = {
         "timeout": 20,
     },
 }
-DATABASES: dict[str, Any] = {
-    "default": dj_database_url.parse(environment.database_url) if environment.database_url else SQLITE
-}
+DATABASES: dict[str, Any] = {"default": SQLITE}
+if environment.database_url:
+    DATABASES["default"] = dj_database_url.parse(environment.database_url.get_secret_value())
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # The layer only carries frames between processes, so one process needs none.
 CHANNEL_LAYERS: dict[str, Any] = {}
-if environment.redis_url:
+if redis_url := environment.redis_url.get_secret_value():
     CHANNEL_LAYERS["relay"] = {
         "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
-        "CONFIG": {"hosts": [environment.redis_url]},
+        "CONFIG": {
+            # The health check finds a subscription that died in silence.
+            "hosts": [{"address": redis_url, "health_check_interval": 10}],
+            # Redis publishes across all its numbered databases, so the number has to go into the names.
+            "prefix": f"loreweaver{urlsplit(redis_url).path.rstrip('/') or '/0'}",
+        },
     }
 
 REST_FRAMEWORK = {
@@ -126,12 +147,25 @@ STATIC_URL = "/static/"
 # Files are served from the packages as they stand, so there is no collectstatic step.
 SERVESTATIC_USE_FINDERS = True
 MEDIA_ROOT = DATA_DIR / "uploads"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 2**20
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"format": "{asctime} {levelname} {name} {message}", "style": "{"}},
+    "formatters": {
+        "line": {
+            "()": "loreweaver.logs.LineFormatter",
+            "secrets": [SECRET_KEY, LLM.api_key.get_secret_value()],
+            "as_json": environment.log_format == "json",
+        }
+    },
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {name: {"level": environment.log_level} for name in ("loreweaver", "rooms", "cards", "hooks")},
+    "loggers": {
+        # Django's own handlers would print its records a second time, or mail them.
+        "django": {"handlers": [], "level": "WARNING"},
+        # While Redis is away, it logs a traceback every second. The relay says so once.
+        "channels_redis": {"level": "CRITICAL"},
+        **{name: {"level": environment.log_level} for name in ("loreweaver", "rooms", "cards", "hooks")},
+    },
 }

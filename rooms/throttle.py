@@ -1,21 +1,49 @@
+"""Counts how often something is done in a minute."""
+
 from datetime import timedelta
+from ipaddress import IPv6Address, IPv6Network
 
 from django.db.models import F
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from rooms.errors import TooFast
 from rooms.models import Allowance
 
+BAD_KEYS_PER_MINUTE = 60
+
 
 def spend(key: str, per_minute: int, refusal: str) -> None:
-    """Counts one more use of `key` in its current minute, or refuses."""
+    """Counts one more use of `key` in its current minute, or refuses. Each step is safe beside other processes."""
     now = timezone.now()
-    current = Allowance.objects.filter(key=key, resets_at__gt=now)
-    if current.filter(spent__lt=per_minute).update(spent=F("spent") + 1):
+    unspent = Allowance.objects.filter(key=key, resets_at__gt=now, spent__lt=per_minute)
+    if unspent.update(spent=F("spent") + 1):
         return
-    if current.filter(spent__gte=per_minute).exists():
+    fresh = {"spent": 0, "resets_at": now + timedelta(minutes=1)}
+    if not Allowance.objects.filter(key=key, resets_at__lte=now).update(**fresh):
+        Allowance.objects.bulk_create([Allowance(key=key, **fresh)], ignore_conflicts=True)
+    if not unspent.update(spent=F("spent") + 1):
         raise TooFast(refusal)
-    Allowance.objects.update_or_create(key=key, defaults={"spent": 1, "resets_at": now + timedelta(minutes=1)})
+
+
+def refund(*keys: str) -> None:
+    Allowance.objects.filter(key__in=keys, spent__gt=0).update(spent=F("spent") - 1)
+
+
+def count_bad_key(address: str) -> None:
+    """Call it once a key has proved bad. A good key is never held up, whoever shares its address."""
+    refusal = _("Too many keys or links that are not valid have come from your address. Wait a minute.")
+    spend(f"bad-key:{network_of(address)}", BAD_KEYS_PER_MINUTE, refusal)
+
+
+def network_of(address: str) -> str:
+    """One household has one IPv4 address, but a whole /64 of IPv6 ones."""
+    try:
+        ipv6 = IPv6Address(address)
+    except ValueError:
+        # A proxy may pass on any text.
+        return address[:64]
+    return str(ipv6.ipv4_mapped or IPv6Network((int(ipv6), 64), strict=False))
 
 
 def forget_lapsed_allowances() -> None:

@@ -6,7 +6,6 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
@@ -15,25 +14,35 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name='Card',
+            name="Card",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=200, verbose_name='name')),
-                ('filename', models.CharField(max_length=200, verbose_name='file name')),
-                ('original', models.FileField(max_length=200, upload_to='', verbose_name='original file')),
-                ('portrait', models.FileField(blank=True, max_length=200, upload_to='', verbose_name='portrait')),
-                ('content', models.TextField(editable=False)),
-                ('digest', models.CharField(db_index=True, editable=False, max_length=64)),
-                ('entry_count', models.PositiveIntegerField(verbose_name='lore entries')),
-                ('script_count', models.PositiveIntegerField(verbose_name='scripts')),
-                ('warnings', models.JSONField(default=list, editable=False, verbose_name='warnings')),
-                ('updated_at', models.DateTimeField(auto_now=True, verbose_name='updated')),
-                ('owner', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='cards', to=settings.AUTH_USER_MODEL, verbose_name='owner')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=200, verbose_name="name")),
+                ("filename", models.CharField(max_length=200, verbose_name="file name")),
+                ("original", models.FileField(max_length=200, upload_to="", verbose_name="original file")),
+                ("portrait", models.FileField(blank=True, max_length=200, upload_to="", verbose_name="portrait")),
+                ("content", models.TextField(editable=False)),
+                ("digest", models.CharField(db_index=True, editable=False, max_length=64)),
+                ("entry_count", models.PositiveIntegerField(verbose_name="lore entries")),
+                ("script_count", models.PositiveIntegerField(verbose_name="scripts")),
+                ("warnings", models.JSONField(default=list, editable=False, verbose_name="warnings")),
+                ("updated_at", models.DateTimeField(auto_now=True, verbose_name="updated")),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="cards",
+                        to=settings.AUTH_USER_MODEL,
+                        verbose_name="owner",
+                    ),
+                ),
             ],
             options={
-                'verbose_name': 'card',
-                'verbose_name_plural': 'cards',
-                'ordering': ['name', '-updated_at'],
+                "verbose_name": "card",
+                "verbose_name_plural": "cards",
+                "ordering": ["name", "-updated_at"],
             },
         ),
     ]

@@ -6,7 +6,6 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
@@ -15,22 +14,37 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name='Skill',
+            name="Skill",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('slug', models.CharField(max_length=64, verbose_name='id')),
-                ('description', models.TextField(verbose_name='description')),
-                ('body', models.TextField(blank=True, verbose_name='advice to the Keeper')),
-                ('source', models.TextField(blank=True, verbose_name='hooks.js')),
-                ('folder_stamp', models.CharField(blank=True, editable=False, max_length=200)),
-                ('updated_at', models.DateTimeField(auto_now=True, verbose_name='updated')),
-                ('owner', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='skills', to=settings.AUTH_USER_MODEL, verbose_name='owner')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("slug", models.CharField(max_length=64, verbose_name="id")),
+                ("description", models.TextField(verbose_name="description")),
+                ("body", models.TextField(blank=True, verbose_name="advice to the Keeper")),
+                ("source", models.TextField(blank=True, verbose_name="hooks.js")),
+                ("folder_stamp", models.CharField(blank=True, editable=False, max_length=200)),
+                ("updated_at", models.DateTimeField(auto_now=True, verbose_name="updated")),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="skills",
+                        to=settings.AUTH_USER_MODEL,
+                        verbose_name="owner",
+                    ),
+                ),
             ],
             options={
-                'verbose_name': 'skill',
-                'verbose_name_plural': 'skills',
-                'ordering': ['slug'],
-                'constraints': [models.UniqueConstraint(fields=('owner', 'slug'), name='one_skill_of_an_id_per_owner'), models.UniqueConstraint(condition=models.Q(('owner', None)), fields=('slug',), name='one_common_skill_of_an_id')],
+                "verbose_name": "skill",
+                "verbose_name_plural": "skills",
+                "ordering": ["slug"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("owner", "slug"), name="one_skill_of_an_id_per_owner"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("owner", None)), fields=("slug",), name="one_common_skill_of_an_id"
+                    ),
+                ],
             },
         ),
     ]

@@ -31,14 +31,15 @@ from rooms.live.outbox import Outbox
 from rooms.live.requests import Input, Join, Ping, read_request
 from rooms.live.transcript import Backlog
 from rooms.models import Seat
+from rooms.throttle import count_bad_key
 
 logger = logging.getLogger(__name__)
 
 JOIN_SECONDS = 10
 MAX_WAITING_REQUESTS = 100
 ERROR_CODES = {Forbidden: "forbidden", TooFast: "rate_limited", TooLong: "input_too_long"}
-# A command may wait for a model or a sandbox, so it stays off the database's threads.
-command_threads = ThreadPoolExecutor(32, thread_name_prefix="command")
+# A command may wait for a model or a sandbox, so it stays off the database's threads. Each takes a connection.
+command_threads = ThreadPoolExecutor(16, thread_name_prefix="command")
 
 
 class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
@@ -134,6 +135,7 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         if self.seat or self.outbox.is_closed:
             raise Refusal(_("This socket has already joined."))
         if not (seat := await in_database(seat_with_key, request.key)):
+            await in_database(count_bad_key, self.scope["client"][0])
             return self.fail(request, "bad_key", _("This link is not valid. Ask your keeper for a new one."))
         translation.activate(seat.room.language)
         await in_database(presence.arrive, self.id, seat)

@@ -1,17 +1,18 @@
+import errno
+import socket
 from argparse import ArgumentParser
 from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from django.core.management import BaseCommand, call_command
-from django.db import connection
+from django.core.management import BaseCommand, CommandError, call_command
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from loreweaver.database import setup_lock
 from loreweaver.first_run import set_up
+from loreweaver.listening import listen, make_room_for_sockets, names_of
 from loreweaver.server import Server
-
-ANY_ADDRESS = ("0.0.0.0", "::")
 
 
 class Command(BaseCommand):
@@ -22,18 +23,30 @@ class Command(BaseCommand):
         parser.add_argument("--port", default=8000, type=int, help="The port to listen on (default: %(default)s).")
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
-        call_command("migrate", interactive=False, verbosity=0)
-        name = "127.0.0.1" if host in ANY_ADDRESS else f"[{host}]" if ":" in host else host
-        settings.ALLOWED_HOSTS.append(name)
-        origin = settings.PUBLIC_URL or f"http://{name}:{port}"
-        # Printed before the port is opened, so that a port in use does not lose the password.
-        for line in set_up(origin):
-            self.say(line)
-        connection.close()
+        listener = open_port(host, port)
+        make_room_for_sockets()
+        names = names_of(host)
+        settings.ALLOWED_HOSTS.extend(names)
+        origin = settings.PUBLIC_URL or f"http://{names[0]}:{listener.getsockname()[1]}"
+        with setup_lock():
+            call_command("migrate", interactive=False, verbosity=0)
+            for line in set_up(origin):
+                self.say(line)
         ready = _("Loreweaver is running. Admin: %(url)s") % {"url": origin + reverse("admin:index")}
         with suppress(KeyboardInterrupt):
-            Server(host, port, on_ready=lambda: self.say(ready)).run()
+            Server(*listener.getsockname()[:2], on_ready=lambda: self.say(ready)).run([listener])
 
     def say(self, line: str) -> None:
         self.stdout.write(line)
         self.stdout.flush()
+
+
+def open_port(host: str, port: int) -> socket.socket:
+    try:
+        return listen(host, port)
+    except (OSError, OverflowError) as error:
+        if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+            refusal = _("Port %(port)d is in use. Stop what is using it, or choose another with --port.")
+        else:
+            refusal = _("Cannot listen on %(host)s, port %(port)d: %(cause)s")
+        raise CommandError(refusal % {"host": host, "port": port, "cause": error}) from None

@@ -1,0 +1,1 @@
+"""What keeps one client from using up the server."""

@@ -1,0 +1,72 @@
+"""Limits the open websockets, joined or not, and cuts off those whose clients have stopped reading."""
+
+import socket
+import struct
+from collections import Counter
+from typing import Any
+
+from channels.middleware import BaseMiddleware
+from django.conf import settings
+from django.utils.translation import gettext as _
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+
+from rooms import frames
+from rooms.throttle import network_of
+
+TRY_AGAIN_LATER = 1013
+# SO_LINGER, on and for no time: closing resets the connection, and the kernel drops what it holds too.
+NO_LINGER = struct.pack("ii", 1, 0)
+
+
+class SocketLimits(BaseMiddleware):  # type: ignore[misc]
+    def __init__(self, inner: Any) -> None:
+        super().__init__(inner)
+        self.open: Counter[str] = Counter()
+
+    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+        address = network_of(scope["client"][0])
+        if refusal := self.refusal_for(address):
+            # A browser cannot read why a handshake failed, so the socket is opened to tell it.
+            await receive()
+            await send({"type": "websocket.accept"})
+            await send({"type": "websocket.send", "text": frames.encode(frames.error("rate_limited", refusal))})
+            await send({"type": "websocket.close", "code": TRY_AGAIN_LATER})
+            return
+        self.open[address] += 1
+        try:
+            await self.inner(scope, receive, send)
+        finally:
+            self.open[address] -= 1
+            if not self.open[address]:
+                del self.open[address]
+
+    def refusal_for(self, address: str) -> str:
+        if self.open[address] >= settings.MAX_SOCKETS_PER_ADDRESS:
+            return _("Your address already has %(count)d connections open.") % {"count": self.open[address]}
+        if self.open.total() >= settings.MAX_SOCKETS:
+            return _("The server is full. Try again later.")
+        return ""
+
+
+class ImpatientProtocol(WebSocketsSansIOProtocol):
+    """uvicorn closes a connection only after its last byte is sent, which is never if the client does not read."""
+
+    async def run_asgi(self) -> None:
+        await super().run_asgi()
+        self.cut_if_stuck()
+
+    def keepalive_timeout(self) -> None:
+        super().keepalive_timeout()
+        self.cut_if_stuck()
+
+    def handle_ping(self) -> None:
+        # A pong would be queued however full the buffer is. The protocol allows skipping all but the latest.
+        if self.writable.is_set():
+            super().handle_ping()
+        else:
+            self.conn.data_to_send()
+
+    def cut_if_stuck(self) -> None:
+        if not self.disconnected and self.transport.get_write_buffer_size():
+            self.transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, NO_LINGER)
+            self.transport.abort()

@@ -31,6 +31,12 @@ class Row:
     def text(self) -> str:
         return as_text(self.value)
 
+    @property
+    def options(self) -> list[str]:
+        """Empty for a value that is typed in."""
+        declared = self.declaration
+        return {"bool": ["true", "false"], "enum": declared.options}.get(declared.kind, []) if declared else []
+
 
 def variable_rows(variables: list[Variable], locale: str) -> Iterator[Row]:
     for variable in variables:

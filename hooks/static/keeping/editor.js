@@ -1,0 +1,40 @@
+// Puts an Ace editor in the place of each textarea that has `data-code`. The textarea still carries the text.
+
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+
+function theme() {
+  const chosen = document.documentElement.dataset.theme;
+  const isDark = chosen === "dark" || (chosen !== "light" && prefersDark.matches);
+  return isDark ? "ace/theme/tomorrow_night_bright" : "ace/theme/github_light_default";
+}
+
+function mount(textarea) {
+  const editor = ace.edit(null, {
+    value: textarea.value,
+    mode: `ace/mode/${textarea.dataset.code}`,
+    theme: theme(),
+    readOnly: textarea.readOnly,
+    minLines: textarea.readOnly ? 1 : 10,
+    maxLines: 32,
+    tabSize: 2,
+    fontSize: 13,
+    showPrintMargin: false,
+    // The server checks a script in the engine that will run it.
+    useWorker: false,
+    enableKeyboardAccessibility: true,
+    textInputAriaLabel: textarea.labels[0]?.textContent ?? textarea.ariaLabel,
+  });
+  textarea.hidden = true;
+  textarea.after(editor.container);
+  editor.resize(true);
+  editor.on("change", () => (textarea.value = editor.getValue()));
+  new MutationObserver(() => editor.setTheme(theme())).observe(document.documentElement, { attributes: true });
+
+  const line = Number(textarea.dataset.errorLine || location.hash.match(/^#L(\d+)$/)?.[1]);
+  if (line) {
+    editor.session.addGutterDecoration(line - 1, "failing-line");
+    editor.gotoLine(line);
+  }
+}
+
+document.querySelectorAll("textarea[data-code]").forEach(mount);

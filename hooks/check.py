@@ -31,7 +31,11 @@ SAMPLE_EVENTS: list[events.Event] = [
     events.ToolUse(tool="roll_dice", arguments={"expression": "2d6", "actor": "Ada"}),
     events.ToolUse(tool="skill_check", arguments={"skill_name": "Listen", "actor": "Ada", "target": 50}),
     events.ToolUse(tool="game_clock", arguments={"action": "advance", "value": "+2 hours"}),
+    events.ToolUse(tool="define_variable", arguments={"var_id": "fear", "kind": "number"}),
     events.ToolUse(tool="set_variable", arguments={"var_id": "fear", "value": 2}),
+    events.ToolUse(tool="adjust_variable", arguments={"var_id": "fear", "delta": 2}),
+    events.ToolUse(tool="get_stat", arguments={"path": "lamp.oil"}),
+    events.ToolUse(tool="adjust_stat", arguments={"path": "lamp.oil", "delta": -1}),
     events.ToolUse(tool="set_stat", arguments={"path": "lamp.oil", "value": 2}),
     events.DiceRolled(rolls=SAMPLE_ROLLS),
     events.ClockAdvanced(from_="D1 09:00", to="D1 11:00", delta="+2 hours", minutes=120),
@@ -55,10 +59,13 @@ class Report:
 
 
 class QuietTrace(Trace):
-    """These warnings go to whoever asked for the check, and have no place in the server's log."""
+    """Its warnings and log lines go to whoever asked for the run, and have no place in the server's log."""
 
     def warn(self, message: str, *, script: str = "", event: str = "", line: int | None = None) -> None:
         self.add("warning", script=script, event=event, message=message, line=line)
+
+    def log(self, text: str, *, script: str, event: str) -> None:
+        self.add("log", script=script, event=event, text=text)
 
 
 def check_script(script: Script) -> Report:

@@ -10,10 +10,11 @@ from hooks.trace import Author
 
 
 class Dispatch:
-    def __init__(self, runtime: Runtime, event: str, fields: dict[str, Any]) -> None:
+    def __init__(self, runtime: Runtime, event: str, fields: dict[str, Any], seed: int) -> None:
         self.runtime = runtime
         self.event = event
         self.fields = fields
+        self.seed = seed
         self.ledger = Ledger(event, runtime.left)
         self.seconds: defaultdict[Guest, float] = defaultdict(float)
 
@@ -43,6 +44,8 @@ class Dispatch:
             "event": self.event,
             "fields": self.fields if reply is None else {"reply": reply},
             "room": self.ledger.room,
+            # Only for the first handler. The others carry on from it.
+            "seed": None if self.seconds else self.seed,
         }
         try:
             answer = await self.runtime.ask(request, guest, used=sum(self.seconds.values()))

@@ -46,6 +46,10 @@ class Guest:
         return min(error.line, self.script.source.count("\n") + 1) if error and error.line else None
 
 
+def as_requests(writes: Sequence[Write]) -> list[dict[str, object]]:
+    return [{"op": write.op, "path": write.path, "value": write.value} for write in writes]
+
+
 class Runtime:
     def __init__(self, scripts: Sequence[Script], variables: Variables, trace: Trace, seed: int, now_ms: int) -> None:
         self.guests = [Guest(number, script) for number, script in enumerate(scripts)]
@@ -81,16 +85,19 @@ class Runtime:
             raise Unavailable("the interpreter had to be started again too often")
         self.trace.add("sandbox", seed=self.seed, now_ms=self.now_ms)
         state = {
-            # A restart must not repeat the turn's random numbers.
-            "seed": (self.seed + self.starts * 0x9E3779B9) % 2**32,
+            "seed": self.seed_for(self.starts),
             "now": self.now_ms,
             "values": dict(self.variables.values),
             "tree": dict(self.variables.tree),
             "described": list(self.variables.described),
-            "writes": [{"op": write.op, "path": write.path, "value": write.value} for write in self.writes],
+            "writes": as_requests(self.writes),
         }
         self.starts += 1
         self.interpreter = await Interpreter.start(pool.shared, state)
+
+    def seed_for(self, occasion: int) -> int:
+        """Each start and each dispatch has its own, so what came before does not move its random numbers."""
+        return (self.seed + occasion * 0x9E3779B9) % 2**32
 
     async def load(self, guest: Guest) -> None:
         author = Author(self.trace, guest.script.name, LOAD)

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 from django.conf import settings
 
@@ -11,12 +11,13 @@ from hooks.dispatch import Dispatch
 from hooks.effects import LOAD, TEMPLATE, Effects
 from hooks.events import Event, ReplyReady
 from hooks.rendering import Rendering
-from hooks.runtime import Runtime, Variables
+from hooks.runtime import MAX_STARTS, Runtime, Variables, as_requests
 from hooks.sandbox.interpreter import Breach, Vanished
 from hooks.sandbox.workers import find_quickjs
 from hooks.scripts import Script, admit
 from hooks.templates import Rendered, Template, TemplateContext
 from hooks.trace import Trace
+from hooks.writes import Write
 
 __all__ = ["Effects", "HookSession", "Variables"]
 
@@ -37,6 +38,7 @@ class HookSession:
             trace.warn(why, script=script.name, event=LOAD)
         self.trace = trace
         self.runtime = Runtime(self.scripts, variables, trace, seed, now_ms)
+        self.events_fired = 0
 
     async def __aenter__(self) -> Self:
         return self
@@ -75,10 +77,12 @@ class HookSession:
     async def fire(self, event: Event) -> Effects:
         fields = event.model_dump()
         self.trace.add("event", event=event.name, **fields)
+        self.events_fired += 1
+        seed = self.runtime.seed_for(MAX_STARTS + self.events_fired)
         while self.is_heard(event.name):
             try:
                 await self.runtime.ready()
-                return await Dispatch(self.runtime, event.name, fields).run()
+                return await Dispatch(self.runtime, event.name, fields, seed).run()
             except Vanished:
                 self.trace.warn("The interpreter had been ended from outside, and was started again.", event=event.name)
             except Breach:
@@ -89,7 +93,7 @@ class HookSession:
 
     async def render(self, templates: Sequence[Template], context: TemplateContext) -> Rendered:
         rendering = Rendering(self.runtime, context)
-        texts = rendering.rendered.texts
+        texts, interpreter = rendering.rendered.texts, self.runtime.interpreter
         try:
             for template in () if self.runtime.inert else templates:
                 texts.append(await rendering.render(template))
@@ -99,4 +103,22 @@ class HookSession:
             message = f"The template cannot run, and was left out with {len(unrun) - 1} more."
             self.trace.warn(message, script=unrun[0].name, event=TEMPLATE)
             texts += [None] * len(unrun)
+        is_restarted = interpreter is not None and interpreter is not self.runtime.interpreter
+        if self.scripts and (is_restarted or rendering.rendered.writes):
+            restart = self.runtime.starts - bool(self.runtime.interpreter) if is_restarted else None
+            self.trace.add("imprint", event=TEMPLATE, writes=as_requests(rendering.rendered.writes), restart=restart)
         return rendering.rendered
+
+    async def take_imprint(self, writes: list[dict[str, Any]], restart: int | None) -> None:
+        """Leaves the hooks as a recorded turn's templates did, without running those."""
+        runtime = self.runtime
+        runtime.writes += [Write(write["op"], tuple(write["path"]), write["value"]) for write in writes]
+        runtime.left["write"] -= len(writes)
+        if restart is not None:
+            runtime.close()
+            runtime.starts = restart
+        if runtime.interpreter:
+            try:
+                await runtime.ask({"op": "assume", "writes": writes})
+            except Exception as why:
+                runtime.give_up(why, TEMPLATE)

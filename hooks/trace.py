@@ -7,6 +7,7 @@ The sandbox adds these kinds of step. Every detail is JSON.
     event     the event's fields, whether or not anyone listens
     handler   ms, outcome
     template  ms, outcome; `script` is the template's name
+    imprint   writes, restart: what templates left for later handlers to meet. Replay takes it in their place
     effect    name, requested, applied (null if nothing was), note: why the two differ
     log       text
     warning   message, line
@@ -49,6 +50,10 @@ class Trace:
         # %r keeps a stranger's text on one line of the log.
         logger.warning("%s script=%r event=%r line=%s %r", self.label, script, event, line, message)
 
+    def log(self, text: str, *, script: str, event: str) -> None:
+        self.add("log", script=script, event=event, text=text)
+        logger.info("%s script=%r event=%r log %r", self.label, script, event, text)
+
     @property
     def warnings(self) -> list[Step]:
         return [step for step in self.steps if step.kind == "warning"]
@@ -85,5 +90,5 @@ class Author:
         self.add("effect", name=name, requested=requested, applied=applied, note=note)
 
     def log(self, text: str) -> None:
-        self.add("log", text=text)
-        logger.info("%s script=%r event=%r log %r", self.trace.label, self.script, self.event, text)
+        if self.has_room():
+            self.trace.log(text, script=self.script, event=self.event)

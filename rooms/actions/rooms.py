@@ -41,8 +41,8 @@ def update_room(keeper: Member, **fields: Any) -> Room:
 def delete_room(keeper: Member) -> None:
     """Its sockets close when their feed next polls."""
     require_keeper(keeper)
-    with changing(keeper.room.pk) as change:
-        change.room.delete()
+    with changing(keeper.room.pk):
+        Room.objects.filter(pk=keeper.room.pk).delete()
 
 
 def read_name(text: str, limit: int) -> str:

@@ -8,7 +8,6 @@ from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
-from django.utils import translation
 from django.utils.translation import gettext_lazy as _
 
 from hooks.admin.access import KeeperAdmin, account_of
@@ -18,7 +17,7 @@ from rooms.admin.forms import FORMS
 from rooms.admin.forms.base import RoomForm
 from rooms.admin.forms.table import NewRoom
 from rooms.admin.room_page import RoomPage
-from rooms.live.transcript import as_markdown
+from rooms.live.transcript import download
 from rooms.members import Member
 from rooms.models import Room
 
@@ -66,11 +65,7 @@ class RoomAdmin(KeeperAdmin[Room]):
         return self.page(request, "room/page", keeper.room, room=keeper.room, page=RoomPage(request, keeper, sent))
 
     def transcript(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        room = self.find(request, object_id)
-        with translation.override(room.language):
-            text = "".join(as_markdown(room, str(_("Keeper"))))
-        headers = {"Content-Disposition": f'attachment; filename="transcript-{room.pk}.md"'}
-        return HttpResponse(text, content_type="text/markdown; charset=utf-8", headers=headers)
+        return download(self.find(request, object_id))
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django would load and list every turn and event of a campaign."""

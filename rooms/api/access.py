@@ -1,11 +1,13 @@
 """Finds out who is calling, and what they are in the room that the route names."""
 
 from functools import cached_property
+from typing import cast
 
 from django.contrib.auth.models import User
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from rooms.errors import Forbidden
@@ -13,22 +15,30 @@ from rooms.members import Member, require_keeper
 from rooms.models import Room, Seat
 
 
+def require_account(request: Request) -> None:
+    if isinstance(request.auth, Seat):
+        raise Forbidden(_("This needs a keeper's account token, not a seat key."))
+
+
 class AccountView(APIView):
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        require_account(request)
+
     @property
     def account(self) -> User:
-        if not isinstance(self.request.user, User):
-            raise Forbidden(_("This needs a keeper's account token, not a seat key."))
-        return self.request.user
+        return cast(User, self.request.user)
 
 
-class RoomView(AccountView):
+class RoomView(APIView):
     """For routes under /api/rooms/<room_id>/. To anyone outside a room, it does not exist."""
 
     @cached_property
     def member(self) -> Member:
         seat, room_id = self.request.auth, self.kwargs["room_id"]
         if not isinstance(seat, Seat):
-            return Member(get_object_or_404(Room.objects.kept_by(self.account), pk=room_id), self.account)
+            account = cast(User, self.request.user)
+            return Member(get_object_or_404(Room.objects.kept_by(account), pk=room_id), account)
         if seat.room_id != room_id:
             raise NotFound(_("This seat belongs to another room."))
         return Member.of_seat(seat)
@@ -37,3 +47,10 @@ class RoomView(AccountView):
     def keeper(self) -> Member:
         require_keeper(self.member)
         return self.member
+
+    @property
+    def owner(self) -> Member:
+        """A keeper's seat runs the game, but cannot give the room away, delete it or pick the model that it pays for."""
+        keeper = self.keeper
+        require_account(self.request)
+        return keeper

@@ -1,18 +1,51 @@
-from django.urls import path
+from django.urls import include, path
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
 
-from rooms.api import views
+from rooms.api.views import content, library, memory, play, rooms, seats, turns, variables
+
+room = [
+    path("", rooms.OneRoom.as_view()),
+    path("keepers/", rooms.Keepers.as_view()),
+    path("keepers/<str:username>/", rooms.OneKeeper.as_view()),
+    path("seats/", seats.Seats.as_view()),
+    path("seats/<int:seat_id>/", seats.OneSeat.as_view()),
+    path("link/", seats.RoomLink.as_view()),
+    path("commands/", play.Commands.as_view()),
+    path("transcript/", play.Transcript.as_view()),
+    path("transcript.md", play.Markdown.as_view()),
+    path("cards/", content.RoomCards.as_view()),
+    path("cards/<int:import_id>/", content.RoomCard.as_view()),
+    path("openings/", content.Openings.as_view()),
+    path("skills/", content.RoomSkills.as_view()),
+    path("skills/<str:skill_id>/", content.RoomSkill.as_view()),
+    path("scripts/", content.Scripts.as_view()),
+    path("scripts/<int:script_id>/", content.OneScript.as_view()),
+    path("variables/", variables.Variables.as_view()),
+    path("variables/<path:name>/", variables.OneVariable.as_view()),
+    path("writes/", variables.Writes.as_view()),
+    path("stat-data/", variables.StatData.as_view()),
+    path("exposure/", variables.Exposure.as_view()),
+    path("clock/", variables.Clock.as_view()),
+    path("facts/", memory.Facts.as_view()),
+    path("facts/<int:fact_id>/", memory.OneFact.as_view()),
+    path("summary/", memory.RunningSummary.as_view()),
+    path("turns/", turns.Turns.as_view()),
+    path("turns/<int:number>/", turns.OneTurn.as_view()),
+    path("turns/<int:number>/replay/", turns.Replay.as_view()),
+    path("undo/", turns.Undo.as_view()),
+    path("retry/", turns.Retry.as_view()),
+    path("cancel/", turns.Cancel.as_view()),
+]
 
 urlpatterns = [
-    path("join/", views.Join.as_view()),
-    path("skills/", views.Skills.as_view()),
-    path("rooms/", views.Rooms.as_view()),
-    path("rooms/<int:room_id>/seats/", views.Seats.as_view()),
-    path("rooms/<int:room_id>/seats/<int:seat_id>/", views.OneSeat.as_view()),
-    path("rooms/<int:room_id>/commands/", views.Commands.as_view()),
-    path("rooms/<int:room_id>/variables/", views.Variables.as_view()),
-    path("rooms/<int:room_id>/stat-data/", views.StatData.as_view()),
-    path("rooms/<int:room_id>/turns/", views.Turns.as_view()),
-    path("rooms/<int:room_id>/turns/<int:number>/", views.OneTurn.as_view()),
-    path("rooms/<int:room_id>/transcript/", views.Transcript.as_view()),
-    path("rooms/<int:room_id>/transcript.md", views.Markdown.as_view()),
+    path("docs/", SpectacularSwaggerView.as_view(url_name="api-schema"), name="api-docs"),
+    path("schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
+    path("join/", seats.Join.as_view()),
+    path("models/", rooms.Models.as_view()),
+    path("cards/", library.Cards.as_view()),
+    path("cards/<int:card_id>/", library.OneCard.as_view()),
+    path("skills/", library.Skills.as_view()),
+    path("skills/<str:skill_id>/", library.OneSkill.as_view()),
+    path("rooms/", rooms.Rooms.as_view()),
+    path("rooms/<int:room_id>/", include(room)),
 ]

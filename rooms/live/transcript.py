@@ -5,6 +5,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from django.http import HttpResponse
+from django.utils import translation
+from django.utils.translation import gettext as _
+
 from rooms.models import Event, Room
 from rooms.models.seat import first_player
 
@@ -37,7 +41,15 @@ def read_page(room_id: int, through: int, user: str) -> Backlog:
     return Backlog([event.text(user) for event in reversed(latest[:PAGE])], through, has_earlier=len(latest) > PAGE)
 
 
-def as_markdown(room: Room, keeper_name: str) -> Iterator[str]:
+def download(room: Room) -> HttpResponse:
+    with translation.override(room.language):
+        text = "".join(as_markdown(room))
+    headers = {"Content-Disposition": f'attachment; filename="transcript-{room.pk}.md"'}
+    return HttpResponse(text, content_type="text/markdown; charset=utf-8", headers=headers)
+
+
+def as_markdown(room: Room) -> Iterator[str]:
+    keeper_name = _("Keeper")
     yield f"# {escape(room.name)}\n"
     user = first_player(room.seats.all())
     for event in room.events.filter(kind__in=Event.TRANSCRIPT).order_by("seq").iterator():

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from hooks.errors import Refusal
-from hooks.events import EVENTS, Event
+from hooks.events import EVENTS, Event, TurnStart
 from hooks.limits import MAX_TREE_SIZE
 from hooks.scripts import Script
 from hooks.session import HookSession, Variables
@@ -65,15 +65,18 @@ def replay(
     trace = Trace(f"room={turn.room_id} turn={turn.number} replay")
     with translation.override(keeper.room.language):
         session = HookSession(scripts, snapshot, trace, seed=record["seed"], now_ms=record["now_ms"])
-        asyncio.run(fire_all(session, to_fire))
+        asyncio.run(fire_all(session, to_fire, [step.detail for step in steps if step.kind == "imprint"]))
     recorded, replayed = (list(read_outcomes(run, inputs["sources"])) for run in (steps, trace.steps))
     return Replay(recorded, replayed, list(compare(recorded, replayed)))
 
 
-async def fire_all(session: HookSession, events: list[Event]) -> None:
+async def fire_all(session: HookSession, events: list[Event], imprints: list[dict[str, Any]]) -> None:
     async with session:
         await session.load()
         for event in events:
+            # Templates run after the turn's start, and before all else.
+            while imprints and not isinstance(event, TurnStart):
+                await session.take_imprint(**imprints.pop(0))
             await session.fire(event)
 
 

@@ -1,7 +1,7 @@
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.browser.audit import serious_problems
 from tests.browser.seat import PHONE
 
 
@@ -65,11 +65,6 @@ def test_the_page_switches_to_the_language_of_the_chinese_demo(demo, sit, table)
     assert [turn["warnings"] for turn in table.get("turns/")["results"]] == [[]] * 4
 
 
-def violations(page):
-    found = Axe().run(page).response["violations"]
-    return [(item["id"], item["nodes"][0]["html"]) for item in found if item["impact"] in ("serious", "critical")]
-
-
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 @pytest.mark.parametrize("device", [{}, PHONE], ids=["desktop", "phone"])
 def test_axe_finds_no_serious_problem(demo, sit, scheme, device):
@@ -79,15 +74,15 @@ def test_axe_finds_no_serious_problem(demo, sit, scheme, device):
     kim.types(".r 4d6kh3")
     kim.types(".nonsense")
     expect(kim.notices).to_have_count(1)
-    assert violations(kim.page) == []
+    assert serious_problems(kim.page) == []
 
     kim.box.fill(".")
-    assert violations(kim.page) == []
+    assert serious_problems(kim.page) == []
 
     if device:
         kim.page.get_by_title("Show the game panel").click()
-        assert violations(kim.page) == []
+        assert serious_problems(kim.page) == []
 
     kim.page.goto("/play/?lang=en#room=any")
     expect(kim.page.get_by_role("button", name="Take a seat")).to_be_visible()
-    assert violations(kim.page) == []
+    assert serious_problems(kim.page) == []

@@ -45,7 +45,8 @@ function watched(fields, owner) {
   });
 }
 
-function callHandler({ script, handler, event, fields }) {
+function callHandler({ script, handler, event, fields, seed }) {
+  if (seed != null) randomState = seed | 0;
   const listName = EVENTS[event];
   if (listName) {
     const items = fields[listName];

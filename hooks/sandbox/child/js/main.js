@@ -8,13 +8,22 @@ function start(request) {
   clock.readings = clock.runningSince = 0;
   store = { values: request.values, tree: request.tree, chat: {} };
   described = { paths: request.described, index: null };
-  for (const { op, path, value } of request.writes) store = written(op, path, value);
+  assume(request);
+}
+
+// Takes in writes that were made in another interpreter.
+function assume({ writes }) {
+  for (let index = 0; index < writes.length; index++) {
+    const { op, path, value } = writes[index];
+    store = written(op, path, value);
+  }
   task.status = "done";
 }
 
 const OPERATIONS = {
   __proto__: null,
   start,
+  assume,
   load: loadScript,
   call: callHandler,
   context: setTemplateContext,

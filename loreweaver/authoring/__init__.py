@@ -1,0 +1,1 @@
+"""The `hooks` command: tools for authors, which need no server."""

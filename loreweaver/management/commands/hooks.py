@@ -1,0 +1,82 @@
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+from django.utils.translation import gettext as _
+
+from hooks.errors import Refusal
+from loreweaver.authoring.checking import problems_in
+from loreweaver.authoring.scaffold import make_skill
+from loreweaver.authoring.testing import run_suite
+from rooms.workshop.scenarios import suite_files
+
+
+class Command(BaseCommand):
+    help = "Makes, checks and tests hooks, with no server and no model."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        new = actions.add_parser("new", help="Make a skill's folder, with a hook, a test and editor typings.")
+        new.add_argument("path", metavar="id", type=Path, help="The skill's id, or a path that ends in it.")
+        check = actions.add_parser("check", help="Report syntax errors, unknown events and misread fields.")
+        check.add_argument("paths", nargs="+", type=Path, help="Scripts, skills' folders or zips, or cards.")
+        test = actions.add_parser("test", help="Play the scenarios in *.test.yaml files.")
+        test.add_argument("paths", nargs="+", type=Path, help="Folders, or single test files.")
+
+    def handle(self, *args: Any, action: str, **options: Any) -> None:
+        match action:
+            case "new":
+                self.make(options["path"])
+            case "check":
+                self.lint(options["paths"])
+            case "test":
+                self.test(options["paths"])
+
+    def make(self, folder: Path) -> None:
+        with reading(folder):
+            make_skill(folder)
+        self.stdout.write(_("Made %(folder)s. Try it with: loreweaver hooks test %(folder)s") % {"folder": folder})
+
+    def lint(self, paths: list[Path]) -> None:
+        count = 0
+        for path in paths:
+            with reading(path):
+                for problem in problems_in(path):
+                    self.stdout.write(problem)
+                    count += 1
+        if count:
+            raise CommandError(_("Problems found: %(count)d.") % {"count": count})
+        self.stdout.write(_("No problems found."))
+
+    def test(self, paths: list[Path]) -> None:
+        counts = {"passed": 0, "failed": 0}
+        for file in [file for path in paths for file in files_to_test(path)]:
+            with reading(file):
+                for verdict in run_suite(file):
+                    counts["failed" if verdict.differences else "passed"] += 1
+                    mark = self.style.ERROR("FAIL") if verdict.differences else self.style.SUCCESS("ok  ")
+                    self.stdout.write("\n       ".join([f"{mark} {verdict.name}", *verdict.differences]))
+        summary = _("Passed: %(passed)d. Failed: %(failed)d.") % counts
+        if counts["failed"]:
+            raise CommandError(summary)
+        self.stdout.write(summary)
+
+
+def files_to_test(path: Path) -> list[Path]:
+    if not (files := suite_files(path) if path.is_dir() else [path]):
+        raise CommandError(_("%(folder)s holds no file whose name ends in .test.yaml.") % {"folder": path})
+    return files
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise CommandError(f"{path}: {refusal}") from None
+    except OSError as error:
+        raise CommandError(f"{error.filename or path}: {error.strerror}") from None

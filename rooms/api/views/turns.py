@@ -1,0 +1,124 @@
+from dataclasses import asdict
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.pagination import PageNumberPagination
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from rooms.actions import turns
+from rooms.api.access import RoomView
+from rooms.api.errors import JSONParser
+from rooms.api.shapes import Shape, read
+from rooms.models import Turn
+from rooms.turn.records import read_record
+from rooms.workshop.replay import recorded_inputs, replay
+
+
+class WarningSerializer(Shape):
+    script = serializers.CharField()
+    event = serializers.CharField()
+    message = serializers.CharField()
+    line = serializers.IntegerField(allow_null=True)
+
+
+class TurnSerializer(serializers.ModelSerializer[Turn]):
+    warnings = WarningSerializer(many=True)
+
+    class Meta:
+        model = Turn
+        fields = [
+            *("number", "status", "actor", "text", "reply", "failure", "warnings"),
+            *("input_tokens", "cached_tokens", "output_tokens", "created_at", "finished_at"),
+        ]
+
+
+class TracedTurnSerializer(TurnSerializer):
+    trace = serializers.SerializerMethodField(help_text="Null before the turn ends, and once its trace is pruned.")
+
+    class Meta(TurnSerializer.Meta):
+        fields = [*TurnSerializer.Meta.fields, "trace"]
+
+    def get_trace(self, turn: Turn) -> dict[str, Any] | None:
+        return read_record(turn)
+
+
+class UndoSerializer(Shape):
+    count = serializers.IntegerField(default=1)
+
+
+class ReplayInputSerializer(Shape):
+    sources = serializers.DictField(
+        child=serializers.CharField(allow_blank=True, trim_whitespace=False),
+        required=False,
+        help_text="By script name.",
+    )
+    variables = serializers.JSONField(required=False)
+    events = serializers.JSONField(required=False)
+
+
+class ReplaySerializer(Shape):
+    recorded = serializers.ListField(child=serializers.DictField())
+    replayed = serializers.ListField(child=serializers.DictField())
+    differences = serializers.ListField(child=serializers.DictField(), help_text="Each has `change` and `outcome`.")
+
+
+class TurnPages(PageNumberPagination):
+    page_size = 50
+
+
+class Turns(RoomView):
+    pagination_class = TurnPages
+
+    @extend_schema(summary="List the turns, newest first", responses=TurnSerializer(many=True))
+    def get(self, request: Request, room_id: int) -> Response:
+        pages = self.pagination_class()
+        page = pages.paginate_queryset(self.keeper.room.turns.defer("undo_patch").order_by("-number"), request)
+        return pages.get_paginated_response(TurnSerializer(page, many=True).data)
+
+
+class TurnView(RoomView):
+    @property
+    def turn(self) -> Turn:
+        return get_object_or_404(self.keeper.room.turns, number=self.kwargs["number"])
+
+
+class OneTurn(TurnView):
+    @extend_schema(summary="Read a turn and its whole trace", responses=TracedTurnSerializer)
+    def get(self, request: Request, room_id: int, number: int) -> Response:
+        return Response(TracedTurnSerializer(self.turn).data)
+
+
+class Replay(TurnView):
+    parser_classes = [JSONParser]
+
+    @extend_schema(summary="Read what a replay would start from", responses=ReplayInputSerializer)
+    def get(self, request: Request, room_id: int, number: int) -> Response:
+        return Response(recorded_inputs(self.turn))
+
+    @extend_schema(summary="Replay the turn's hooks", request=ReplayInputSerializer, responses=ReplaySerializer)
+    def post(self, request: Request, room_id: int, number: int) -> Response:
+        """What you leave out is as it was recorded. The room does not change."""
+        return Response(asdict(replay(self.keeper, self.turn, **read(ReplayInputSerializer, request))))
+
+
+class Undo(RoomView):
+    @extend_schema(summary="Take back the latest turns", request=UndoSerializer, responses={204: None})
+    def post(self, request: Request, room_id: int) -> Response:
+        turns.undo(self.keeper, **read(UndoSerializer, request))
+        return Response(status=204)
+
+
+class Retry(RoomView):
+    @extend_schema(summary="Play the latest turn again", request=None, responses={202: TurnSerializer})
+    def post(self, request: Request, room_id: int) -> Response:
+        return Response(TurnSerializer(turns.retry(self.keeper)).data, 202)
+
+
+class Cancel(RoomView):
+    @extend_schema(summary="Cancel the running turn", request=None, responses={204: None})
+    def post(self, request: Request, room_id: int) -> Response:
+        turns.cancel(self.keeper)
+        return Response(status=204)

@@ -1,0 +1,116 @@
+from typing import Any
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiResponse, extend_schema
+from pydantic import JsonValue
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from cards.declarations import Declaration, parse_declaration
+from rooms.actions import variables
+from rooms.api.access import RoomView
+from rooms.api.errors import JSONParser
+from rooms.api.shapes import AnswerSerializer, Shape, read, texts
+
+
+class Variable(Declaration):
+    value: JsonValue
+
+
+class AnyValue(serializers.JSONField):
+    """With `allow_null`, the schema would say "exactly one of anything and null", which null is not."""
+
+    def validate_empty_values(self, data: Any) -> tuple[bool, Any]:
+        return (True, None) if data is None else super().validate_empty_values(data)
+
+
+class WriteSerializer(Shape):
+    op = serializers.ChoiceField(["set", "add", "delete"], default="set")
+    name = serializers.CharField(help_text="A module variable, or a path in the card tree.")
+    value = AnyValue(required=False)
+
+
+class ValueSerializer(Shape):
+    value = AnyValue(help_text="What it now holds.")
+
+
+class RuleSerializer(Shape):
+    path = texts()
+    shown = serializers.BooleanField()
+
+
+class ExposeSerializer(Shape):
+    prefix = serializers.CharField(help_text="A module variable, a branch of the card tree, or * for all of the tree.")
+    shown = serializers.BooleanField()
+
+
+class ClockSerializer(Shape):
+    time = serializers.CharField(allow_blank=True)
+
+
+class Variables(RoomView):
+    parser_classes = [JSONParser]
+
+    @extend_schema(
+        summary="List the module variables",
+        responses=OpenApiResponse({"type": "array", "items": {"$ref": "#/components/schemas/Variable"}}),
+    )
+    def get(self, request: Request, room_id: int) -> Response:
+        return Response([row.definition | {"value": row.value} for row in self.keeper.room.variables.all()])
+
+    @extend_schema(summary="Declare a variable, or declare it again", request=Declaration, responses={201: Variable})
+    def post(self, request: Request, room_id: int) -> Response:
+        keeper, declaration = self.keeper, parse_declaration(request.data)
+        value = variables.define_variable(keeper, declaration)
+        return Response(keeper.room.variables.get(name=declaration.id).definition | {"value": value}, 201)
+
+
+class OneVariable(RoomView):
+    @extend_schema(summary="Delete a module variable", responses={204: None})
+    def delete(self, request: Request, room_id: int, name: str) -> Response:
+        variables.delete_variable(self.keeper, name)
+        return Response(status=204)
+
+
+class Writes(RoomView):
+    parser_classes = [JSONParser]
+
+    @extend_schema(summary="Set, add to or delete a value", request=WriteSerializer, responses=ValueSerializer)
+    def post(self, request: Request, room_id: int) -> Response:
+        return Response({"value": variables.write_variable(self.keeper, **read(WriteSerializer, request))})
+
+
+class StatData(RoomView):
+    parser_classes = [JSONParser]
+
+    @extend_schema(summary="Read the card tree", responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, room_id: int) -> Response:
+        return Response(variables.read_world(self.keeper).tree.data)
+
+    @extend_schema(summary="Replace the card tree", request=OpenApiTypes.OBJECT, responses=OpenApiTypes.OBJECT)
+    def put(self, request: Request, room_id: int) -> Response:
+        # DRF reads a missing body as an empty object, which would wipe the tree.
+        variables.replace_tree(self.keeper, request.data if request.stream else None)
+        return self.get(request, room_id)
+
+
+class Exposure(RoomView):
+    @extend_schema(summary="List the rules on what players see of the tree", responses=RuleSerializer(many=True))
+    def get(self, request: Request, room_id: int) -> Response:
+        return Response([{"path": path, "shown": shown} for path, shown in self.keeper.room.state.exposure])
+
+    @extend_schema(summary="Show or hide a variable or branch", request=ExposeSerializer, responses=AnswerSerializer)
+    def post(self, request: Request, room_id: int) -> Response:
+        return Response(AnswerSerializer(variables.expose(self.keeper, **read(ExposeSerializer, request))).data)
+
+
+class Clock(RoomView):
+    @extend_schema(summary="Read the game clock", responses=ClockSerializer)
+    def get(self, request: Request, room_id: int) -> Response:
+        return Response({"time": variables.read_world(self.keeper).clock})
+
+    @extend_schema(summary="Set the game clock, or unset it", request=ClockSerializer, responses=ClockSerializer)
+    def put(self, request: Request, room_id: int) -> Response:
+        variables.set_clock(self.keeper, read(ClockSerializer, request)["time"])
+        return self.get(request, room_id)

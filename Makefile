@@ -14,9 +14,9 @@ run: .venv/.server
 test: install
 	$(BIN)/pytest $(ARGS)
 
-# The same tests on a PostgreSQL and a Redis that last as long as the run. Those in tests/cluster start their own.
+# The same tests on a PostgreSQL and a Redis that last as long as the run.
 test-postgres: install
-	$(BIN)/python -m tests.support.services $(MAKE) test ARGS="--ignore tests/cluster $(ARGS)"
+	LOREWEAVER_SERVICES=1 $(BIN)/pytest $(ARGS)
 
 lint: install
 	$(BIN)/ruff check
@@ -30,6 +30,7 @@ bench: install
 
 bench-load: install
 	$(BIN)/python -m tests.benchmarks.load $(ARGS)
+	LOREWEAVER_SERVICES=1 $(BIN)/python -m tests.benchmarks.load $(ARGS)
 
 # Updates the .po files from the source and compiles them. Needs GNU gettext.
 messages: install

@@ -38,7 +38,7 @@ TEXTS = {
 class UploadForm(ActionForm):
     file = forms.FileField(label=_("A card or lorebook"), help_text=_("JSON, PNG or CHARX."))
 
-    def act(self, file: UploadedFile) -> None:
+    def act(self, file: UploadedFile[bytes]) -> None:
         self.card = upload_card(account_of(self.request), file, file.name or "")
         self.tell(_("%(name)s is in your library. Import it from a room's page.") % {"name": self.card.name})
 

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 import django
+from channels.generic.websocket import AsyncWebsocketConsumer
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.urls import re_path
 
@@ -29,10 +30,11 @@ async def lifespan(scope: Any, receive: Receive, send: Send) -> None:
     await send({"type": "lifespan.shutdown.complete"})
 
 
-async def refuse_socket(scope: Any, receive: Receive, send: Send) -> None:
-    await send({"type": "websocket.close"})
+class Refused(AsyncWebsocketConsumer):  # type: ignore[misc]
+    async def connect(self) -> None:
+        await self.close()
 
 
 # No origin check and no session: the key in `join` is a socket's only credential.
-sockets = URLRouter([re_path(r"^ws/?$", SocketLimits(TableConsumer.as_asgi())), re_path("", refuse_socket)])
+sockets = URLRouter([re_path(r"^ws/?$", SocketLimits(TableConsumer.as_asgi())), re_path("", Refused.as_asgi())])
 application = ProtocolTypeRouter({"http": GuardedHandler(), "websocket": sockets, "lifespan": lifespan})

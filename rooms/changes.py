@@ -12,8 +12,8 @@ from hooks.errors import Refusal
 from rooms.frames import Frame, encode
 from rooms.live.hub import hub
 from rooms.live.notices import Notice
-from rooms.live.view import notice_of, seats_of, view_of
-from rooms.models import Event, RoomState, Seat, Variable
+from rooms.live.view import PresentSeat, notice_of, seats_of, view_of
+from rooms.models import Event, RoomState, Variable
 
 
 class Change:
@@ -30,7 +30,7 @@ class Change:
         return list(Variable.objects.filter(room=self.room))
 
     @cached_property
-    def seats(self) -> list[Seat]:
+    def seats(self) -> list[PresentSeat]:
         """Read once, so change a seat before asking for them."""
         return seats_of(self.room.pk)
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.db import models
 
 
-class JSONTextField(models.JSONField):  # type: ignore[type-arg]
+class JSONTextField(models.JSONField):
     """JSON in a text column. Authors' key order is part of a tree, and PostgreSQL's jsonb would lose it."""
 
     def get_internal_type(self) -> str:

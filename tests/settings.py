@@ -1,23 +1,33 @@
-"""The product's settings, with a scratch data folder and none of the developer's own TRPG_* variables."""
+"""The product's settings, with a scratch data folder and none of the developer's own TRPG_* variables.
+
+With LOREWEAVER_SERVICES=1, the run starts a PostgreSQL and a Redis of its own, and uses them.
+"""
 
 import atexit
 import os
-import shutil
 import tempfile
+from contextlib import ExitStack
 
 from loreweaver.environment import Environment
+from tests.support.services import Postgres, Redis
 
 Environment.model_config["env_file"] = None
 for name in [name for name in os.environ if name.startswith("TRPG_")]:
-    if name not in ("TRPG_DATABASE_URL", "TRPG_REDIS_URL"):
-        del os.environ[name]
-os.environ["TRPG_DATA_DIR"] = tempfile.mkdtemp(prefix="loreweaver-test-")
-atexit.register(shutil.rmtree, os.environ["TRPG_DATA_DIR"], ignore_errors=True)
+    del os.environ[name]
+
+cleanup = ExitStack()
+atexit.register(cleanup.close)
+scratch = tempfile.TemporaryDirectory(prefix="loreweaver-test-", ignore_cleanup_errors=True)
+os.environ["TRPG_DATA_DIR"] = cleanup.enter_context(scratch)
+POSTGRES = REDIS = None
+if os.environ.get("LOREWEAVER_SERVICES") == "1":
+    POSTGRES, REDIS = cleanup.enter_context(Postgres()), cleanup.enter_context(Redis())
+    os.environ.update(TRPG_DATABASE_URL=POSTGRES.url, TRPG_REDIS_URL=REDIS.url)
 
 from loreweaver.settings import *  # noqa: E402, F403
-from loreweaver.settings import DATA_DIR, SQLITE  # noqa: E402
+from loreweaver.settings import SQLITE  # noqa: E402
 
-# An in-memory database locks differently from the file that users have.
-SQLITE["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
+# An in-memory database locks differently from the file that users have, and other processes could not open it.
+SQLITE["TEST"] = {"NAME": SQLITE["NAME"]}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 INPUTS_PER_MINUTE = 100_000

@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest
+from django_stubs_ext import StrOrPromise
 
 from hooks.errors import Refusal
 from hooks.loading import Unloadable
@@ -15,11 +16,13 @@ class ActionForm(forms.Form):
     """The rules live in the action that `act` calls. Its refusal becomes the form's error, so what was typed stays."""
 
     def __init__(self, request: HttpRequest, *, bound: bool | None = None, **options: Any) -> None:
-        is_bound = request.method == "POST" if bound is None else bound
-        super().__init__(*((request.POST, request.FILES) if is_bound else ()), label_suffix="", **options)
+        if request.method == "POST" if bound is None else bound:
+            options |= {"data": request.POST, "files": request.FILES}
+        super().__init__(label_suffix="", **options)
         self.request = request
 
-    def act(self, **fields: Any) -> None:
+    def act(self, *args: Any, **fields: Any) -> None:
+        """Takes the form's cleaned fields, by name."""
         raise NotImplementedError
 
     def attempt(self) -> bool:
@@ -35,7 +38,7 @@ class ActionForm(forms.Form):
             self.add_error(None, str(refusal))
         return not self.errors
 
-    def tell(self, message: str, warnings: Iterable[str] = ()) -> None:
+    def tell(self, message: StrOrPromise, warnings: Iterable[str] = ()) -> None:
         messages.success(self.request, message)
         for warning in warnings:
             messages.warning(self.request, warning)

@@ -27,7 +27,7 @@ class UploadForm(ActionForm):
         widget=forms.FileInput({"accept": ".zip"}),
     )
 
-    def act(self, file: UploadedFile) -> None:
+    def act(self, file: UploadedFile[bytes]) -> None:
         self.skill = upload_skill(account_of(self.request), file)
         self.tell(_("The skill %(id)s is in your library.") % {"id": self.skill.slug})
 
@@ -68,7 +68,7 @@ class SkillAdmin(LibraryAdmin):
     def summary(self, skill: Skill) -> str:
         return Truncator(skill.description).chars(140)
 
-    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         for problem in sync_folders().values():
             messages.warning(request, problem)
         return super().changelist_view(request, extra_context)

@@ -148,7 +148,7 @@ class SpawnedWorker:
         return process.stdout.readline(MAX_MESSAGE_BYTES)
 
     def hang_up(self) -> None:
-        self.launched.add_done_callback(lambda launched: launched.exception() or launched.result().kill())
+        self.launched.add_done_callback(lambda launched: None if launched.exception() else launched.result().kill())
 
     def close(self) -> None:
         self.hang_up()

@@ -34,7 +34,7 @@ class LimitedBody:
         self.received = 0
         self.limit = MAX_STRANGER_BYTES
 
-    async def __call__(self) -> Mapping[str, Any]:
+    async def __call__(self) -> Any:
         await self.admit(self.declared)
         message = await self.receive()
         self.received += len(message.get("body", b""))

@@ -1,5 +1,4 @@
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, cast
 
 from asgiref.sync import sync_to_async
@@ -7,7 +6,7 @@ from django.core.handlers.asgi import ASGIHandler, ASGIRequest
 from django.db import connections
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 
-from loreweaver.guards.bodies import LimitedBody, Receive
+from loreweaver.guards.bodies import LimitedBody
 from rooms.errors import TooLong
 
 # Django gives each request a thread and a database connection of its own, so the rest wait their turn.
@@ -15,9 +14,7 @@ MAX_RUNNING_REQUESTS = 16
 
 
 class GuardedHandler(ASGIHandler):
-    async def handle(
-        self, scope: dict[str, Any], receive: Receive, send: Callable[[Mapping[str, Any]], Awaitable[None]]
-    ) -> None:
+    async def handle(self, scope: Any, receive: Any, send: Any) -> None:
         try:
             await super().handle(scope, LimitedBody(scope, receive), send)
         except TooLong as refusal:

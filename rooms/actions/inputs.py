@@ -66,7 +66,8 @@ def queue_turn(change: Change, seat: Seat | None, actor: str, text: str, table_r
     state.last_turn += 1
     change.save("last_turn")
     turn = room.turns.create(number=state.last_turn, seat=seat, actor=actor, text=text, table_rolls=table_rolls)
-    line = frames.player_line(turn.number, actor, text, turn.seat_id) | frames.portrait(seat and seat.portrait.name)
+    portrait = frames.portrait(seat.portrait.name) if seat else {}
+    line = frames.player_line(turn.number, actor, text, turn.seat_id) | portrait
     change.announce(line, Event.Kind.STORY, turn.number)
     if ahead:
         change.refresh()

@@ -6,16 +6,15 @@ from hooks.errors import Refusal
 from rooms.keeper.narrator import Answer, Endpoint, NarratorFailure, Prompt
 from rooms.keeper.providers import ModelNarrator, close_clients
 from rooms.keeper.tools import tool_specs
-from rooms.models import ModelProfile
 
 GREETING = Prompt("You narrate a tabletop game.", (), "Greet the players in one short sentence.")
 
 
-def try_profile(profile: ModelProfile) -> Answer:
+def try_model(endpoint: Endpoint) -> Answer:
     """Asks as a turn would, tools included, or refuses with the cause."""
     try:
         # On a loop of its own: closing the clients of the server's loop would cut off the turns that use them.
-        return asyncio.run(ask(profile.endpoint))
+        return asyncio.run(ask(endpoint))
     except NarratorFailure as failure:
         raise Refusal(str(failure)) from failure
 

@@ -14,7 +14,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from hooks.admin.access import SuperuserAdmin
 from hooks.errors import Refusal
-from rooms.actions.profiles import try_profile
+from rooms.actions.profiles import try_model
 from rooms.models import ModelProfile
 
 
@@ -94,7 +94,7 @@ class ModelProfileAdmin(SuperuserAdmin[ModelProfile]):
 
 def report_trial(request: HttpRequest, profile: ModelProfile) -> None:
     try:
-        answer = try_profile(profile)
+        answer = try_model(profile.endpoint)
     except Refusal as refusal:
         messages.error(request, _("The test failed. %(cause)s") % {"cause": refusal})
         return

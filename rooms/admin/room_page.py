@@ -16,9 +16,9 @@ from rooms.actions import openings, scripts, variables
 from rooms.admin.forms import FORMS
 from rooms.admin.forms.base import RoomForm
 from rooms.admin.values import Row, leaf_rows, variable_rows
-from rooms.live.view import seats_of
+from rooms.live.view import PresentSeat, seats_of
 from rooms.members import Member
-from rooms.models import EnabledSkill, ImportedCard, Seat, Turn
+from rooms.models import EnabledSkill, ImportedCard, Turn
 from rooms.standing import Standing
 
 TURNS_SHOWN = 8
@@ -52,7 +52,7 @@ class RoomPage:
         return form(self.request, self.keeper, bound=False)
 
     @cached_property
-    def seats(self) -> list[Seat]:
+    def seats(self) -> list[PresentSeat]:
         return seats_of(self.room.pk)
 
     @cached_property

@@ -50,7 +50,7 @@ class RoomView(APIView):
 
     @property
     def owner(self) -> Member:
-        """A keeper's seat runs the game, but cannot give the room away, delete it or pick the model that it pays for."""
+        """A keeper's seat runs the game, but cannot share or delete the room, or change its settings."""
         keeper = self.keeper
         require_account(self.request)
         return keeper

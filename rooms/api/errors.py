@@ -15,7 +15,7 @@ from hooks.errors import Refusal
 from hooks.values import clean_text
 from rooms.errors import Forbidden, TooFast
 
-STATUSES = {Forbidden: status.HTTP_403_FORBIDDEN, TooFast: status.HTTP_429_TOO_MANY_REQUESTS}
+STATUSES: dict[type, int] = {Forbidden: status.HTTP_403_FORBIDDEN, TooFast: status.HTTP_429_TOO_MANY_REQUESTS}
 
 
 def answer_refusal(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -1,11 +1,13 @@
 """Reads the state of a table, and the events that its sockets have missed."""
 
 from collections.abc import Sequence
+from typing import TypedDict
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.urls import reverse
 from django.utils import translation
+from django_stubs_ext import WithAnnotations
 
 from rooms import frames
 from rooms.frames import Frame, encode
@@ -15,15 +17,22 @@ from rooms.models.seat import first_player
 from rooms.variables.visibility import variables_shown
 
 
-def seats_of(room_id: int) -> list[Seat]:
+class Presence(TypedDict):
+    online: bool
+
+
+PresentSeat = WithAnnotations[Seat, Presence]
+
+
+def seats_of(room_id: int) -> list[PresentSeat]:
     return list(
         Seat.objects.filter(room_id=room_id).annotate(online=Exists(Connection.objects.filter(seat=OuterRef("pk"))))
     )
 
 
-def view_of(state: RoomState, seats: list[Seat], variables: list[Variable]) -> View:
+def view_of(state: RoomState, seats: list[PresentSeat], variables: list[Variable]) -> View:
     open_turns = Turn.objects.filter(room_id=state.room_id, status__in=Turn.OPEN)
-    queue = sorted(open_turns.values_list("number", "actor", "status", "seat_id", named=True))
+    queue = sorted(open_turns.only("number", "actor", "status", "seat"), key=lambda turn: turn.number)
     running = next((turn for turn in queue if turn.status == Turn.Status.RUNNING), None)
     settled_turn = queue[0].number - 1 if queue else state.last_turn
     user = first_player(seats)

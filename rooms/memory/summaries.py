@@ -54,7 +54,8 @@ async def fold(snapshot: Snapshot, through: int) -> None:
 
 def oldest_unfolded(room_id: int) -> Story | None:
     state = RoomState.objects.filter(room_id=room_id).only("opening").first()
-    return state and read_story(state, first_player(Seat.objects.filter(room_id=room_id)), oldest_first=True)
+    user = first_player(Seat.objects.filter(room_id=room_id))
+    return read_story(state, user, oldest_first=True) if state else None
 
 
 def batch_of(story: Story, through: int, endpoint: Endpoint) -> tuple[str, int]:

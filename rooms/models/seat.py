@@ -31,9 +31,6 @@ class Seat(models.Model):
     recent_inputs = models.JSONField(default=list, editable=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
-    # Annotated by `rooms.live.view.seats_of`.
-    online: bool
-
     class Meta:
         verbose_name = _("seat")
         verbose_name_plural = _("seats")

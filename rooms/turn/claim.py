@@ -37,9 +37,9 @@ def claim_turn(room_id: int) -> Claim | None:
     with changing(room_id) as change, translation.override(change.room.language):
         # Sorted here, or SQLite would walk all the room's turns in order to find the first open one.
         turn = min(change.room.turns.filter(status__in=Turn.OPEN), key=lambda turn: turn.number, default=None)
-        waiting = Turn.objects.filter(pk=turn and turn.pk, status=Turn.Status.QUEUED)
-        if not turn or not waiting.update(status=Turn.Status.RUNNING, lease_until=Now() + LEASE):
+        if not turn or turn.status != Turn.Status.QUEUED:
             return None
+        Turn.objects.filter(pk=turn.pk).update(status=Turn.Status.RUNNING, lease_until=Now() + LEASE)
         cards = list(ImportedCard.objects.filter(room_id=room_id).values_list("card__digest", "greeting"))
         claim = read_claim(change, turn)
     # Preparing a card that is not yet in memory takes too long to hold the lock for.

@@ -1,14 +1,10 @@
-"""A PostgreSQL and a Redis of our own, on loopback and in temporary folders.
-
-`python -m tests.support.services COMMAND` runs a command with TRPG_DATABASE_URL and TRPG_REDIS_URL set to them.
-"""
+"""A PostgreSQL and a Redis of our own, on loopback and in temporary folders."""
 
 import os
 import shutil
 import signal
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 import uuid
@@ -21,14 +17,10 @@ import redis
 SEARCH_PATH = os.pathsep.join([*sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")))[-1:], os.environ["PATH"]])
 
 
-class NotInstalled(Exception):
-    pass
-
-
 def program(name):
     if path := shutil.which(name, path=SEARCH_PATH):
         return path
-    raise NotInstalled(f"{name} was not found. On Debian: apt install postgresql redis-server")
+    raise SystemExit(f"{name} was not found. On Debian: apt install postgresql redis-server")
 
 
 def free_port():
@@ -116,9 +108,3 @@ class Redis(Service):
     def ping(self):
         with redis.Redis.from_url(self.url) as client:
             client.ping()
-
-
-if __name__ == "__main__":
-    with Postgres() as database, Redis() as layer:
-        urls = {"TRPG_DATABASE_URL": database.url, "TRPG_REDIS_URL": layer.url}
-        sys.exit(subprocess.call(sys.argv[1:], env=os.environ | urls))

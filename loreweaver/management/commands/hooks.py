@@ -1,16 +1,14 @@
 from argparse import ArgumentParser
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 from django.utils.translation import gettext as _
 
-from hooks.errors import Refusal
 from loreweaver.authoring.checking import problems_in
 from loreweaver.authoring.scaffold import make_skill
 from loreweaver.authoring.testing import run_suite
+from loreweaver.management.base import about
 from rooms.workshop.scenarios import suite_files
 
 
@@ -37,14 +35,14 @@ class Command(BaseCommand):
                 self.test(options["paths"])
 
     def make(self, folder: Path) -> None:
-        with reading(folder):
+        with about(folder):
             make_skill(folder)
         self.stdout.write(_("Made %(folder)s. Try it with: loreweaver hooks test %(folder)s") % {"folder": folder})
 
     def lint(self, paths: list[Path]) -> None:
         count = 0
         for path in paths:
-            with reading(path):
+            with about(path):
                 for problem in problems_in(path):
                     self.stdout.write(problem)
                     count += 1
@@ -55,7 +53,7 @@ class Command(BaseCommand):
     def test(self, paths: list[Path]) -> None:
         counts = {"passed": 0, "failed": 0}
         for file in [file for path in paths for file in files_to_test(path)]:
-            with reading(file):
+            with about(file):
                 for verdict in run_suite(file):
                     counts["failed" if verdict.differences else "passed"] += 1
                     mark = self.style.ERROR("FAIL") if verdict.differences else self.style.SUCCESS("ok  ")
@@ -70,13 +68,3 @@ def files_to_test(path: Path) -> list[Path]:
     if not (files := suite_files(path) if path.is_dir() else [path]):
         raise CommandError(_("%(folder)s holds no file whose name ends in .test.yaml.") % {"folder": path})
     return files
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        raise CommandError(f"{path}: {refusal}") from None
-    except OSError as error:
-        raise CommandError(f"{error.filename or path}: {error.strerror}") from None

@@ -34,7 +34,7 @@ class Command(BaseCommand):
                 self.say(line)
         ready = _("Loreweaver is running. Admin: %(url)s") % {"url": origin + reverse("admin:index")}
         with suppress(KeyboardInterrupt):
-            Server(*listener.getsockname()[:2], on_ready=lambda: self.say(ready)).run([listener])
+            Server(host, port, on_ready=lambda: self.say(ready)).run([listener])
 
     def say(self, line: str) -> None:
         self.stdout.write(line)

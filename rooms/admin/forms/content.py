@@ -18,11 +18,8 @@ from rooms.admin.forms.base import RoomForm
 class LibraryField(forms.ModelChoiceField[Any]):
     """Names are not unique: a library holds each version of a card, and a superuser sees every keeper's."""
 
-    def __init__(self, label: Any) -> None:
-        super().__init__(None, label=label, empty_label=_("Choose…"))
-
-    def offer(self, items: QuerySet[Any]) -> None:
-        self.queryset = items.select_related("owner")
+    def __init__(self, label: Any, items: QuerySet[Any]) -> None:
+        super().__init__(items.select_related("owner"), label=label, empty_label=_("Choose…"))
 
     def label_from_instance(self, obj: Any) -> str:
         return f"{obj} ({obj.owner or _('everyone')}, {obj.updated_at:%Y-%m-%d %H:%M})"
@@ -38,15 +35,14 @@ class Import(RoomForm):
 class UploadCard(Import):
     file = forms.FileField(label=_("A card or lorebook"))
 
-    def act(self, file: UploadedFile) -> None:
+    def act(self, file: UploadedFile[bytes]) -> None:
         self.report(cards.import_file(self.keeper, file, file.name or ""))
 
 
 class PickCard(Import):
-    card = LibraryField(_("Or one from your library"))
-
     def prepare(self) -> None:
-        self.fields["card"].offer(Card.objects.usable_by(self.keeper.account).defer("content"))
+        library = Card.objects.usable_by(self.keeper.account).defer("content")
+        self.fields["card"] = LibraryField(_("Or one from your library"), library)
 
     def act(self, card: Card) -> None:
         self.report(cards.import_world(self.keeper, card))
@@ -67,10 +63,9 @@ class ChooseOpening(RoomForm):
 
 
 class EnableSkill(RoomForm):
-    skill = LibraryField(_("A skill from your library"))
-
     def prepare(self) -> None:
-        self.fields["skill"].offer(Skill.objects.usable_by(self.keeper.account))
+        library = Skill.objects.usable_by(self.keeper.account)
+        self.fields["skill"] = LibraryField(_("A skill from your library"), library)
 
     def act(self, skill: Skill) -> None:
         answer = scripts.enable_skill(self.keeper, skill)

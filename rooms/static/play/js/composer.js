@@ -5,7 +5,7 @@ import { Suggestions } from "./suggestions.js";
 import { fill } from "./text.js";
 
 const MOST_CHARACTERS = 8000;
-const IMPORT = /^[.。/]import\b/i;
+const IMPORT = /^[.。\/]import\b/i;
 // Safari ends a composition before it reports the Enter that confirmed it, and marks that key with this code.
 const IME_KEY_CODE = 229;
 
@@ -76,7 +76,7 @@ export class Composer {
 
   /** Only a half-typed command is replaced. Anything else in the box follows the command's words. */
   #complete(words) {
-    this.#write(words + this.#input.value.replace(/^[.。/．／][a-zａ-ｚ ]*/i, ""));
+    this.#write(words + this.#input.value.replace(/^[.。\/．／][a-zａ-ｚ ]*/i, ""));
   }
 
   #write(text) {

@@ -1,0 +1,80 @@
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import IO
+
+from django.conf import settings
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.models import DateTimeField, Model
+from django.utils.translation import gettext as _
+from pydantic import ValidationError
+
+from hooks.errors import Refusal
+from loreweaver.backups.layout import FOLDERS, MANIFEST, Manifest, tables_in
+
+BATCH_BYTES = 2**20
+
+
+def restore_backup(path: Path) -> Manifest:
+    """Builds the tables as they were, fills them, and migrates them. If the backup is damaged, they stay empty."""
+    if connection.introspection.table_names():
+        raise Refusal(_("The database is not empty. Restore into a new TRPG_DATA_DIR or a new database."))
+    try:
+        with zipfile.ZipFile(path) as archive, connection.constraint_checks_disabled(), transaction.atomic():
+            manifest = read_manifest(archive)
+            restore_tables(archive, manifest)
+            restore_files(archive)
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise Refusal(_("This is not a whole Loreweaver backup: %(cause)s") % {"cause": error}) from error
+    call_command("migrate", interactive=False, verbosity=0)
+    return manifest
+
+
+def read_manifest(archive: zipfile.ZipFile) -> Manifest:
+    too_new = Refusal(_("A newer release of Loreweaver made this backup. Upgrade first."))
+    try:
+        manifest = Manifest.model_validate(json.loads(archive.read(MANIFEST)))
+    except ValidationError:
+        raise too_new from None
+    if not MigrationLoader(None).disk_migrations.keys() >= set(manifest.migrations):
+        raise too_new
+    return manifest
+
+
+def restore_tables(archive: zipfile.ZipFile, manifest: Manifest) -> None:
+    executor = MigrationExecutor(connection)
+    latest = [key for key in manifest.migrations if is_latest(key, manifest, executor.loader)]
+    tables = dict(tables_in(executor.migrate(latest)))
+    for name, model in tables.items():
+        with archive.open(name) as file:
+            load_rows(model, file)
+    connection.check_constraints()
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
+            cursor.execute(statement)
+
+
+def is_latest(key: tuple[str, str], manifest: Manifest, loader: MigrationLoader) -> bool:
+    return not any(child.key in manifest.migrations for child in loader.graph.node_map[key].children)
+
+
+def load_rows(model: type[Model], file: IO[bytes]) -> None:
+    for field in model._meta.fields:
+        if isinstance(field, DateTimeField):
+            # The model is the migrations' own copy, so nothing else sees this.
+            field.auto_now = field.auto_now_add = False
+    while lines := file.readlines(BATCH_BYTES):
+        model._base_manager.bulk_create(model(**json.loads(line)) for line in lines)
+
+
+def restore_files(archive: zipfile.ZipFile) -> None:
+    """A file that is there already stays as it is."""
+    for name in archive.namelist():
+        parts = name.split("/")
+        if parts[0] in FOLDERS and ".." not in parts and not (settings.DATA_DIR / name).exists():
+            archive.extract(name, settings.DATA_DIR)

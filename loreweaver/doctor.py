@@ -1,0 +1,109 @@
+"""Tries each thing that the server depends on."""
+
+import asyncio
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from channels.layers import channel_layers
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.utils.translation import gettext as _
+
+from hooks.check import check_script
+from hooks.errors import Refusal
+from hooks.scripts import Script
+from rooms.actions.profiles import try_model
+from rooms.actions.scripts import switched_off
+from rooms.keeper.narrator import Endpoint
+from rooms.models.profile import ModelProfile, default_endpoint
+
+# Enough for the largest upload, and a day of play.
+MIN_FREE_BYTES = 256 * 2**20
+REDIS_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Finding:
+    part: str
+    is_well: bool
+    text: str
+
+
+def examine() -> Iterator[Finding]:
+    yield tried(_("Data folder"), data_folder)
+    yield tried(_("Database"), database)
+    yield tried("Redis", redis)
+    yield tried(_("Sandbox"), sandbox)
+    yield tried(_("Model"), partial(model, default_endpoint()))
+    # The database's own line has said why there are none.
+    with suppress(DatabaseError):
+        for profile in ModelProfile.objects.all():
+            yield tried(f"{_('Model')} ({profile})", partial(model, profile.endpoint))
+
+
+def tried(part: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(part, True, check())
+    except Exception as error:
+        # Each library has errors of its own, and any of them is the answer.
+        return Finding(part, False, str(error) or type(error).__name__)
+
+
+def data_folder() -> str:
+    with tempfile.TemporaryFile(dir=settings.DATA_DIR):
+        free = shutil.disk_usage(settings.DATA_DIR).free
+    text = _("%(folder)s has %(size)d MiB free.") % {"folder": settings.DATA_DIR, "size": free // 2**20}
+    if free < MIN_FREE_BYTES:
+        raise Refusal(text)
+    return text
+
+
+def database() -> str:
+    executor = MigrationExecutor(connection)
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            if (verdict := cursor.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise Refusal(verdict)
+    name = f"{connection.display_name} {'.'.join(map(str, connection.get_database_version()))}."
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        return f"{name} {_('The server will migrate it when it starts.')}"
+    return name
+
+
+def redis() -> str:
+    if "relay" not in channel_layers:
+        return _("None is set. One process needs none.")
+    asyncio.run(asyncio.wait_for(echo(), REDIS_SECONDS))
+    return _("It passes messages on.")
+
+
+async def echo() -> None:
+    layer = channel_layers.make_backend("relay")
+    try:
+        channel = await layer.new_channel()
+        await layer.send(channel, {"type": "echo"})
+        await layer.receive(channel)
+    finally:
+        await layer.flush()
+
+
+def sandbox() -> str:
+    if not settings.ENABLE_JAVASCRIPT:
+        return switched_off()
+    for problem in check_script(Script("sum", "_.sum([1, 2])")).problems:
+        raise Refusal(problem.message)
+    if not any(problem.fatal for problem in check_script(Script("loop", "for (;;);")).problems):
+        raise Refusal(_("An endless loop was not stopped at the time limit."))
+    return _("It runs a script, and stops an endless loop.")
+
+
+def model(endpoint: Endpoint | None) -> str:
+    if not endpoint:
+        return _("No language model is set, so simple rules narrate.")
+    return " ".join([_("%(model)s answers.") % {"model": endpoint.model}, *try_model(endpoint).warnings])

@@ -1,0 +1,103 @@
+import json
+import random
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from websockets.exceptions import WebSocketException
+
+from rooms.models import Event, Turn
+from tests.support.model_server import Stream, call
+from tests.support.processes import ServerProcess
+from tests.support.sites import same_site
+from tests.support.table import Socket, Table, make_keeper
+
+KILLS = 20
+ROOMS = 8
+HOOKS = """on("turn_start", () => incvar("begun"));
+on("reply_ready", () => { incvar("ended"); narrate("Turn " + getvar("ended")) });"""
+
+
+class StubbornPlayer:
+    """Plays turn after turn. When its server dies, it resumes on any other and sends its last input again."""
+
+    def __init__(self, table, servers, stopping):
+        self.key = table.invite("Ada")["key"]
+        self.servers, self.stopping = servers, stopping
+        self.dice = random.Random(table.room.pk)
+        self.after, self.sent, self.acknowledged, self.story = 0, 0, 0, []
+
+    def play(self):
+        deadline = time.monotonic() + 900
+        while time.monotonic() < deadline:
+            with suppress(OSError, WebSocketException):
+                return self.sit(Socket(self.dice.choice(self.servers).url))
+            time.sleep(0.05)
+        raise TimeoutError
+
+    def sit(self, socket):
+        socket.send(type="join", key=self.key, after=self.after)
+        if self.acknowledged < self.sent:
+            socket.send(type="input", text=f"Step {self.sent}", id=self.sent)
+        is_settled = False
+        while True:
+            frame = json.loads(socket.socket.recv(timeout=60))
+            assert frame["type"] != "error", frame
+            if frame["type"] != "welcome":
+                self.after = frame.get("seq", self.after)
+            if frame["type"] == "narrative" and frame["text"]:
+                self.story.append(frame["text"])
+            elif frame["type"] == "ack":
+                self.acknowledged = int(frame["id"])
+            elif frame["type"] == "state":
+                is_settled = not frame["queue"] and (not self.sent or f"Step {self.sent}" in self.story)
+            if is_settled and self.acknowledged == self.sent:
+                if self.stopping.is_set():
+                    return socket.close()
+                self.sent, is_settled = self.sent + 1, False
+                socket.send(type="input", text=f"Step {self.sent}", id=self.sent)
+
+
+def test_twenty_kills_at_random_moments_lose_and_double_nothing(transactional_db, model):
+    model.record = False
+    model.responder = lambda request: (
+        Stream("The tide turns.", 5, 0.6)
+        if request.messages[-1].role == "tool"
+        else call("game_clock", action="advance", value="1 minute")
+    )
+    keeper, moments, stopping = make_keeper(), random.Random(20), threading.Event()
+    tables = [Table("", model, keeper) for _ in range(ROOMS)]
+    for table in tables:
+        table.install(HOOKS, tree={"begun": 0, "ended": 0})
+        table.api.put(f"{table.path}/clock/", {"time": "D1 00:00"})
+
+    with ServerProcess(**same_site(model)) as one, ServerProcess(**same_site(model)) as two:
+        players = [StubbornPlayer(table, [one, two], stopping) for table in tables]
+        with ThreadPoolExecutor(ROOMS) as threads:
+            playing = [threads.submit(player.play) for player in players]
+            try:
+                for victim in [one, two] * (KILLS // 2):
+                    time.sleep(moments.uniform(0, 1.5))
+                    victim.kill()
+                    victim.start()
+            finally:
+                stopping.set()
+        for outcome in playing:
+            outcome.result()
+        assert "Traceback" not in one.log + two.log
+
+    for table, player in zip(tables, players, strict=True):
+        turns = list(table.room.turns.order_by("number"))
+        replies = [turn.reply for turn in turns if turn.status == "done"]
+        done = len(replies)
+        assert [turn.text for turn in turns] == [f"Step {number + 1}" for number in range(player.sent)]
+        assert replies == [f"The tide turns.\n\nTurn {number + 1}" for number in range(done)]
+        assert table.tree == {"begun": done, "ended": done}
+        assert table.get("clock/") == {"time": f"D1 {done // 60:02}:{done % 60:02}"}
+        story = table.room.events.filter(kind=Event.Kind.STORY).order_by("seq")
+        assert player.story == [json.loads(event.frame)["text"] for event in story]
+    # Or the kills would have proved nothing.
+    assert Turn.objects.filter(status="failed").count() >= 5
+    assert Turn.objects.filter(status="done").count() >= KILLS
+    assert not Turn.objects.filter(status__in=Turn.OPEN).exists()

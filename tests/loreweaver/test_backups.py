@@ -1,0 +1,97 @@
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from loreweaver.backups import writing
+from loreweaver.backups.layout import MANIFEST
+from tests.support.cards import archive, as_png, card
+from tests.support.model_server import Hold
+from tests.support.processes import ServerProcess, run
+from tests.support.sites import new_site
+from tests.support.table import Player, upload
+from tests.support.visitor import web
+
+# One for each release, never changed. Each holds the demo after two turns, and a keeper's seat with this key.
+RELEASED = sorted(Path(__file__).parent.glob("backups/*.zip"))
+KEY = "the-key-of-the-keepers-seat"
+
+
+def contents(path):
+    with zipfile.ZipFile(path) as backup:
+        return {name: backup.read(name) for name in backup.namelist() if name != MANIFEST}
+
+
+def test_a_backup_made_during_play_is_of_one_moment_and_restores_whole(table, tmp_path, monkeypatch):
+    document = card(scripts=['on("turn_start", () => incvar("turns"))'], tree={"z": "雾", "a": 1.5})
+    table.command(".import a.png world", upload("a.png", as_png(document)))
+    table.add_skill("// lit")
+    table.play("One.")
+    table.model.replies(hold := Hold())
+    table.player.send(type="input", text="I push.")
+    hold.wait()
+    tables_in = writing.tables_in
+
+    def end_the_turn_midway(state):
+        for name, model in tables_in(state):
+            if name == "tables/rooms.turn.jsonl":
+                hold.release()
+                table.player.read_turn()
+            yield name, model
+
+    monkeypatch.setattr(writing, "tables_in", end_the_turn_midway)
+    call_command("backup", tmp_path / "first.zip")
+    site = new_site(tmp_path / "data")
+    assert run("restore", tmp_path / "first.zip", **site).returncode == 0
+    assert run("backup", tmp_path / "second.zip", **site).returncode == 0
+
+    assert table.tree["turns"] == 2
+    assert contents(tmp_path / "first.zip") == contents(tmp_path / "second.zip")
+    assert "not empty" in run("restore", tmp_path / "first.zip", **site).stderr
+    with ServerProcess(**site) as server:
+        ada = Player(server.url, table.player.seat)
+        assert ada.on_join.lines == ["I wait.", "One.", "I push."]
+        assert web().get(server.url + ada.on_join.state["portrait"]).status_code == 200
+        ada.close()
+
+
+@pytest.mark.parametrize("backup", RELEASED or [Path("missing")], ids=lambda path: path.stem)
+def test_a_released_backup_restores_migrates_and_plays(backup, tmp_path):
+    site = new_site(tmp_path)
+    assert run("restore", backup, **site).stderr == ""
+    with ServerProcess(**site) as server:
+        kit = Player(server.url, {"key": KEY})
+        assert len(kit.on_join.lines) == 5
+        assert kit.says("I wait for an hour.").of_type("ui")
+        assert kit.types(".undo 3").of_type("retract")
+        assert "Password" not in server.log
+        kit.close()
+
+
+def test_a_backup_that_cannot_be_used_leaves_the_database_empty(tmp_path):
+    good, site = RELEASED[0], new_site(tmp_path / "data")
+    with zipfile.ZipFile(good) as backup:
+        manifest = json.loads(backup.read(MANIFEST))
+    newer = manifest | {"migrations": [*manifest["migrations"], ["rooms", "9999_future"]]}
+    bad = {
+        "not a whole Loreweaver backup": good.read_bytes()[:-200],
+        "rooms.turn.jsonl": archive(
+            {name: data for name, data in contents(good).items() if "rooms.turn." not in name}
+            | {MANIFEST: json.dumps(manifest)}
+        ),
+        "newer release": archive(contents(good) | {MANIFEST: json.dumps(newer)}),
+    }
+    for cause, content in bad.items():
+        (tmp_path / "bad.zip").write_bytes(content)
+        assert cause in run("restore", tmp_path / "bad.zip", **site).stderr
+    assert run("restore", good, **site).returncode == 0
+
+
+def test_a_backup_overwrites_nothing_and_is_private(transactional_db, tmp_path):
+    call_command("backup", tmp_path)
+    [file] = tmp_path.iterdir()
+    assert file.stat().st_mode & 0o077 == 0
+    with pytest.raises(CommandError, match="exists already"):
+        call_command("backup", file)

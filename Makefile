@@ -1,7 +1,7 @@
 # Pass options with ARGS, as in `make run ARGS="--port 9000"` or `make test ARGS=tests/hooks`.
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS := $(filter-out __init__ load,$(basename $(notdir $(wildcard tests/benchmarks/*.py))))
+BENCHMARKS := sandbox lore turn campaign page
 SKIPPED := --ignore '.*' --ignore data --ignore docs --ignore tests --ignore vendor
 
 .PHONY: install run test test-postgres lint bench bench-load messages requirements

@@ -44,7 +44,7 @@ def examine() -> Iterator[Finding]:
     # The database's own line has said why there are none.
     with suppress(DatabaseError):
         for profile in ModelProfile.objects.all():
-            yield tried(f"{_('Model')} ({profile})", partial(model, profile.endpoint))
+            yield tried(_("Model") + f" ({profile})", partial(model, profile.endpoint))
 
 
 def tried(part: str, check: Callable[[], str]) -> Finding:
@@ -72,7 +72,7 @@ def database() -> str:
                 raise Refusal(verdict)
     name = f"{connection.display_name} {'.'.join(map(str, connection.get_database_version()))}."
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        return f"{name} {_('The server will migrate it when it starts.')}"
+        return name + " " + _("The server will migrate it when it starts.")
     return name
 
 

@@ -118,7 +118,7 @@ class Migration(migrations.Migration):
             name="Turn",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("number", models.PositiveIntegerField(verbose_name="number")),
+                ("number", models.PositiveIntegerField(verbose_name="turn")),
                 (
                     "status",
                     models.CharField(

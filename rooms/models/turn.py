@@ -23,7 +23,7 @@ class Turn(models.Model):
     IN_TRANSCRIPT = (Status.DONE, Status.FAILED, Status.CANCELLED)
 
     room = models.ForeignKey(Room, models.CASCADE, related_name="turns", verbose_name=_("room"), db_index=False)
-    number = models.PositiveIntegerField(_("number"))
+    number = models.PositiveIntegerField(_("turn"))
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.QUEUED)
     seat = models.ForeignKey(Seat, models.SET_NULL, null=True, related_name="turns", verbose_name=_("seat"))
     actor = models.CharField(_("player"), max_length=MAX_NAME)

@@ -3,17 +3,8 @@
 import asyncio
 import gc
 import io
-import os
-import statistics
-import time
 
-import django
-from django.apps import apps
-from django.test.utils import override_settings, setup_databases, teardown_databases
-
-if not apps.ready:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
-    django.setup()
+from django.test.utils import override_settings
 
 from cards.compose import compose
 from cards.library import prepared_card, upload_card
@@ -21,9 +12,9 @@ from cards.scene import Message, Scene
 from hooks.session import HookSession, Variables
 from hooks.trace import Trace
 from loreweaver.environment import LanguageModel
+from tests.benchmarks.harness import database, medians, serving, show_ratio
 from tests.support.cards import as_json, card, entry
 from tests.support.model_server import ModelServer
-from tests.support.server import LiveServer
 from tests.support.table import Table, make_keeper
 
 PROSE = "The tide comes in over the old road, and nobody in the village speaks of it. " * 8
@@ -32,21 +23,8 @@ KEYS = {"plain keys": "place{}", "/pattern/ keys": r"/\bplace{}s?\b/i"}
 TURNS = 60
 
 
-def show(subject, ratio, target, large, small):
-    print(f"  {subject}: {ratio:.2f} × ({large * 1000:.1f} ms against {small * 1000:.1f} ms; target: {target})")
-
-
 def compare(subject, target, large, small, *, rounds):
-    """Takes turns between the two, so that a change in the machine's load falls on both."""
-    samples = [[timed(action) for action in (large, small)] for _ in range(rounds)]
-    slow, quick = map(statistics.median, zip(*samples, strict=True))
-    show(subject, slow / quick, target, slow, quick)
-
-
-def timed(action):
-    started = time.perf_counter()
-    action()
-    return time.perf_counter() - started
+    show_ratio(subject, target, *medians(large, small, rounds=rounds))
 
 
 def gazetteer(size, key="place{}"):
@@ -103,23 +81,14 @@ def measure_growth():
         compare(f"Activating 6,000 entries against 600, {name}", target, *actions, rounds=9)
 
 
-def measure():
-    keeper = make_keeper()
-    with ModelServer() as model:
-        scripted = LanguageModel(chat_model="scripted", base_url=model.url, api_key="test-key")
-        with override_settings(LLM=scripted, ALLOWED_HOSTS=["*"]), LiveServer() as server:
-            for name, key in KEYS.items():
-                measure_turns(server, model, keeper, name, key)
-    measure_growth()
-
-
 def main():
     print("Cards and lore.")
-    databases = setup_databases(verbosity=0, interactive=False, serialized_aliases=())
-    try:
-        measure()
-    finally:
-        teardown_databases(databases, verbosity=0)
+    with database():
+        keeper = make_keeper()
+        with ModelServer() as model, serving(model) as server:
+            for name, key in KEYS.items():
+                measure_turns(server, model, keeper, name, key)
+        measure_growth()
 
 
 if __name__ == "__main__":

@@ -9,11 +9,9 @@ import statistics
 import time
 from contextlib import AsyncExitStack, contextmanager
 
-import django
 import psutil
 import quickjs
 import uvloop
-from django.conf import settings
 
 from hooks import events
 from hooks.sandbox import pool
@@ -21,6 +19,7 @@ from hooks.sandbox.child.engine import LODASH
 from hooks.scripts import Script
 from hooks.session import HookSession, Variables
 from hooks.trace import Trace
+from tests.benchmarks.harness import tree_of
 
 SCRIPT = """
 on("turn_start", () => { if (getvar("place0.thing1") >= 1) inject("The streets flood.") });
@@ -49,10 +48,6 @@ EVENTS = [
     events.VariablesChanged(writes=[events.WriteNotice(path="tide", op="add")]),
 ]
 LODASH_SOURCE = LODASH.read_text(encoding="utf-8")
-
-
-def tree_of(leaves):
-    return {f"place{place}": {f"thing{thing}": thing for thing in range(20)} for place in range(leaves // 20)}
 
 
 TREE = tree_of(500)
@@ -215,9 +210,6 @@ def main():
     if not pool.CAN_FORK:
         print("The sandbox's benchmark needs Linux.")
         return
-    if not settings.configured:
-        os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
-        django.setup()
     logging.getLogger("hooks.trace").setLevel(logging.ERROR)
     # The loop that the server runs on.
     uvloop.run(measure())

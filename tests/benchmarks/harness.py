@@ -1,0 +1,79 @@
+import multiprocessing
+import statistics
+import threading
+import time
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+from django.test.utils import override_settings, setup_databases, teardown_databases
+
+from loreweaver.environment import LanguageModel
+from tests.support.model_server import ModelServer
+from tests.support.server import LiveServer
+
+# A small module that uses five events, lodash, a write and a meter.
+HOOKS = """
+on("turn_start", () => { if (getvar("place0.thing1") >= 1) inject("The streets flood.") });
+on("tool_use", e => { if (e.tool === "game_clock") denyTool("Time stands still.") });
+on("dice_rolled", e => log(_.sumBy(e.rolls, "total")));
+on("reply_ready", () => emitUI({kind: "meter", label: "Tide", value: incvar("tide"), min: 0, max: 9999}));
+on("variables_changed", e => narrate(e.writes.length + " changed."));
+"""
+PROSE = "The tide comes in over the old road, and nobody in the village speaks of it. "
+
+
+def tree_of(leaves):
+    return {f"place{place}": {f"thing{thing}": thing for thing in range(20)} for place in range(leaves // 20)}
+
+
+@contextmanager
+def database():
+    databases = setup_databases(verbosity=0, interactive=False, serialized_aliases=())
+    try:
+        with override_settings(ALLOWED_HOSTS=["*"]):
+            yield
+    finally:
+        teardown_databases(databases, verbosity=0)
+
+
+@contextmanager
+def serving(model):
+    """The server, on a thread of this process."""
+    with override_settings(LLM=LanguageModel(chat_model="scripted", base_url=model.url)), LiveServer() as server:
+        yield server
+
+
+@contextmanager
+def model_apart(responder):
+    """A scripted model in a process of its own, so that it shares no interpreter with what is being timed."""
+
+    def serve():
+        with ModelServer(responder, record=False) as model:
+            urls.put(model.url)
+            threading.Event().wait()
+
+    context = multiprocessing.get_context("fork")
+    urls = context.SimpleQueue()
+    process = context.Process(target=serve, daemon=True)
+    process.start()
+    try:
+        yield SimpleNamespace(url=urls.get())
+    finally:
+        process.kill()
+
+
+def timed(action):
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
+
+
+def medians(*actions, rounds):
+    """Takes the actions in rotation, so that a change in the machine's load falls on all alike."""
+    samples = [[timed(action) for action in actions] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*samples, strict=True)]
+
+
+def show_ratio(subject, target, seconds, baseline):
+    times = f"{seconds * 1000:.1f} ms against {baseline * 1000:.1f} ms"
+    print(f"  {subject}: {seconds / baseline:.2f} × ({times}; target: {target})")

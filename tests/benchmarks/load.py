@@ -1,0 +1,136 @@
+"""Many rooms at once, on real websockets, with hooks on."""
+
+import argparse
+import asyncio
+import json
+import random
+import re
+import statistics
+import time
+from contextlib import ExitStack, suppress
+
+import psutil
+import uvloop
+from django.db import connection
+from websockets.asyncio.client import connect
+
+from loreweaver.listening import make_room_for_sockets
+from rooms.models import Turn
+from tests.benchmarks.harness import HOOKS, PROSE, database, model_apart, tree_of
+from tests.support.model_server import Stream
+from tests.support.processes import ServerProcess
+from tests.support.sites import same_site
+from tests.support.table import Frames, Table, make_keeper
+
+PLAYERS = 4
+TURN_SECONDS = 15
+MODEL_SECONDS = 3
+REPLY = (PROSE * 13)[:999] + "."
+ORDER = re.compile(r"narrative turn_status (narrative_delta )+narrative ui turn_status state")
+
+
+async def read_until(socket, **wanted):
+    frames = Frames()
+    while not frames or not wanted.items() <= frames[-1].items():
+        frames.append(json.loads(await socket.recv()))
+    return frames
+
+
+async def read_turn(socket):
+    return Frames(await read_until(socket, status="idle") + await read_until(socket, type="state"))
+
+
+def is_whole(frames, words):
+    numbers = [frame["seq"] for frame in frames if "seq" in frame]
+    return (
+        bool(ORDER.fullmatch(" ".join(frames.types)))
+        and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+        and (frames.draft, frames.lines) == (REPLY, [words, f"{REPLY}\n\n1 changed."])
+    )
+
+
+async def seat_players(urls, keys):
+    """With several processes, each room's players are spread over them."""
+    sockets = []
+    for number, key in enumerate(keys):
+        sockets.append(await connect(f"ws{urls[number % len(urls)].removeprefix('http')}/ws/", proxy=None))
+        await sockets[-1].send(json.dumps({"type": "join", "key": key}))
+    for socket in sockets:
+        await read_until(socket, type="state", online=PLAYERS)
+    return sockets
+
+
+async def play(sockets, start, turns):
+    """For each turn: the time added until its last player had all of it, and whether all had it whole."""
+    results = []
+    for number in range(turns):
+        await asyncio.sleep(start + number * TURN_SECONDS - time.monotonic())
+        words, sent = f"Step {number}", time.monotonic()
+        await sockets[number % PLAYERS].send(json.dumps({"type": "input", "text": words}))
+        seen = await asyncio.wait_for(asyncio.gather(*map(read_turn, sockets)), 120)
+        results.append((time.monotonic() - sent - MODEL_SECONDS, all(is_whole(frames, words) for frames in seen)))
+    return results
+
+
+def holdings(servers):
+    """The servers' own CPU seconds, and the proportional memory of them and their workers, in MiB."""
+    parents, memory = [psutil.Process(server.process.pid) for server in servers], 0
+    for process in [*parents, *(child for parent in parents for child in parent.children(recursive=True))]:
+        with suppress(psutil.Error):
+            memory += process.memory_full_info().pss
+    return sum(sum(parent.cpu_times()[:2]) for parent in parents), memory / 2**20
+
+
+async def watch(servers, minutes):
+    samples = []
+    for _ in range(4 * minutes - 1):
+        await asyncio.sleep(15)
+        samples.append(await asyncio.to_thread(holdings, servers))
+    return samples
+
+
+async def measure(servers, keys, minutes):
+    rooms = [await seat_players([server.url for server in servers], room) for room in keys]
+    # Each room keeps its own beat, so turns fall together by chance, as they would in life.
+    start, beats, turns = time.monotonic(), random.Random(1), minutes * 60 // TURN_SECONDS
+    playing = (play(sockets, start + beats.uniform(0, TURN_SECONDS), turns) for sockets in rooms)
+    samples, *results = await asyncio.gather(watch(servers, minutes), *playing)
+    return samples, [turn for room in results for turn in room]
+
+
+def report(samples, results, log):
+    added, whole = zip(*results, strict=True)
+    median, p95 = statistics.median(added), statistics.quantiles(added, n=20)[-1]
+    cpu, memory = zip(*samples, strict=True)
+    fifths = [memory[len(memory) * part // 5 : len(memory) * (part + 1) // 5] for part in range(5)]
+    print(f"  Turns: {len(results)}. With a lost or misordered frame: {whole.count(False)} (target: 0)")
+    print(f"  Turns with a warning: {sum(map(bool, Turn.objects.values_list('warnings', flat=True)))} (target: 0)")
+    print(f"  Warnings and errors in the log: {len(re.findall(' (WARNING|ERROR) ', log))} (target: 0)")
+    print(f"  Time added: median {median * 1000:.0f} ms, p95 {p95 * 1000:.0f} ms", end=" ")
+    print(f"= {p95 / MODEL_SECONDS:.1%} of the model's (target: under 10%)")
+    print(f"  Server CPU, without workers: {(cpu[-1] - cpu[0]) / (15 * (len(cpu) - 1)):.0%} of a core")
+    print("  Memory in each fifth of the run:", *(f"{statistics.median(part):.0f}" for part in fifths if part), end=" ")
+    print(f"MiB; at most {max(memory):.0f} MiB (target: flat, and under 1,024)")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, default in {"rooms": 200, "minutes": 20, "processes": 1}.items():
+        parser.add_argument(f"--{name}", type=int, default=default)
+    options = parser.parse_args()
+    print(f"Load on {connection.display_name}: {vars(options)}", flush=True)
+    make_room_for_sockets()
+    with database(), model_apart(lambda request: Stream(REPLY, 50, MODEL_SECONDS)) as model, ExitStack() as stack:
+        keeper, keys = make_keeper(), []
+        for _ in range(options.rooms):
+            table = Table("", model, keeper)
+            table.install(HOOKS, description=PROSE * 20, tree=tree_of(500))
+            keys.append([table.invite(f"Player {number}")["key"] for number in range(PLAYERS)])
+        site = same_site(model) | {"max_sockets_per_address": PLAYERS * options.rooms}
+        servers = [stack.enter_context(ServerProcess(**site)) for _ in range(options.processes)]
+        samples, results = uvloop.run(measure(servers, keys, options.minutes))
+        report(samples, results, "".join(server.log for server in servers))
+
+
+if __name__ == "__main__":
+    main()

@@ -10,6 +10,11 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    """Each xdist worker has its own data folder and services, so its database keeps the name that servers look for."""
+
+
 @pytest.fixture
 def model(settings):
     """A scripted model, set as the server's own."""

@@ -50,6 +50,9 @@ def restore_tables(archive: zipfile.ZipFile, manifest: Manifest) -> None:
     executor = MigrationExecutor(connection)
     latest = [key for key in manifest.migrations if is_latest(key, manifest, executor.loader)]
     tables = dict(tables_in(executor.migrate(latest)))
+    if connection.vendor == "postgresql":
+        # Migrations leave some foreign keys checked row by row, and the tables come in no particular order.
+        connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
     for name, model in tables.items():
         with archive.open(name) as file:
             load_rows(model, file)

@@ -62,7 +62,7 @@ class StubbornPlayer:
 def test_twenty_kills_at_random_moments_lose_and_double_nothing(transactional_db, model):
     model.record = False
     model.responder = lambda request: (
-        Stream("The tide turns.", 5, 0.6)
+        Stream("The tide turns.", 5, 1.5)
         if request.messages[-1].role == "tool"
         else call("game_clock", action="advance", value="1 minute")
     )

@@ -24,6 +24,7 @@ JSON_START = re.compile(r"(?:\s++|//.*+|/\*(?s:.*?)\*/)*+(?:\[|\{(?!\{))")
 MACRO = re.compile(r"\{\{(\w+)\}\}")
 MASKED_MACRO = re.compile("\U000f0000(\\w+)\U000f0001")
 PLAIN = re.compile(r"[^\W\d][^:#]*(?<! )")
+ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 def parse_data(text: str) -> JsonValue:
@@ -75,4 +76,4 @@ def lines_of(value: JsonValue) -> Iterator[str]:
 def scalar(value: JsonValue) -> str:
     if isinstance(value, str) and value not in WORDS and PLAIN.fullmatch(value) and value.isprintable():
         return value
-    return json.dumps(value, ensure_ascii=False)
+    return repr(value) if type(value) is int else ENCODER.encode(value)

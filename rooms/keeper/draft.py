@@ -19,7 +19,7 @@ class Draft:
         self.waiting: list[str] = []
         self.gap = ""
         self.has_begun = False
-        self.timer: asyncio.TimerHandle | None = None
+        self.timer: asyncio.Handle | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -29,8 +29,8 @@ class Draft:
 
     def feed(self, chunk: str) -> None:
         self.add(self.stream.feed(chunk))
-        if not self.timer:
-            self.tick()
+        # Chunks that came together leave together.
+        self.timer = self.timer or asyncio.get_running_loop().call_soon(self.tick)
 
     def end_round(self) -> None:
         self.add(self.stream.finish())

@@ -1,4 +1,5 @@
 import errno
+import gc
 import socket
 from argparse import ArgumentParser
 from contextlib import suppress
@@ -33,8 +34,14 @@ class Command(BaseCommand):
             for line in set_up(origin):
                 self.say(line)
         ready = _("Loreweaver is running. Admin: %(url)s") % {"url": origin + reverse("admin:index")}
+
+        def on_ready() -> None:
+            # What start-up loaded lives for good. Walking it in each full collection would stall every room.
+            gc.freeze()
+            self.say(ready)
+
         with suppress(KeyboardInterrupt):
-            Server(host, port, on_ready=lambda: self.say(ready)).run([listener])
+            Server(host, port, on_ready).run([listener])
 
     def say(self, line: str) -> None:
         self.stdout.write(line)

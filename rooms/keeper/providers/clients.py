@@ -1,6 +1,7 @@
 """The HTTP clients that the providers' SDKs send through: one for each endpoint and event loop."""
 
 import asyncio
+import urllib.request
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -12,6 +13,7 @@ from pydantic_ai.models import Model
 
 from rooms.keeper.narrator import Endpoint, NarratorFailure
 from rooms.keeper.providers.failures import explain
+from rooms.keeper.providers.transport import Transport
 
 BuildModel = Callable[[Endpoint, httpx2.AsyncClient], Model]
 
@@ -29,7 +31,6 @@ SENT_HEADERS = {
     "user-agent",
 }
 LOOPBACK = {"localhost", "127.0.0.1", "::1"}
-TLS = httpx2.create_ssl_context()
 
 _open: dict[tuple[asyncio.AbstractEventLoop, Endpoint], tuple[Model, httpx2.AsyncClient]] = {}
 
@@ -76,7 +77,7 @@ def _build(endpoint: Endpoint, build_model: BuildModel) -> tuple[Model, httpx2.A
         return build_model(endpoint, client), client
     except UserError as error:
         raise explain(error, endpoint) from None
-    except (ImportError, ValueError):
+    except ValueError:
         # The error's own text can hold the proxy's password.
         raise NarratorFailure(_("The proxy in HTTPS_PROXY or ALL_PROXY cannot be used. Give an http:// one.")) from None
 
@@ -85,19 +86,23 @@ def _client_for(endpoint: Endpoint) -> httpx2.AsyncClient:
     key = endpoint.api_key.strip()
     if not (key.isascii() and key.isprintable()):
         raise NarratorFailure(_("The API key holds a character that no key has. Paste it again."))
-    return httpx2.AsyncClient(
-        verify=TLS,
-        timeout=endpoint.timeout,
-        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=60),
-        # A redirect would carry the key to an address that nobody chose.
-        follow_redirects=False,
-        # HTTPS_PROXY and its like are for reaching the internet, not a model on this machine.
-        trust_env=_host_of(root_of(endpoint)) not in LOOPBACK,
-        event_hooks={"request": [partial(_sign, endpoint)]},
-    )
+    transport = Transport(_proxy_for(_url_of(root_of(endpoint))))
+    return httpx2.AsyncClient(transport=transport, timeout=None, event_hooks={"request": [partial(_sign, endpoint)]})
 
 
-def _host_of(address: str) -> str:
+def _proxy_for(url: httpx2.URL) -> str | None:
+    """HTTPS_PROXY and its like are for reaching the internet, not a model on this machine."""
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(url.scheme or "https") or proxies.get("all")
+    if not proxy or url.host in LOOPBACK or urllib.request.proxy_bypass(url.host):
+        return None
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    if not proxy.startswith(("http://", "https://")):
+        raise ValueError
+    return proxy
+
+
+def _url_of(address: str) -> httpx2.URL:
     try:
         url = httpx2.URL(address)
     except httpx2.InvalidURL:
@@ -106,7 +111,7 @@ def _host_of(address: str) -> str:
         raise NarratorFailure(_("The base URL must be an address that starts with http:// or https://."))
     if url.userinfo:
         raise NarratorFailure(_("The base URL cannot hold a user name or password. Use the API key."))
-    return url.host
+    return url
 
 
 async def _sign(endpoint: Endpoint, request: httpx2.Request) -> None:

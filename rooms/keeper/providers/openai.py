@@ -1,9 +1,11 @@
 """OpenAI, and the services and local servers that copy its Chat Completions API."""
 
 from collections.abc import AsyncIterator
+from typing import Any
 
 import httpx2
 from openai import AsyncOpenAI
+from openai.resources.chat import AsyncCompletions
 from openai.types.chat import ChatCompletionChunk
 from pydantic_ai.models import Model
 from pydantic_ai.models.openai import (
@@ -50,9 +52,16 @@ class CompatibleModel(OpenAIChatModel):
         return CompatibleStream
 
 
+class DirectCompletions(AsyncCompletions):
+    async def create(self, *, messages: Any, extra_body: Any = None, **options: Any) -> Any:  # type: ignore[override]
+        """The SDK walks each message against every type of message, only to find that it is plain JSON already."""
+        return await super().create(messages=[], extra_body={**(extra_body or {}), "messages": messages}, **options)
+
+
 def build_model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
     base_url = root_of(endpoint, "/chat/completions") or "https://api.openai.com/v1"
     client = AsyncOpenAI(api_key=NO_KEY, base_url=base_url, http_client=http, max_retries=0)
+    client.chat.completions = DirectCompletions(client)
     return SERVICES.get(client.base_url.host, compatible)(endpoint.model, client)
 
 

@@ -12,8 +12,9 @@ from hooks.errors import Refusal
 from rooms.frames import Frame, encode
 from rooms.live.hub import hub
 from rooms.live.notices import Notice
-from rooms.live.view import PresentSeat, notice_of, seats_of, view_of
+from rooms.live.view import notice_of, view_of
 from rooms.models import Event, RoomState, Variable
+from rooms.rows import PresentSeat, locked_state, seats_of, variables_of
 
 
 class Change:
@@ -27,7 +28,7 @@ class Change:
 
     @cached_property
     def variables(self) -> list[Variable]:
-        return list(Variable.objects.filter(room=self.room))
+        return variables_of(self.room.pk)
 
     @cached_property
     def seats(self) -> list[PresentSeat]:
@@ -72,10 +73,9 @@ class Change:
 def changing(room_id: int) -> Iterator[Change]:
     """Keep the block short: on SQLite it holds the write lock of every room. Do not nest it."""
     with transaction.atomic():
-        try:
-            change = Change(RoomState.objects.locked().get(room_id=room_id))
-        except RoomState.DoesNotExist:
-            raise Refusal(_("This room no longer exists.")) from None
+        if not (states := locked_state(room_id)):
+            raise Refusal(_("This room no longer exists."))
+        change = Change(*states)
         yield change
         with translation.override(change.room.language):
             notice = change.finish()

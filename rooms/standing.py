@@ -12,6 +12,7 @@ from hooks.scripts import admit
 from hooks.skills.library import refreshed
 from rooms.models import HookScript
 from rooms.models.content import STRIKES_TO_SUSPEND
+from rooms.rows import hooks_of
 
 
 class State(TextChoices):
@@ -30,7 +31,7 @@ class Standing:
 
 def scripts_of(room_id: int) -> tuple[list[HookScript], dict[str, str]]:
     """The room's scripts in order, with skills as their folders are now, and the fault in each that cannot be read."""
-    hooks = list(HookScript.objects.filter(room_id=room_id).select_related("enabled_skill__skill"))
+    hooks = hooks_of(room_id)
     faults = {}
     for hook in hooks:
         if enabled := hook.enabled_skill:

@@ -19,9 +19,10 @@ def spend(key: str, per_minute: int, refusal: str) -> None:
     unspent = Allowance.objects.filter(key=key, resets_at__gt=now, spent__lt=per_minute)
     if unspent.update(spent=F("spent") + 1):
         return
-    fresh = {"spent": 0, "resets_at": now + timedelta(minutes=1)}
-    if not Allowance.objects.filter(key=key, resets_at__lte=now).update(**fresh):
-        Allowance.objects.bulk_create([Allowance(key=key, **fresh)], ignore_conflicts=True)
+    resets_at = now + timedelta(minutes=1)
+    if Allowance.objects.filter(key=key, resets_at__lte=now).update(spent=1, resets_at=resets_at):
+        return
+    Allowance.objects.bulk_create([Allowance(key=key, spent=0, resets_at=resets_at)], ignore_conflicts=True)
     if not unspent.update(spent=F("spent") + 1):
         raise TooFast(refusal)
 

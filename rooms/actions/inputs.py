@@ -11,6 +11,7 @@ from rooms.errors import Forbidden, TooFast, TooLong
 from rooms.game.dice import Rolled, throw_dice
 from rooms.members import Member
 from rooms.models import Event, Seat, Turn
+from rooms.rows import open_turns, seat_by_id
 from rooms.throttle import spend
 from rooms.turn.runner import runner
 
@@ -44,10 +45,8 @@ def read_input(text: str) -> str:
 
 def admit_input(seat: Seat, input_id: str | None) -> Seat | None:
     """Counts an input against its seat, inside a change. Gives the seat as it is now, or None for a repeated id."""
-    try:
-        current = Seat.objects.select_related("room").get(pk=seat.pk)
-    except Seat.DoesNotExist:
-        raise Forbidden(_("Your seat at this table has been removed.")) from None
+    if not (current := next(iter(seat_by_id(seat.pk)), None)):
+        raise Forbidden(_("Your seat at this table has been removed."))
     if input_id in current.recent_inputs:
         return None
     limit = settings.INPUTS_PER_MINUTE
@@ -60,7 +59,7 @@ def admit_input(seat: Seat, input_id: str | None) -> Seat | None:
 
 def queue_turn(change: Change, seat: Seat | None, actor: str, text: str, table_rolls: str) -> Turn:
     room, state = change.room, change.state
-    ahead = room.turns.filter(status__in=Turn.OPEN).count()
+    ahead = len(open_turns(room.pk))
     if ahead >= MAX_OPEN_TURNS:
         raise TooFast(_("%(count)d turns are waiting already. Let the Keeper catch up.") % {"count": ahead})
     state.last_turn += 1

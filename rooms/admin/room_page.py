@@ -16,9 +16,9 @@ from rooms.actions import openings, scripts, variables
 from rooms.admin.forms import FORMS
 from rooms.admin.forms.base import RoomForm
 from rooms.admin.values import Row, leaf_rows, variable_rows
-from rooms.live.view import PresentSeat, seats_of
 from rooms.members import Member
 from rooms.models import EnabledSkill, ImportedCard, Turn
+from rooms.rows import PresentSeat, seats_of
 from rooms.standing import Standing
 
 TURNS_SHOWN = 8

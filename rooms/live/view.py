@@ -1,38 +1,22 @@
 """Reads the state of a table, and the events that its sockets have missed."""
 
 from collections.abc import Sequence
-from typing import TypedDict
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
 from django.urls import reverse
 from django.utils import translation
-from django_stubs_ext import WithAnnotations
 
 from rooms import frames
 from rooms.frames import Frame, encode
 from rooms.live.notices import Line, Notice, View
-from rooms.models import Connection, Event, RoomState, Seat, Turn, Variable
+from rooms.models import Event, RoomState, Turn, Variable
 from rooms.models.seat import first_player
+from rooms.rows import PresentSeat, locked_state, open_turns, seats_of, variables_of
 from rooms.variables.visibility import variables_shown
 
 
-class Presence(TypedDict):
-    online: bool
-
-
-PresentSeat = WithAnnotations[Seat, Presence]
-
-
-def seats_of(room_id: int) -> list[PresentSeat]:
-    return list(
-        Seat.objects.filter(room_id=room_id).annotate(online=Exists(Connection.objects.filter(seat=OuterRef("pk"))))
-    )
-
-
 def view_of(state: RoomState, seats: list[PresentSeat], variables: list[Variable]) -> View:
-    open_turns = Turn.objects.filter(room_id=state.room_id, status__in=Turn.OPEN)
-    queue = sorted(open_turns.only("number", "actor", "status", "seat"), key=lambda turn: turn.number)
+    queue = sorted(open_turns(state.room_id), key=lambda turn: turn.number)
     running = next((turn for turn in queue if turn.status == Turn.Status.RUNNING), None)
     settled_turn = queue[0].number - 1 if queue else state.last_turn
     user = first_player(seats)
@@ -84,13 +68,12 @@ def notice_of(state: RoomState, after: int, events: Sequence[Event], view: View 
 @transaction.atomic
 def notice_since(room_id: int, after: int | None) -> Notice | None:
     """All that has happened since an event, or just the present view. None if the room has gone."""
-    state = RoomState.objects.locked().filter(room_id=room_id).first()
-    if not state:
+    if not (state := next(iter(locked_state(room_id)), None)):
         return None
     after = state.last_event if after is None else after
     events = list(Event.objects.filter(room_id=room_id, seq__gt=after).order_by("seq"))
     with translation.override(state.room.language):
-        view = view_of(state, seats_of(room_id), list(Variable.objects.filter(room_id=room_id)))
+        view = view_of(state, seats_of(room_id), variables_of(room_id))
     return notice_of(state, after, events, view)
 
 

@@ -64,11 +64,6 @@ class Room(models.Model):
         return self.model_profile.endpoint if self.model_profile else default_endpoint()
 
 
-class RoomStateQuerySet(models.QuerySet["RoomState"]):
-    def locked(self) -> Self:
-        return self.select_for_update(of=["self"]).select_related("room__model_profile")
-
-
 class RoomState(models.Model):
     """What play changes in a room. Its row is the room's lock: write it only through `rooms.changes`."""
 
@@ -90,8 +85,6 @@ class RoomState(models.Model):
     turns_in_story = models.PositiveIntegerField(default=0)
     last_turn = models.PositiveIntegerField(default=0)
     last_event = models.PositiveBigIntegerField(default=0)
-
-    objects = RoomStateQuerySet.as_manager()
 
     def __str__(self) -> str:
         return str(self.room)

@@ -10,8 +10,9 @@ from cards.library import prepared_card
 from hooks.trace import Trace
 from rooms.changes import Change, changing
 from rooms.memory.story import read_story
-from rooms.models import Fact, HookScript, ImportedCard, Turn
+from rooms.models import HookScript, Turn
 from rooms.models.seat import first_player
+from rooms.rows import cards_of, facts_of, open_turns
 from rooms.standing import State, scripts_of, standings
 from rooms.turn.snapshot import Advice, Character, Snapshot
 from rooms.variables.store import load_world
@@ -35,12 +36,11 @@ class Claim:
 def claim_turn(room_id: int) -> Claim | None:
     """None if no turn is waiting, or one is running."""
     with changing(room_id) as change, translation.override(change.room.language):
-        # Sorted here, or SQLite would walk all the room's turns in order to find the first open one.
-        turn = min(change.room.turns.filter(status__in=Turn.OPEN), key=lambda turn: turn.number, default=None)
+        turn = min(open_turns(room_id), key=lambda turn: turn.number, default=None)
         if not turn or turn.status != Turn.Status.QUEUED:
             return None
         Turn.objects.filter(pk=turn.pk).update(status=Turn.Status.RUNNING, lease_until=Now() + LEASE)
-        cards = list(ImportedCard.objects.filter(room_id=room_id).values_list("card__digest", "greeting"))
+        cards = cards_of(room_id)
         claim = read_claim(change, turn)
     # Preparing a card that is not yet in memory takes too long to hold the lock for.
     prepared = [prepared_card(digest) for digest, _ in cards]
@@ -61,7 +61,7 @@ def read_claim(change: Change, turn: Turn) -> Claim:
     for name, fault in faults.items():
         trace.warn(fault, script=name, event="load")
     skills = [hook.enabled_skill.skill for hook in hooks if hook.enabled_skill]
-    seats = list(room.seats.all())
+    seats = change.seats
     characters = {seat.pk: Character(seat.speaker, seat.character_description) for seat in seats}
     story = read_story(state, first_player(seats))
     snapshot = Snapshot(
@@ -80,7 +80,7 @@ def read_claim(change: Change, turn: Turn) -> Claim:
         summary=story.summary,
         history=story.turns,
         turns_in_story=state.turns_in_story,
-        facts=list(Fact.objects.filter(room=room).values_list("text", flat=True)),
+        facts=facts_of(room.pk),
     )
     return Claim(turn.pk, snapshot, trace, room.language, running, state.last_event)
 

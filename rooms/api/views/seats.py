@@ -9,8 +9,8 @@ from rooms.actions import seats
 from rooms.api.access import RoomView
 from rooms.api.shapes import Shape, read
 from rooms.keys import room_url, seat_url
-from rooms.live.view import seats_of
 from rooms.models import Seat
+from rooms.rows import seats_of
 
 
 class SeatSerializer(serializers.ModelSerializer[Seat]):

@@ -53,15 +53,16 @@ class CompatibleModel(OpenAIChatModel):
 
 
 class DirectCompletions(AsyncCompletions):
-    async def create(self, *, messages: Any, extra_body: Any = None, **options: Any) -> Any:  # type: ignore[override]
-        """The SDK walks each message against every type of message, only to find that it is plain JSON already."""
-        return await super().create(messages=[], extra_body={**(extra_body or {}), "messages": messages}, **options)
+    async def create(self, *, messages: Any, extra_body: Any = None, **options: Any) -> Any:
+        """The SDK would walk each message and tool against its types, only to find that it is plain JSON already."""
+        body = {"messages": messages} | ({"tools": tools} if (tools := options.pop("tools", None)) else {})
+        return await super().create(messages=[], extra_body=body | (extra_body or {}), **options)
 
 
 def build_model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
     base_url = root_of(endpoint, "/chat/completions") or "https://api.openai.com/v1"
     client = AsyncOpenAI(api_key=NO_KEY, base_url=base_url, http_client=http, max_retries=0)
-    client.chat.completions = DirectCompletions(client)
+    client.chat.completions = DirectCompletions(client)  # type: ignore[misc]
     return SERVICES.get(client.base_url.host, compatible)(endpoint.model, client)
 
 

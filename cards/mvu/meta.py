@@ -34,7 +34,7 @@ def read_meta(meta: JsonValue) -> Shape:
     shape = Shape()
     if not isinstance(meta, dict):
         return shape
-    if isinstance(extensible := meta.get("extensible"), bool):
+    if isinstance(extensible := meta.get("extensible", False if meta.get("required") else None), bool):
         shape["closed"] = not extensible and meta.get("recursiveExtensible") is not True
     if isinstance(required := meta.get("required"), list):
         shape["required"] = [str(key) for key in required]

@@ -68,7 +68,7 @@ class RehearsalKeeper:
             return Answer("", calls)
         sentences = [self.tell(result) for result in results] or [self.random.choice(stillness())]
         facts = {"actor": self.ledger.snapshot.actor.name, "time": self.ledger.world.clock}
-        text = " ".join([*sentences, _("What do you do?")]) % {name: inert(value) for name, value in facts.items()}
+        text = " ".join(sentences) % {name: inert(value) for name, value in facts.items()}
         on_text(text)
         return Answer(text)
 
@@ -77,7 +77,7 @@ class RehearsalKeeper:
         if span := time_for(text):
             wanted["game_clock"] = json.dumps({"action": "advance", "value": span})
         if skill := skill_for(text):
-            wanted["skill_check"] = json.dumps({"skill_name": skill, "target": TARGET})
+            wanted["skill_check"] = json.dumps({"skill_name": skill, "target": TARGET}, ensure_ascii=False)
         return [ToolCall(name, name, arguments) for name, arguments in wanted.items()]
 
     def tell(self, result: ToolResult) -> str:

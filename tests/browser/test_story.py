@@ -102,3 +102,11 @@ def test_new_text_leaves_a_reader_who_scrolled_back_where_they_are(table, sit):
     assert reading.bounding_box()["y"] == top
     ada.page.get_by_role("button", name="New below").click()
     expect(ada.replies.last.locator("p").last).to_be_in_viewport()
+
+
+def test_turning_a_phone_keeps_the_newest_line_in_view(sit, table):
+    write_history(table.room, 10)
+    ada = sit()
+    for width, height in ((360, 740), (740, 360), (360, 740)):
+        ada.page.set_viewport_size({"width": width, "height": height})
+        expect(ada.replies.last.locator("p").last).to_be_in_viewport()

@@ -43,3 +43,10 @@ def test_the_failing_handler_loses_only_its_line():
     turn = play(BELL)
     assert turn.narrations == ["A bell rings."]
     assert "The rope snaps." in turn.warnings
+
+
+def test_the_chinese_reference_has_the_same_examples_and_figures():
+    def facts(text):
+        return re.findall(r"```js\n//.*?\n(.*?)```", text, re.DOTALL), set(re.findall(r"\d[\d,]*\d", text))
+
+    assert facts((Path(__file__).parents[2] / "docs/hooks.zh.md").read_text(encoding="utf-8")) == facts(REFERENCE)

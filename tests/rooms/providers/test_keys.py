@@ -115,3 +115,14 @@ def test_an_unusable_proxy_is_named_without_its_password(keeper, server, monkeyp
 
     assert "proxy" in message
     assert "secret" not in message
+
+
+@only("compatible")
+def test_a_model_elsewhere_is_reached_through_the_proxy(keeper, server, monkeypatch):
+    monkeypatch.setattr(clients, "LOOPBACK", set())
+    monkeypatch.setenv("http_proxy", server.origin)
+    monkeypatch.setenv("no_proxy", "")
+
+    keeper.plays("Rain.")
+
+    assert server.requests[0].path == f"{server.url}/chat/completions"

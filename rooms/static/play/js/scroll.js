@@ -8,6 +8,7 @@ export class Scroll {
   #scroller = byId("scroller");
   #latest = byId("latest");
   #top = 0;
+  #width = 0;
   isFollowing = true;
 
   constructor() {
@@ -60,13 +61,15 @@ export class Scroll {
   }
 
   #notePosition() {
-    const top = this.#scroller.scrollTop;
+    const { scrollTop: top, clientWidth: width } = this.#scroller;
     if (this.#isAtEnd()) {
       this.isFollowing = true;
       this.#latest.hidden = true;
-    } else if (top < this.#top) {
+    } else if (top < this.#top && width === this.#width) {
+      // At another width it was the reflowing text that moved, as when a phone is turned.
       this.isFollowing = false;
     }
     this.#top = top;
+    this.#width = width;
   }
 }

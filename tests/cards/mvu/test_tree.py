@@ -71,7 +71,7 @@ def test_importing_again_adds_keys_and_keeps_progress():
     tree = read_initial('{hp: [9, "old"], npc: {a: 1}, bag: ["rope"]}')
     tree.apply(Write("set", ("hp",), 2))
     tree.apply(Write("insert", ("bag",), "map"))
-    tree.adopt(read_initial('{hp: [9, "new"], npc: {$meta: {required: ["a"]}, a: 5, b: [1, "x"]}, bag: ["a", "b"]}'))
+    tree.adopt(read_initial('{hp: [9, "new"], npc: {$meta: {extensible: true, required: ["a"]}, a: 5, b: [1, "x"]}, bag: ["a", "b"]}'))
     assert tree.data == {"hp": [2, "new"], "npc": {"a": 1, "b": [1, "x"]}, "bag": ["rope", "map"]}
     assert tree.described == [("hp",), ("npc", "b")]
     with pytest.raises(Refusal, match="requires"):
@@ -134,3 +134,9 @@ def test_any_writes_leave_a_tree_that_can_be_stored_and_read(writes):
     loaded = Tree.load(*json.loads(json.dumps([tree.data, tree.shape], allow_nan=False)))
     assert loaded.described == tree.described
     assert all(loaded.get(path) == value for path, value in tree.leaves())
+
+
+def test_required_keys_alone_close_a_container():
+    tree = read_initial('{npc: {$meta: {required: ["a"]}, a: 1}}')
+    with pytest.raises(Refusal, match="gain or lose"):
+        tree.apply(Write("set", ("npc", "b"), 2))

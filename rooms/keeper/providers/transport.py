@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from functools import cached_property
+from weakref import WeakSet
 
 import aiohttp
 import httpx2
@@ -18,11 +19,11 @@ LONGEST_PAUSE = 0.5
 
 
 class Body(httpx2.AsyncByteStream):
-    open_streams = 0
+    streaming: WeakSet["Body"] = WeakSet()
 
     def __init__(self, response: aiohttp.ClientResponse) -> None:
         self.response = response
-        Body.open_streams += 1
+        Body.streaming.add(self)
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         content = self.response.content
@@ -31,7 +32,7 @@ class Body(httpx2.AsyncByteStream):
                 yield data
                 # The end of the reply cuts the pause short, so it adds nothing to a turn.
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(min(PAUSE_PER_STREAM * Body.open_streams, LONGEST_PAUSE)):
+                    async with asyncio.timeout(min(PAUSE_PER_STREAM * len(Body.streaming), LONGEST_PAUSE)):
                         if not content.exception():
                             await content.wait_eof()
         except aiohttp.ClientError as error:
@@ -40,7 +41,7 @@ class Body(httpx2.AsyncByteStream):
             raise httpx2.ReadError(type(error).__name__) from None
 
     async def aclose(self) -> None:
-        Body.open_streams -= 1
+        Body.streaming.discard(self)
         self.response.release()
 
 

@@ -71,7 +71,8 @@ def test_importing_again_adds_keys_and_keeps_progress():
     tree = read_initial('{hp: [9, "old"], npc: {a: 1}, bag: ["rope"]}')
     tree.apply(Write("set", ("hp",), 2))
     tree.apply(Write("insert", ("bag",), "map"))
-    tree.adopt(read_initial('{hp: [9, "new"], npc: {$meta: {extensible: true, required: ["a"]}, a: 5, b: [1, "x"]}, bag: ["a", "b"]}'))
+    npc = '{$meta: {extensible: true, required: ["a"]}, a: 5, b: [1, "x"]}'
+    tree.adopt(read_initial(f'{{hp: [9, "new"], npc: {npc}, bag: ["a", "b"]}}'))
     assert tree.data == {"hp": [2, "new"], "npc": {"a": 1, "b": [1, "x"]}, "bag": ["rope", "map"]}
     assert tree.described == [("hp",), ("npc", "b")]
     with pytest.raises(Refusal, match="requires"):

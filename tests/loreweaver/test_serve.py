@@ -20,6 +20,12 @@ def test_the_first_run_prints_a_login_and_a_demo_once(tmp_path):
         assert play_the_demo(server).reply
 
 
+def test_a_console_that_cannot_show_chinese_still_gets_the_link(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    with ServerProcess(**new_site(tmp_path), locale="zh") as server:
+        assert play_the_demo(server).reply
+
+
 def test_behind_a_tls_proxy_links_cookies_and_logins_work(tmp_path):
     with ServerProcess(**new_site(tmp_path), public_url=PUBLIC) as server, web() as proxy:
         login = f"{server.url}/admin/login/"

@@ -11,7 +11,7 @@ import django
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 django.setup()
 
-from tests.support.processes import ServerProcess  # noqa: E402
+from tests.support.processes import ServerProcess, environment_with  # noqa: E402
 from tests.support.visitor import play_the_demo, web  # noqa: E402
 
 
@@ -25,7 +25,7 @@ def check(program):
         assert play_the_demo(server).of_type("ui"), server.log
     with tempfile.TemporaryDirectory() as folder:
         for action in ("new", "test"):
-            subprocess.run([program, "hooks", action, "lamp"], cwd=folder, check=True)
+            subprocess.run([program, "hooks", action, "lamp"], cwd=folder, env=environment_with({}), check=True)
     print(f"{program} serves the demo.")
 
 

@@ -7,6 +7,7 @@ import random
 import re
 import statistics
 import time
+from collections import Counter
 from contextlib import ExitStack, suppress
 
 import psutil
@@ -15,7 +16,7 @@ from django.db import connection
 from websockets.asyncio.client import connect
 
 from loreweaver.listening import make_room_for_sockets
-from rooms.models import Turn
+from rooms.models import RoomState, Turn
 from tests.benchmarks.harness import HOOKS, PROSE, database, model_apart, tree_of
 from tests.support.model_server import Stream
 from tests.support.processes import ServerProcess
@@ -95,27 +96,45 @@ async def measure(servers, keys, minutes):
     start, beats, turns = time.monotonic(), random.Random(1), minutes * 60 // TURN_SECONDS
     playing = (play(sockets, start + beats.uniform(0, TURN_SECONDS), turns) for sockets in rooms)
     samples, *results = await asyncio.gather(watch(servers, minutes), *playing)
-    return samples, [turn for room in results for turn in room]
+    return samples, [turn for beat in zip(*results, strict=True) for turn in beat]
+
+
+def fifths(values):
+    parts = [values[len(values) * part // 5 : len(values) * (part + 1) // 5] for part in range(5)]
+    return [part for part in parts if len(part)]
+
+
+def p95_of(values):
+    return statistics.quantiles(values, n=20)[-1]
 
 
 def report(samples, results, log):
     added, whole = zip(*results, strict=True)
-    median, p95 = statistics.median(added), statistics.quantiles(added, n=20)[-1]
+    median, p95 = statistics.median(added), p95_of(added)
     cpu, memory = zip(*samples, strict=True)
-    fifths = [memory[len(memory) * part // 5 : len(memory) * (part + 1) // 5] for part in range(5)]
+    warnings = Counter(each["message"] for turn in Turn.objects.values_list("warnings", flat=True) for each in turn)
     print(f"  Turns: {len(results)}. With a lost or misordered frame: {whole.count(False)} (target: 0)")
-    print(f"  Turns with a warning: {sum(map(bool, Turn.objects.values_list('warnings', flat=True)))} (target: 0)")
+    print(f"  Warnings in the traces: {warnings.total()} (target: 0)", *warnings.most_common(3))
     print(f"  Warnings and errors in the log: {len(re.findall(' (WARNING|ERROR) ', log))} (target: 0)")
     print(f"  Time added: median {median * 1000:.0f} ms, p95 {p95 * 1000:.0f} ms", end=" ")
     print(f"= {p95 / MODEL_SECONDS:.1%} of the model's (target: under 10%)")
+    print("  p95 in each fifth of the run:", *(f"{p95_of(part) * 1000:.0f}" for part in fifths(added)), "ms")
     print(f"  Server CPU, without workers: {(cpu[-1] - cpu[0]) / (15 * (len(cpu) - 1)):.0%} of a core")
-    print("  Memory in each fifth of the run:", *(f"{statistics.median(part):.0f}" for part in fifths if part), end=" ")
+    print("  Memory in each fifth:", *(f"{statistics.median(part):.0f}" for part in fifths(memory)), end=" ")
     print(f"MiB; at most {max(memory):.0f} MiB (target: flat, and under 1,024)")
+
+
+def give_history(turns):
+    """So that a short run can show the prompts that a long one reaches."""
+    for room_id in RoomState.objects.values_list("room_id", flat=True):
+        past = {"room_id": room_id, "status": Turn.Status.DONE, "actor": "Player 0", "text": "Step", "reply": REPLY}
+        Turn.objects.bulk_create(Turn(number=number + 1, **past) for number in range(turns))
+    RoomState.objects.update(last_turn=turns, turns_in_story=turns)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in {"rooms": 200, "minutes": 20, "processes": 1}.items():
+    for name, default in {"rooms": 200, "minutes": 20, "processes": 1, "history": 0}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
     print(f"Load on {connection.display_name}: {vars(options)}", flush=True)
@@ -126,6 +145,7 @@ def main():
             table = Table("", model, keeper)
             table.install(HOOKS, description=PROSE * 20, tree=tree_of(500))
             keys.append([table.invite(f"Player {number}")["key"] for number in range(PLAYERS)])
+        give_history(options.history)
         site = same_site(model) | {"max_sockets_per_address": PLAYERS * options.rooms}
         servers = [stack.enter_context(ServerProcess(**site)) for _ in range(options.processes)]
         samples, results = uvloop.run(measure(servers, keys, options.minutes))

@@ -1,11 +1,12 @@
 """Runs short database work for the event loop, on threads that keep their connections."""
 
 import asyncio
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from threading import Barrier
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from asgiref.sync import sync_to_async
 from django.db import connection
@@ -16,10 +17,36 @@ Result = TypeVar("Result")
 # SQLite has one writer, and a queue is fairer than its busy-waiting.
 THREAD_COUNT = 1 if connection.vendor == "sqlite" else 4
 threads = ThreadPoolExecutor(THREAD_COUNT, thread_name_prefix="database")
+urgent: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
 
 
 async def in_database(work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-    return await sync_to_async(connected, thread_sensitive=False, executor=threads)(partial(work, *args, **kwargs))
+    return await sync_to_async(in_turn, thread_sensitive=False, executor=threads)(partial(work, *args, **kwargs))
+
+
+async def in_database_first(work: Callable[[], Result]) -> Result:
+    """Goes ahead of the queue. A server that has fallen behind must still renew its leases, or pass for dead."""
+    outcome: Future[Result] = Future()
+    urgent.append((work, outcome))
+    threads.submit(run_urgent)
+    return await asyncio.wrap_future(outcome)
+
+
+def run_urgent() -> None:
+    try:
+        work, outcome = urgent.popleft()
+    except IndexError:
+        return
+    if outcome.set_running_or_notify_cancel():
+        try:
+            outcome.set_result(connected(work))
+        except Exception as error:
+            outcome.set_exception(error)
+
+
+def in_turn(work: Callable[[], Result]) -> Result:
+    run_urgent()
+    return connected(work)
 
 
 def connected(work: Callable[[], Result]) -> Result:

@@ -4,11 +4,12 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 
 from django.db import Error as DatabaseError
 
 from hooks.sandbox import pool
-from rooms.database import close_connections, in_database
+from rooms.database import close_connections, in_database, in_database_first
 from rooms.keeper import providers
 from rooms.live import presence
 from rooms.live.hub import hub
@@ -26,9 +27,10 @@ async def running() -> AsyncIterator[None]:
     hub.start()
     runner.start()
     chores = [
+        asyncio.create_task(every(2, runner.renew)),
         asyncio.create_task(every(2, runner.sweep)),
-        asyncio.create_task(every(2, hub.poll)),
-        asyncio.create_task(every(5, lambda: in_database(presence.renew, dict(presence.open_sockets)))),
+        asyncio.create_task(every(1, hub.poll)),
+        asyncio.create_task(every(5, lambda: in_database_first(partial(presence.renew, dict(presence.open_sockets))))),
         asyncio.create_task(every(600, lambda: in_database(forget_lapsed_allowances))),
     ]
     try:

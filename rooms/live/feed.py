@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 
 from django.db import Error as DatabaseError
 
@@ -42,6 +43,8 @@ class Feed:
         # The last event handed on, and the view as of then. None until the first listener comes.
         self.seq: int | None = None
         self.view: View | None = None
+        # The database's last event at the latest poll.
+        self.expected = 0
         # The running turn so far, for those who join in the middle of it.
         self.draft: list[Glimpse] = []
         self.jobs: asyncio.Queue[Callable[[], Awaitable[None]]] = asyncio.Queue()
@@ -88,16 +91,22 @@ class Feed:
     async def receive(self, message: Notice | Glimpse) -> None:
         if self.seq is None:
             return
-        if message.after > self.seq:
-            await self.catch_up()
+        await self.reach(message.after)
         if isinstance(message, Glimpse):
             self.show(message)
         elif message.after == self.seq:
             self.deliver(message)
 
-    async def check(self, last_event: int | None) -> None:
-        """Catches up if the database is ahead, as it is after a notice was lost on its way here."""
-        if last_event is None or last_event > (self.seq or 0):
+    def expect(self, last_event: int | None) -> None:
+        """A notice has until the next poll to come. Catching up at once would overtake the drafts on their way here."""
+        overdue, self.expected = self.expected, last_event or 0
+        if last_event is None:
+            self.schedule(self.catch_up)
+        elif overdue > (self.seq or 0):
+            self.schedule(partial(self.reach, overdue))
+
+    async def reach(self, event: int) -> None:
+        if event > (self.seq or 0):
             await self.catch_up()
 
     async def catch_up(self) -> None:

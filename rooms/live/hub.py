@@ -54,8 +54,7 @@ class Hub:
         if feeds := list(self.feeds.values()):
             latest = await in_database(last_events, [feed.room_id for feed in feeds])
             for feed in feeds:
-                if latest.get(feed.room_id) != feed.seq:
-                    feed.schedule(partial(feed.check, latest.get(feed.room_id)))
+                feed.expect(latest.get(feed.room_id))
 
 
 hub = Hub()

@@ -4,6 +4,7 @@ import asyncio
 import contextvars
 import logging
 from contextlib import suppress
+from functools import partial
 
 from django.db import Error as DatabaseError
 from django.utils import translation
@@ -11,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from hooks.errors import Refusal
 from rooms import frames
-from rooms.database import in_database
+from rooms.database import in_database, in_database_first
 from rooms.frames import Frame, encode
 from rooms.keeper.narrator import NarratorFailure
 from rooms.live.hub import hub
@@ -60,9 +61,11 @@ class Runner:
         if self.loop and (task := self.playing.get(turn_id)):
             self.loop.call_soon_threadsafe(task.cancel)
 
-    async def sweep(self) -> None:
-        for turn_id in await in_database(renew_leases, list(self.playing)):
+    async def renew(self) -> None:
+        for turn_id in await in_database_first(partial(renew_leases, list(self.playing))):
             self.abandon(turn_id)
+
+    async def sweep(self) -> None:
         await in_database(fail_lapsed_turns)
         for room_id in await in_database(rooms_waiting):
             self.wake(room_id)

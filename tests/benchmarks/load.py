@@ -27,7 +27,7 @@ PLAYERS = 4
 TURN_SECONDS = 15
 MODEL_SECONDS = 3
 REPLY = (PROSE * 13)[:999] + "."
-ORDER = re.compile(r"narrative turn_status (narrative_delta )+narrative ui turn_status state")
+ORDER = "narrative turn_status narrative_delta narrative ui turn_status state"
 
 
 async def read_until(socket, **wanted):
@@ -41,13 +41,16 @@ async def read_turn(socket):
     return Frames(await read_until(socket, status="idle") + await read_until(socket, type="state"))
 
 
-def is_whole(frames, words):
+def fault_in(frames, words):
+    """What is wrong with one player's frames of a turn, if anything."""
     numbers = [frame["seq"] for frame in frames if "seq" in frame]
-    return (
-        bool(ORDER.fullmatch(" ".join(frames.types)))
-        and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
-        and (frames.draft, frames.lines) == (REPLY, [words, f"{REPLY}\n\n1 changed."])
-    )
+    if (types := re.sub("(narrative_delta )+", "narrative_delta ", " ".join(frames.types))) != ORDER:
+        return types
+    if numbers != list(range(numbers[0], numbers[0] + len(numbers))):
+        return "a gap in the numbers"
+    if frames.lines != [words, f"{REPLY}\n\n1 changed."]:
+        return "wrong lines"
+    return None if frames.draft == REPLY else "part of the draft is missing"
 
 
 async def seat_players(urls, keys):
@@ -62,14 +65,15 @@ async def seat_players(urls, keys):
 
 
 async def play(sockets, start, turns):
-    """For each turn: the time added until its last player had all of it, and whether all had it whole."""
+    """For each turn: the time added until its last player had all of it, and the first fault that any of them saw."""
     results = []
     for number in range(turns):
         await asyncio.sleep(start + number * TURN_SECONDS - time.monotonic())
         words, sent = f"Step {number}", time.monotonic()
         await sockets[number % PLAYERS].send(json.dumps({"type": "input", "text": words}))
         seen = await asyncio.wait_for(asyncio.gather(*map(read_turn, sockets)), 120)
-        results.append((time.monotonic() - sent - MODEL_SECONDS, all(is_whole(frames, words) for frames in seen)))
+        added, faults = time.monotonic() - sent - MODEL_SECONDS, (fault_in(frames, words) for frames in seen)
+        results.append((added, next(filter(None, faults), None)))
     return results
 
 
@@ -109,11 +113,11 @@ def p95_of(values):
 
 
 def report(samples, results, log):
-    added, whole = zip(*results, strict=True)
+    added, faults = [seconds for seconds, _ in results], Counter(fault for _, fault in results if fault)
     median, p95 = statistics.median(added), p95_of(added)
     cpu, memory = zip(*samples, strict=True)
     warnings = Counter(each["message"] for turn in Turn.objects.values_list("warnings", flat=True) for each in turn)
-    print(f"  Turns: {len(results)}. With a lost or misordered frame: {whole.count(False)} (target: 0)")
+    print(f"  Turns: {len(results)}. With a lost or misordered frame: {faults.total()} (target: 0)", *faults.items())
     print(f"  Warnings in the traces: {warnings.total()} (target: 0)", *warnings.most_common(3))
     print(f"  Warnings and errors in the log: {len(re.findall(' (WARNING|ERROR) ', log))} (target: 0)")
     print(f"  Time added: median {median * 1000:.0f} ms, p95 {p95 * 1000:.0f} ms", end=" ")

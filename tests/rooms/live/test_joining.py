@@ -1,6 +1,10 @@
 """Whenever a client joins, it ends up with the same story as everyone else."""
 
+import asyncio
+import time
+
 from rooms.live import transcript
+from rooms.live.feed import Feed
 from rooms.live.hub import hub
 from tests.support.model_server import Hold, call
 
@@ -82,3 +86,24 @@ def test_the_transcript_downloads_as_markdown_that_holds_no_markup_of_anyone_els
         "# Harbour\n\n**Ada**\n\n\\# \\<b\\>\\[hi\\](x)\n\n> Ada rolls 2d1 = 2.\n\n"
         "**Keeper**\n\n*Fog.* !&#91;x](http://x) &lt;img>\n"
     )
+
+
+def test_a_poll_does_not_overtake_a_draft_that_is_on_its_way(table, monkeypatch):
+    delayed, receive = [], hub.receive
+    monkeypatch.setattr(hub, "receive", delayed.append)
+    # Polls stop, so that exactly one falls between the commit and its notices.
+    expect = Feed.expect
+    monkeypatch.setattr(Feed, "expect", lambda feed, last_event: None)
+    table.model.replies("Fog rolls in.")
+    table.player.send(type="input", text="I wait.")
+    while not any('"idle"' in line.text for notice in delayed for line in getattr(notice, "lines", [])):
+        time.sleep(0.02)
+
+    async def poll_then_deliver():
+        expect(hub.feeds[table.room.pk], delayed[-1].through)
+        for message in delayed:
+            receive(message)
+
+    asyncio.run_coroutine_threadsafe(poll_then_deliver(), hub.loop).result()
+
+    assert table.player.read_turn().draft == "Fog rolls in."

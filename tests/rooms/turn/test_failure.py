@@ -1,11 +1,16 @@
 """A turn that does not finish applies nothing, and keeps its input."""
 
+import asyncio
+import time
 from datetime import timedelta
 
 from django.utils import timezone
 
+from rooms.database import THREAD_COUNT, in_database
 from rooms.models import Turn
 from rooms.turn import play
+from rooms.turn.claim import LEASE
+from rooms.turn.runner import runner
 from tests.support.model_server import Fail, Hold, Reply, call
 
 SPEND = [
@@ -100,6 +105,25 @@ def test_a_dead_servers_turn_fails_and_the_queue_plays_on(table, server):
     ada = table.rejoin(table.player.seat)
     assert "Morning." in ada.on_join.lines or ada.read_until(type="narrative", text="Morning.")
     assert [turn["status"] for turn in table.get("turns/")["results"]] == ["done", "failed"]
+
+
+def test_a_long_queue_for_the_database_does_not_let_a_lease_lapse(table):
+    table.model.replies(hold := Hold())
+    table.player.send(type="input", text="One.")
+    hold.wait()
+    first_lease = Turn.objects.get().lease_until
+
+    async def crowd():
+        await asyncio.gather(*(in_database(time.sleep, 0.1) for _ in range(THREAD_COUNT * LEASE.seconds * 30)))
+
+    crowding = asyncio.run_coroutine_threadsafe(crowd(), runner.loop)
+    while Turn.objects.get().lease_until < first_lease + timedelta(seconds=3) and not crowding.done():
+        time.sleep(0.1)
+
+    assert crowding.cancel(), "The lease waited for the whole queue."
+    hold.release()
+    table.player.read_turn()
+    assert table.last_turn["status"] == "done"
 
 
 def test_a_bug_of_ours_fails_one_turn_and_not_the_room(table, monkeypatch):

@@ -1,6 +1,7 @@
 import errno
 import gc
 import socket
+import sys
 from argparse import ArgumentParser
 from contextlib import suppress
 from typing import Any
@@ -36,8 +37,7 @@ class Command(BaseCommand):
         ready = _("Loreweaver is running. Admin: %(url)s") % {"url": origin + reverse("admin:index")}
 
         def on_ready() -> None:
-            # What start-up loaded lives for good. Walking it in each full collection would stall every room.
-            gc.freeze()
+            shorten_pauses()
             self.say(ready)
 
         with suppress(KeyboardInterrupt):
@@ -46,6 +46,14 @@ class Command(BaseCommand):
     def say(self, line: str) -> None:
         self.stdout.write(line)
         self.stdout.flush()
+
+
+def shorten_pauses() -> None:
+    # A full collection stalls every room. What start-up loaded lives for good, and turns leave few cycles behind.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    # After each query, a database thread waits this long for a busy event loop to yield. The default is 5 ms.
+    sys.setswitchinterval(0.0005)
 
 
 def open_port(host: str, port: int) -> socket.socket:

@@ -86,6 +86,12 @@ def holdings(servers):
     return sum(sum(parent.cpu_times()[:2]) for parent in parents), memory / 2**20
 
 
+def stolen_between(before, after):
+    """Of the time in which a virtual machine wanted to run, the share that its host gave to others."""
+    spent = Counter(after._asdict()) - Counter(before._asdict())
+    return spent["steal"] / (spent.total() - spent["idle"] - spent["iowait"])
+
+
 async def watch(servers, minutes):
     samples = []
     for _ in range(4 * minutes - 1):
@@ -99,7 +105,9 @@ async def measure(servers, keys, minutes):
     # Each room keeps its own beat, so turns fall together by chance, as they would in life.
     start, beats, turns = time.monotonic(), random.Random(1), minutes * 60 // TURN_SECONDS
     playing = (play(sockets, start + beats.uniform(0, TURN_SECONDS), turns) for sockets in rooms)
+    before = psutil.cpu_times()
     samples, *results = await asyncio.gather(watch(servers, minutes), *playing)
+    print(f"  CPU that the host withheld from this machine: {stolen_between(before, psutil.cpu_times()):.0%}")
     return samples, [turn for beat in zip(*results, strict=True) for turn in beat]
 
 

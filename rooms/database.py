@@ -21,13 +21,15 @@ urgent: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
 
 
 async def in_database(work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-    return await sync_to_async(in_turn, thread_sensitive=False, executor=threads)(partial(work, *args, **kwargs))
+    return await sync_to_async(after_urgent, thread_sensitive=False, executor=threads)(partial(work, *args, **kwargs))
 
 
-async def in_database_first(work: Callable[[], Result]) -> Result:
+async def in_database_first(
+    work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+) -> Result:
     """Goes ahead of the queue. A server that has fallen behind must still renew its leases, or pass for dead."""
     outcome: Future[Result] = Future()
-    urgent.append((work, outcome))
+    urgent.append((partial(work, *args, **kwargs), outcome))
     threads.submit(run_urgent)
     return await asyncio.wrap_future(outcome)
 
@@ -44,7 +46,7 @@ def run_urgent() -> None:
             outcome.set_exception(error)
 
 
-def in_turn(work: Callable[[], Result]) -> Result:
+def after_urgent(work: Callable[[], Result]) -> Result:
     run_urgent()
     return connected(work)
 

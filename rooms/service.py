@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from functools import partial
 
 from django.db import Error as DatabaseError
 
@@ -30,7 +29,7 @@ async def running() -> AsyncIterator[None]:
         asyncio.create_task(every(2, runner.renew)),
         asyncio.create_task(every(2, runner.sweep)),
         asyncio.create_task(every(1, hub.poll)),
-        asyncio.create_task(every(5, lambda: in_database_first(partial(presence.renew, dict(presence.open_sockets))))),
+        asyncio.create_task(every(5, lambda: in_database_first(presence.renew, dict(presence.open_sockets)))),
         asyncio.create_task(every(600, lambda: in_database(forget_lapsed_allowances))),
     ]
     try:

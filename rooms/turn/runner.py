@@ -4,7 +4,6 @@ import asyncio
 import contextvars
 import logging
 from contextlib import suppress
-from functools import partial
 
 from django.db import Error as DatabaseError
 from django.utils import translation
@@ -62,7 +61,7 @@ class Runner:
             self.loop.call_soon_threadsafe(task.cancel)
 
     async def renew(self) -> None:
-        for turn_id in await in_database_first(partial(renew_leases, list(self.playing))):
+        for turn_id in await in_database_first(renew_leases, list(self.playing)):
             self.abandon(turn_id)
 
     async def sweep(self) -> None:

@@ -109,7 +109,7 @@ class HookSession:
             self.trace.add("imprint", event=TEMPLATE, writes=as_requests(rendering.rendered.writes), restart=restart)
         return rendering.rendered
 
-    async def take_imprint(self, writes: list[dict[str, Any]], restart: int | None) -> None:
+    async def apply_template_writes(self, writes: list[dict[str, Any]], restart: int | None) -> None:
         """Leaves the hooks as a recorded turn's templates did, without running those."""
         runtime = self.runtime
         runtime.writes += [Write(write["op"], tuple(write["path"]), write["value"]) for write in writes]

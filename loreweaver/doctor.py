@@ -20,7 +20,7 @@ from hooks.errors import Refusal
 from hooks.scripts import Script
 from rooms.actions.profiles import try_model
 from rooms.actions.scripts import switched_off
-from rooms.keeper.narrator import Endpoint
+from rooms.llm.narrator import Endpoint
 from rooms.models.profile import ModelProfile, default_endpoint
 
 # Enough for the largest upload, and a day of play.

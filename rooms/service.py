@@ -9,9 +9,9 @@ from django.db import Error as DatabaseError
 
 from hooks.sandbox import pool
 from rooms.database import close_connections, in_database, in_database_first
-from rooms.keeper import providers
 from rooms.live import presence
 from rooms.live.hub import hub
+from rooms.llm import providers
 from rooms.models.profile import default_endpoint
 from rooms.throttle import forget_lapsed_allowances
 from rooms.turn.runner import runner

@@ -3,9 +3,9 @@
 import asyncio
 
 from hooks.errors import Refusal
-from rooms.keeper.narrator import Answer, Endpoint, NarratorFailure, Prompt
-from rooms.keeper.providers import ModelNarrator, close_clients
 from rooms.keeper.tools import tool_specs
+from rooms.llm.narrator import Answer, Endpoint, NarratorFailure, Prompt
+from rooms.llm.providers import ModelNarrator, close_clients
 
 GREETING = Prompt("You narrate a tabletop game.", (), "Greet the players in one short sentence.")
 

@@ -13,8 +13,8 @@ from hooks.events import Event, ToolUse
 from hooks.session import Effects
 from hooks.values import clean_value
 from rooms.keeper.draft import Draft
-from rooms.keeper.narrator import Answer, Narrator, ToolCall, ToolResult
 from rooms.keeper.tools import find_tool
+from rooms.llm.narrator import Answer, Narrator, ToolCall, ToolResult
 from rooms.turn.ledger import Ledger
 
 MAX_TOOL_ROUNDS = 12

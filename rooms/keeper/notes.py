@@ -7,7 +7,7 @@ from string import Template
 
 from cards.declarations import Declaration
 from cards.mvu.literals import to_yaml
-from rooms.keeper.narrator import Exchange
+from rooms.llm.narrator import Exchange
 from rooms.turn.snapshot import Character, PastTurn
 from rooms.variables.world import World
 

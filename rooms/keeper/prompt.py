@@ -8,7 +8,7 @@ from cards.compose import Composed, Section
 from cards.tokens import cut_to_tokens, estimate_tokens
 from hooks.trace import Trace
 from rooms.keeper import notes
-from rooms.keeper.narrator import Exchange, Prompt, ToolSpec
+from rooms.llm.narrator import Exchange, Prompt, ToolSpec
 from rooms.turn.snapshot import PastTurn, Snapshot
 from rooms.variables.world import World
 

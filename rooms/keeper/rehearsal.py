@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from django.utils.translation import gettext as _
 
 from rooms.game.clock import AMOUNT
-from rooms.keeper.narrator import Answer, ToolCall, ToolResult
+from rooms.llm.narrator import Answer, ToolCall, ToolResult
 from rooms.turn.ledger import Ledger
 
 TARGET = 55

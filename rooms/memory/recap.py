@@ -6,9 +6,9 @@ from django.utils.translation import gettext as _
 from cards.mvu.reply import read_reply
 from cards.tokens import cut_to_tokens, estimate_tokens
 from hooks.errors import Refusal
-from rooms.keeper.narrator import Endpoint, NarratorFailure
 from rooms.keeper.notes import LANGUAGES
-from rooms.keeper.providers import complete
+from rooms.llm.narrator import Endpoint, NarratorFailure
+from rooms.llm.providers import complete
 from rooms.members import Member
 from rooms.memory.story import Story, as_text, read_story
 from rooms.models import RoomState

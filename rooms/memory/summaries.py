@@ -6,10 +6,10 @@ from cards.mvu.reply import read_reply
 from cards.tokens import cut_to_tokens, estimate_tokens
 from rooms.changes import changing
 from rooms.database import in_database
-from rooms.keeper.narrator import Endpoint, NarratorFailure, Usage
 from rooms.keeper.notes import LANGUAGES
 from rooms.keeper.prompt import Layout
-from rooms.keeper.providers import complete
+from rooms.llm.narrator import Endpoint, NarratorFailure, Usage
+from rooms.llm.providers import complete
 from rooms.memory.story import Story, as_text, read_story
 from rooms.models import RoomState, Seat, Summary, Turn
 from rooms.models.seat import first_player

@@ -5,7 +5,7 @@ from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from rooms.keeper.narrator import Endpoint
+from rooms.llm.narrator import Endpoint
 
 
 class ModelProfile(models.Model):

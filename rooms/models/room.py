@@ -6,7 +6,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from rooms.fields import JSONTextField
-from rooms.keeper.narrator import Endpoint
+from rooms.llm.narrator import Endpoint
 from rooms.models.profile import ModelProfile, default_endpoint
 
 LANGUAGE_CODES = {"en": "en", "zh": "zh-hans"}

@@ -14,8 +14,8 @@ from hooks.writes import Write
 from rooms import frames
 from rooms.frames import Frame
 from rooms.game.dice import Rolled, Throw, throw_dice
-from rooms.keeper.narrator import Usage
 from rooms.keeper.prompt import Layout
+from rooms.llm.narrator import Usage
 from rooms.turn.snapshot import Snapshot
 from rooms.variables.world import Edit, World
 

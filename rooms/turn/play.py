@@ -6,11 +6,11 @@ from cards.compose import compose
 from hooks.events import DiceRolled, Event, ReplyReady, TurnStart, VariablesChanged
 from hooks.session import Effects, HookSession
 from rooms.keeper.conversation import converse
-from rooms.keeper.narrator import Narrator, Prompt
 from rooms.keeper.prompt import PromptBuilder
-from rooms.keeper.providers import ModelNarrator
 from rooms.keeper.rehearsal import RehearsalKeeper
 from rooms.keeper.tools import tool_specs
+from rooms.llm.narrator import Narrator, Prompt
+from rooms.llm.providers import ModelNarrator
 from rooms.turn.ledger import Ledger
 
 

@@ -13,9 +13,9 @@ from hooks.errors import Refusal
 from rooms import frames
 from rooms.database import in_database, in_database_first
 from rooms.frames import Frame, encode
-from rooms.keeper.narrator import NarratorFailure
 from rooms.live.hub import hub
 from rooms.live.notices import Glimpse
+from rooms.llm.narrator import NarratorFailure
 from rooms.memory.summaries import fold, fold_point
 from rooms.turn.claim import Claim, claim_turn, renew_leases, rooms_waiting
 from rooms.turn.commit import ClaimLost, commit_turn, fail_lapsed_turns, fail_turn

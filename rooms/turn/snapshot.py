@@ -12,7 +12,7 @@ from hooks.scripts import Script
 from hooks.session import HookSession, Variables
 from hooks.trace import Trace
 from rooms.game.clock import date_and_time
-from rooms.keeper.narrator import Endpoint
+from rooms.llm.narrator import Endpoint
 from rooms.variables.world import World
 
 

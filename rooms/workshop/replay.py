@@ -76,7 +76,7 @@ async def fire_all(session: HookSession, events: list[Event], imprints: list[dic
         for event in events:
             # Templates run after the turn's start, and before all else.
             while imprints and not isinstance(event, TurnStart):
-                await session.take_imprint(**imprints.pop(0))
+                await session.apply_template_writes(**imprints.pop(0))
             await session.fire(event)
 
 

@@ -19,7 +19,7 @@ from hooks.scripts import Script
 from hooks.writes import Write
 from rooms.game.clock import read_face
 from rooms.game.dice import Throw, throw_dice
-from rooms.keeper.narrator import Answer, ToolCall, ToolResult
+from rooms.llm.narrator import Answer, ToolCall, ToolResult
 from rooms.turn.ledger import Ledger
 from rooms.turn.play import play_turn
 from rooms.turn.snapshot import Advice, Character, PastTurn, Snapshot

@@ -3,11 +3,11 @@
 from functools import cache
 
 from hooks.errors import Refusal
-from rooms.keeper.narrator import ToolSpec
 from rooms.keeper.tools.base import Tool
 from rooms.keeper.tools.memory import PinFact, SearchStory
 from rooms.keeper.tools.table import GameClock, RollDice, SkillCheck
 from rooms.keeper.tools.variables import AdjustStat, AdjustVariable, DefineVariable, GetStat, SetStat, SetVariable
+from rooms.llm.narrator import ToolSpec
 
 TOOLS: dict[str, type[Tool]] = {
     tool.name: tool

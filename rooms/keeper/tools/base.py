@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError, WithJsonSchema, model_validator
 
 from hooks.errors import Refusal
-from rooms.keeper.narrator import ToolSpec
+from rooms.llm.narrator import ToolSpec
 from rooms.turn.ledger import Ledger
 
 # Providers want one type for each argument, and models send what they like.

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rooms.keeper.narrator import Endpoint
+from rooms.llm.narrator import Endpoint
 from tests.support.model_server.formats import format_at
 from tests.support.model_server.moves import Fail, Raw, as_move
 

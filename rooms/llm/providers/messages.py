@@ -22,7 +22,7 @@ from pydantic_ai.models import Model
 from pydantic_ai.tools import ToolDefinition
 
 from hooks.values import clean_text
-from rooms.keeper.narrator import Prompt, ToolCall, ToolResult, ToolSpec, Usage
+from rooms.llm.narrator import Prompt, ToolCall, ToolResult, ToolSpec, Usage
 
 # Anthropic and Google refuse a message with no text.
 SILENCE = "…"

@@ -3,8 +3,8 @@ import sys
 
 PROBE = """
 import sys
-from rooms.keeper.narrator import Endpoint
-from rooms.keeper.providers import warm_up
+from rooms.llm.narrator import Endpoint
+from rooms.llm.providers import warm_up
 
 for endpoint in (None, Endpoint("anthropic", "scripted")):
     warm_up(endpoint)

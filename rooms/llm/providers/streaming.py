@@ -22,7 +22,7 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import StreamedResponse
 
 from hooks.values import clean_text
-from rooms.keeper.narrator import Endpoint, NarratorFailure
+from rooms.llm.narrator import Endpoint, NarratorFailure
 
 MAX_TEXT = 100_000
 # Reasoning and tool calls together, in characters.

@@ -21,8 +21,8 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 from pydantic_ai.providers.openrouter import OpenRouterProvider
 
-from rooms.keeper.narrator import Endpoint
-from rooms.keeper.providers.clients import NO_KEY, root_of
+from rooms.llm.narrator import Endpoint
+from rooms.llm.providers.clients import NO_KEY, root_of
 
 CHAT = OpenAIModelProfile(
     # Otherwise a stream that stops halfway passes for a whole reply.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from types import ModuleType
 
-from rooms.keeper.narrator import Answer, Endpoint, Narrator, Prompt, ToolResult, ToolSpec
+from rooms.llm.narrator import Answer, Endpoint, Narrator, Prompt, ToolResult, ToolSpec
 
 # Holds a provider only once its imports have finished, which sys.modules does not promise.
 _loaded: dict[str, ModuleType] = {}

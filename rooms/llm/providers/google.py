@@ -5,8 +5,8 @@ from pydantic_ai.models import Model
 from pydantic_ai.models.google import GoogleModel
 from pydantic_ai.providers.google import GoogleProvider
 
-from rooms.keeper.narrator import Endpoint
-from rooms.keeper.providers.clients import NO_KEY, root_of
+from rooms.llm.narrator import Endpoint
+from rooms.llm.providers.clients import NO_KEY, root_of
 
 
 def build_model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:

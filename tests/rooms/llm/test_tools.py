@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.rooms.providers.conftest import only
+from tests.rooms.llm.conftest import only
 from tests.support.model_server import Call, Fail, Reply, call
 from tests.support.model_server.formats import SIGNATURE
 

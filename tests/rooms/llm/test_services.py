@@ -2,8 +2,8 @@
 
 import json
 
-from rooms.keeper.narrator import Exchange, Prompt, Usage
-from tests.rooms.providers.conftest import only
+from rooms.llm.narrator import Exchange, Prompt, Usage
+from tests.rooms.llm.conftest import only
 from tests.support.model_server import Raw, Reply, call
 from tests.support.model_server.formats import SIGNATURE, OpenAI
 

@@ -1,9 +1,9 @@
 import asyncio
 import json
 
-from rooms.keeper.narrator import Exchange, Prompt, Usage
-from rooms.keeper.providers import complete, streaming
-from tests.rooms.providers.conftest import only
+from rooms.llm.narrator import Exchange, Prompt, Usage
+from rooms.llm.providers import complete, streaming
+from tests.rooms.llm.conftest import only
 from tests.support.model_server import Hold, Reply
 
 

@@ -11,11 +11,11 @@ from pydantic_ai.messages import ModelResponse, ToolCallPart
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
-from rooms.keeper.narrator import Answer, Endpoint, NarratorFailure, Prompt, ToolResult, ToolSpec
-from rooms.keeper.providers import failures, retries
-from rooms.keeper.providers.clients import BuildModel, model_for
-from rooms.keeper.providers.messages import call_of, cleaned, definition_of, opening_messages, results_message, usage_of
-from rooms.keeper.providers.streaming import Listener
+from rooms.llm.narrator import Answer, Endpoint, NarratorFailure, Prompt, ToolResult, ToolSpec
+from rooms.llm.providers import failures, retries
+from rooms.llm.providers.clients import BuildModel, model_for
+from rooms.llm.providers.messages import call_of, cleaned, definition_of, opening_messages, results_message, usage_of
+from rooms.llm.providers.streaming import Listener
 
 # Finish reasons of DeepSeek, vLLM, GLM and Gemini that the library does not know to be failures.
 ABANDONED = {"insufficient_system_resource", "abort", "aborted", "error", "network_error", "OTHER"}

@@ -3,9 +3,9 @@ import traceback
 
 import pytest
 
-from rooms.keeper.narrator import NarratorFailure
-from rooms.keeper.providers import clients
-from tests.rooms.providers.conftest import only
+from rooms.llm.narrator import NarratorFailure
+from rooms.llm.providers import clients
+from tests.rooms.llm.conftest import only
 from tests.support.model_server import Fail, ModelServer
 
 KEY = "sk-Zq81xWv7Lm03TtYb55Ke"

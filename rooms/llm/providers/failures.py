@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from pydantic_ai import exceptions as errors
 
 from hooks.values import clean_text
-from rooms.keeper.narrator import Endpoint, NarratorFailure
+from rooms.llm.narrator import Endpoint, NarratorFailure
 
 EXPECTED = (errors.AgentRunError, errors.UserError, httpx2.HTTPError, TimeoutError)
 

@@ -6,8 +6,8 @@ from pydantic_ai.models import Model
 from pydantic_ai.models.anthropic import AnthropicModel
 from pydantic_ai.providers.anthropic import AnthropicProvider
 
-from rooms.keeper.narrator import Endpoint
-from rooms.keeper.providers.clients import NO_KEY, root_of
+from rooms.llm.narrator import Endpoint
+from rooms.llm.providers.clients import NO_KEY, root_of
 
 
 def build_model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:

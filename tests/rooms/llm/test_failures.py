@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from rooms.keeper.providers import conversation
-from tests.rooms.providers.conftest import only
+from rooms.llm.providers import conversation
+from tests.rooms.llm.conftest import only
 from tests.support.model_server import Fail, Hold, Raw, Reply, Stream
 
 

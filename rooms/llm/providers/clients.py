@@ -11,9 +11,9 @@ from django.utils.translation import gettext as _
 from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model
 
-from rooms.keeper.narrator import Endpoint, NarratorFailure
-from rooms.keeper.providers.failures import explain
-from rooms.keeper.providers.transport import Transport
+from rooms.llm.narrator import Endpoint, NarratorFailure
+from rooms.llm.providers.failures import explain
+from rooms.llm.providers.transport import Transport
 
 BuildModel = Callable[[Endpoint, httpx2.AsyncClient], Model]
 

@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from rooms.keeper.narrator import NarratorFailure, Prompt, ToolResult, ToolSpec
-from rooms.keeper.providers import ModelNarrator, close_clients, openai, retries
+from rooms.llm.narrator import NarratorFailure, Prompt, ToolResult, ToolSpec
+from rooms.llm.providers import ModelNarrator, close_clients, openai, retries
 from tests.support.model_server import ModelServer
 
 DICE = ToolSpec(

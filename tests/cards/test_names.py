@@ -1,0 +1,31 @@
+import pytest
+
+from cards.names import find_by_name
+from hooks.errors import Refusal
+
+NAMES = ["Ann Lee", "Joanna", "Inès Roy", "The letter", "The letter, torn", "ROY", "Roy", "港务长的信", "🔑"]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "found"),
+    [
+        ("Roy", "Roy"),
+        ("ines", "Inès Roy"),
+        ("ＩＮＥＳ　ｒｏｙ", "Inès Roy"),
+        (" “the letter” ", "The letter"),
+        ("letter torn", "The letter, torn"),
+        ("ann", "Ann Lee"),
+        ("joa", "Joanna"),
+        ("港务长", "港务长的信"),
+        ("🔑", "🔑"),
+        ("map", None),
+        (" ", None),
+    ],
+)
+def test_any_unambiguous_part_finds_a_name(wanted, found):
+    assert find_by_name(wanted, NAMES, str) == found
+
+
+def test_an_ambiguous_part_is_refused_with_the_candidates():
+    with pytest.raises(Refusal, match="The letter; The letter, torn"):
+        find_by_name("letter", NAMES, str)

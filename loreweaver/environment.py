@@ -10,7 +10,9 @@ from filelock import FileLock
 from pydantic import (
     AnyHttpUrl,
     BaseModel,
+    Field,
     IPvAnyNetwork,
+    NonNegativeInt,
     PositiveInt,
     SecretStr,
     ValidationError,
@@ -27,6 +29,10 @@ class LanguageModel(BaseModel):
     context_tokens: PositiveInt = 128_000
     tools: bool = True
     timeout: PositiveInt = 120
+    max_output_tokens: PositiveInt | None = None
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    top_p: float | None = Field(default=None, ge=0, le=1)
+    reasoning_effort: Literal["", "none", "minimal", "low", "medium", "high", "xhigh"] = ""
 
 
 class Environment(BaseSettings):
@@ -52,6 +58,8 @@ class Environment(BaseSettings):
     inputs_per_minute: PositiveInt = 30
     max_sockets: PositiveInt = 4000
     max_sockets_per_address: PositiveInt = 1000
+    # The most tokens that a room may use in a day, unless it has a cap of its own. 0 means no cap.
+    daily_tokens: NonNegativeInt = 0
     traces_kept: PositiveInt = 200
     database_url: SecretStr = SecretStr("")
     redis_url: SecretStr = SecretStr("")

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+REASONING_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh")
+
 
 @dataclass(frozen=True)
 class Exchange:
@@ -18,6 +20,8 @@ class Prompt:
     system: str
     history: Sequence[Exchange]
     latest: str
+    # Replaces `system` if the model turns out to have no tools.
+    system_without_tools: str = ""
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,12 @@ class Endpoint:
     tools: bool = True
     # Seconds of silence after which a request is given up.
     timeout: float = 120
+    # These four are not sent while they are None or empty, so the provider's defaults apply.
+    max_output_tokens: int | None = None
+    temperature: float | None = None
+    top_p: float | None = None
+    # One of REASONING_EFFORTS.
+    reasoning_effort: str = ""
 
 
 class NarratorFailure(Exception):

@@ -7,10 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from hooks import events
-from hooks.effects import PER_TURN
+from hooks.effects import LOAD, PER_TURN
 from hooks.scripts import Script
 from hooks.session import HookSession, Variables
 from hooks.trace import Step, Trace
+
+FATAL_CODES = {"script_skipped", "load_failed", "time_limit", "memory_limit", "crashed"}
 
 SAMPLE_ROLLS = [
     events.Roll(tool="roll_dice", result="Ada rolled 2d6: 7.", total=7, expression="2d6", actor="Ada", outcome=None),
@@ -61,8 +63,8 @@ class Report:
 class QuietTrace(Trace):
     """Its warnings and log lines go to whoever asked for the run, and have no place in the server's log."""
 
-    def warn(self, message: str, *, script: str = "", event: str = "", line: int | None = None) -> None:
-        self.add("warning", script=script, event=event, message=message, line=line)
+    def warn(self, message: str, *, code: str = "", script: str = "", event: str = "", line: int | None = None) -> None:
+        self.add("warning", script=script, event=event, code=code, message=message, line=line)
 
     def log(self, text: str, *, script: str, event: str) -> None:
         self.add("log", script=script, event=event, text=text)
@@ -100,7 +102,7 @@ async def play(session: HookSession, samples: list[events.Event]) -> None:
         await session.load()
         for event in samples:
             # The samples do not make one turn, so they do not share its caps.
-            session.runtime.left = dict(PER_TURN)
+            session.runtime.remaining_calls = dict(PER_TURN)
             await session.fire(event)
 
 
@@ -108,9 +110,8 @@ def report_on(steps: list[Step]) -> Report:
     loads = [step.detail for step in steps if step.kind == "load"]
     warnings = [step for step in steps if step.kind == "warning"]
     loaded = bool(loads) and loads[-1]["outcome"] == "ok"
-    # Whatever stops a script from loading is its last warning.
     problems = [
-        Problem(step.detail["line"], step.detail["message"], not loaded and bool(step.script) and step is warnings[-1])
+        Problem(step.detail["line"], step.detail["message"], step.event == LOAD and step.detail["code"] in FATAL_CODES)
         for step in warnings
     ]
     return Report(loads[-1]["events"] if loaded else [], list(dict.fromkeys(problems)))

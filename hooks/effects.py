@@ -12,7 +12,7 @@ from hooks.errors import Refusal
 from hooks.events import EVENTS
 from hooks.paths import check_path, format_path
 from hooks.sandbox.protocol import Call, TextCall, UICall, WriteCall
-from hooks.trace import Author
+from hooks.trace import EffectStatus, ScriptTrace
 from hooks.ui import BLOCK, Block, Emission, Placement
 from hooks.values import clean_text, clean_value, cleaned
 from hooks.writes import Write
@@ -62,71 +62,74 @@ class Effects:
     denial: str | None = None
 
 
-class Ledger:
+class EffectCollector:
     """Gathers one dispatch's effects, within what earlier dispatches have left of the turn's caps."""
 
     def __init__(self, event: str, left: dict[str, int]) -> None:
         self.event = event
         # How many more calls of each kind can be accepted.
-        self.room = {kind: left.get(kind, 1) for kind in KINDS[event]}
+        self.remaining_calls = {kind: left.get(kind, 1) for kind in KINDS[event]}
         self.effects = Effects()
 
     def spend(self, left: dict[str, int]) -> None:
-        left.update({kind: count for kind, count in self.room.items() if kind in PER_TURN})
+        left.update({kind: count for kind, count in self.remaining_calls.items() if kind in PER_TURN})
 
-    def settle(self, calls: Sequence[Call], author: Author, *, failed: bool) -> None:
+    def settle(self, calls: Sequence[Call], trace: ScriptTrace, *, failed: bool) -> None:
         """Code that failed loses its effects. What it logged stays, since that helps to find the fault."""
         for call in calls:
             if call.kind == "excess":
-                self.drop(call.of, call.count, author, call.line)
+                self.drop(call.of, call.count, trace, call.line)
             elif call.kind == "on" or call.kind == "chat" or call.kind == "activewi":
                 continue
-            elif self.room.get(call.kind, 0) <= 0:
-                self.drop(call.kind, 1, author)
+            elif self.remaining_calls.get(call.kind, 0) <= 0:
+                self.drop(call.kind, 1, trace)
             elif call.kind == "notice":
-                self.room["notice"] -= 1
-                author.warn(call.text, call.line)
+                self.remaining_calls["notice"] -= 1
+                trace.warn(call.text, call.line, code="bad_call")
             elif failed and call.kind != "log":
-                author.effect(name_of(call), requested_by(call), None, "rolled back, because its code failed")
+                trace.effect(
+                    name_of(call), "rolled_back", requested_by(call), None, "rolled back, because its code failed"
+                )
             else:
-                self.accept(call, author)
+                self.accept(call, trace)
 
-    def drop(self, kind: str, count: int, author: Author, line: int | None = None) -> None:
+    def drop(self, kind: str, count: int, trace: ScriptTrace, line: int | None = None) -> None:
         if kind == "notice":
-            author.warn("Further warnings about single calls and fields were left out.")
+            trace.warn("Further warnings about single calls and fields were left out.", code="trace_full")
             return
         name = "A variable write" if kind == "write" else f"{kind}()"
         why = self.why_not(kind)
-        author.warn(f"{name} was dropped{f' {count} times' if count > 1 else ''}: {why}.", line)
-        author.effect(kind, None, None, f"dropped: {why}")
+        trace.warn(f"{name} was dropped{f' {count} times' if count > 1 else ''}: {why}.", line, code="effect_dropped")
+        trace.effect(kind, "dropped", None, None, f"dropped: {why}")
 
     def why_not(self, kind: str) -> str:
         if kind in ("on", "chat", "activewi"):
             return "there were too many"
-        if kind in self.room:
+        if kind in self.remaining_calls:
             return f"a turn allows {PER_TURN[kind]}" if kind in PER_TURN else "the first refusal stands"
         if self.event == LOAD:
             return "effects belong in a handler, not at the script's top level"
         return "it works only in hooks" if self.event == TEMPLATE else f"it works only in {ONLY_IN.get(kind)}"
 
-    def accept(self, call: TextCall | WriteCall | UICall, author: Author) -> None:
+    def accept(self, call: TextCall | WriteCall | UICall, trace: ScriptTrace) -> None:
         notes: list[str] = []
         requested = requested_by(call)
         applied: object
         if call.kind == "write":
-            applied = requested if self.take_write(call, author, notes) else None
+            applied = requested if self.take_write(call, trace, notes) else None
         elif call.kind == "emitUI":
             applied = self.take_ui(call, notes)
         else:
             applied = self.take_text(call, notes)
         if call.kind != "rewriteReply":
-            self.room[call.kind] -= 1
+            self.remaining_calls[call.kind] -= 1
         for note in notes:
-            author.warn(f"{name_of(call)}(): {note}.")
+            trace.warn(f"{name_of(call)}(): {note}.", code="effect_dropped" if applied is None else "effect_cut")
         if call.kind == "log":
-            author.log(str(applied))
+            trace.log(str(applied))
         else:
-            author.effect(name_of(call), requested, applied, "; ".join(notes))
+            status: EffectStatus = "dropped" if applied is None else "cut" if notes else "applied"
+            trace.effect(name_of(call), status, requested, applied, "; ".join(notes))
 
     def take_text(self, call: TextCall, notes: list[str]) -> str:
         text = call.text[: LENGTHS[call.kind]]
@@ -143,13 +146,13 @@ class Ledger:
                 text = self.effects.denial = text or DEFAULT_DENIAL
         return text
 
-    def take_write(self, call: WriteCall, author: Author, notes: list[str]) -> bool:
+    def take_write(self, call: WriteCall, trace: ScriptTrace, notes: list[str]) -> bool:
         try:
             path, value = check_path(call.path), clean_value(call.value)
         except Refusal as refusal:
             notes.append(f"the write was skipped. {str(refusal).rstrip('.')}")
             return False
-        self.effects.writes.append(Write(call.op, path, value, script=author.script, event=author.event))
+        self.effects.writes.append(Write(call.op, path, value, script=trace.script, event=trace.event))
         return True
 
     def take_ui(self, call: UICall, notes: list[str]) -> object:

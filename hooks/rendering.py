@@ -3,13 +3,13 @@
 from collections import deque
 
 from hooks import limits
-from hooks.effects import TEMPLATE, Ledger
+from hooks.effects import TEMPLATE, EffectCollector
 from hooks.errors import Refusal
 from hooks.runtime import Runtime
-from hooks.sandbox.interpreter import Breach, Interpreter, Vanished
+from hooks.sandbox.interpreter import Interpreter, LimitExceeded, WorkerLost
 from hooks.sandbox.protocol import ActivationCall, Answer, ChatCall
 from hooks.templates import Activation, Rendered, Template, TemplateContext
-from hooks.trace import Author
+from hooks.trace import ScriptTrace
 from hooks.values import check_tree, clean_value
 
 MAX_CALLS_OF_A_KIND = 500
@@ -21,27 +21,27 @@ class Rendering:
         self.context = context
         self.rendered = Rendered([], dict(context.chat_variables))
         # The interpreter that has been given the context.
-        self.briefed: Interpreter | None = None
+        self.has_context: Interpreter | None = None
 
     async def render(self, template: Template) -> str | None:
-        author = Author(self.runtime.trace, template.name, TEMPLATE)
+        trace = ScriptTrace(self.runtime.trace, template.name, TEMPLATE)
         while True:
             await self.runtime.ready()
-            ledger = Ledger(TEMPLATE, self.runtime.left)
+            collector = EffectCollector(TEMPLATE, self.runtime.remaining_calls)
             try:
-                await self.brief()
-                answer, seconds = await self.run(template, ledger)
-            except Vanished:
+                await self.send_context()
+                answer, seconds = await self.run(template, collector)
+            except WorkerLost:
                 continue
-            except Breach as breach:
-                author.ran("template", breach.seconds, "limit")
-                author.warn(f"The template {breach}, and was left out.")
+            except LimitExceeded as exceeded:
+                trace.ran("template", exceeded.seconds, "limit")
+                trace.warn(f"The template {exceeded}, and was left out.", code=exceeded.code)
                 return None
-            author.ran("template", seconds, "failed" if answer.failure else "ok")
-            return self.settle(answer, ledger, author)
+            trace.ran("template", seconds, "failed" if answer.failure else "ok")
+            return self.settle(answer, collector, trace)
 
-    async def brief(self) -> None:
-        if self.briefed is self.runtime.interpreter:
+    async def send_context(self) -> None:
+        if self.has_context is self.runtime.interpreter:
             return
         messages = self.context.messages
         latest = {message.role: message.text for message in messages}
@@ -62,10 +62,10 @@ class Rendering:
             "initial": dict(self.context.initial_variables),
         }
         await self.runtime.ask(request)
-        self.briefed = self.runtime.interpreter
+        self.has_context = self.runtime.interpreter
 
-    async def run(self, template: Template, ledger: Ledger) -> tuple[Answer, float]:
-        room = ledger.room | {
+    async def run(self, template: Template, collector: EffectCollector) -> tuple[Answer, float]:
+        room = collector.remaining_calls | {
             "chat": MAX_CALLS_OF_A_KIND,
             "activewi": MAX_CALLS_OF_A_KIND,
             "text": min(limits.MAX_RENDERED_LENGTH, self.runtime.text_left),
@@ -91,30 +91,30 @@ class Rendering:
         content = entries[question].content() if 0 <= question < len(entries) else ""
         return await self.runtime.ask({"op": "answer"}, used=used, template=content)
 
-    def settle(self, answer: Answer, ledger: Ledger, author: Author) -> str | None:
-        ledger.settle(answer.calls, author, failed=bool(answer.failure))
+    def settle(self, answer: Answer, collector: EffectCollector, trace: ScriptTrace) -> str | None:
+        collector.settle(answer.calls, trace, failed=bool(answer.failure))
         self.runtime.text_left -= len(answer.text)
-        self.runtime.keep(ledger)
+        self.runtime.keep(collector)
         if answer.failure:
-            author.warn(f"The template failed, and was left out. {answer.failure}", answer.line)
+            trace.warn(f"The template failed, and was left out. {answer.failure}", answer.line, code="template_failed")
             return None
-        self.rendered.writes += ledger.effects.writes
+        self.rendered.writes += collector.effects.writes
         self.rendered.activated += [
             Activation(call.index, call.force)
             for call in answer.calls
             if isinstance(call, ActivationCall) and 0 <= call.index < len(self.context.entries)
         ]
         if changes := {call.name: call for call in answer.calls if isinstance(call, ChatCall)}:
-            self.change_chat_variables(changes, author)
+            self.change_chat_variables(changes, trace)
         return answer.text
 
-    def change_chat_variables(self, changes: dict[str, ChatCall], author: Author) -> None:
+    def change_chat_variables(self, changes: dict[str, ChatCall], trace: ScriptTrace) -> None:
         variables = {name: value for name, value in self.rendered.chat_variables.items() if name not in changes}
         try:
             variables |= {name: clean_value(call.value) for name, call in changes.items() if not call.removed}
             check_tree(variables)
         except Refusal as refusal:
-            author.warn(f"Its changes to the chat variables were skipped. {refusal}")
-            self.briefed = None
+            trace.warn(f"Its changes to the chat variables were skipped. {refusal}", code="write_skipped")
+            self.has_context = None
         else:
             self.rendered.chat_variables = variables

@@ -8,14 +8,14 @@ from django.conf import settings
 from pydantic import JsonValue
 
 from hooks import limits
-from hooks.effects import LOAD, PER_TURN, Ledger
+from hooks.effects import LOAD, PER_TURN, EffectCollector
 from hooks.events import EVENTS
 from hooks.sandbox import pool
-from hooks.sandbox.interpreter import Breach, Interpreter, OutOfMemory, OutOfTime, Vanished
+from hooks.sandbox.interpreter import Interpreter, LimitExceeded, OutOfMemory, OutOfTime, WorkerLost
 from hooks.sandbox.protocol import Answer, Thrown
 from hooks.sandbox.workers import Unavailable
 from hooks.scripts import Script
-from hooks.trace import Author, Trace
+from hooks.trace import ScriptTrace, Trace
 from hooks.writes import Path, Write
 
 logger = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ class Variables:
 
 
 @dataclass(eq=False, slots=True)
-class Guest:
+class LoadedScript:
     """A script that is still taking part in the turn."""
 
     number: int
@@ -41,7 +41,7 @@ class Guest:
     # The event of each handler, as registered. None until the script has loaded.
     handlers: list[str] | None = None
 
-    def line_of(self, error: Thrown | Breach | None) -> int | None:
+    def line_of(self, error: Thrown | LimitExceeded | None) -> int | None:
         # An unclosed bracket is found on the line after the last.
         return min(error.line, self.script.source.count("\n") + 1) if error and error.line else None
 
@@ -52,30 +52,31 @@ def as_requests(writes: Sequence[Write]) -> list[dict[str, object]]:
 
 class Runtime:
     def __init__(self, scripts: Sequence[Script], variables: Variables, trace: Trace, seed: int, now_ms: int) -> None:
-        self.guests = [Guest(number, script) for number, script in enumerate(scripts)]
+        self.loaded_scripts = [LoadedScript(number, script) for number, script in enumerate(scripts)]
         self.variables = variables
         self.trace = trace
         self.seed = seed
         self.now_ms = now_ms
         self.offenders: set[str] = set()
         # How many more calls of each kind this turn allows, and the writes that it has accepted.
-        self.left = dict(PER_TURN)
+        self.remaining_calls = dict(PER_TURN)
         self.text_left = limits.MAX_RENDERED_PER_TURN
         self.writes: list[Write] = []
         self.seconds_left = limits.TURN_SECONDS
         self.starts = 0
-        self.inert = False
+        self.stopped = False
         self.interpreter: Interpreter | None = None
         # The script that took the interpreter past half of its memory.
-        self.hoarder: Guest | None = None
+        self.top_memory_user: LoadedScript | None = None
 
-    async def ready(self) -> None:
+    async def ready(self) -> Interpreter:
         """Returns with every remaining script loaded, or raises Unavailable."""
         while self.interpreter is None:
             await self.start()
-            for guest in list(self.guests):
+            for loaded in list(self.loaded_scripts):
                 if self.interpreter:
-                    await self.load(guest)
+                    await self.load(loaded)
+        return self.interpreter
 
     async def start(self) -> None:
         if not settings.ENABLE_JAVASCRIPT:
@@ -99,85 +100,102 @@ class Runtime:
         """Each start and each dispatch has its own, so what came before does not move its random numbers."""
         return (self.seed + occasion * 0x9E3779B9) % 2**32
 
-    async def load(self, guest: Guest) -> None:
-        author = Author(self.trace, guest.script.name, LOAD)
-        ledger = Ledger(LOAD, self.left)
-        room = ledger.room | {"on": limits.MAX_HANDLERS}
+    async def load(self, loaded: LoadedScript) -> None:
+        trace = ScriptTrace(self.trace, loaded.script.name, LOAD)
+        collector = EffectCollector(LOAD, self.remaining_calls)
+        room = collector.remaining_calls | {"on": limits.MAX_HANDLERS}
         try:
             answer = await self.ask(
-                {"op": "load", "script": guest.number, "source": guest.script.source, "room": room}, guest
+                {"op": "load", "script": loaded.number, "source": loaded.script.source, "room": room}, loaded
             )
-        except Vanished:
+        except WorkerLost:
             return
-        except Breach as breach:
-            author.ran("load", breach.seconds, "limit", events=[])
-            self.convict(self.hoarder_of(breach) or guest, guest, breach, LOAD, "It was skipped in this turn")
+        except LimitExceeded as exceeded:
+            trace.ran("load", exceeded.seconds, "limit", events=[])
+            self.disable_script(
+                self.memory_culprit(exceeded) or loaded, loaded, exceeded, LOAD, "It was skipped in this turn"
+            )
             return
         handlers = [call.event for call in answer.calls if call.kind == "on" and call.event in EVENTS]
         # Loading again after a restart would only repeat what the trace has.
-        if guest.handlers is None or answer.failure:
+        if loaded.handlers is None or answer.failure:
             events = [] if answer.failure else list(dict.fromkeys(handlers))
-            author.ran("load", answer.seconds, "failed" if answer.failure else "ok", events=events)
-            ledger.settle(answer.calls, author, failed=bool(answer.failure))
-            self.keep(ledger)
-        guest.handlers = handlers[: limits.MAX_HANDLERS]
+            trace.ran("load", answer.seconds, "failed" if answer.failure else "ok", events=events)
+            collector.settle(answer.calls, trace, failed=bool(answer.failure))
+            self.keep(collector)
+        loaded.handlers = handlers[: limits.MAX_HANDLERS]
         if answer.failure:
-            author.warn(f"The script did not load. {answer.failure}", guest.line_of(answer.error))
-            self.guests.remove(guest)
+            trace.warn(f"The script did not load. {answer.failure}", loaded.line_of(answer.error), code="load_failed")
+            self.loaded_scripts.remove(loaded)
 
     async def ask(
         self,
         request: Mapping[str, object],
-        guest: Guest | None = None,
+        loaded: LoadedScript | None = None,
         *,
         used: float = 0,
         template: str | None = None,
+        program: str | None = None,
     ) -> Answer:
-        """`used` is what the dispatch has taken so far. After Breach or Vanished, `ready` has to come again."""
+        """`used` is what the dispatch has taken so far. After an exception, call `ready` again."""
         assert self.interpreter is not None
         self.check_time()
         seconds = limits.DISPATCH_SECONDS - used
-        was_crowded = self.interpreter.crowded
+        was_half_full = self.interpreter.memory_half_full
         try:
-            answer = await self.interpreter.ask(request, seconds=min(seconds, self.seconds_left), template=template)
+            answer = await self.interpreter.ask(
+                request, seconds=min(seconds, self.seconds_left), template=template, program=program
+            )
         except BaseException as error:
-            if not self.interpreter.crowded:
-                self.hoarder = None
+            if not self.interpreter.memory_half_full:
+                self.top_memory_user = None
             self.close()
-            if isinstance(error, Breach):
+            if isinstance(error, LimitExceeded):
                 self.seconds_left -= error.seconds
                 # It was the turn's time that ran out, and not this script's.
                 if isinstance(error, OutOfTime) and error.seconds < seconds:
                     self.check_time()
             raise
         self.seconds_left -= answer.seconds
-        if answer.crowded and not was_crowded:
-            self.hoarder = guest
+        if answer.memory_half_full and not was_half_full and program is None:
+            self.top_memory_user = loaded
         return answer
 
     def check_time(self) -> None:
         if self.seconds_left <= 0:
             raise Unavailable(f"scripts have used all of the turn's {limits.TURN_SECONDS:g} s")
 
-    def hoarder_of(self, breach: Breach) -> Guest | None:
-        return self.hoarder if isinstance(breach, OutOfMemory) and self.hoarder in self.guests else None
+    def memory_culprit(self, exceeded: LimitExceeded) -> LoadedScript | None:
+        return (
+            self.top_memory_user
+            if isinstance(exceeded, OutOfMemory) and self.top_memory_user in self.loaded_scripts
+            else None
+        )
 
-    def convict(self, guilty: Guest, running: Guest, breach: Breach, event: str, consequence: str) -> None:
-        self.guests.remove(guilty)
+    def disable_script(
+        self, guilty: LoadedScript, running: LoadedScript, exceeded: LimitExceeded, event: str, consequence: str
+    ) -> None:
+        self.loaded_scripts.remove(guilty)
         self.offenders.add(guilty.script.name)
-        line = guilty.line_of(breach) if guilty is running else None
-        self.trace.warn(f"The script {breach}. {consequence}.", script=guilty.script.name, event=event, line=line)
+        line = guilty.line_of(exceeded) if guilty is running else None
+        self.trace.warn(
+            f"The script {exceeded}. {consequence}.",
+            code=exceeded.code,
+            script=guilty.script.name,
+            event=event,
+            line=line,
+        )
 
     def give_up(self, why: Exception, event: str) -> None:
-        self.inert = True
+        self.stopped = True
         self.close()
         if not isinstance(why, Unavailable):
             logger.error("%s The sandbox failed.", self.trace.label, exc_info=why)
-        self.trace.warn(f"No more hooks or templates run in this turn: {why}.", event=event)
+        self.trace.warn(f"No more hooks or templates run in this turn: {why}.", code="sandbox_stopped", event=event)
 
-    def keep(self, ledger: Ledger) -> None:
-        ledger.spend(self.left)
-        self.writes += ledger.effects.writes
+    def keep(self, collector: EffectCollector) -> None:
+        collector.spend(self.remaining_calls)
+        self.writes += collector.effects.writes
 
     def close(self) -> None:
         interpreter, self.interpreter = self.interpreter, None

@@ -7,21 +7,25 @@ The sandbox adds these kinds of step. Every detail is JSON.
     event     the event's fields, whether or not anyone listens
     handler   ms, outcome
     template  ms, outcome; `script` is the template's name
+    program   ms, outcome; `script` is the label that the caller gave
     imprint   writes, restart: what templates left for later handlers to meet. Replay takes it in their place
-    effect    name, requested, applied (null if nothing was), note: why the two differ
+    effect    name, status ("applied", "cut", "dropped" or "rolled_back"), requested,
+              applied (null if nothing was), note: why the two differ
     log       text
-    warning   message, line
+    warning   code, message, line. Code branches on `code`; the message is for people
 """
 
 import logging
 import time
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from hooks.limits import MAX_TRACE_STEPS
 
 logger = logging.getLogger(__name__)
+
+EffectStatus = Literal["applied", "cut", "dropped", "rolled_back"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,14 +43,14 @@ class Trace:
     label: str = ""
     steps: list[Step] = field(default_factory=list)
     started: float = field(default_factory=time.perf_counter)
-    steps_by_author: Counter[str] = field(default_factory=Counter)
+    steps_by_script: Counter[str] = field(default_factory=Counter)
 
     def add(self, kind: str, *, script: str = "", event: str = "", **detail: Any) -> None:
         at_ms = round((time.perf_counter() - self.started) * 1000, 2)
         self.steps.append(Step(kind, at_ms, script, event, detail))
 
-    def warn(self, message: str, *, script: str = "", event: str = "", line: int | None = None) -> None:
-        self.add("warning", script=script, event=event, message=message, line=line)
+    def warn(self, message: str, *, code: str = "", script: str = "", event: str = "", line: int | None = None) -> None:
+        self.add("warning", script=script, event=event, code=code, message=message, line=line)
         # %r keeps a stranger's text on one line of the log.
         logger.warning("%s script=%r event=%r line=%s %r", self.label, script, event, line, message)
 
@@ -60,35 +64,40 @@ class Trace:
 
 
 @dataclass(slots=True)
-class Author:
+class ScriptTrace:
     """Writes to the trace in the name of one script during one event, until that script has had its share."""
 
     trace: Trace
     script: str
     event: str
 
-    def has_room(self) -> bool:
-        self.trace.steps_by_author[self.script] = steps = self.trace.steps_by_author.get(self.script, 0) + 1
+    def count_step(self) -> bool:
+        self.trace.steps_by_script[self.script] = steps = self.trace.steps_by_script.get(self.script, 0) + 1
         if steps == MAX_TRACE_STEPS:
             self.trace.warn(
-                "The trace shows no more of this script in this turn.", script=self.script, event=self.event
+                "The trace shows no more of this script in this turn.",
+                code="trace_full",
+                script=self.script,
+                event=self.event,
             )
         return steps < MAX_TRACE_STEPS
 
     def add(self, kind: str, **detail: Any) -> None:
-        if self.has_room():
+        if self.count_step():
             self.trace.add(kind, script=self.script, event=self.event, **detail)
 
-    def warn(self, message: str, line: int | None = None) -> None:
-        if self.has_room():
-            self.trace.warn(message, script=self.script, event=self.event, line=line)
+    def warn(self, message: str, line: int | None = None, *, code: str) -> None:
+        if self.count_step():
+            self.trace.warn(message, code=code, script=self.script, event=self.event, line=line)
 
     def ran(self, kind: str, seconds: float, outcome: str, **detail: Any) -> None:
         self.add(kind, ms=round(seconds * 1000, 2), outcome=outcome, **detail)
 
-    def effect(self, name: str, requested: object, applied: object, note: str) -> None:
-        self.add("effect", name=name, requested=requested, applied=applied, note=note)
+    def effect(
+        self, name: str, status: EffectStatus, requested: object, applied: object = None, note: str = ""
+    ) -> None:
+        self.add("effect", name=name, status=status, requested=requested, applied=applied, note=note)
 
     def log(self, text: str) -> None:
-        if self.has_room():
+        if self.count_step():
             self.trace.log(text, script=self.script, event=self.event)

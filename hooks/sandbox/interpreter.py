@@ -21,8 +21,10 @@ WATCH_INTERVAL = 0.025
 SECONDS_TO_FILL_MEMORY = 0.02
 
 
-class Breach(Exception):
+class LimitExceeded(Exception):
     """Code ran into a limit, and the interpreter is of no more use. The text completes "It …"."""
+
+    code = "crashed"
 
     def __init__(self, reason: str, *, seconds: float = 0, line: int | None = None) -> None:
         super().__init__(reason)
@@ -30,17 +32,21 @@ class Breach(Exception):
         self.line = line
 
 
-class OutOfTime(Breach):
+class OutOfTime(LimitExceeded):
+    code = "time_limit"
+
     def __init__(self, seconds: float) -> None:
         super().__init__(f"ran past the time limit of {limits.DISPATCH_SECONDS:g} s", seconds=seconds)
 
 
-class OutOfMemory(Breach):
+class OutOfMemory(LimitExceeded):
+    code = "memory_limit"
+
     def __init__(self, seconds: float, line: int | None) -> None:
         super().__init__(f"ran out of memory ({limits.MEMORY_BYTES // 2**20} MiB)", seconds=seconds, line=line)
 
 
-class Vanished(Exception):
+class WorkerLost(Exception):
     """The worker ended while it was idle, which no script can have caused."""
 
 
@@ -58,9 +64,11 @@ class Interpreter:
         # Taken from the first answer, which comes before any script has run.
         self.pid: int | None = None
         self.clock = 0.0
-        self.crowded = False
+        self.memory_half_full = False
+        # The names of the programs that are loaded.
+        self.programs: set[str] = set()
         self.busy = False
-        self.verdict: Exception | None = None
+        self.stop_reason: Exception | None = None
         self.timer: asyncio.TimerHandle | None = None
 
     @classmethod
@@ -71,7 +79,7 @@ class Interpreter:
                 answer = await interpreter.ask({"op": "start", **state}, seconds=limits.STALL_SECONDS)
                 if answer.failure:
                     raise Unavailable(f"the variables could not be loaded ({answer.failure})")
-            except (Breach, Vanished):
+            except (LimitExceeded, WorkerLost):
                 interpreter.close()
                 # Whatever ended this one is probably ending the zygote and the ready workers too.
                 await asyncio.sleep(0.025 * attempt)
@@ -84,41 +92,45 @@ class Interpreter:
                 return interpreter
         raise Unavailable("no worker could start")
 
-    async def ask(self, request: Mapping[str, object], *, seconds: float, template: str | None = None) -> Answer:
+    async def ask(
+        self, request: Mapping[str, object], *, seconds: float, template: str | None = None, program: str | None = None
+    ) -> Answer:
         """Allows the request so many seconds of the worker's own CPU time. Waiting for a CPU is not counted."""
-        line = encode(request) + (b"\n" if template is None else b"\t%b\n" % encode(template))
+        line = b"\t".join(b"" if field is None else encode(field) for field in (request, template, program)) + b"\n"
         self.busy = True
-        deadline = time.monotonic() + limits.STALL_SECONDS
+        self.watch_later(seconds, time.monotonic() + limits.STALL_SECONDS)
         try:
-            reply = await self.worker.exchange(line, lambda: self.watch_later(seconds, deadline))
+            reply = await self.worker.exchange(line)
         except OSError as error:
-            self.busy = self.verdict is not None
-            raise self.verdict or Vanished() from error
+            self.busy = self.stop_reason is not None
+            raise self.stop_reason or WorkerLost() from error
         finally:
             if self.timer:
                 self.timer.cancel()
-        if self.verdict:
-            raise self.verdict
+        if self.stop_reason:
+            raise self.stop_reason
         answer = self.read(reply)
         self.busy = False
         self.check(answer, seconds)
-        self.clock, self.crowded = answer.clock, answer.crowded
+        self.clock = answer.clock
+        if program is None:
+            self.memory_half_full = answer.memory_half_full
         return answer
 
     def read(self, reply: bytes) -> Answer:
         if len(reply) >= limits.MAX_MESSAGE_BYTES:
-            raise Breach(f"asked for more than {limits.MAX_MESSAGE_BYTES // 2**20} MiB of effects at once")
+            raise LimitExceeded(f"asked for more than {limits.MAX_MESSAGE_BYTES // 2**20} MiB of effects at once")
         try:
             return Answer.model_validate_json(reply)
         except ValidationError as error:
-            raise Breach("crashed the interpreter") from error
+            raise LimitExceeded("crashed the interpreter") from error
 
     def check(self, answer: Answer, seconds: float) -> None:
         if answer.seconds > seconds:
             raise OutOfTime(answer.seconds)
         if error := answer.error:
             # Where QuickJS has no room left even for an error, it throws null.
-            exhausted = error.null and (answer.crowded or answer.seconds > SECONDS_TO_FILL_MEMORY)
+            exhausted = error.null and (answer.memory_half_full or answer.seconds > SECONDS_TO_FILL_MEMORY)
             if exhausted or error.text.startswith("InternalError: out of memory"):
                 raise OutOfMemory(answer.seconds, error.line)
 
@@ -127,9 +139,9 @@ class Interpreter:
 
     def watch(self, seconds: float, deadline: float) -> None:
         if (used := self.cpu_clock() - self.clock) > seconds:
-            self.verdict = OutOfTime(used)
+            self.stop_reason = OutOfTime(used)
         elif time.monotonic() > deadline:
-            self.verdict = Unavailable("the machine is too busy to run scripts")
+            self.stop_reason = Unavailable("the machine is too busy to run scripts")
         else:
             self.watch_later(seconds, deadline)
             return

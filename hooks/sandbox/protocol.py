@@ -86,7 +86,7 @@ class Answer(BaseModel):
     seconds: Seconds
     clock: Seconds
     # Whether more than half of the interpreter's memory is in use.
-    crowded: bool
+    memory_half_full: bool
     # `pending` is a promise that can never settle. `asking` is a template that waits for lore entries.
     status: Literal["done", "failed", "pending", "asking"]
     calls: tuple[Annotated[Call, Field(discriminator="kind")], ...] = Field((), max_length=2_000)

@@ -2,12 +2,9 @@
 
 import asyncio
 import os
-import select
 import socket
 import subprocess
 import sys
-import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
@@ -23,10 +20,9 @@ class Unavailable(Exception):
 
 
 class Worker(Protocol):
-    async def exchange(self, request: bytes, on_wait: Callable[[], None]) -> bytes:
+    async def exchange(self, request: bytes) -> bytes:
         """Gives the answer, which lacks its final newline if the worker ended or said too much.
 
-        Calls `on_wait` once before it gives way to the event loop, if it has to.
         Raises OSError if the worker ended before it had read the request.
         """
 
@@ -88,38 +84,17 @@ class ForkedWorker:
     def __init__(self, connection: socket.socket) -> None:
         connection.setblocking(False)
         self.connection = connection
-        self.poller = select.poll()
-        self.poller.register(connection, select.POLLIN)
-        self.held = 0.0
 
-    async def exchange(self, request: bytes, on_wait: Callable[[], None]) -> bytes:
-        sent = self.connection.send(request)
-        start = self.connection.recv(65536) if sent == len(request) and self.answers_at_once() else b""
-        if start.endswith(b"\n"):
-            return start
-        on_wait()
-        return await self.finish(request[sent:], bytearray(start))
-
-    async def finish(self, unsent: bytes, answer: bytearray) -> bytes:
+    async def exchange(self, request: bytes) -> bytes:
         loop = asyncio.get_running_loop()
-        if unsent:
-            await loop.sock_sendall(self.connection, unsent)
+        await loop.sock_sendall(self.connection, request)
+        answer = bytearray()
         while not answer.endswith(b"\n") and len(answer) < MAX_MESSAGE_BYTES:
             part = await loop.sock_recv(self.connection, 65536)
             if not part:
                 break
             answer += part
         return bytes(answer)
-
-    def answers_at_once(self) -> bool:
-        """Most answers come sooner than the event loop could go round, so we hold it up for a moment."""
-        if self.held > 0.002:
-            self.held = 0
-            return False
-        started = time.perf_counter()
-        answered = bool(self.poller.poll(1))
-        self.held += time.perf_counter() - started
-        return answered
 
     def hang_up(self) -> None:
         self.connection.shutdown(socket.SHUT_RDWR)
@@ -135,8 +110,7 @@ class SpawnedWorker:
         self.thread = ThreadPoolExecutor(1, thread_name_prefix="sandbox")
         self.launched = self.thread.submit(launch, "solo", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
-    async def exchange(self, request: bytes, on_wait: Callable[[], None]) -> bytes:
-        on_wait()
+    async def exchange(self, request: bytes) -> bytes:
         return await asyncio.wrap_future(self.thread.submit(self.converse, request))
 
     def converse(self, request: bytes) -> bytes:

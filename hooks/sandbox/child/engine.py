@@ -3,7 +3,9 @@
 import json
 import os
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import _quickjs
 
@@ -16,6 +18,7 @@ PARTS = (
     "primordials", "realm", "encoding", "task", "store", "variables", "effects", "hooks",
     "template-variables", "template-functions", "templates", "main",
 )  # fmt: skip
+PROGRAM_PARTS = ("primordials", "realm", "program")
 LIMITS = {
     "valueSize": limits.MAX_VALUE_SIZE,
     "depth": limits.MAX_DEPTH,
@@ -30,9 +33,9 @@ LIMITS = {
         "denyTool": limits.MAX_DENIAL_LENGTH,
     },
     # Enough of a value to fill any UI block, and to show where it was too long.
-    "sketchLength": 2_000,
-    "sketchItems": 20,
-    "sketchDepth": 4,
+    "previewLength": 2_000,
+    "previewItems": 20,
+    "previewDepth": 4,
 }
 
 
@@ -40,51 +43,77 @@ def read(path: Path) -> str:
     return path.read_text(encoding="utf-8")
 
 
+# Read ahead, since a confined worker cannot open files.
+SOURCES = {path.stem: read(path) for path in HERE.glob("js/*.js")}
+
+
+class Context:
+    """A QuickJS context with our JavaScript in it. It has a heap, and so a memory limit, of its own."""
+
+    def __init__(self, parts: tuple[str, ...]) -> None:
+        self.quickjs = _quickjs.Context()
+        source = "\n".join(SOURCES[part] for part in parts)
+        self.export = self.evaluate(f'(function (limits) {{ "use strict";\n{source}\n}})({json.dumps(LIMITS)})')
+        self.begin, self.report, self.abandon = map(self.export, ("begin", "report", "abandon"))
+        self.is_out_of_memory = self.export("isOutOfMemory")
+
+    def evaluate(self, source: str) -> Any:
+        return self.quickjs.eval("\n" * limits.ENGINE_LINE + source)
+
+    def run(self, begin: Callable[[], object]) -> None:
+        self.quickjs.set_memory_limit(limits.MEMORY_BYTES)
+        try:
+            begin()
+        except _quickjs.JSException as error:
+            self.fail(error)
+        # Every job runs now, so that none is left to run in another script's time.
+        while True:
+            try:
+                if not self.quickjs.execute_pending_job():
+                    return
+            except _quickjs.JSException as error:
+                self.fail(error)
+
+    def fail(self, error: Exception) -> None:
+        self.quickjs.set_memory_limit(limits.MEMORY_BYTES * 2)
+        self.abandon(str(error).partition("\n")[0])
+        self.quickjs.set_memory_limit(limits.MEMORY_BYTES)
+
+    def is_half_full(self) -> bool:
+        self.quickjs.set_memory_limit(limits.MEMORY_BYTES // 2)
+        return bool(self.is_out_of_memory())
+
+    def take_report(self) -> str:
+        # The report has memory of its own, however much the scripts hold.
+        self.quickjs.set_memory_limit(limits.MEMORY_BYTES * 2)
+        return str(self.report())
+
+
 class Engine:
     def __init__(self) -> None:
-        self.context = _quickjs.Context()
-        margin = "\n" * limits.ENGINE_LINE
-        source = "\n".join(read(HERE / f"js/{part}.js") for part in PARTS)
-        export = self.context.eval(f'{margin}(function (limits) {{ "use strict";\n{source}\n}})({json.dumps(LIMITS)})')
-        self.begin, self.report, self.abandon = export("begin"), export("report"), export("abandon")
-        self.is_out_of_memory = export("isOutOfMemory")
-        self.context.eval(margin + read(LODASH))
-        export("adoptLodash")()
+        self.scripts = Context(PARTS)
+        self.scripts.evaluate(read(LODASH))
+        self.scripts.export("adoptLodash")()
+        self.programs: dict[str, Context] = {}
 
         self.compiler = _quickjs.Context()
         self.compiler.set_memory_limit(limits.MEMORY_BYTES)
         self.compiler.eval(read(EJS))
-        self.compile = self.compiler.eval(read(HERE / "js/compiler.js"))
+        self.compile = self.compiler.eval(SOURCES["compiler"])
 
     def answer(self, line: bytes) -> bytes:
-        """A request may be followed by a tab and a template, as a JSON string."""
+        """A line holds three fields between tabs: the request, a template as a JSON string, and a program's name."""
         # The process's clock moves only in ticks while it has a CPU limit.
         started = time.thread_time()
-        request, _, template = line.decode().partition("\t")
-        self.run(request, template)
-        self.context.set_memory_limit(limits.MEMORY_BYTES // 2)
-        crowded = "true" if self.is_out_of_memory() else "false"
-        # The report has room of its own, however much the scripts hold.
-        self.context.set_memory_limit(limits.MEMORY_BYTES * 2)
-        report = self.report()
+        request, template, program = line.decode().rstrip("\n").split("\t")
+        context = self.context_of(program) if program else self.scripts
+        context.run(lambda: context.begin(request, self.compile(template) if template else None))
+        memory = f'"memory_half_full":{json.dumps(context.is_half_full())}'
+        report = context.take_report()
         times = f'"seconds":{time.thread_time() - started},"clock":{time.process_time()}'
-        return f'{{"pid":{os.getpid()},{times},"crowded":{crowded},{report[1:]}\n'.encode()
+        return f'{{"pid":{os.getpid()},{times},{memory},{report[1:]}\n'.encode()
 
-    def run(self, request: str, template: str) -> None:
-        self.context.set_memory_limit(limits.MEMORY_BYTES)
-        try:
-            self.begin(request, self.compile(template) if template else None)
-        except _quickjs.JSException as error:
-            self.give_up(error)
-        # Every job runs now, so that none is left to run in another script's time.
-        while True:
-            try:
-                if not self.context.execute_pending_job():
-                    return
-            except _quickjs.JSException as error:
-                self.give_up(error)
-
-    def give_up(self, error: Exception) -> None:
-        self.context.set_memory_limit(limits.MEMORY_BYTES * 2)
-        self.abandon(str(error).partition("\n")[0])
-        self.context.set_memory_limit(limits.MEMORY_BYTES)
+    def context_of(self, program: str) -> Context:
+        if program not in self.programs:
+            self.programs[program] = Context(PROGRAM_PARTS)
+        return self.programs[program]

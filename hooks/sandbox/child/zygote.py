@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from hooks.sandbox.child.confinement import confine_family, confine_worker
 from hooks.sandbox.child.engine import Engine
-from hooks.sandbox.child.rehearsal import prepare_for_forking, rehearse
+from hooks.sandbox.child.warm_up import prepare_for_forking, warm_up
 
 
 def main() -> None:
@@ -58,7 +58,7 @@ def serve(engine: Engine, connection: int) -> NoReturn:
     try:
         os.close(0)
         confine_worker()
-        rehearse(engine)
+        warm_up(engine)
         parts = []
         while part := os.read(connection, 65536):
             parts.append(part)

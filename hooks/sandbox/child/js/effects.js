@@ -16,13 +16,13 @@ function rewriteReply(text) {
 function emitUI(given, options) {
   if (!hasRoom("emitUI")) return;
   const blocks = isArray(given) ? given : [given];
-  const sketch = (what, value) => unlessRefused(what, () => encodeSketch(value));
-  const sketches = newList();
+  const preview = (what, value) => unlessRefused(what, () => encodePreview(value));
+  const previews = newList();
   // One more than the limit shows the server that there were too many.
   for (let index = 0; index < blocks.length && index <= limits.blocks; index++) {
-    push(sketches, sketch("A block of emitUI", blocks[index]) ?? "null");
+    push(previews, preview("A block of emitUI", blocks[index]) ?? "null");
   }
-  record("emitUI", str`"blocks":[${join(sketches, ",")}],"options":${sketch("An option of emitUI", options) ?? null}`);
+  record("emitUI", str`"blocks":[${join(previews, ",")}],"options":${preview("An option of emitUI", options) ?? null}`);
 }
 
 function log(...parts) {

@@ -9,12 +9,12 @@ const clip = (text, characters) => slice(text, 0, 2 * characters + 2);
 const encodeExactly = (value) => encode(value, 0, { exact: true, room: limits.valueSize });
 
 // For a UI block or a log line: as much of the value as can be shown, with null for the rest.
-const encodeSketch = (value) => encode(value, 0, { exact: false, room: 2 * limits.valueSize });
+const encodePreview = (value) => encode(value, 0, { exact: false, room: 2 * limits.valueSize });
 
 function encode(given, depth, job) {
   const value = isObject(given) ? plainForm(given) : given;
   if (typeof value === "string") {
-    const text = job.exact ? value : clip(value, limits.sketchLength);
+    const text = job.exact ? value : clip(value, limits.previewLength);
     spend(job, text.length + 3);
     return quote(text);
   }
@@ -23,14 +23,14 @@ function encode(given, depth, job) {
   if (typeof value === "boolean" || isFinite(value)) return str`${value}`;
   if (typeof value === "number") return unfit(job, str`${value} cannot be stored`);
   if (typeof value !== "object") return unfit(job, str`a ${typeof value} cannot be stored`);
-  if (depth >= (job.exact ? limits.depth : limits.sketchDepth)) {
+  if (depth >= (job.exact ? limits.depth : limits.previewDepth)) {
     return unfit(job, str`the value holds itself, or is nested more than ${limits.depth} levels deep`);
   }
   return isArray(value) ? encodeList(value, depth + 1, job) : encodeObject(value, depth + 1, job);
 }
 
 function encodeList(list, depth, job) {
-  const length = job.exact ? list.length : min(list.length, limits.sketchItems);
+  const length = job.exact ? list.length : min(list.length, limits.previewItems);
   const items = newList();
   for (let index = 0; index < length; index++) items[index] = encode(list[index], depth, job);
   return str`[${join(items, ",")}]`;

@@ -45,13 +45,7 @@ const exported = {
   abandon(text) {
     fail(task, text === "null" ? null : text);
   },
-  isOutOfMemory: ((Buffer) => () => {
-    try {
-      return !new Buffer(8192);
-    } catch {
-      return true;
-    }
-  })(ArrayBuffer),
+  isOutOfMemory,
   adoptLodash() {
     provide("_", (lodash = globalThis._));
   },

@@ -38,3 +38,13 @@ defineProperty(Error, "prepareStackTrace", { value: undefined, writable: true, c
 
 // Its callbacks would run one script's code in another's time.
 delete globalThis.FinalizationRegistry;
+
+const { ArrayBuffer } = realm;
+
+function isOutOfMemory() {
+  try {
+    return !new ArrayBuffer(8192);
+  } catch {
+    return true;
+  }
+}

@@ -37,7 +37,7 @@ function record(kind, fields) {
 function notice(message) {
   if (task.noticed[message] || !hasRoom("notice")) return;
   task.noticed[message] = true;
-  record("notice", str`"text":${quote(clip(message, limits.sketchLength))},"stack":${here()}`);
+  record("notice", str`"text":${quote(clip(message, limits.previewLength))},"stack":${here()}`);
 }
 
 // Runs `action`. If the engine refuses it, only that call is lost.
@@ -75,8 +75,8 @@ function fail(failed, thrown) {
 
 function describe(value) {
   try {
-    const text = isError(value) ? str`${value.name}: ${value.message}` : isObject(value) ? encodeSketch(value) : value;
-    return clip(String(text), limits.sketchLength);
+    const text = isError(value) ? str`${value.name}: ${value.message}` : isObject(value) ? encodePreview(value) : value;
+    return clip(String(text), limits.previewLength);
   } catch {
     return "a value that cannot be shown";
   }
@@ -84,7 +84,7 @@ function describe(value) {
 
 function stackOfThrown(thrown) {
   const stack = isError(thrown) ? stackOf(thrown) : "";
-  return typeof stack === "string" ? clip(stack, limits.sketchLength) : "";
+  return typeof stack === "string" ? clip(stack, limits.previewLength) : "";
 }
 
 // Runs none of a script's code.

@@ -1,13 +1,13 @@
-"""A forked worker pays for each page of memory as it first touches it. This has it pay before a turn is waiting."""
+"""Touches a forked worker's copy-on-write pages before its turn arrives, by running a small script."""
 
 import json
 
-from hooks.sandbox.child.engine import HERE, Engine, read
+from hooks.sandbox.child.engine import SOURCES, Engine
 
 START = {"op": "start", "seed": 0, "now": 0, "values": {}, "tree": {}, "described": [], "writes": []}
 REQUESTS = [
     START | {"tree": {"a": {"b": 1}, "filler": ["x" * 2_000] * 20}},
-    {"op": "load", "script": 0, "source": read(HERE / "js/rehearsal.js"), "room": {"on": 1}},
+    {"op": "load", "script": 0, "source": SOURCES["warm-up"], "room": {"on": 1}},
     {
         "op": "call",
         "script": 0,
@@ -18,10 +18,10 @@ REQUESTS = [
     },
     START,
 ]
-LINES = [json.dumps(request).encode() for request in REQUESTS]
+LINES = [f"{json.dumps(request)}\t\t\n".encode() for request in REQUESTS]
 
 
-def rehearse(engine: Engine) -> None:
+def warm_up(engine: Engine) -> None:
     for line in LINES:
         engine.answer(line)
 
@@ -29,7 +29,7 @@ def rehearse(engine: Engine) -> None:
 def prepare_for_forking(engine: Engine) -> None:
     # Python rewrites its bytecode during the first runs of a function.
     for _ in range(20):
-        rehearse(engine)
+        warm_up(engine)
     # A collection writes to every object. QuickJS collects when its heap has grown by half since the last time, so
     # after collecting a large heap now, it leaves most turns alone.
-    engine.context.eval("{ const ballast = new ArrayBuffer(4e6); ({ ballast }) }")
+    engine.scripts.evaluate("{ const ballast = new ArrayBuffer(4e6); ({ ballast }) }")

@@ -1,0 +1,74 @@
+"""Runs the server's own JavaScript programs in a turn's sandbox, for work on a card's patterns or code."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from hooks.runtime import Runtime
+from hooks.sandbox.interpreter import LimitExceeded, WorkerLost
+from hooks.sandbox.protocol import Answer
+from hooks.trace import ScriptTrace
+
+Result = TypeVar("Result")
+
+VENDOR = Path(__file__).parent / "sandbox/child/vendor"
+LODASH = VENDOR / "lodash-4.18.1/lodash.min.js"
+
+
+@dataclass(frozen=True, slots=True)
+class Program(Generic[Result]):
+    """A file whose last expression is a function from JSON to JSON, which may be async.
+
+    It has a JavaScript context of its own, so it and the hooks cannot see or change each other.
+    """
+
+    path: Path
+    returns: TypeAdapter[Result]
+    # Scripts that are evaluated first, in the same context.
+    requires: tuple[Path, ...] = ()
+
+
+@cache
+def read_source(path: Path) -> str:
+    return path.read_text(encoding="utf-8")
+
+
+async def run_program(runtime: Runtime, program: Program[Result], payload: object, trace: ScriptTrace) -> Result | None:
+    try:
+        answer = await ask_program(runtime, program, payload)
+    except LimitExceeded as exceeded:
+        trace.ran("program", exceeded.seconds, "limit")
+        trace.warn(f"It {exceeded}, and was skipped.", code=exceeded.code)
+        return None
+    if answer.failure:
+        trace.ran("program", answer.seconds, "failed")
+        trace.warn(f"It failed, and was skipped. {answer.failure}", code="program_failed")
+        return None
+    try:
+        result = program.returns.validate_json(answer.text)
+    except ValidationError:
+        trace.ran("program", answer.seconds, "failed")
+        trace.warn("It gave a result that cannot be used, and was skipped.", code="program_result")
+        return None
+    trace.ran("program", answer.seconds, "ok")
+    return result
+
+
+async def ask_program(runtime: Runtime, program: Program[Result], payload: object) -> Answer:
+    name = str(program.path)
+    while True:
+        interpreter = await runtime.ready()
+        try:
+            if name not in interpreter.programs:
+                sources = [read_source(path) for path in (*program.requires, program.path)]
+                request = {"sources": sources, "seed": runtime.seed, "now": runtime.now_ms}
+                answer = await runtime.ask({"op": "load_program", **request}, program=name)
+                if answer.failure:
+                    return answer
+                interpreter.programs.add(name)
+            return await runtime.ask({"op": "run_program", "payload": payload}, program=name)
+        except WorkerLost:
+            continue

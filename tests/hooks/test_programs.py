@@ -1,0 +1,48 @@
+import asyncio
+
+import pytest
+from pydantic import TypeAdapter
+
+from hooks.programs import LODASH, Program
+from tests.hooks.turns import HEALTHY, REPLY, START, session_of
+
+SOURCE = "let calls = 0; (async (code) => [++calls, await eval(code)])"
+
+
+@pytest.fixture
+def run(tmp_path):
+    (tmp_path / "program.js").write_text(SOURCE)
+    program = Program(tmp_path / "program.js", TypeAdapter(tuple[int, int | str]), requires=(LODASH,))
+
+    async def run_all(session, payloads):
+        async with session:
+            await session.fire(START)
+            results = [await session.run_program(program, code, label="rule", event="regex") for code in payloads]
+            assert (await session.fire(REPLY)).narrations == ["alive"]
+        return results, [(step.script, step.detail["code"]) for step in session.trace.warnings]
+
+    return lambda *payloads, script="": asyncio.run(run_all(session_of(HEALTHY, script), payloads))
+
+
+def test_a_program_is_loaded_once_after_what_it_requires(run, any_pool):
+    assert run("_.sum([1, 2])", "'雾\\ud83d'") == ([(1, 3), (2, "雾\ufffd")], [])
+
+
+def test_hooks_and_programs_do_not_share_globals(run):
+    script = "JSON.stringify = Array.prototype.join = null; globalThis.secret = 1"
+    assert run("[typeof secret, typeof setvar].join()", script=script) == ([(1, "undefined,undefined")], [])
+
+
+@pytest.mark.parametrize(
+    ("code", "warning", "calls"),
+    [
+        ("throw Error('boom')", "program_failed", 2),
+        ("new Promise(() => {})", "program_failed", 2),
+        ("10n", "program_failed", 2),
+        ("({})", "program_result", 2),
+        ("/^(a+)+$/.test('a'.repeat(50) + '!')", "time_limit", 1),
+        ("new ArrayBuffer(1e8)", "memory_limit", 1),
+    ],
+)
+def test_a_failed_run_costs_only_its_result(run, short_limit, code, warning, calls):
+    assert run(code, "7") == ([None, (calls, 7)], [("rule", warning)])

@@ -6,7 +6,7 @@ from cards.lore.decorators import Purpose
 from cards.lore.entry import Lore
 from cards.macros.names import FIELDS
 from cards.macros.passage import Passage, Voice
-from cards.mvu.initial import read_initial
+from cards.mvu.initial import read_variables
 from cards.schema import CardData
 from hooks.errors import Refusal
 
@@ -27,7 +27,7 @@ class PreparedCard:
         for item in self.book.meant_for(Purpose.INITIAL_VARIABLES):
             # The import report has named an entry that cannot be read.
             with suppress(Refusal):
-                self.initial_variables |= read_initial(item.source).data
+                self.initial_variables |= read_variables(item.source).data
 
 
 def voice_of(card: CardData) -> Voice:

@@ -1,6 +1,5 @@
 """How a card begins: its initial data and its greeting."""
 
-import json
 import random
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,8 +11,9 @@ from cards.files.entries import uid_order
 from cards.lore.decorators import Purpose
 from cards.macros.expansion import Macros
 from cards.macros.passage import Passage, Voice
-from cards.macros.syntax import ANY_USER
+from cards.macros.syntax import ANY_USER, name_user_in
 from cards.mvu.initial import read_initial, split_greeting
+from cards.mvu.reply import write_for_user
 from cards.mvu.tree import Tree
 from cards.prepared import PreparedCard, lore_of, voice_of
 from cards.scene import Scene
@@ -29,7 +29,9 @@ MAX_INITIAL_ENTRIES = 200
 
 @dataclass(frozen=True, slots=True)
 class Opening:
+    # What players see, and the same with the HTML comments, styles and scripts that the model reads.
     text: str = ""
+    prompt_text: str = ""
     # The greeting's update commands, after its templates' writes.
     writes: list[Write] = field(default_factory=list)
     chat_variables: dict[str, Any] = field(default_factory=dict)
@@ -44,7 +46,7 @@ def initial_tree(card: CardData, *, user: str, greeting: int | None) -> tuple[Tr
     if passage := _greeting(card, voice, greeting):
         own = split_greeting(_without_code(passage, macros))
         tree, problems = tree if own.initial is None else own.initial, problems + own.problems
-    return Tree.load(*_with_name([tree.data, tree.shape], user)), problems
+    return Tree.load(*name_user_in([tree.data, tree.shape], user)), problems
 
 
 async def open_scene(prepared: PreparedCard, scene: Scene, session: HookSession, trace: Trace) -> Opening:
@@ -60,8 +62,9 @@ async def open_scene(prepared: PreparedCard, scene: Scene, session: HookSession,
     writes = writer.writes + [replace(write, script=passage.name, event="opening") for write in greeting.writes]
     return Opening(
         text=greeting.narration.replace(ANY_USER, scene.user),
-        writes=[_write_with_name(write, scene.user) for write in writes],
-        chat_variables=_with_name(writer.macros.variables.stored, scene.user),
+        prompt_text=greeting.prompt_text.replace(ANY_USER, scene.user),
+        writes=[write_for_user(write, scene.user) for write in writes],
+        chat_variables=name_user_in(writer.macros.variables.stored, scene.user),
     )
 
 
@@ -90,12 +93,3 @@ def _greeting(card: CardData, voice: Voice, number: int | None) -> Passage | Non
 
 def _without_code(passage: Passage, macros: Macros) -> str:
     return unmask(without_tags(macros.expand(passage)))
-
-
-def _with_name(data: Any, user: str) -> Any:
-    return json.loads(json.dumps(data).replace(ANY_USER, json.dumps(user)[1:-1]))
-
-
-def _write_with_name(write: Write, user: str) -> Write:
-    path, value, key, to = _with_name([write.path, write.value, write.key, write.to], user)
-    return replace(write, path=tuple(path), value=value, key=key, to=tuple(to))

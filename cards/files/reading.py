@@ -31,14 +31,14 @@ def read_card(content: bytes, filename: str) -> CardFile:
         raise Refusal(_("The file is larger than %(limit)d MB.") % {"limit": MAX_FILE_BYTES // MEGABYTE})
     if not content:
         raise Refusal(_("The file is empty."))
-    document, picture = _unpack(content)
+    document, picture = unpack(content)
     # Windows paths part at either kind of slash.
     card = card_from(document, default_name=PureWindowsPath(filename).stem)
     portrait = make_portrait(picture, document.warnings) if picture else None
     return CardFile(card, portrait, _shortened(document.warnings))
 
 
-def _unpack(content: bytes) -> tuple[Node, bytes | None]:
+def unpack(content: bytes) -> tuple[Node, bytes | None]:
     is_png = content.startswith(png.SIGNATURE)
     if is_png and (text := png.card_text(content)) is not None:
         return parse_document(text), png.bare_picture(content)

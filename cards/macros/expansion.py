@@ -28,13 +28,14 @@ Quote = Callable[[str, Call], str]
 class Macros:
     """Expands the macros of one turn. The same passage draws the same numbers however often it is expanded."""
 
-    def __init__(self, scene: Scene, voice: Voice) -> None:
+    def __init__(self, scene: Scene, voice: Voice, *, shows_hidden_keys: bool = False) -> None:
         self.variables = ChatVariables(scene.chat_variables, scene.values)
         self.outlets: dict[str, list[str]] = {}
         # Each problem, and the name of the first passage that had it.
         self.problems: dict[str, str] = {}
         self._scene = scene
         self._room_voice = voice
+        self._shows_hidden_keys = shows_hidden_keys
         self._facts = _facts_of(scene)
         self._calls = self._output = 0
         self._in_field = False
@@ -90,6 +91,10 @@ class Macros:
                 return ANY_USER
             case "roll":
                 return self._roll(first, self._chance(call, passage))
+            case "reverse":
+                return first[::-1]
+            case "hidden_key":
+                return first if self._shows_hidden_keys else ""
             case "outlet":
                 return "\n".join(self.outlets.get(first, ()))
             case ".":

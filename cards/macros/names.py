@@ -16,7 +16,7 @@ FIELDS = {
 }
 # `original` is the prompt that a card's own replaces. Ours is never replaced, so it is there already.
 FIXED = {"newline": "\n", "space": " ", "trim": "", "noop": "", "original": "", "else": "", "/if": ""}
-OF_THE_SCENE = (
+SCENE = (
     *("user", "persona", "group", "input", "lastmessage", "lastusermessage", "lastcharmessage", "lastmessageid"),
     *("time", "date", "weekday", "isotime", "isodate"),
 )
@@ -32,12 +32,14 @@ STATE = {
     for scope in ("message", "chat", "character", "preset", "global")
 }
 
+COMMENTS = ("//", "comment")
+
 # The most arguments that each takes. The last one keeps any further "::".
 ARITY = {
-    **dict.fromkeys([*FIELDS, *FIXED, *OF_THE_SCENE, "char"], 0),
-    **dict.fromkeys([*STATE, "roll", "outlet", "//", "."], 1),
+    **dict.fromkeys([*FIELDS, *FIXED, *SCENE, "char"], 0),
+    **dict.fromkeys([*STATE, "roll", *COMMENTS, "outlet", "reverse", "hidden_key", "."], 1),
     **dict.fromkeys([*VARIABLES, "if"], 2),
     **dict.fromkeys(["random", "pick"], TAKES_ANY),
 }
 # These give one room the same text in every turn. "?" is a whole `if` block.
-STEADY = frozenset([*FIXED, "char", "pick", "?"])
+CONSTANT = frozenset([*FIXED, "char", "pick", "reverse", "hidden_key", "?"])

@@ -3,7 +3,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from cards.ejs import is_template, without_tags
-from cards.macros.names import FIELDS, STEADY
+from cards.macros.names import CONSTANT, FIELDS
 from cards.macros.syntax import Parts, calls_in, parse
 
 
@@ -52,4 +52,4 @@ class Passage:
         for macro in self.macros & FIELDS.keys():
             quoted = self.voice.quotable.get(FIELDS[macro])
             names |= quoted.macros - FIELDS.keys() if quoted else {macro}
-        return names - STEADY
+        return names - CONSTANT

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from typing import Any
 
-from cards.macros.names import ARITY, TAKES_ANY
+from cards.macros.names import ARITY, COMMENTS, TAKES_ANY
 
 MAX_NESTING = 16
 # Stands for the player in what is stored before anyone knows who will read it.
@@ -36,7 +37,7 @@ Parts = tuple[str | Call, ...]
 
 
 @dataclass(slots=True)
-class Frame:
+class OpenMacro:
     """A macro whose closing braces are still to come."""
 
     call: Call
@@ -49,8 +50,17 @@ def name_user(text: str, user: str) -> str:
     return USER.sub(lambda _match: user, text)
 
 
+def name_user_in(data: Any, user: str) -> Any:
+    """JSON data with the name in every key and text."""
+    if isinstance(data, dict):
+        return {name_user(key, user): name_user_in(value, user) for key, value in data.items()}
+    if isinstance(data, list):
+        return [name_user_in(item, user) for item in data]
+    return name_user(data, user) if isinstance(data, str) else data
+
+
 def parse(text: str, *, in_code: bool = False) -> Parts:
-    stack = [Frame(Call(""), "")]
+    stack = [OpenMacro(Call(""), "")]
     position = 0
     for token in tokens_of(text):
         stack[-1].parts.append(text[position : token.start()])
@@ -61,7 +71,7 @@ def parse(text: str, *, in_code: bool = False) -> Parts:
     if not position:
         return (text,)
     stack[-1].parts.append(text[position:])
-    return _tidied([part for frame in stack for part in (frame.opening, *frame.parts)])
+    return _tidied([part for macro in stack for part in (macro.opening, *macro.parts)])
 
 
 def tokens_of(text: str) -> Iterable[re.Match[str]]:
@@ -77,14 +87,14 @@ def calls_in(parts: Parts) -> Iterator[Call]:
                 yield from calls_in(argument)
 
 
-def _take(token: re.Match[str], stack: list[Frame], in_code: bool) -> None:
+def _take(token: re.Match[str], stack: list[OpenMacro], in_code: bool) -> None:
     top = stack[-1]
     name = (token["name"] or token["legacy"] or "").lower()
     call = Call(ALIASES.get(name, name), (), token.start(), in_code)
     if token["legacy"]:
         top.parts.append(call)
     elif token["open"] and call.name in ARITY and len(stack) <= MAX_NESTING:
-        stack.append(Frame(call, token[0]))
+        stack.append(OpenMacro(call, token[0]))
     elif token["close"] and len(stack) > 1 and not top.unknown_inside:
         stack.pop()
         stack[-1].parts.extend(_closed(top))
@@ -93,14 +103,14 @@ def _take(token: re.Match[str], stack: list[Frame], in_code: bool) -> None:
         top.parts.append(token[0].replace("\\", ""))
 
 
-def _closed(frame: Frame) -> Parts:
-    if frame.call.name == "//":
+def _closed(macro: OpenMacro) -> Parts:
+    if macro.call.name in COMMENTS:
         return ()
-    body = _tidied(frame.parts)
-    arguments = _shorthand(body) if frame.call.name == "." else _arguments(frame.call.name, body)
+    body = _tidied(macro.parts)
+    arguments = _shorthand(body) if macro.call.name == "." else _arguments(macro.call.name, body)
     if arguments is None:
-        return (frame.opening, *body, "}}")
-    return (replace(frame.call, arguments=arguments),)
+        return (macro.opening, *body, "}}")
+    return (replace(macro.call, arguments=arguments),)
 
 
 def _arguments(name: str, body: Parts) -> tuple[Parts, ...] | None:

@@ -6,7 +6,17 @@ Every decision rests on whole tokens and never on where a chunk ended, so any sp
 import re
 from dataclasses import dataclass, field
 
-from cards.mvu.tags import KINDS, TAG, TAG_START, Kind, Tag, is_cut_tag, read_tag
+from cards.mvu.tags import (
+    KINDS,
+    OPENED_IN_PROMPT,
+    TAG,
+    TAG_START,
+    Kind,
+    Tag,
+    is_cut_tag,
+    read_tag,
+    split_unfinished_marker,
+)
 from hooks.values import clean_text
 
 MAX_REREADS = 8
@@ -16,7 +26,7 @@ UNFINISHED = re.compile(rf"(?:{TAG_START}|`++(?:(?<=```)[a-zA-Z0-9]{{0,12}}+)?|[
 
 
 class Narration:
-    """What players see: trimmed, and without a code fence that held nothing but hidden blocks."""
+    """The text outside hidden blocks: trimmed, and without a code fence that held nothing but hidden blocks."""
 
     def __init__(self) -> None:
         self.ready: list[str] = []
@@ -50,7 +60,7 @@ class Narration:
         return "".join(ready)
 
 
-class Line:
+class QuoteTracker:
     """Follows the quotes on the current line of an update block, since a tag inside a value is only text."""
 
     def __init__(self) -> None:
@@ -79,8 +89,8 @@ class Block:
     is_closed: bool = False
     # The tags inside it that are still open, by name.
     depths: dict[str, int] = field(default_factory=dict)
-    line: Line = field(default_factory=Line)
-    # The last part that may have been meant to close it. It does so if no surer one follows.
+    line: QuoteTracker = field(default_factory=QuoteTracker)
+    # The index of the last closing tag that did not quite match. It ends the block if no matching one follows.
     doubtful_end: int | None = None
 
     @property
@@ -101,7 +111,7 @@ class Block:
             self.doubtful_end = len(self.parts)
         if tag.closes and is_inner:
             self.depths[tag.name] -= 1
-            self.line = Line()
+            self.line = QuoteTracker()
         elif tag.opens and self.nests(tag):
             self.depths[tag.name] = self.depths.get(tag.name, 0) + 1
         self.add(text)
@@ -117,17 +127,21 @@ class Block:
         return self.tag.kind is Kind.UPDATE and any(KINDS[name] is Kind.REASONING for name in open_names)
 
 
-class ReplyStream:
-    """`feed` and `finish` return only what players may see. Afterwards `blocks` holds the rest."""
+class BlockSplitter:
+    """`feed` and `finish` return the text outside hidden blocks. Afterwards `blocks` holds the rest."""
 
     def __init__(self) -> None:
         self.blocks: list[Block] = []
+        self.has_reasoned = False
+        # The reply closed reasoning that it never opened, so all that came before was reasoning.
+        self.began_in_reasoning = False
         self._narration = Narration()
         self._unfinished = ""
-        self._has_reasoned = False
 
     def feed(self, chunk: str) -> str:
-        self._read(self._unfinished + chunk.replace("\0", ""), is_last=False)
+        text, marker_start = split_unfinished_marker(self._unfinished + chunk.replace("\0", ""))
+        self._read(text, is_last=False)
+        self._unfinished += marker_start
         return self._narration.take()
 
     def finish(self) -> str:
@@ -171,10 +185,11 @@ class ReplyStream:
     def _meet(self, tag: Tag) -> None:
         if tag.opens:
             self.blocks.append(Block(tag))
-        elif tag.closes and tag.name == "think" and not self._has_reasoned:
-            # Some servers open this tag in the prompt. It is too late to hide the text, but its commands are drafts.
-            self.blocks.clear()
-        self._has_reasoned |= tag.kind is Kind.REASONING
+        elif tag.closes and tag.name in OPENED_IN_PROMPT and not self.has_reasoned:
+            self.blocks, self._narration = [], Narration()
+            self.began_in_reasoning = self.has_reasoned = True
+        # Reasoning may itself mention or use tags such as <analysis>, so those do not show where it began.
+        self.has_reasoned |= tag.opens and tag.name in OPENED_IN_PROMPT
 
     def _text(self, text: str) -> None:
         if block := self._open_block():

@@ -10,7 +10,7 @@ from cards.mvu.literals import parse_data
 from cards.mvu.meta import read_markers
 from cards.mvu.reply import reply_of, split_blocks
 from cards.mvu.tags import Kind
-from cards.mvu.tree import Tree
+from cards.mvu.tree import ROOT, Tree
 from hooks.errors import Refusal
 from hooks.writes import Write
 
@@ -25,6 +25,7 @@ WRAPPERS = [
 @dataclass(frozen=True)
 class Greeting:
     narration: str
+    prompt_text: str
     # What replaces the card's [InitVar] data, if the greeting has its own.
     initial: Tree | None
     writes: list[Write]
@@ -32,6 +33,13 @@ class Greeting:
 
 
 def read_initial(text: str) -> Tree:
+    tree = read_variables(text)
+    if list(tree.data) == [ROOT]:
+        tree.unwrap_root()
+    return tree
+
+
+def read_variables(text: str) -> Tree:
     data = parse_data(unwrapped(text))
     if data is None:
         return Tree()
@@ -51,18 +59,18 @@ def unwrapped(text: str) -> str:
 
 
 def split_greeting(text: str) -> Greeting:
-    narration, blocks = split_blocks(text)
-    reply = reply_of(narration, blocks)
+    visible, splitter = split_blocks(text)
+    reply = reply_of(visible, splitter)
     try:
-        initial, problems = merged([body for block in blocks for body in initial_data_in(block)]), []
+        initial, problems = merged([body for block in splitter.blocks for body in initial_data_in(block)]), []
     except Refusal as refusal:
         initial, problems = None, [_("The greeting's <initvar> was skipped: %(problem)s") % {"problem": refusal}]
-    return Greeting(narration, initial, reply.writes, problems + reply.problems)
+    return Greeting(reply.narration, reply.prompt_text, initial, reply.writes, problems + reply.problems)
 
 
 def initial_data_in(block: Block) -> list[str]:
     if block.tag.kind is Kind.UPDATE:
-        return [inner.body for inner in split_blocks(block.body)[1] if inner.tag.kind is Kind.INITIAL]
+        return [inner.body for inner in split_blocks(block.body)[1].blocks if inner.tag.kind is Kind.INITIAL]
     return [block.body] if block.tag.kind is Kind.INITIAL else []
 
 

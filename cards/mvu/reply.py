@@ -1,17 +1,17 @@
 """A reply of the AI Keeper: the narration for the players, and the writes that its update blocks ask for."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from django.utils.translation import gettext as _
 
-from cards.mvu.blocks import Block, ReplyStream
+from cards.macros.syntax import name_user_in
+from cards.mvu.blocks import Block, BlockSplitter, Narration
+from cards.mvu.notes import NoteFilter, without_notes
 from cards.mvu.tags import Kind
 from cards.mvu.updates import read_updates
 from hooks.writes import Write
-
-__all__ = ["Reply", "ReplyStream", "read_reply"]
 
 MAX_COMMANDS = 500
 MAX_UPDATE_LENGTH = 200_000
@@ -19,22 +19,67 @@ MAX_UPDATE_LENGTH = 200_000
 
 @dataclass(frozen=True)
 class Reply:
+    # What players see.
     narration: str
+    # What later prompts show: the narration with its HTML comments, styles and scripts.
+    prompt_text: str
     writes: list[Write]
     problems: list[str]
+    # It had reasoning with only a closing tag, so this model's next reply probably will too.
+    began_in_reasoning: bool = False
 
 
-def read_reply(text: str) -> Reply:
-    """Never raises: what cannot be read is skipped, and named in `problems`."""
-    return reply_of(*split_blocks(text))
+class ReplyStream:
+    """`feed` and `finish` return what players may see of a reply while it arrives.
+
+    Reasoning with only a closing tag looks like narration until that tag comes. With `expects_reasoning`, nothing is
+    returned before the reply has shown where its reasoning is, or has ended.
+    """
+
+    def __init__(self, *, expects_reasoning: bool = False) -> None:
+        self._expects_reasoning = expects_reasoning
+        self._splitter = BlockSplitter()
+        self._notes, self._narration = NoteFilter(), Narration()
+        self.began_in_reasoning = False
+
+    def feed(self, chunk: str) -> str:
+        self._add(self._splitter.feed(chunk), is_last=False)
+        return "" if self._expects_reasoning and not self._splitter.has_reasoned else self._narration.take()
+
+    def finish(self) -> str:
+        self._add(self._splitter.finish(), is_last=True)
+        return self._narration.take()
+
+    def _add(self, text: str, *, is_last: bool) -> None:
+        if self._splitter.began_in_reasoning and not self.began_in_reasoning:
+            self._notes, self._narration, self.began_in_reasoning = NoteFilter(), Narration(), True
+        self._narration.text(self._notes.feed(text, is_last=is_last))
 
 
-def split_blocks(text: str) -> tuple[str, list[Block]]:
-    stream = ReplyStream()
-    return stream.feed(text) + stream.finish(), stream.blocks
+def read_reply(text: str, *, user: str | None = None) -> Reply:
+    """Never raises: what cannot be read is skipped, and named in `problems`. `user` replaces {{user}} in writes."""
+    reply = reply_of(*split_blocks(text))
+    return reply if user is None else replace(reply, writes=[write_for_user(write, user) for write in reply.writes])
 
 
-def reply_of(narration: str, blocks: list[Block]) -> Reply:
+def write_for_user(write: Write, user: str) -> Write:
+    """The name goes in after the command is read, so that nothing in a name can be taken for syntax."""
+    path, value, key, to = name_user_in([list(write.path), write.value, write.key, list(write.to)], user)
+    return replace(write, path=tuple(path), value=value, key=key, to=tuple(to))
+
+
+def split_blocks(text: str) -> tuple[str, BlockSplitter]:
+    """The text outside hidden blocks, and the splitter that holds those."""
+    splitter = BlockSplitter()
+    start = splitter.feed(text)
+    began_in_reasoning = splitter.began_in_reasoning
+    end = splitter.finish()
+    # Only `finish` can read a closing tag that the text ends in the middle of.
+    return start + end if splitter.began_in_reasoning == began_in_reasoning else end, splitter
+
+
+def reply_of(text: str, splitter: BlockSplitter) -> Reply:
+    blocks = splitter.blocks
     found = updates_in(blocks)
     results = list(islice(found, MAX_COMMANDS))
     problems = [result for result in results if isinstance(result, str)]
@@ -44,7 +89,8 @@ def reply_of(narration: str, blocks: list[Block]) -> Reply:
         problems.append(
             _("<%(tag)s> is never closed, so all that follows it is hidden.") % {"tag": blocks[-1].tag.name}
         )
-    return Reply(narration, [result for result in results if isinstance(result, Write)], problems)
+    writes = [result for result in results if isinstance(result, Write)]
+    return Reply(without_notes(text), text, writes, problems, splitter.began_in_reasoning)
 
 
 def updates_in(blocks: list[Block]) -> Iterator[Write | str]:

@@ -16,7 +16,7 @@ class Kind(Enum):
 NAMES = {
     Kind.REASONING: (
         "think thinking thought thoughts reasoning reflection scratchpad cot chainofthought "
-        "analysis analyze analyse updateanalysis variablecheck 思考 思维链 分析"
+        "analysis analyze analyse updateanalysis variablecheck 思考 思维链 分析 seed:think mm:think longcatthink"
     ),
     Kind.UPDATE: "updatevariable updatevariables variableupdate variablesupdate update jsonpatch",
     Kind.INITIAL: "initvar",
@@ -25,9 +25,57 @@ NAMES = {
 }
 KINDS = {name: kind for kind, names in NAMES.items() for name in names.split()}
 
+# A chat template may open these in the prompt, so that the reply holds only the closing tag.
+OPENED_IN_PROMPT = {
+    *("think", "thinking", "thought", "reasoning", "思考", "思维链"),
+    *("seed:think", "mm:think", "longcatthink"),
+}
+
+# Models' own control tokens, which some servers leave in the text, and the tag that each stands for.
+# None of them is the start of another.
+MARKERS = {
+    # Mistral
+    "[THINK]": "<think>",
+    "[/THINK]": "</think>",
+    # Kimi
+    "◁think▷": "<think>",
+    "◁/think▷": "</think>",
+    # Gemma
+    "<|channel>thought": "<think>",
+    "<channel|>": "</think>",
+    # Cohere
+    "<|START_THINKING|>": "<think>",
+    "<|END_THINKING|>": "</think>",
+    "<|START_RESPONSE|>": "<think/>",
+    "<|END_RESPONSE|>": "<think/>",
+    # Apertus
+    "<|inner_prefix|>": "<think>",
+    "<|inner_suffix|>": "</think>",
+    # OpenThinker and its relatives
+    "<|begin_of_thought|>": "<think>",
+    "<|end_of_thought|>": "</think>",
+    "<|begin_of_solution|>": "<think/>",
+    "<|end_of_solution|>": "<think/>",
+    # Apriel
+    "[BEGIN FINAL RESPONSE]": "</think>",
+    "[END FINAL RESPONSE]": "<think/>",
+    # gpt-oss. Its `<|end|>` also follows the answer, so it must not stand for a tag that a prompt may have opened.
+    "<|channel|>analysis": "<analysis>",
+    "<|channel|>commentary": "<analysis>",
+    "<|end|>": "</analysis>",
+    "<|channel|>final<|message|>": "</analysis>",
+    "<|start|>assistant": "<think/>",
+    "<|return|>": "<think/>",
+    # Fine-tuned models
+    "<|think|>": "<think>",
+    "<|/think|>": "</think>",
+}
+MARKER_STARTS = {marker[:length] for marker in MARKERS for length in range(1, len(marker))}
+LONGEST_MARKER = max(map(len, MARKERS))
+
 # Bounded, so that a stream never holds back more than one short line to see whether it is a tag.
-TAG_START = r"[<＜][^<＜>＞`\n]{0,200}+"
-TAG = rf"{TAG_START}(?:[>＞]|(?=\n))"
+TAG_START = r"[<＜][^<＜>＞`\[◁\n]{0,200}+"
+TAG = "|".join([*map(re.escape, MARKERS), rf"{TAG_START}(?:[>＞]|(?=\n))"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,13 +88,21 @@ class Tag:
 
 def read_tag(text: str) -> Tag | None:
     """One of our tags in any case and spacing, with or without attributes. Its `>` may be missing."""
-    inside = text[1:].rstrip(">＞").strip()
+    inside = MARKERS.get(text, text)[1:].rstrip(">＞").strip()
     closes, is_empty = inside.startswith("/"), inside.endswith("/")
     inside = inside.strip("/ ")
     name = spelling_of(inside.split()[0] if "=" in inside else inside)
     if name not in KINDS:
         return None
     return Tag(name, KINDS[name], opens=not (closes or is_empty or KINDS[name] is Kind.PLACEHOLDER), closes=closes)
+
+
+def split_unfinished_marker(text: str) -> tuple[str, str]:
+    """The text, and apart from it the last characters if more text could make a marker of them."""
+    for start in range(max(len(text) - LONGEST_MARKER, 0), len(text)):
+        if text[start:] in MARKER_STARTS:
+            return text[:start], text[start:]
+    return text, ""
 
 
 def is_cut_tag(text: str) -> bool:

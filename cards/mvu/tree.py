@@ -7,12 +7,14 @@ from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
 from cards.mvu.edits import Edit
-from cards.mvu.nodes import Node, Shape, described_paths, merge
+from cards.mvu.nodes import Node, Shape, described_paths, merge, overwrite
 from cards.mvu.places import find, locate, missing
 from hooks.errors import OverLimit
 from hooks.limits import MAX_TREE_SIZE
 from hooks.values import measure
 from hooks.writes import Path, Write
+
+ROOT = "stat_data"
 
 
 class Tree:
@@ -69,14 +71,41 @@ class Tree:
 
     def overlay(self, later: "Tree") -> None:
         """Merges further initial data. Its values win, and its lists replace ours."""
-        self._become(merge(self._root, later._root, lambda ours, theirs: theirs))
+        self._set_root(merge(self._root, later._root, lambda ours, theirs: theirs))
 
-    def adopt(self, imported: "Tree") -> None:
-        """Takes a card's new keys, rules and descriptions, and keeps every value that play has reached."""
-        self._become(merge(self._root, imported._root, keep_progress))
+    def adopt(self, imported: "Tree", earlier: "Tree | None" = None) -> None:
+        """Takes a card's new keys, rules and descriptions, and keeps every value that play has reached.
 
-    def _become(self, root: Node) -> None:
+        `earlier` is the initial data of the version that this one replaces. Keys that play took from it stay away.
+        """
+        new = without_removed(imported._root, earlier._root, self._root) if earlier else imported._root
+        self._set_root(merge(self._root, new, keep_progress))
+
+    def unwrap_root(self) -> None:
+        """Lifts what is under a key `stat_data` to the top, where paths look for it. Values already there win."""
+        wrapped = self._root.child(ROOT)
+        if wrapped and isinstance(wrapped.value, dict):
+            self._set_root(merge(wrapped, self._root.without(ROOT), overwrite))
+
+    def _set_root(self, root: Node) -> None:
         self._size, self._root = measure(root.value, MAX_TREE_SIZE), root
+
+
+def without_removed(imported: Node, earlier: Node, played: Node) -> Node:
+    """The imported data, less the keys that the earlier version had and the played tree lacks."""
+    if imported.described:
+        return imported.with_child("0", without_removed(imported.inner, earlier.inner, played.inner))
+    if not all(isinstance(node.value, dict) for node in (imported, earlier, played)):
+        return imported
+    kept = {}
+    for key, child in imported.children():
+        if not (before := earlier.child(key)):
+            kept[key] = child
+        elif now := played.child(key):
+            kept[key] = without_removed(child, before, now)
+    return imported.rebuilt(
+        {key: node.value for key, node in kept.items()}, {key: node.shape for key, node in kept.items()}
+    )
 
 
 def keep_progress(played: Node, imported: Node) -> Node:

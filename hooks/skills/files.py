@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+import yaml
 from django.utils.translation import gettext as _
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from hooks.errors import Refusal
 from hooks.values import clean_text
@@ -102,8 +101,8 @@ def parse(folder_name: str, texts: dict[str, str]) -> SkillFiles:
 def read_front_matter(text: str) -> dict[object, object]:
     try:
         # The base loader keeps every scalar as text, so a skill may be called 1926.
-        fields = YAML(typ="base", pure=True).load("\n" + text)
-    except (YAMLError, RecursionError, TypeError) as error:
+        fields = yaml.load("\n" + text, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError, TypeError) as error:
         cause = " ".join(str(error).split())[:300]
         raise Refusal(_("The front matter of SKILL.md is not valid YAML: %(cause)s") % {"cause": cause}) from error
     return fields if isinstance(fields, dict) else {}

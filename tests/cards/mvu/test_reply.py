@@ -13,13 +13,14 @@ PIECES = [
     *(f"<{slash}{name}>" for name in ("UpdateVariable", "think", "Analysis", "JSONPatch") for slash in ("", "/")),
     *("<StatusPlaceHolderImpl/>", "<Update", "```", "xml", "//", "/*", "\r\n", "Fog", "雾", "x" * 190, "1e999"),
     *("_.set(", "_.insert('a',", "_.remove(", SET, '{"op":', '"add","path":"/a","value":', "\n- op: ", "&a ", "*a"),
+    *("<!--", "-->", "<style>", "</style>", "[THINK]", "[/THINK]", "<|channel|>", "analysis", "<|end|>", "``"),
     *"<>/`'\"\\()[]{},:;=\n 1^，“\0\ud83d\ude00",
 ]
 replies = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=40).map("".join)
 
 
-def streamed(chunks):
-    stream = ReplyStream()
+def streamed(chunks, **options):
+    stream = ReplyStream(**options)
     return "".join(map(stream.feed, chunks)) + stream.finish()
 
 
@@ -44,6 +45,15 @@ def streamed(chunks):
         f"<think>I use <think> and <Analysis> tags.</think>Fog.{UPDATE}",
         f"<think>{DRAFT}</thinking>Fog.{UPDATE}",
         f"{DRAFT}</think>Fog.{UPDATE}",
+        f"[THINK]{DRAFT}[/THINK]Fog.{UPDATE}",
+        f"◁think▷{DRAFT}◁/think▷Fog.{UPDATE}",
+        f"<seed:think>{DRAFT}</seed:think>Fog.{UPDATE}",
+        f"<|channel>thought\n{DRAFT}<channel|>Fog.{UPDATE}",
+        f"<|START_THINKING|>{DRAFT}<|END_THINKING|><|START_RESPONSE|>Fog.{UPDATE}<|END_RESPONSE|>",
+        f"<|channel|>analysis<|message|>{DRAFT}<|end|><|start|>assistant<|channel|>final<|message|>Fog.{UPDATE}<|end|>",
+        f"<!-- a\nsecret -->\nFog. <!-->{UPDATE}",
+        f"<STYLE>b {{}}</style>Fog.<script type='x'>1 < 2</script >{UPDATE}",
+        f"Fog.<!-- {UPDATE} never closed",
         f"Fog.{UPDATE}<think>a<analysis>b</analysis>{DRAFT}",
         f"<UpdateVariable><Analysis>It's\n_.set('draft', 1);\n</Analysis>{SET}</UpdateVariable>Fog.",
         f"<UpdateVariable><Analysis>I end with </UpdateVariable> later.</Analysis>{SET}</UpdateVariable>Fog.",
@@ -64,6 +74,8 @@ def test_players_see_only_the_narration_and_only_real_commands_count(text):
         "The note reads:\n```text\nRUN\n```\nand `that` is all ``",
         f"The wall says {SET}",
         "One.\n\n\nTwo. 😀",
+        "Type `<!-- this -->` or ``<!-- ` -->``",
+        "```html\n<!-- code -->\n```\nA <stylish> [THINK|aside] [TH",
     ],
 )
 def test_prose_passes_untouched(text):
@@ -114,4 +126,35 @@ def test_any_update_block_is_read_into_storable_results(text):
 @given(replies, st.lists(st.integers(0, 300), max_size=10))
 def test_any_split_shows_players_the_same_text(text, cuts):
     chunks = [text[start:end] for start, end in pairwise([0, *sorted(cuts), None])]
-    assert streamed(chunks) == streamed(text) == read_reply(text).narration
+    reply = read_reply(text)
+    options = {"expects_reasoning": reply.began_in_reasoning}
+    assert streamed(chunks, **options) == streamed(text, **options) == reply.narration
+
+
+@pytest.mark.parametrize("closing", ["</think>", "[/THINK]", "◁/think▷", "</seed:think>", "<channel|>"])
+def test_reasoning_with_only_a_closing_tag_is_dropped(closing):
+    text = f"The verger did it. <analysis>Sure.</analysis> <!-- \n{closing}\n\nFog."
+    reply = read_reply(text)
+    assert (reply.narration, reply.prompt_text, reply.began_in_reasoning) == ("Fog.", "Fog.", True)
+    assert streamed(text, expects_reasoning=True) == "Fog."
+
+
+def test_a_reply_without_the_expected_reasoning_is_shown_at_its_end():
+    stream = ReplyStream(expects_reasoning=True)
+    assert (stream.feed("Fog."), stream.finish()) == ("", "Fog.")
+
+
+@pytest.mark.parametrize("text", ["It`s <!-- x -->dark.", "It\\`s <!-- x -->dark\\`", "A ``` b\n<!-- x -->c"])
+def test_a_backtick_that_opens_no_code_protects_no_comment(text):
+    assert read_reply(text).narration == streamed(text) == text.replace("<!-- x -->", "")
+
+
+def test_the_prompt_keeps_comments_and_drops_reasoning_and_updates():
+    assert read_reply(f"<think>Hm.</think>Fog.<!-- He lies. -->{UPDATE}").prompt_text == "Fog.<!-- He lies. -->"
+
+
+def test_the_players_name_goes_into_paths_and_values():
+    commands = "_.set('{{user}}.friend', {'{{User}}': '{{user}}!'}); _.move('a', '{{user}}');"
+    first, second = read_reply(f"<UpdateVariable>{commands}</UpdateVariable>", user="Dr. O'Hara").writes
+    assert (first.path, first.value) == (("Dr. O'Hara", "friend"), {"Dr. O'Hara": "Dr. O'Hara!"})
+    assert second.to == ("Dr. O'Hara",)

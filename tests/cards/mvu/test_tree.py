@@ -141,3 +141,22 @@ def test_required_keys_alone_close_a_container():
     tree = read_initial('{npc: {$meta: {required: ["a"]}, a: 1}}')
     with pytest.raises(Refusal, match="gain or lose"):
         tree.apply(Write("set", ("npc", "b"), 2))
+
+
+def test_importing_again_does_not_bring_back_what_play_removed():
+    earlier = read_initial("{bag: {rope: 1, lamp: 1}, kit: [{awl: 1}, 'tools'], cat: {hp: 1}}")
+    played = Tree.load({"bag": {"lamp": 5}, "kit": [{}, "tools"]}, earlier.shape)
+    newer = "{bag: {rope: 1, lamp: 1, map: 1}, kit: [{awl: 1, saw: 1}, 'tools'], cat: {hp: 1, age: 2}, day: 1}"
+    played.adopt(read_initial(newer), earlier)
+    assert played.data == {"bag": {"lamp": 5, "map": 1}, "kit": [{"saw": 1}, "tools"], "day": 1}
+
+
+def test_a_lone_stat_data_root_is_unwrapped():
+    assert read_initial("stat_data: {hp: 3}").data == {"hp": 3}
+    assert read_initial("{stat_data: {hp: 3}, mp: 1}").data == {"stat_data": {"hp": 3}, "mp": 1}
+
+
+def test_unwrapping_a_played_tree_keeps_its_progress():
+    tree = read_initial("{stat_data: {hp: [3, 'health'], mp: 1}, hp: 2}")
+    tree.unwrap_root()
+    assert (tree.data, tree.described) == ({"hp": [2, "health"], "mp": 1}, [("hp",)])

@@ -2,6 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.browser.seat import PHONE
 from tests.support.model_server import call
 
 
@@ -61,3 +62,14 @@ def test_the_story_can_be_saved(sit):
         ada.page.get_by_role("button", name="Save the story").click()
 
     assert "I knock twice" in download.value.path().read_text(encoding="utf-8")
+
+
+def test_a_refusal_does_not_hide_behind_the_panel(sit):
+    ada = sit(**PHONE)
+    ada.page.route("**/transcript.md", lambda route: route.fulfill(status=502))
+    ada.page.get_by_title("Show the game panel").click()
+
+    ada.page.get_by_role("button", name="Save the story").click()
+
+    expect(ada.notices).to_contain_text("502")
+    expect(ada.panel).to_be_hidden()

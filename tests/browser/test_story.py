@@ -1,6 +1,9 @@
+import json
+
 from playwright.sync_api import expect
 
 from tests.browser.history import write_history
+from tests.browser.seat import PHONE
 from tests.support.model_server import Fail, Hold, call
 
 TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
@@ -110,3 +113,29 @@ def test_turning_a_phone_keeps_the_newest_line_in_view(sit, table):
     for width, height in ((360, 740), (740, 360), (360, 740)):
         ada.page.set_viewport_size({"width": width, "height": height})
         expect(ada.replies.last.locator("p").last).to_be_in_viewport()
+
+
+def test_a_phone_follows_three_turns_by_itself(table, sit):
+    options = [{"id": str(way), "label": f"Way {way}", "input": f"I take way {way}."} for way in range(6)]
+    table.install(f'on("reply_ready", () => emitUI({json.dumps({"kind": "choices", "options": options})}))')
+    bo = sit("Bo", **PHONE)
+
+    for turn in range(1, 4):
+        table.play("The stair winds down and down.\n\n" * 24)
+        expect(bo.story.locator(".choices")).to_have_count(turn)
+        expect(bo.story.get_by_role("button", name="Way 5").last).to_be_in_viewport()
+
+    expect(bo.story.locator(".choices[open]")).to_have_count(1)
+    expect(bo.page.get_by_role("button", name="New below")).to_be_hidden()
+
+
+def test_a_phone_shows_the_whole_queue_in_its_order(table, sit):
+    hold = Hold()
+    table.model.replies(hold)
+    watcher = sit("Watcher", **PHONE)
+    for name in ("Bartholomew", "Zenobia Marsh", "Alasdair Finch", "Montgomery"):
+        table.join(name).types("I wait.")
+
+    expect(watcher.activity).to_contain_text("Up next: Zenobia Marsh → Alasdair Finch → Montgomery")
+    assert watcher.activity.evaluate("line => line.scrollWidth <= line.clientWidth")
+    hold.release()

@@ -1,6 +1,6 @@
 import { byId, el } from "./dom.js";
 import { drawParty } from "./panel.js";
-import { fill, listOf } from "./text.js";
+import { fill } from "./text.js";
 
 /**
  * Who is online, whose action is being resolved and whose are queued.
@@ -37,7 +37,10 @@ export class Activity {
 
   #draw() {
     const running = this.#queue.find((open) => open.running);
-    const names = listOf(this.#queue.filter((open) => open !== running).map(({ actor }) => actor));
+    const names = this.#queue
+      .filter((open) => open !== running)
+      .map(({ actor }) => actor)
+      .join(" → ");
     const parts = [
       running && el("span.busy", {}, fill(gettext("The Keeper is answering %(actor)s"), running)),
       names && el("span", {}, fill(gettext("Up next: %(names)s"), { names })),

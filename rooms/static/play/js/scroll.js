@@ -42,6 +42,13 @@ export class Scroll {
     this.#latest.hidden = this.isFollowing;
   }
 
+  /** Runs a change to the page. Text that folds or goes moves the scroller, which is not the reader scrolling back. */
+  changing(change) {
+    this.#notePosition();
+    change();
+    if (this.isFollowing) this.toEnd();
+  }
+
   /** Runs a change above `anchor`, and leaves that where it was on the screen. */
   holding(anchor, change) {
     const before = anchor.getBoundingClientRect().top;

@@ -69,7 +69,7 @@ export class Table {
     byId("download").addEventListener("click", () => this.#download());
     showDoor(gettext("Finding your seat…"));
     this.#connection = new Connection(key, {
-      onFrame: (frame) => this.#handlers[frame.type]?.(frame),
+      onFrame: (frame) => this.#scroll.changing(() => this.#handlers[frame.type]?.(frame)),
       onStatus: (isLive) => (isLive ? this.#catchUp() : this.#loseLink()),
     });
   }
@@ -171,6 +171,7 @@ export class Table {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.#notify("warn", error.message);
+      this.#showStory();
       return null;
     }
   }

@@ -1,13 +1,14 @@
 """Keeps the card library, and the cards that are in play ready in memory."""
 
 import hashlib
-from functools import lru_cache
-from typing import IO
+import threading
+from typing import IO, NamedTuple
 
+from cachetools import LRUCache, cached
 from django.contrib.auth.models import User
-from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
+from django.db import transaction
 from django.db.models import Q
+from django.http import FileResponse
 from django.utils.translation import gettext as _
 
 from cards.files import MAX_FILE_BYTES, CardFile, read_card
@@ -16,10 +17,23 @@ from cards.models import Card
 from cards.prepared import PreparedCard
 from cards.schema import CardData
 from cards.start import initial_tree
+from cards.storage import ORIGINALS, PORTRAITS, discard_files, is_whole, store_file
 from hooks.errors import Refusal
 from hooks.values import clean_text
 
-CARDS_IN_MEMORY = 256
+CACHE_BYTES = 192 * 1024 * 1024
+# What a prepared card takes in memory: a fixed part, and a multiple of its JSON.
+MEMORY_PER_CARD = 20_000
+MEMORY_PER_BYTE = 15
+
+
+class CacheItem(NamedTuple):
+    card: PreparedCard
+    size: int
+
+
+_prepared_cards: LRUCache[str, CacheItem] = LRUCache(CACHE_BYTES, getsizeof=lambda item: item.size)
+_cache_lock = threading.Lock()
 
 
 def read_upload(file: IO[bytes], filename: str) -> tuple[bytes, CardFile]:
@@ -28,25 +42,31 @@ def read_upload(file: IO[bytes], filename: str) -> tuple[bytes, CardFile]:
 
 
 def upload_card(owner: User | None, file: IO[bytes], filename: str) -> Card:
-    """Adds the file to the owner's library. The same file again only becomes the newest of its name."""
+    """Adds the file to the owner's library, as the newest version of its name. The same file again adds no row."""
     content, read = read_upload(file, filename)
     # Initial data past a limit refuses the file before anything of it is stored.
     initial_tree(read.card, user=ANY_USER, greeting=None)
     text = read.card.model_dump_json()
     fields = {
-        "name": read.card.name[:200],
         "filename": clean_text(filename)[-200:],
-        "portrait": store_portrait(read.portrait),
         "content": text,
+        "digest": hashlib.sha256(text.encode()).hexdigest(),
         "entry_count": len(read.card.entries),
         "script_count": len(read.card.scripts),
         "warnings": read.warnings,
     }
-    identity = {"owner": owner, "digest": sha256(text.encode()), "original": store_file("cards", content)}
-    card = Card.objects.filter(**identity).defer("content").first() or Card(**identity)
-    for name, value in fields.items():
-        setattr(card, name, value)
-    card.save()
+    # A large file is written before the transaction, which on SQLite holds up every room.
+    identity = {"owner": owner, "name": read.card.name[:200], "original": store_file(ORIGINALS, content)}
+    with transaction.atomic():
+        card = Card.objects.filter(**identity).defer("content").first() or Card(**identity)
+        discard_files(card.portrait.name)
+        for name, value in (fields | {"portrait": store_portrait(read.portrait)}).items():
+            setattr(card, name, value)
+        card.save()
+    # The file may have been discarded with another row before this one was saved.
+    store_file(ORIGINALS, content)
+    # A room that still plays an older version prepares it again.
+    forget_prepared(list(card.versions.exclude(digest=card.digest).values_list("digest", flat=True)))
     return card
 
 
@@ -57,21 +77,43 @@ def find_card(account: User | None, name: str) -> Card:
     raise Refusal(_("No file was sent, and your library has no card “%(name)s”.") % {"name": name})
 
 
-@lru_cache(maxsize=CARDS_IN_MEMORY)
+def download_card(card: Card) -> FileResponse:
+    """The file as it was uploaded."""
+    if not is_whole(card.original.name or ""):
+        raise Refusal(_("The stored file of %(name)s is missing or damaged. Upload it again.") % {"name": card.name})
+    return FileResponse(
+        card.original.open("rb"),
+        as_attachment=True,
+        filename=" ".join(card.filename.split()) or "card",
+        content_type="application/octet-stream",
+    )
+
+
+def delete_card(card: Card) -> None:
+    """Deletes this version, and its files unless another row has them too."""
+    card.delete()
+    discard_files(card.original.name, card.portrait.name)
+    forget_prepared([card.digest])
+
+
 def prepared_card(digest: str) -> PreparedCard:
-    content = Card.objects.filter(digest=digest).values_list("content", flat=True)[0]
-    return PreparedCard(CardData.model_validate_json(content))
+    return _load_prepared(digest).card
 
 
 def store_portrait(image: bytes | None) -> str:
-    return store_file("portraits", image, ".webp") if image else ""
+    return store_file(PORTRAITS, image, ".webp") if image else ""
 
 
-def store_file(folder: str, content: bytes, suffix: str = "") -> str:
-    """Files are named by their content: no user's text reaches a path, and no file is stored twice."""
-    name = f"{folder}/{sha256(content)}{suffix}"
-    return name if default_storage.exists(name) else default_storage.save(name, ContentFile(content))
+@cached(_prepared_cards, key=lambda digest: digest, lock=_cache_lock)
+def _load_prepared(digest: str) -> CacheItem:
+    content = Card.objects.filter(digest=digest).values_list("content", flat=True)[0]
+    size = MEMORY_PER_CARD + MEMORY_PER_BYTE * len(content.encode())
+    # Even the largest card must stay in the cache, or its room would prepare it again in every turn.
+    return CacheItem(PreparedCard(CardData.model_validate_json(content)), min(size, CACHE_BYTES // 2))
 
 
-def sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def forget_prepared(digests: list[str]) -> None:
+    """Frees the memory of these cards until they are next asked for."""
+    with _cache_lock:
+        for digest in digests:
+            _prepared_cards.pop(digest, None)

@@ -3,13 +3,15 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
+from cards.storage import PORTRAITS, is_whole
+
 
 @require_safe
 @cache_control(private=True, max_age=365 * 24 * 3600, immutable=True)
 def portrait(request: HttpRequest, name: str) -> HttpResponse:
     """An <img> sends no seat key. The name is a hash of the picture, so only those who were shown it can ask for it."""
-    try:
-        with default_storage.open(f"portraits/{name}") as file:
-            return HttpResponse(file.read(), content_type="image/webp")
-    except FileNotFoundError:
-        raise Http404 from None
+    # Browsers keep the answer for a year, so a half-written file must not be sent.
+    if not is_whole(stored := f"{PORTRAITS}/{name}"):
+        raise Http404
+    with default_storage.open(stored) as file:
+        return HttpResponse(file.read(), content_type="image/webp")

@@ -2,6 +2,7 @@ import re
 from functools import cached_property
 from typing import Any
 
+from cards.ejs import is_template
 from cards.files.entries import split_list
 from cards.lore.conditions import Condition
 from cards.lore.decorators import Purpose, purpose_of, split_decorators, title_tags
@@ -51,6 +52,11 @@ class Lore:
     def keys(self) -> tuple[str, ...]:
         secondary = self.entry.secondary_keys if self.entry.selective else ()
         return self.entry.keys + secondary + self.additional_keys + self.exclude_keys
+
+    @property
+    def has_template(self) -> bool:
+        """Whether its text or one of its keys runs as a template."""
+        return self.text.is_template or (self.is_preprocessed and any(map(is_template, self.keys)))
 
     @property
     def timer(self) -> str:

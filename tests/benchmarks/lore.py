@@ -7,7 +7,7 @@ import io
 from django.test.utils import override_settings
 
 from cards.compose import compose
-from cards.library import prepared_card, upload_card
+from cards.library import forget_prepared, prepared_card, upload_card
 from cards.scene import Message, Scene
 from hooks.session import HookSession, Variables
 from hooks.trace import Trace
@@ -56,8 +56,9 @@ def measure_turns(server, model, keeper, name, key):
 
 
 def load(content):
-    prepared_card.cache_clear()
-    return prepared_card(upload_card(None, io.BytesIO(content), "card.json").digest)
+    digest = upload_card(None, io.BytesIO(content), "card.json").digest
+    forget_prepared([digest])
+    return prepared_card(digest)
 
 
 def activate(prepared):

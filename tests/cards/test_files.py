@@ -4,14 +4,16 @@ import json
 import tracemalloc
 import zipfile
 import zlib
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import ExifTags, Image
 
-from cards.files import limits, read_card
+from cards.errors import Busy
+from cards.files import limits, portrait, read_card
 from cards.prepared import PreparedCard
 from cards.schema import CardData, Logic, Position
 from cards.split import describe_inert
@@ -161,9 +163,9 @@ def test_a_book_full_of_senseless_settings_gives_few_warnings():
 
 
 def test_a_portrait_carries_nothing_of_the_card():
-    portrait = read_card(as_png(SAMPLE), "card.png").portrait
-    assert Image.open(io.BytesIO(portrait)).format == "WEBP"
-    assert ENCODED[:20] not in portrait
+    image = read_card(as_png(SAMPLE), "card.png").portrait
+    assert Image.open(io.BytesIO(image)).format == "WEBP"
+    assert ENCODED[:20] not in image
 
 
 @pytest.mark.parametrize("uri", ["embeded://a/main.jpg", "__asset:a/main.jpg", "data:image/jpeg;base64,{inline}"])
@@ -284,3 +286,34 @@ def test_a_damaged_file_is_read_or_refused(content, data):
     damaged = content[:place] + data.draw(st.binary(max_size=4)) + content[place + 2 :]
     with suppress(Refusal):
         assert read_card(damaged, "card.png").card.name
+
+
+def with_portrait(image):
+    uri = f"data:image/png;base64,{base64.b64encode(image).decode()}"
+    return as_json(card(assets=[{"type": "icon", "name": "main", "uri": uri}]))
+
+
+def test_a_large_portrait_keeps_its_picture_and_its_orientation():
+    image, exif, saved = Image.new("RGB", (3200, 1600), "white"), Image.Exif(), io.BytesIO()
+    image.paste("black", (0, 0, 1600, 1600))
+    exif[ExifTags.Base.Orientation] = 6
+    image.save(saved, "PNG", exif=exif)
+    small = Image.open(io.BytesIO(read_card(with_portrait(saved.getvalue()), "card.json").portrait)).convert("L")
+    assert small.size == (384, 768)
+    assert small.getpixel((192, 300)) < 10 < 245 < small.getpixel((192, 767))
+
+
+def test_a_large_portrait_that_is_cut_short_is_left_out():
+    file = read_card(with_portrait(picture(size=(2000, 2000))[:2000]), "card.json")
+    assert (file.portrait, "could not be read" in file.warnings[0]) == (None, True)
+
+
+def test_large_portraits_past_the_limit_are_refused_at_once_and_small_ones_pass():
+    large = with_portrait(picture(size=(1500, 1500)))
+    with ThreadPoolExecutor(portrait.MAX_LARGE_AT_ONCE + 1) as pool:
+        with portrait._decoder:
+            uploads = [pool.submit(read_card, large, "card.json") for _ in range(portrait.MAX_LARGE_AT_ONCE + 1)]
+            refused = next(as_completed(uploads, timeout=30))
+            assert isinstance(refused.exception(), Busy)
+            assert read_card(as_png(SAMPLE), "card.png").portrait
+        assert all(upload.result(timeout=60).portrait for upload in uploads if upload is not refused)

@@ -1,0 +1,127 @@
+"""Stores card files and portraits, named by their SHA-256: rows share a file, and no user's text reaches a path."""
+
+import hashlib
+import logging
+import os
+import uuid
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import PurePosixPath
+
+from django.apps import apps
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import models, transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from cards.errors import StorageFailure
+
+logger = logging.getLogger(__name__)
+
+ORIGINALS, PORTRAITS = "cards", "portraits"
+# How long the sweep leaves a new file alone, since its row may not be saved yet.
+GRACE = timedelta(hours=1)
+NAMES_PER_QUERY = 500
+
+
+def store_file(folder: str, content: bytes, suffix: str = "") -> str:
+    """Returns the file's name. Call it inside the transaction that saves the row which refers to the file."""
+    name = name_for(folder, content, suffix)
+    _ensure_stored(name, content)
+    # Until the row is committed, the file looks unused to anyone who discards their own copy of it.
+    if not transaction.get_autocommit():
+        transaction.on_commit(lambda: _ensure_stored(name, content), robust=True)
+    return name
+
+
+def name_for(folder: str, content: bytes, suffix: str = "") -> str:
+    return f"{folder}/{hashlib.sha256(content).hexdigest()}{suffix}"
+
+
+def is_whole(name: str) -> bool:
+    """Whether the file exists and holds what its name says."""
+    try:
+        with default_storage.open(name) as file:
+            return PurePosixPath(name).name.startswith(hashlib.file_digest(file, "sha256").hexdigest())
+    except FileNotFoundError:
+        return False
+
+
+def discard_files(*names: str | None) -> None:
+    """After the commit, deletes those of the files that no row refers to any longer."""
+    transaction.on_commit(lambda: _delete_unused({name for name in names if name}), robust=True)
+
+
+def sweep_files() -> int:
+    """Deletes the originals and portraits that no row refers to, and returns how many there were."""
+    old = [name for folder in (ORIGINALS, PORTRAITS) for name in _old_files(folder)]
+    return sum(_delete_unused(old[start : start + NAMES_PER_QUERY]) for start in range(0, len(old), NAMES_PER_QUERY))
+
+
+def _ensure_stored(name: str, content: bytes) -> None:
+    try:
+        if is_whole(name):
+            # This starts its grace period again.
+            os.utime(default_storage.path(name))
+        else:
+            _write_atomically(name, content)
+    except OSError as error:
+        logger.error("%s could not be stored: %s", name, error)
+        message = _("The server could not store the file: %(cause)s. Tell whoever runs it.")
+        raise StorageFailure(message % {"cause": error.strerror or type(error).__name__}) from error
+
+
+def _write_atomically(name: str, content: bytes) -> None:
+    temporary = _temporary_name(name)
+    try:
+        default_storage.save(temporary, ContentFile(content))
+        with default_storage.open(temporary, "r+b") as file:
+            os.fsync(file.fileno())
+        _rename(temporary, name)
+    finally:
+        default_storage.delete(temporary)
+
+
+def _delete_unused(names: Collection[str]) -> int:
+    """Each file is set aside before its rows are looked up again, so a row that is committed meanwhile keeps it."""
+    deleted = 0
+    for name in set(names) - _in_use(names):
+        aside = _temporary_name(name)
+        # Windows cannot rename a file that is being read. A later sweep takes it.
+        with suppress(FileNotFoundError, PermissionError):
+            _rename(name, aside)
+            if _in_use([name]):
+                _rename(aside, name)
+            else:
+                default_storage.delete(aside)
+                deleted += 1
+    return deleted
+
+
+def _in_use(names: Collection[str]) -> set[str]:
+    used: set[str] = set()
+    for model in apps.get_models():
+        for field in model._meta.local_fields:
+            if isinstance(field, models.FileField):
+                rows = model._base_manager.filter(**{f"{field.name}__in": names}).order_by()
+                used.update(rows.values_list(field.name, flat=True).distinct())
+    return used
+
+
+def _old_files(folder: str) -> Iterator[str]:
+    cutoff = timezone.now() - GRACE
+    for filename in default_storage.listdir(folder)[1] if default_storage.exists(folder) else ():
+        with suppress(FileNotFoundError):
+            if default_storage.get_modified_time(name := f"{folder}/{filename}") < cutoff:
+                yield name
+
+
+def _temporary_name(name: str) -> str:
+    """In the same folder, where a rename is atomic and the sweep finds what a crash left."""
+    return str(PurePosixPath(name).with_name(f"{uuid.uuid4().hex}.tmp"))
+
+
+def _rename(old: str, new: str) -> None:
+    os.replace(default_storage.path(old), default_storage.path(new))

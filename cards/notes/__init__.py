@@ -1,0 +1,1 @@
+"""Reads a keeper's Markdown notes, alone or with their pictures and script, into an ordinary card."""

@@ -1,0 +1,95 @@
+"""What a heading says its section is. A heading that could mean something else leaves its section as lore."""
+
+import re
+import unicodedata
+
+KEEPER = r"(?:keeper|game ?master|referee|gm|dm|kp|守秘人|守密人|主持人)"
+NUMERAL = "一二三四五六七八九十百零〇壹贰叁"
+# "2.", "3.1", "IV.", "(a)", "一、", "第二章", "Part 1:", "Appendix B:", and symbols such as an emoji.
+NUMBERING = re.compile(
+    rf"""^[\W_]*+(?:
+        (?:part|chapter|section|scene|act|appendix)\ (?:\d+|[ivx]+|[a-z]|one|two|three|four|five)\b
+      | 第[\d{NUMERAL}]+(?:部分|[章节節幕]) | 附[录錄]\ ?[\d{NUMERAL}a-z]?
+      | \d+(?:\.\d+)*+ | (?:[ivx]+|[a-z])[.)] | [{NUMERAL}]+[、.)\ ]
+    )?[\W_]*+""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# The heading ends here, or goes on in a bracket or after a colon.
+ALONE = r"(?:[\W_]*+$|[】\]」》]? ?[:(\[【「《])"
+OPENING = re.compile(
+    rf"(?:(?:the )?opening(?: (?:scene|narration|text))?|greeting"
+    rf"|(?:开场|開場)(?:白|[叙敘描]述|[场場]景)?|[开開]幕){ALONE}"
+)
+HANDOUT = re.compile(
+    r"(?:(?:player'?s?'? )?hand-?outs?(?![a-z-])"
+    r"|(?:玩家)?(?:手卡|[线線]索卡片?|展示材料|文字材料|[讲講][义義])|玩家[资資]料)",
+    re.IGNORECASE,
+)
+HANDOUT_NUMBER = re.compile(
+    r"[】\] ]*+(?:(?:#|No\.)? ?\d{1,3}+(?!\d)(?:[.-]\d++)*+[a-z]?(?![a-z])"
+    rf"|(?:[A-Z]\d*+|[IVX]++|[{NUMERAL}]++)(?= ?(?:[^\w ']|$)))?"
+)
+CHARACTERS = re.compile(
+    r"(?:(?:the|our|player|playable|sample|example|ready[- ]made|pre[- ]?(?:made|generated|gen|rolled))[ -])*+"
+    r"(?:characters?|investigators?|pcs|pre-?gens|party|heroes|adventurers)(?: (?:sheets|list|roster|table))?"
+    rf"{ALONE}|(?:[预預][设設制置]|玩家|可[选選]|示例|推[荐薦])*+(?:[调調]查[员員]|角色|人物|pc)(?:卡|表|列表|名[单單]|一[览覽])?{ALONE}"
+)
+NOT_PLAYERS = re.compile(r"npc|non[- ]?play|非玩家|villain|enem(?:y|ies)|suspects|反派|敌人")
+KEEPER_ONLY = re.compile(
+    rf"{KEEPER}(?:'?s)?(?: eyes)?[ -]only|for (?:the )?{KEEPER}\b(?! to read|')|(?:do not|don't|never) (?:read|show)"
+    rf"|not (?:for players|to be (?:read|shown))|[(\[【:] ?{KEEPER}(?:'?s)?(?: notes?| info\w*)?(?:[)\]】]|$)"
+    rf"|[(\[【](?:secret|spoilers?|秘密)[)\]】]|[仅僅][限供]?{KEEPER}|{KEEPER}(?:[专專]用|[须須]知|信息|[备備][注註])"
+    r"|(?:勿|不要)(?:朗[读讀]|展示|[念读讀])"
+)
+TRAILING_REMARK = re.compile(r" ?[(（\[【][^()（）\[\]【】]*+[)）\]】]$")
+PUNCTUATION = " :：.．、,，-–—|·"
+WRAPPED = re.compile(r"[(（\[【「《“\"]([^()（）\[\]【】「」《》“”\"]++)[)）\]】」》”\"]")
+
+
+def is_opening(heading: str) -> bool:
+    return bool(OPENING.match(_folded(unnumbered(heading)))) and not is_keepers(heading)
+
+
+def is_characters(heading: str) -> bool:
+    return bool(CHARACTERS.match(_folded(unnumbered(heading)))) and not (is_npcs(heading) or is_keepers(heading))
+
+
+def is_npcs(heading: str) -> bool:
+    return bool(NOT_PLAYERS.search(_folded(heading)))
+
+
+def is_keepers(heading: str) -> bool:
+    return bool(KEEPER_ONLY.search(_folded(heading)))
+
+
+def is_handout(heading: str) -> bool:
+    return bool(HANDOUT.match(unnumbered(heading))) and not is_keepers(heading)
+
+
+def is_handout_list(heading: str) -> bool:
+    """A bare "Handouts" or "手卡", as stands over a group of them."""
+    words = unnumbered(heading)
+    match = HANDOUT.match(words)
+    return bool(match and (match[0].lower().endswith("s") or (not match[0].isascii() and match[0] == words)))
+
+
+def handout_title(heading: str) -> str:
+    """ "Handout 2: The letter (after the storm)" is "The letter" to players. "Handout 2" has no other title."""
+    words = unnumbered(heading)
+    label = HANDOUT.match(words)
+    number = HANDOUT_NUMBER.match(words, label.end()) if label else None
+    if not number:
+        return words
+    title = words[number.end() :].lstrip(PUNCTUATION + "】]")
+    title = TRAILING_REMARK.sub("", title) or title
+    if wrapped := WRAPPED.fullmatch(title):
+        title = wrapped[1]
+    return title.strip() or words[: number.end()].strip(" 】]")
+
+
+def unnumbered(heading: str) -> str:
+    return NUMBERING.sub("", heading, count=1) or heading
+
+
+def _folded(heading: str) -> str:
+    return unicodedata.normalize("NFKC", heading).casefold().replace("’", "'")

@@ -97,9 +97,7 @@ class CardAdmin(LibraryAdmin):
             notes=[*card.warnings, *describe_inert(data)],
             scripts=with_reports(scripts),
             words=words,
-            entries=Paginator(entries, ENTRIES_PER_PAGE).get_page(
-                request.GET.get("page")
-            ),
+            entries=Paginator(entries, ENTRIES_PER_PAGE).get_page(request.GET.get("page")),
             may_delete=self.has_delete_permission(request, card),
         )
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
 from cards.lore.decorators import Purpose
 from cards.lore.entry import Lore
@@ -17,9 +16,7 @@ ORDER = (
     *(Position.ABOVE_NOTE, "depth_prompt", Position.BELOW_NOTE, Position.IN_CHAT, "post_history", Purpose.PROMPT_END),
 )
 SLOTS = {place: slot for slot, place in enumerate(ORDER)}
-# From here on, authors mean their text to stand near the end of the chat.
-AFTER_HISTORY = SLOTS[Position.ABOVE_NOTE]
-# In the order of their claim on the budget.
+# The first is served first from the budget.
 FIELD_TITLES = {
     "system_prompt": "instructions",
     "description": "description",
@@ -29,33 +26,37 @@ FIELD_TITLES = {
     "depth_prompt": "note",
     "examples": "example dialogue",
 }
-LORE_TITLE = "Lore"
+# What the marks around a section's title cost.
+SECTION_TOKENS = 6
 
 
 @dataclass(frozen=True, slots=True)
 class Section:
     title: str
     text: str
-    # The Keeper may use it, and must not tell it.
+    # The AI Keeper may use it, and must not tell it.
     secret: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Piece:
+    """A card's field or a lore entry, with its place in the prompt."""
+
     passage: Passage
     title: str
-    # Its slot, then its depth, order and place among the room's entries.
+    # Pieces are sorted by this. It starts with the slot.
     place: tuple[float, ...]
     always_there: bool = True
     lore: Lore | None = None
 
     @property
-    def is_secret(self) -> bool:
-        return bool(self.lore and self.lore.entry.secret)
+    def is_closing(self) -> bool:
+        """Whether its author placed it near the end of the chat."""
+        return self.place[0] >= SLOTS[Position.ABOVE_NOTE]
 
-    def is_stable(self, steady_macros: frozenset[str]) -> bool:
-        reads_alike = not self.passage.is_template and self.passage.varies_with <= steady_macros
-        return self.always_there and reads_alike and self.place[0] < AFTER_HISTORY
+    @property
+    def varies_with(self) -> frozenset[str]:
+        return self.passage.varies_with | (self.lore.heading.varies_with if self.lore else frozenset())
 
 
 def field_pieces(cards: Sequence[PreparedCard]) -> list[Piece]:
@@ -71,11 +72,21 @@ def is_outlet(item: Lore) -> bool:
     return item.purpose is Purpose.LORE and item.entry.position is Position.OUTLET
 
 
-def lore_piece(item: Lore, place_in_line: tuple[int, int]) -> Piece:
+def lore_piece(item: Lore, title: str, book_rank: int) -> Piece:
     entry = item.entry
     slot = SLOTS[entry.position if item.purpose is Purpose.LORE else item.purpose]
     depth = entry.depth if entry.position is Position.IN_CHAT else 0
-    return Piece(item.text, LORE_TITLE, (slot, -depth, entry.order, *place_in_line), item.always_fires, item)
+    # Of a book's entries with equal order, SillyTavern puts the last first.
+    place = (slot, -depth, entry.order, book_rank, -item.index)
+    return Piece(item.text, lore_heading(title), place, item.always_fires, item)
+
+
+def lore_heading(title: str) -> str:
+    return f"Lore: {title}" if title else "Lore"
+
+
+def section_tokens(title: str, text: str) -> int:
+    return SECTION_TOKENS + estimate_tokens(title) + estimate_tokens(text)
 
 
 def in_prompt_order(pieces: Iterable[Piece]) -> list[Piece]:
@@ -86,7 +97,7 @@ def fit(texts: Mapping[Piece, str], budget: int) -> dict[Piece, str]:
     """Takes texts in the order given while they fit. A field is cut short; an entry is whole or absent."""
     kept = {}
     for piece, text in texts.items():
-        budget -= estimate_tokens(piece.title)
+        budget -= section_tokens(piece.title, "")
         if piece.lore is None and (start := cut_to_tokens(text, budget)):
             kept[piece] = start
         budget -= estimate_tokens(text)
@@ -97,6 +108,7 @@ def fit(texts: Mapping[Piece, str], budget: int) -> dict[Piece, str]:
 
 
 def sections_of(texts: Mapping[Piece, str]) -> list[Section]:
-    """Neighbouring entries share a section, since one often opens a tag that another closes."""
-    runs = groupby(in_prompt_order(texts), key=lambda piece: (piece.title, piece.is_secret))
-    return [Section(title, "\n".join(texts[piece] for piece in run), secret) for (title, secret), run in runs]
+    return [
+        Section(piece.title, texts[piece], secret=bool(piece.lore and piece.lore.entry.secret))
+        for piece in in_prompt_order(texts)
+    ]

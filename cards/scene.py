@@ -29,6 +29,10 @@ class Scene:
     tree: Tree = field(default_factory=Tree)
     chat_variables: dict[str, Any] = field(default_factory=dict)
     timers: dict[str, Any] = field(default_factory=dict)
+    # The last turn's `Composed.lore_memory`.
+    lore_memory: dict[str, list[int]] = field(default_factory=dict)
+    # The model has the tool `read_lore`, so the prompt lists the entries' titles.
+    can_read_lore: bool = False
     greeting: int = 0
     seed: int = 0
     room_seed: int = 0

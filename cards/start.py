@@ -56,9 +56,9 @@ async def open_scene(prepared: PreparedCard, scene: Scene, session: HookSession,
     # The name goes in after the update commands are read, because a player's name is not a command.
     writer = Writer([prepared], replace(scene, user=ANY_USER), session, trace)
     await writer.preload([item.text for item in prepared.book.meant_for(Purpose.PRELOAD)])
-    greeting = split_greeting((await writer.write([passage]))[passage] or "")
+    greeting = split_greeting(await writer.finished(passage))
     for problem in greeting.problems:
-        trace.warn(problem, script=passage.name, event="opening")
+        trace.warn(problem, code="update_skipped", script=passage.name, event="opening")
     writes = writer.writes + [replace(write, script=passage.name, event="opening") for write in greeting.writes]
     return Opening(
         text=greeting.narration.replace(ANY_USER, scene.user),

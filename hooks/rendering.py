@@ -7,7 +7,7 @@ from hooks.effects import TEMPLATE, EffectCollector
 from hooks.errors import Refusal
 from hooks.runtime import Runtime
 from hooks.sandbox.interpreter import Interpreter, LimitExceeded, WorkerLost
-from hooks.sandbox.protocol import ActivationCall, Answer, ChatCall
+from hooks.sandbox.protocol import ActivationCall, Answer, ChatCall, WriteCall
 from hooks.templates import Activation, Rendered, Template, TemplateContext
 from hooks.trace import ScriptTrace
 from hooks.values import check_tree, clean_value
@@ -46,12 +46,17 @@ class Rendering:
         messages = self.context.messages
         latest = {message.role: message.text for message in messages}
         count = max(self.context.message_count, len(messages))
+        latest_id = {message.role: number for number, message in enumerate(messages, count - len(messages))}
+        dry_run = self.context.dry_run
         values = {
             "userName": self.context.user,
             "charName": self.context.char,
+            "assistantName": self.context.char,
             "lastUserMessage": latest.get("user", ""),
             "lastCharMessage": latest.get("assistant", ""),
             "lastMessageId": count - 1,
+            "lastUserMessageId": latest_id.get("user", -1),
+            "lastCharMessageId": latest_id.get("assistant", -1),
         }
         request = {
             "op": "context",
@@ -60,6 +65,7 @@ class Rendering:
             "count": count,
             "chat": self.rendered.chat_variables,
             "initial": dict(self.context.initial_variables),
+            "dry_run": dry_run and {"values": dict(dry_run.values), "tree": dict(dry_run.tree)},
         }
         await self.runtime.ask(request)
         self.has_context = self.runtime.interpreter
@@ -92,7 +98,8 @@ class Rendering:
         return await self.runtime.ask({"op": "answer"}, used=used, template=content)
 
     def settle(self, answer: Answer, collector: EffectCollector, trace: ScriptTrace) -> str | None:
-        collector.settle(answer.calls, trace, failed=bool(answer.failure))
+        calls = [call for call in answer.calls if not (self.context.dry_run and isinstance(call, WriteCall))]
+        collector.settle(calls, trace, failed=bool(answer.failure))
         self.runtime.text_left -= len(answer.text)
         self.runtime.keep(collector)
         if answer.failure:

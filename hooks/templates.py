@@ -1,5 +1,6 @@
 """What goes into a rendering of EJS templates, and what comes out."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -7,6 +8,10 @@ from typing import Literal
 from pydantic import JsonValue
 
 from hooks.writes import Write
+
+# What `getPromptsInjected` prints: its key, between two code points that Unicode keeps for a program's own use.
+# Once all templates have run, the caller puts what `getPromptsInjected(key, [], false)` gives in its place.
+INJECTION_PLACE = re.compile("\ufdd2([^\ufdd2\ufdd3]*+)\ufdd3")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +45,14 @@ class ChatMessage:
 
 
 @dataclass(frozen=True, slots=True)
+class DryRun:
+    """Variables that templates read in place of the session's. What the templates write to them is thrown away."""
+
+    values: Mapping[str, JsonValue]
+    tree: Mapping[str, JsonValue]
+
+
+@dataclass(frozen=True, slots=True)
 class TemplateContext:
     user: str
     char: str
@@ -51,6 +64,7 @@ class TemplateContext:
     chat_variables: Mapping[str, JsonValue] = field(default_factory=dict)
     # From `[InitialVariables]` entries. Chat variables hide them.
     initial_variables: Mapping[str, JsonValue] = field(default_factory=dict)
+    dry_run: DryRun | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,11 +11,14 @@ from cards.lore.patterns import is_pattern
 from cards.macros.expansion import Macros
 from cards.macros.passage import Passage, Voice
 from cards.scene import Scene
+from cards.tokens import estimate_tokens
 
 SCAN_DEPTH = 2
 MAX_SCAN_DEPTH = 100
 NAMES = {"user", "char"}
 PLAYERS_REMEMBERED = 32
+# Tokens for the heading around an entry's title.
+SECTION_MARGIN = 12
 
 
 class Keys(NamedTuple):
@@ -26,7 +29,7 @@ class Keys(NamedTuple):
 
 
 class Triggers:
-    """Some entries' keys, indexed, with the way back from a key to its entries."""
+    """An index of some entries' keys, and the entries that each key belongs to."""
 
     def __init__(self, keys: Mapping[Lore, Keys]) -> None:
         self.keys = keys
@@ -58,6 +61,19 @@ class Book:
         self.preprocessed = [item for item in ordinary if item.text.is_template and item.is_preprocessed]
         self.timed = {item.timer: item for item in ordinary if item.entry.sticky > 0 or item.entry.cooldown > 0}
         self.recursion_levels = {item.entry.recursion_level for item in ordinary if item.entry.recursion_level > 0}
+
+        # About what the entries that fire only in some turns would take if they all did.
+        self.occasional_tokens = sum(
+            SECTION_MARGIN + estimate_tokens(item.title + item.source) for item in ordinary if not item.always_fires
+        )
+
+        # The prompt lists the titles of the entries that it does not always hold.
+        self.always_listed: list[Lore] = []
+        self.sometimes_listed: list[Lore] = []
+        for item in ordinary:
+            if item.can_be_looked_up and item.source.strip() and not item.always_fires:
+                varies = item.is_conditional or item.heading.varies_with
+                (self.sometimes_listed if varies else self.always_listed).append(item)
 
         # Plain keys are indexed now, keys with names in them once for each player, and any others in each turn.
         self._passages = {item: _keys_to_expand(item) for item in ordinary}

@@ -2,14 +2,16 @@ import re
 from functools import cached_property
 from typing import Any
 
-from cards.ejs import is_template
+from cards.ejs import is_template, without_tags
 from cards.files.entries import split_list
 from cards.lore.conditions import Condition
 from cards.lore.decorators import Purpose, purpose_of, split_decorators, title_tags
+from cards.lore.patterns import is_pattern
 from cards.macros.passage import Passage, Voice
 from cards.schema import Entry, Position
 
 FOREVER = 10**9
+MAX_HEADING_CHARACTERS = 120
 WHOLE_NUMBER = re.compile(r"-?\d{1,9}")
 # An anchor for display regexes, which MVU keeps out of prompts.
 PLACEHOLDER = "<StatusPlaceHolderImpl/>"
@@ -22,7 +24,7 @@ POSITIONS = {
 
 
 class Lore:
-    """An entry with its decorators and title tags worked in."""
+    """An entry, with its decorators and title tags applied."""
 
     def __init__(self, entry: Entry, index: int, voice: Voice) -> None:
         self.decorators, content = split_decorators(entry.content)
@@ -35,6 +37,8 @@ class Lore:
         tags = title_tags(entry.title)
         self.purpose = purpose_of(tags, self.decorators)
         self.is_preprocessed = "[preprocessing]" in tags or "preprocessing" in self.decorators
+        # Such an entry tells the model how to write updates, and says nothing of the world.
+        self.is_about_updates = "[mvu_update]" in tags
         self.is_forced = "activate" in self.decorators
         self.additional_keys = split_list(self.decorators.get("additional_keys", ""))
         self.exclude_keys = split_list(self.decorators.get("exclude_keys", ""))
@@ -65,6 +69,23 @@ class Lore:
     @cached_property
     def text(self) -> Passage:
         return self.passage(self.source)
+
+    @cached_property
+    def heading(self) -> Passage:
+        """The title that the model reads, which is empty for an entry with neither a title nor a plain key."""
+        title = self.entry.title or next((key for key in self.entry.keys if not is_pattern(key)), "")
+        return self.passage(without_tags(title[:MAX_HEADING_CHARACTERS]), " (title)")
+
+    @property
+    def can_be_looked_up(self) -> bool:
+        is_off = not self.entry.enabled or ("dont_activate" in self.decorators and not self.is_forced)
+        return self.purpose is Purpose.LORE and not (is_off or self.is_about_updates)
+
+    @property
+    def is_conditional(self) -> bool:
+        """Whether the state of the game decides if it is part of the story."""
+        waits = self.entry.delay > 0 or self.number("activate_only_after") or self.number("is_greeting") is not None
+        return bool(self.conditions or waits)
 
     @cached_property
     def conditions(self) -> list[Condition]:

@@ -18,13 +18,14 @@ PATTERN_SECONDS = 1.0
 @dataclass(frozen=True, slots=True)
 class Scanned:
     text: str
-    # Where the text is from, in the trace's words.
+    # Where the text is from, for the trace.
     origin: str
     # It reads the same in every turn, so what it holds is worth remembering.
     recurs: bool = False
 
 
-Trial = tuple[Triggers, Key, Scanned]
+# A key that may be in a text. A pattern still has to be matched against it.
+Candidate = tuple[Triggers, Key, Scanned]
 
 
 class Scanner:
@@ -32,7 +33,7 @@ class Scanner:
         self._trace = trace
         # The room's keys, and where each of them was first found.
         self._found: dict[Triggers, dict[Key, str]] = {}
-        self._given_up: set[str] = set()
+        self._too_slow: set[str] = set()
         self._seconds_left = PATTERN_SECONDS
 
     def findings(self, item: Lore) -> tuple[Keys, Mapping[Key, str]]:
@@ -44,31 +45,31 @@ class Scanner:
 
     async def scan_chat(self, books: Mapping[Book, Sequence[Triggers]], scene: Scene) -> list[Lore]:
         """Starts the search. Both scans return the entries with a key that was just found."""
-        trials: list[Trial] = []
+        candidates: list[Candidate] = []
         for book, indexed in books.items():
             for triggers in indexed:
                 self._found[triggers] = {}
-                trials += _chat_trials(book, triggers, scene)
-        return await self._try(trials)
+                candidates += _chat_candidates(book, triggers, scene)
+        return await self._confirm(candidates)
 
     async def scan_lore(self, texts: Sequence[Scanned]) -> list[Lore]:
-        trials: list[Trial] = []
+        candidates: list[Candidate] = []
         for triggers, found in self._found.items():
             for text in texts:
                 keys = triggers.index.recall(text.text) if text.recurs else triggers.index.find(text.text)
-                trials += ((triggers, key, text) for key in keys.difference(found))
+                candidates += ((triggers, key, text) for key in keys.difference(found))
             if triggers.index.wordless and texts and self._seconds_left > 0:
                 joined = Scanned("\n".join(text.text for text in texts), "other entries")
-                trials += ((triggers, key, joined) for key in triggers.index.wordless)
-        return await self._try(trials)
+                candidates += ((triggers, key, joined) for key in triggers.index.wordless)
+        return await self._confirm(candidates)
 
-    async def _try(self, trials: list[Trial]) -> list[Lore]:
-        plain: list[Trial] = []
-        patterns: list[Trial] = []
-        for trial in trials:
-            triggers, key, _text = trial
+    async def _confirm(self, candidates: list[Candidate]) -> list[Lore]:
+        plain: list[Candidate] = []
+        patterns: list[Candidate] = []
+        for candidate in candidates:
+            triggers, key, _text = candidate
             if key not in self._found[triggers]:
-                (patterns if key in triggers.index.patterns else plain).append(trial)
+                (patterns if key in triggers.index.patterns else plain).append(candidate)
         if patterns and self._seconds_left > 0:
             plain += await asyncio.to_thread(self._match, patterns)
         touched: list[Lore] = []
@@ -78,31 +79,37 @@ class Scanner:
                 touched += triggers.holders[key]
         return touched
 
-    def _match(self, trials: list[Trial]) -> list[Trial]:
+    def _match(self, candidates: list[Candidate]) -> list[Candidate]:
         matched = []
-        for trial in trials:
-            triggers, key, text = trial
-            if key.text in self._given_up:
+        for candidate in candidates:
+            triggers, key, text = candidate
+            if key.text in self._too_slow:
                 continue
             started = time.thread_time()
             try:
                 if triggers.index.patterns[key].occurs_in(text.text):
-                    matched.append(trial)
+                    matched.append(candidate)
             except TimeoutError:
-                self._given_up.add(key.text)
-                self._warn(f"The key {key.text[:200]} took too long and counts as not found.", trial)
+                self._too_slow.add(key.text)
+                self._warn(
+                    "slow_pattern", f"The key {key.text[:200]} took too long and counts as not found.", candidate
+                )
             self._seconds_left -= time.thread_time() - started
             if self._seconds_left <= 0:
-                self._warn("Pattern keys have used up their time in this turn. The rest count as not found.", trial)
+                self._warn(
+                    "pattern_time",
+                    "Pattern keys have used up their time in this turn. The rest count as not found.",
+                    candidate,
+                )
                 break
         return matched
 
-    def _warn(self, message: str, trial: Trial) -> None:
-        triggers, key, _text = trial
-        self._trace.warn(message, script=triggers.holders[key][0].text.name, event="lore")
+    def _warn(self, code: str, message: str, candidate: Candidate) -> None:
+        triggers, key, _text = candidate
+        self._trace.warn(message, code=code, script=triggers.holders[key][0].text.name, event="lore")
 
 
-def _chat_trials(book: Book, triggers: Triggers, scene: Scene) -> Iterable[Trial]:
+def _chat_candidates(book: Book, triggers: Triggers, scene: Scene) -> Iterable[Candidate]:
     index = triggers.index
     latest = scene.messages[::-1][: index.depth]
     # Patterns written for SillyTavern find the start of a message by this mark.

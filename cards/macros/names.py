@@ -43,3 +43,12 @@ ARITY = {
 }
 # These give one room the same text in every turn. "?" is a whole `if` block.
 CONSTANT = frozenset([*FIXED, "char", "pick", "reverse", "hidden_key", "?"])
+# These print nothing.
+WRITE_ONLY = frozenset(name for name, operator in VARIABLES.items() if operator in ("=", "+="))
+# These give another text in most turns, or whenever another player acts.
+EVER_CHANGING = frozenset(
+    [
+        *("user", "persona", "random", "roll", "input"),
+        *("lastmessage", "lastusermessage", "lastcharmessage", "lastmessageid"),
+    ]
+)

@@ -2,9 +2,11 @@
 
 import asyncio
 from dataclasses import dataclass, replace
+from functools import partial
 
 from cards.compose import Composed, compose
 from cards.files import read_card
+from cards.lookup import read_lore
 from cards.prepared import PreparedCard
 from cards.scene import Message, Scene
 from cards.start import initial_tree, open_scene
@@ -63,9 +65,13 @@ class Story:
             messages=[*scene.messages, Message("assistant", "", reply)],
             message_count=scene.message_count + 1,
             timers=composed.timers,
+            lore_memory=composed.lore_memory,
             chat_variables=composed.chat_variables,
         )
         return Turn(composed, trace)
+
+    def read_lore(self, query):
+        return self._run(partial(read_lore, query), self.cards, self.scene)[0]
 
     def open(self, greeting=0):
         return self._run(open_scene, self.cards[0], replace(self.scene, greeting=greeting))[0]

@@ -107,7 +107,7 @@ def test_a_name_inside_a_pattern_is_only_a_name():
 def test_a_key_follows_the_player_and_the_variables():
     story = Story(card(entry("Hat", keys=["{{user}}'s hat"]), entry("Word", keys=["{{getvar::word}}"])))
     assert story.play("Bo's hat, swordfish").lines == []
-    assert story.play("Bo's hat, swordfish", user="Bo", chat_variables={"word": "swordfish"}).lines == ["Hat", "Word"]
+    assert story.play("Bo's hat, swordfish", user="Bo", chat_variables={"word": "swordfish"}).lines == ["Word", "Hat"]
 
 
 def test_a_card_with_initial_data_matches_inside_words_and_ignores_speakers():
@@ -147,7 +147,7 @@ def test_an_entry_may_also_scan_the_scenario_and_the_persona():
         entry("Neither", keys=["storm", "sailor"]),
     ]
     turn = Story(card(*entries, scenario="A storm."), persona="A sailor.").play()
-    assert turn.changing.splitlines() == ["Scenario", "Persona"]
+    assert turn.changing.splitlines() == ["Persona", "Scenario"]
 
 
 def test_entries_stand_by_position_and_then_in_ascending_order():
@@ -173,7 +173,7 @@ def test_the_stable_part_is_the_same_whoever_acts():
     )
     turns = [story.play("bell", user=name) for name in ["Ada", "Bo"] * 4]
     (stable,) = {turn.stable for turn in turns}
-    assert re.fullmatch("Plain\nGullhaven [abc]", stable)
+    assert re.fullmatch("Gullhaven [abc]\nPlain", stable)
     assert "Bo acts" in turns[1].changing
 
 
@@ -189,7 +189,7 @@ def test_an_outlet_appears_only_where_it_is_asked_for():
 def test_lore_calls_up_lore_across_cards():
     first = card(entry("A", "A names b", ["a"]), entry("C", "C", ["/c$/"]))
     turn = Story(first, {"name": "Book", "entries": [entry("B", "B names c", ["b"])]}).play("a")
-    assert turn.lines == ["A names b", "C", "B names c"]
+    assert turn.lines == ["C", "A names b", "B names c"]
     assert turn.reasons["B"] == "its key “b” was found in the entry “A”"
 
 
@@ -207,13 +207,13 @@ def test_an_entry_delayed_until_recursion_needs_another_to_fire_first():
 def test_recursion_levels_open_in_order():
     late = [entry(f"Level {n}", keys=["bell"], x={"delay_until_recursion": n, "group": "g"}) for n in (3, 2)]
     last = entry("Level 5", keys=["bell"], x={"delay_until_recursion": 5})
-    assert Story(card(entry("bell"), *late, last)).play().lines == ["bell", "Level 2", "Level 5"]
+    assert Story(card(entry("bell"), *late, last)).play().lines == ["bell", "Level 5", "Level 2"]
 
 
 def test_a_chain_of_a_thousand_entries_runs_to_its_end():
     chain = [entry(f"E{n}", f"k{n + 1}", [f"k{n}"]) for n in range(1000)]
     turn = Story(card(*chain)).play("k0")
-    assert turn.lines[-1] == "k1000"
+    assert turn.lines[0] == "k1000"
     assert len(turn.trace.steps) < 600
 
 
@@ -351,7 +351,7 @@ def test_another_native_condition_must_hold_in_javascript(condition, lines):
 def test_secret_lore_has_a_section_of_its_own():
     lore = native(*({"content": text, "constant": True, "secret": text == "Hidden"} for text in ("Open", "Hidden")))
     sections = Story(lore).play().composed.stable
-    assert [(section.text, section.secret) for section in sections] == [("Open", False), ("Hidden", True)]
+    assert [(section.text, section.secret) for section in sections] == [("Hidden", True), ("Open", False)]
 
 
 def test_the_trace_explains_near_misses_and_skips_silent_entries():

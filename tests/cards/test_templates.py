@@ -13,7 +13,7 @@ def test_templates_run_in_prompt_order_and_share_declarations():
     late = entry("Late", "<%= mood %> <%= typeof hidden %>", insertion_order=2)
     private = entry("Private", "@@private\n<% var hidden = 1 %>", insertion_order=1)
     turn = story_of(late, private, description="<% var mood = 'grim' %>").play()
-    assert (turn.stable, turn.changing) == ("", "grim undefined")
+    assert (turn.stable, turn.changing) == ("grim undefined", "")
 
 
 def test_a_failing_template_loses_only_itself():
@@ -70,7 +70,7 @@ def test_a_templates_writes_are_handed_back():
 )
 def test_an_entry_behind_a_false_condition_calls_up_nothing(condition, expected):
     turn = story_of(entry("Gated", f"@@if {condition}\nbell"), entry("Chained", keys=["bell"])).play()
-    assert turn.lines == (["bell", "Chained"] if expected else [])
+    assert turn.lines == (["Chained", "bell"] if expected else [])
 
 
 def test_getwi_includes_a_disabled_entry_with_its_macros():
@@ -80,7 +80,10 @@ def test_getwi_includes_a_disabled_entry_with_its_macros():
 
 def test_activewi_adds_an_entry_once_and_in_its_place():
     asleep = entry("Asleep", "<%= 'woken' %><% await activewi('Asleep') %>", enabled=False, insertion_order=1)
-    assert story_of(entry("Caller", "<% await activewi('Asleep') %>caller"), asleep).play().lines == ["woken", "caller"]
+    assert story_of(entry("Caller", "<% await activewi('Asleep') %>caller", ["wait"]), asleep).play().lines == [
+        "woken",
+        "caller",
+    ]
 
 
 @pytest.mark.parametrize(("force", "lines"), [("false", []), ("true", ["Rare"])])
@@ -92,7 +95,7 @@ def test_only_force_takes_an_entry_past_its_chance(force, lines):
 def test_a_preprocessed_entry_renders_its_keys_and_text_before_the_scan():
     early = entry("[Preprocessing]", "<% incvar('stat_data.hp') %><%= 'be' + 'll' %>", ["<%= 'ro' + 'pe' %>"])
     turn = story_of(early, entry("Chained", keys=["bell"])).play("rope")
-    assert (turn.lines, len(turn.composed.writes)) == (["bell", "Chained"], 1)
+    assert (turn.lines, len(turn.composed.writes)) == (["Chained", "bell"], 1)
 
 
 def test_generate_entries_frame_the_rest_while_they_are_disabled():
@@ -126,3 +129,29 @@ def test_a_template_is_budgeted_by_what_it_prints():
 def test_each_card_is_its_own_char():
     cards = [card(entry("<%= charName %>"), name=name) for name in ("Gull", "Crow")]
     assert Story(*cards).play().lines == ["Gull", "Crow"]
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("<%- YAML.stringify(getvar('stat_data')) %>", "hp: 3"),
+        ("<%- YAML.stringify({灯: ['no', 1], gone: undefined}) %>", "灯:\n  - no\n  - 1"),
+        ("<%- YAML.parse('a: [no, 2]').a %>", "no,2"),
+        ("<% var YAML = 1 %><%- YAML %>", "1"),
+        ("<% toastr.info('Hello') %>quiet", "quiet"),
+        ("<%- [assistantName, lastUserMessageId, lastCharMessageId] %>", "Gullhaven,0,-1"),
+        ("<% define('a.b', 1); define('a.c.d', 2) %><%- a.b + a.c.d %>", "3"),
+        ("<% delvar('stat_data.hp') %><%- typeof getvar('stat_data.hp') %>", "undefined"),
+        ("<% setLocalVar('o', {'a.b': 1, c: 2}); delvar('o', 'a.b') %><%- Object.keys(getvar('o')) %>", "c"),
+        ("<% setLocalVar('l', ['x', 'y', 'z']); delvar('l', 'y'); delvar('l', 0) %><%- getvar('l') %>", "z"),
+    ],
+)
+def test_templates_have_the_names_that_cards_use(source, expected):
+    turn = story_of(entry("Entry", source)).play()
+    assert (turn.prompt, turn.warnings) == (expected, [])
+
+
+def test_injected_prompts_include_later_entries_once_each():
+    first = entry("First", """[<%- getPromptsInjected('a "key"') %>]""", insertion_order=1)
+    inject = """<% injectPrompt('a "key"', 'late'); injectPrompt('a "key"', 'early', 1) %>"""
+    assert story_of(first, entry("Second", inject), entry("Third", inject)).play().prompt == "[early\nlate]"

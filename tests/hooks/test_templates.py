@@ -67,7 +67,7 @@ def render(*templates, scripts=()):
             "<%= matchChatMessages(['bell', 'x'], {and: true}) %>",
             "true,false,false",
         ),
-        ("<% injectPrompt('k', 'b'); injectPrompt('k', 'a', 1) %><%= getPromptsInjected('k') %>", "a\nb"),
+        ("<% injectPrompt('k', 'b'); injectPrompt('k', 'a', 1) %><%= getPromptsInjected('k', [], false) %>", "a\nb"),
         ("<%- await getwi(null, 'Hurt') %>|<%- await getwi('Hurt', {far: ' far'}) %>", "Ada limps|Ada limps far"),
         ("<%- await Promise.all([getwi('other', 'Hurt'), getWorldInfo(1), getwi(/bad/)]) %>", "elsewhere,badly,badly"),
     ],

@@ -13,6 +13,7 @@ from hooks import limits
 
 HERE = Path(__file__).parent
 LODASH = HERE / "vendor/lodash-4.18.1/lodash.min.js"
+JS_YAML = HERE / "vendor/js-yaml-4.3.3/js-yaml.min.js"
 EJS = HERE / "vendor/ejs-7.0.2/ejs.min.js"
 PARTS = (
     "primordials", "realm", "encoding", "task", "store", "variables", "effects", "hooks",
@@ -94,6 +95,7 @@ class Engine:
         self.scripts = Context(PARTS)
         self.scripts.evaluate(read(LODASH))
         self.scripts.export("adoptLodash")()
+        self.scripts.export("keepYamlSource")(read(JS_YAML))
         self.programs: dict[str, Context] = {}
 
         self.compiler = _quickjs.Context()

@@ -46,6 +46,7 @@ const exported = {
     fail(task, text === "null" ? null : text);
   },
   isOutOfMemory,
+  keepYamlSource: (source) => void (yamlSource = source),
   adoptLodash() {
     provide("_", (lodash = globalThis._));
   },

@@ -28,13 +28,39 @@ function matchChatMessages(patterns, { start = -2, end, role, and = false } = {}
   return [patterns].flat()[and ? "every" : "some"](occurs);
 }
 
-function injectPrompt(key, text, order = 100) {
-  (injectedPrompts[key] ??= []).push({ text: String(text), order });
+// The same text, or the same `uid`, counts once under a key.
+function injectPrompt(key, text, order = 100, sticky = 0, uid = "") {
+  (injectedPrompts[key] ??= new Map()).set(uid || String(text), { text: String(text), order });
 }
 
-function getPromptsInjected(key) {
-  const prompts = (injectedPrompts[key] ?? []).toSorted((first, second) => first.order - second.order);
-  return prompts.map(({ text }) => text).join("\n");
+// Later templates may still inject, so this leaves a place to fill afterwards. See hooks/templates.py.
+function getPromptsInjected(key, replacements = [], later = !replacements.length) {
+  if (later) return str`\ufdd2${key}\ufdd3`;
+  const prompts = [...(injectedPrompts[key]?.values() ?? [])].sort((first, second) => first.order - second.order);
+  const joined = prompts.map(({ text }) => text).join("\n");
+  return replacements.reduce((text, { search, replace }) => text.replace(search, replace), joined);
+}
+
+// A name with dots is a path: `define("a.b", 1)` gives later templates `a.b`.
+function define(name, value) {
+  const [root, ...path] = lodash.toPath(name);
+  sharedScope[root] = path.length ? lodash.set(isObject(sharedScope[root]) ? sharedScope[root] : {}, path, value) : value;
+}
+
+let yamlSource, yamlLibrary;
+
+// Few cards use it, so js-yaml is evaluated only when a template first does.
+function yamlFunctions() {
+  if (!yamlLibrary) {
+    const exports = {};
+    evaluate(str`(function (exports, module) {${yamlSource}\n})`)(exports, {});
+    yamlLibrary = exports;
+  }
+  const { load, dump, CORE_SCHEMA: schema } = yamlLibrary;
+  return {
+    parse: (text) => load(text, { schema }),
+    stringify: (value) => dump(value, { schema, lineWidth: -1, noRefs: true, noCompatMode: true, skipInvalid: true }),
+  };
 }
 
 // The task stops until the server answers. `entry` is an entry's place, or null for the catalogue.
@@ -93,10 +119,13 @@ const templateFunctions = {
   matchChatMessages,
   injectPrompt,
   getPromptsInjected,
+  hasPromptsInjected: (key) => key in injectedPrompts,
   getwi,
   getWorldInfo: getwi,
   activewi,
   activateWorldInfo: activewi,
-  define: (name, value) => void (sharedScope[name] = value),
+  define,
+  // There is no page to show these on.
+  toastr: { info() {}, success() {}, warning() {}, error() {}, clear() {} },
   include: () => "",
 };

@@ -87,10 +87,23 @@ function addScoped(name, by, sign, options) {
   });
 }
 
+// With an `item`, only that key of an object, that element of a list or that part of a text goes.
+function deleteScoped(name, item, options) {
+  if (item === undefined || item === null) return setScoped(name, undefined, options);
+  const old = getScoped(name, options);
+  if (typeof old === "string") return setScoped(name, old.replace(item, ""), options);
+  if (!isObject(old)) return undefined;
+  if (!isArray(old)) return setScoped(name, lodash.omit(old, [[item]]), options);
+  const found = old.findIndex((element) => lodash.isEqual(element, item));
+  const index = found < 0 && typeof item === "number" ? item : found;
+  return index < 0 ? old : setScoped(name, old.toSpliced(index, 1), options);
+}
+
 function scopedFunctions(suffix, scope) {
   return {
     [str`get${suffix}`]: (name, options) => getScoped(name, optionsOf(options, scope)),
     [str`set${suffix}`]: (name, value, options) => setScoped(name, value, optionsOf(options, scope)),
+    [str`del${suffix}`]: (name, item, options) => deleteScoped(name, item, optionsOf(options, scope)),
     [str`inc${suffix}`]: (name, by = 1, options) => addScoped(name, by, 1, optionsOf(options, scope)),
     [str`dec${suffix}`]: (name, by = 1, options) => addScoped(name, by, -1, optionsOf(options, scope)),
   };

@@ -3,15 +3,26 @@
 // Holds what the turn's templates have declared or defined.
 const sharedScope = { __proto__: { __proto__: null, ...templateVariableFunctions, ...templateFunctions } };
 const templateValues = getPrototypeOf(sharedScope);
-defineProperty(templateValues, "variables", {
-  get: currentView(() => variablesIn("cache")),
-  // A template may have a `var` of this name.
-  set(value) {
-    defineProperty(this, "variables", { __proto__: null, value, writable: true });
-  },
-});
+
+function defineComputedValue(name, get) {
+  defineProperty(templateValues, name, {
+    get,
+    // A template may have a `var` of this name.
+    set(value) {
+      defineProperty(this, name, { __proto__: null, value, writable: true });
+    },
+  });
+}
+
+const currentVariables = currentView(() => variablesIn("cache"));
+defineComputedValue("variables", currentVariables);
+defineComputedValue("YAML", yamlFunctions);
+
+// In a dry run, the variables that each template starts from.
+let dryRunVariables = null;
 
 function setTemplateContext(context) {
+  dryRunVariables = context.dry_run;
   chat = { messages: context.messages, count: context.count };
   catalogue = null;
   initialVariables = context.initial;
@@ -51,9 +62,11 @@ function renderTemplate(request, compiled) {
   task.answers = newList();
   task.answered = task.inclusions = 0;
   const scope = request.private ? create(sharedScope) : sharedScope;
+  if (dryRunVariables) store = { ...store, ...dryRunVariables };
   perform(async () => {
     const text = await runTemplate(compiled, scope, (peek) => (mine.currentLine = () => peek("__line")));
     if (text.length > mine.room.text) throw new RangeError(str`the text is longer than ${mine.room.text} characters`);
     mine.text = quote(text);
+    if (dryRunVariables) store = mine.storeBefore;
   });
 }

@@ -80,7 +80,7 @@ def _search(query: str, lore: list[Lore], names_of: Callable[[Lore], list[str]])
 
 def _terms(query: str) -> dict[str, re.Pattern[str]]:
     """A word matches at the start of a word, so "bell" finds "bells" and not "rebellion"."""
-    terms = {}
+    terms: dict[str, re.Pattern[str]] = {}
     for word in WORD.finditer(query):
         if word["unspaced"]:
             terms |= {pair: re.compile(pair) for pair in list(map("".join, pairwise(word[0]))) or [word[0]]}

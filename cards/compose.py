@@ -15,16 +15,17 @@ from cards.layout import (
     section_tokens,
     sections_of,
 )
-from cards.lore.activation import OVER_BUDGET, Activation
+from cards.lore.activation import OVER_BUDGET, RESERVED_SHARE, Activation
 from cards.lore.decorators import Purpose
 from cards.lore.entry import Lore
 from cards.lore.rules import Verdict, Why
 from cards.macros.names import STATE
+from cards.notes.budget import fit_modules
 from cards.prepared import PreparedCard
 from cards.scene import Scene
 from cards.stability import stable_pieces
 from cards.state import is_printed
-from cards.titles import title_lists
+from cards.titles import CHANGING_SHARE, STABLE_SHARE, title_lists
 from cards.writer import Writer
 from hooks.session import HookSession
 from hooks.trace import Trace
@@ -35,6 +36,8 @@ __all__ = ["Composed", "Section", "compose"]
 # An entry that `activewi` activated may activate others.
 MAX_ACTIVEWI_ROUNDS = 5
 MAX_LORE_STEPS = 500
+# What a module may fill when other cards need room for their titles and their keyed entries.
+SHARE_BESIDE_OTHERS = 1 - STABLE_SHARE - CHANGING_SHARE - RESERVED_SHARE
 # The macros that can print the tree.
 PRINTERS = {*STATE, "outlet"}
 
@@ -56,6 +59,7 @@ class Composed:
 async def compose(cards: Sequence[PreparedCard], scene: Scene, session: HookSession, trace: Trace) -> Composed:
     if not cards:
         return Composed(chat_variables=scene.chat_variables)
+    cards = fit_modules(cards, int(scene.budget_tokens * (1 if len(cards) == 1 else SHARE_BESIDE_OTHERS)))
     writer = Writer(cards, scene, session, trace)
     await writer.preload([item.text for card in cards for item in card.book.meant_for(Purpose.PRELOAD)])
 

@@ -19,6 +19,7 @@ from cards.schema import CardData
 from cards.start import initial_tree
 from cards.storage import ORIGINALS, PORTRAITS, discard_files, is_whole, store_file
 from hooks.errors import Refusal
+from hooks.pictures import PICTURES
 from hooks.values import clean_text
 
 CACHE_BYTES = 192 * 1024 * 1024
@@ -56,6 +57,8 @@ def upload_card(owner: User | None, file: IO[bytes], filename: str) -> Card:
         "warnings": read.warnings,
     }
     # A large file is written before the transaction, which on SQLite holds up every room.
+    for picture in read.pictures:
+        store_file(PICTURES, picture, ".webp")
     identity = {"owner": owner, "name": read.card.name[:200], "original": store_file(ORIGINALS, content)}
     with transaction.atomic():
         card = Card.objects.filter(**identity).defer("content").first() or Card(**identity)

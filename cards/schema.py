@@ -5,6 +5,7 @@ from enum import IntEnum
 from pydantic import BaseModel, ConfigDict, FiniteFloat
 
 from cards.declarations import Declaration
+from cards.notes.schema import Notes
 
 
 class Position(IntEnum):
@@ -102,3 +103,5 @@ class CardData(BaseModel):
     scripts: list[str] = []
     declarations: list[Declaration] = []
     extras: Extras = Extras()
+    # Present if the card was read from Markdown notes.
+    notes: Notes | None = None

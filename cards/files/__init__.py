@@ -1,4 +1,4 @@
-"""Reads card and lorebook files. A file is recognised by its content, never by its name."""
+"""Reads card and lorebook files. Markdown notes are recognised by their name, and all else by its content."""
 
 from cards.files.limits import MAX_FILE_BYTES
 from cards.files.reading import CardFile, read_card

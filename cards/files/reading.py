@@ -1,6 +1,6 @@
 import io
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 
 from django.utils.translation import gettext as _
@@ -11,6 +11,7 @@ from cards.files.dialects import card_from
 from cards.files.document import Node, parse_document
 from cards.files.limits import MAX_FILE_BYTES, MAX_WARNINGS, MEGABYTE
 from cards.files.portrait import inline_image, make_portrait, portrait_uri
+from cards.notes.reading import is_notes, read_notes
 from cards.schema import CardData
 from hooks.errors import Refusal
 
@@ -24,6 +25,8 @@ class CardFile:
     # A small WebP made from the pixels alone, since a card's own picture carries all its secrets.
     portrait: bytes | None
     warnings: list[str]
+    # A module's WebP images, which `Notes.pictures` names by their content.
+    pictures: list[bytes] = field(default_factory=list)
 
 
 def read_card(content: bytes, filename: str) -> CardFile:
@@ -31,6 +34,9 @@ def read_card(content: bytes, filename: str) -> CardFile:
         raise Refusal(_("The file is larger than %(limit)d MB.") % {"limit": MAX_FILE_BYTES // MEGABYTE})
     if not content:
         raise Refusal(_("The file is empty."))
+    if is_notes(content, filename):
+        notes = read_notes(content, filename)
+        return CardFile(notes.card, None, _shortened(notes.warnings), notes.pictures)
     document, picture = unpack(content)
     # Windows paths part at either kind of slash.
     card = card_from(document, default_name=PureWindowsPath(filename).stem)

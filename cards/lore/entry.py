@@ -34,7 +34,7 @@ class Lore:
         self.title = entry.title or next(iter(entry.keys), "")[:60] or f"#{entry.uid}"
         self.source = content.replace(PLACEHOLDER, "")
 
-        tags = title_tags(entry.title)
+        tags = "" if voice.is_prose else title_tags(entry.title)
         self.purpose = purpose_of(tags, self.decorators)
         self.is_preprocessed = "[preprocessing]" in tags or "preprocessing" in self.decorators
         # Such an entry tells the model how to write updates, and says nothing of the world.

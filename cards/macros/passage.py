@@ -4,7 +4,7 @@ from functools import cached_property
 
 from cards.ejs import is_template, without_tags
 from cards.macros.names import CONSTANT, FIELDS
-from cards.macros.syntax import Parts, calls_in, parse
+from cards.macros.syntax import Parts, calls_in, parse, parse_prose
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,6 +14,8 @@ class Voice:
     book: str
     char: str | None
     fields: Mapping[str, str]
+    # A keeper's notes: they hold no templates or title tags, and no macros but the two names.
+    is_prose: bool = False
 
     @cached_property
     def quotable(self) -> dict[str, "Passage"]:
@@ -35,11 +37,11 @@ class Passage:
     parts: Parts = field(init=False)
 
     def __post_init__(self) -> None:
-        self.parts = parse(self.source, in_code=self.is_condition)
+        self.parts = parse_prose(self.source) if self.voice.is_prose else parse(self.source, in_code=self.is_condition)
 
     @cached_property
     def is_template(self) -> bool:
-        return self.is_condition or is_template(self.source)
+        return self.is_condition or (is_template(self.source) and not self.voice.is_prose)
 
     @cached_property
     def macros(self) -> frozenset[str]:

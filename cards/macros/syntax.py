@@ -17,6 +17,7 @@ TOKEN = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 USER = re.compile(r"\{\{\s*+user\s*+\}\}|<user>", re.IGNORECASE)
+NAME = re.compile(r"\{\{\s*+(user|char)\s*+\}\}", re.IGNORECASE)
 COMMA = re.compile(r"(?<!\\),")
 SEPARATOR = re.compile("::")
 SHORTHAND = re.compile(r"(\w++(?:-\w++)*+)\s*+(\+\+|--|\?\?=?|\|\|=?|[-+=!<>]=|[=<>]|$)(.*)", re.DOTALL)
@@ -72,6 +73,11 @@ def parse(text: str, *, in_code: bool = False) -> Parts:
         return (text,)
     stack[-1].parts.append(text[position:])
     return _tidied([part for macro in stack for part in (macro.opening, *macro.parts)])
+
+
+def parse_prose(text: str) -> Parts:
+    """Only `{{user}}` and `{{char}}` are macros here."""
+    return tuple(Call(piece.lower()) if index % 2 else piece for index, piece in enumerate(NAME.split(text)))
 
 
 def tokens_of(text: str) -> Iterable[re.Match[str]]:

@@ -49,22 +49,17 @@ def character_of(card: CardData) -> Character:
 
 
 def describe_inert(card: CardData) -> list[str]:
-    """What a world import keeps and does not run."""
+    """The lore that a world import keeps and does not run. `cards.machinery.report` adds the card's scripts."""
     lore = lore_of(card, voice_of(card))
     purposes = Counter(item.purpose for item in lore)
-    extras = card.extras
     counts = [
-        (extras.helper_scripts, _("Tavern Helper scripts, kept but not run: %(count)d.")),
-        (extras.regex_scripts, _("Regex scripts, kept but not run: %(count)d.")),
         (purposes[Purpose.DISPLAY], _("[RENDER] entries, kept but not run: %(count)d.")),
         (purposes[Purpose.INJECTION], _("@INJECT and [GENERATE:REGEX] entries, kept but not run: %(count)d.")),
     ]
     notes = [message % {"count": count} for count, message in counts if count]
-    if extras.zod_schema:
-        notes.append(_("The card’s Zod schema is not run, so its defaults and bounds do not apply."))
-    if extras.linked_book:
+    if card.extras.linked_book:
         message = _("The card names the lorebook “%(name)s” and does not contain it. Import that file too.")
-        notes.append(message % {"name": extras.linked_book})
+        notes.append(message % {"name": card.extras.linked_book})
     return notes + list(islice(filter(None, map(_why_inert, lore)), MAX_NAMED))
 
 

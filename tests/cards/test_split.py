@@ -24,16 +24,9 @@ def test_a_lorebook_is_no_character():
         character_of(read({"entries": []}))
 
 
-FOLDER = {"type": "folder", "scripts": [{"content": "a()"}, {"content": "b()"}]}
-
-
 @pytest.mark.parametrize(
     ("document", "note"),
     [
-        (card(extensions={"tavern_helper": {"scripts": [FOLDER]}}), "Tavern Helper scripts, kept but not run: 2."),
-        (card(extensions={"tavern_helper": [["scripts", [FOLDER]], ["variables", {"content": "x"}]]}), "not run: 2."),
-        (card(extensions={"TavernHelper_scripts": [{"value": {"content": "registerMvuSchema(s)"}}]}), "Zod"),
-        (card(extensions={"regex_scripts": [{"findRegex": "a"}]}), "Regex scripts"),
         (card(extensions={"world": "Atlas"}, character_book=None), "“Atlas”"),
         (card(entry("Bar", "@@render_after\n<div>")), "[RENDER]"),
         (card(entry("@INJECT pos=1")), "@INJECT"),

@@ -1,0 +1,118 @@
+// Loads a card's Zod schema and parses trees with it. lodash and Zod are loaded first, and guard.py is the caller.
+
+// Compiling a parser costs more than it saves in the few parses of one turn.
+Zod.config({ jitless: true });
+
+// Stands for whatever a script expects of a browser. Any use of it does nothing and gives it again.
+const nothing = new Proxy(function () {}, {
+  get(target, key) {
+    if (key === Symbol.toPrimitive) return () => "";
+    if (key === Symbol.iterator) return function* () {};
+    return key === "then" || key === "toJSON" ? undefined : nothing;
+  },
+  set: () => true,
+  apply: () => nothing,
+  construct: () => nothing,
+});
+
+const orNothing = (known) =>
+  new Proxy(known, { get: (target, key) => (key in target || key === "then" ? target[key] : nothing) });
+
+// Bundlers reach Zod as `z`, `z.z` or `z.default`. The bundle has its messages only in English.
+const z = { ...Zod, locales: new Proxy({}, { get: () => Zod.locales.en }) };
+z.z = z.default = z;
+const lodash = _;
+lodash.default = lodash;
+
+// Bundles test for these to learn how they were loaded.
+const ABSENT = new Set(["module", "exports", "define", "require", "process", "Schema"]);
+const MAX_ISSUES = 3;
+
+// What each script has registered, by its digest.
+const scripts = new Map();
+
+// The globals of a script in Tavern Helper.
+function scopeOf(script) {
+  const registerMvuSchema = (schema) => void (script.schema = schema);
+  const later = (action) => {
+    if (typeof action === "function") Promise.resolve().then(() => action($)).catch(script.fail);
+    return nothing;
+  };
+  const $ = Object.assign((action) => later(action), { ready: later });
+  const __import = (address) => {
+    if (/(^|\/)zod($|[@/.])/.test(address)) return z;
+    if (/(^|\/)lodash(-es)?($|[@/.])/.test(address)) return lodash;
+    return orNothing({ registerMvuSchema });
+  };
+  const same = (value) => value;
+  const names = {
+    __proto__: null,
+    z,
+    $,
+    jQuery: $,
+    registerMvuSchema,
+    __import,
+    __importLater: async (address) => __import(String(address)),
+    errorCatched: same,
+    substitudeMacros: same,
+    structuredClone: lodash.cloneDeep,
+  };
+  globalThis.z = z;
+  globalThis.window = globalThis.self = globalThis.parent = globalThis.top = globalThis;
+  return new Proxy(names, {
+    has: (target, key) => key in target || !(key in globalThis || ABSENT.has(key)),
+    get: (target, key) => (key === Symbol.unscopables ? undefined : (target[key] ?? nothing)),
+  });
+}
+
+// Returns at once. The sandbox runs every pending job before the next call, so the script is done by then.
+function load({ digest, body }) {
+  const script = { fail: (error) => void (script.error ??= error) };
+  scripts.set(digest, script);
+  // An uploaded source may only define `Schema`, and leave registering it to another file.
+  const module = `async function () { "use strict"; ${body}\n;return typeof Schema === "undefined" ? null : Schema; }`;
+  try {
+    const run = new Function("scope", `with (scope) return ${module}`)(scopeOf(script));
+    run().then((defined) => (script.defined = defined), script.fail);
+  } catch (error) {
+    script.fail(error);
+  }
+  return { status: "loaded" };
+}
+
+function rootOf(script) {
+  const registered = script.schema ?? script.defined;
+  const schema = typeof registered === "function" ? registered() : registered;
+  if (typeof schema?.safeParse !== "function") throw script.error ?? "It registers no Zod schema.";
+  if (schema !== script.given) {
+    script.given = schema;
+    script.root = schema.def?.type === "object" ? schema.loose() : schema;
+  }
+  return script.root;
+}
+
+// JSON would turn these into null.
+function refuseInfinite(key, value) {
+  if (typeof value === "number" && !Number.isFinite(value)) throw new RangeError(`${key} would be ${value}`);
+  return value;
+}
+
+function parse({ digest, tree }) {
+  if (!scripts.has(digest)) return { status: "absent" };
+  let root;
+  try {
+    root = rootOf(scripts.get(digest));
+  } catch (error) {
+    return { status: "broken", problem: String(error) };
+  }
+  try {
+    const { success, data, error } = root.safeParse(tree);
+    if (success) return { status: "parsed", json_text: JSON.stringify(data, refuseInfinite) };
+    const issues = error.issues.slice(0, MAX_ISSUES).map(({ path, message }) => `${path.join(".")}: ${message}`);
+    return { status: "refused", problem: issues.join("; ") };
+  } catch (error) {
+    return { status: "refused", problem: String(error) };
+  }
+}
+
+(request) => ("body" in request ? load(request) : parse(request));

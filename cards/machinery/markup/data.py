@@ -1,0 +1,61 @@
+"""Reads the JSON that a model writes inside a tag, and words it for a player."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import pyjson5
+
+from hooks.values import clean_text
+
+FENCE = re.compile(r"\A```[a-zA-Z0-9]*+|```\Z")
+
+
+def unfenced(text: str) -> str:
+    return FENCE.sub("", text.strip()).strip()
+
+
+def read_data(text: str) -> dict[str, Any] | list[Any] | None:
+    """None unless the whole text is a JSON object, or a list of texts or objects."""
+    source = unfenced(text)
+    if not source.startswith(("{", "[")):
+        return None
+    try:
+        data = pyjson5.decode(source)
+    except (pyjson5.Json5Exception, ValueError):
+        return None
+    return data if isinstance(data, dict) or any(isinstance(item, str | dict) for item in data) else None
+
+
+def as_markdown(data: dict[str, Any] | list[Any]) -> str:
+    return clean_text("\n".join(_lines(data, "")))
+
+
+def _lines(data: dict[str, Any] | list[Any], indent: str) -> Iterator[str]:
+    entries = (
+        [(f"{key}: ", value) for key, value in data.items()] if isinstance(data, dict) else [("", v) for v in data]
+    )
+    for label, value in entries:
+        if _fits_a_line(value):
+            yield f"{indent}- {label}{_words(value)}"
+        elif not label and isinstance(value, dict) and all(map(_fits_a_line, value.values())):
+            yield f"{indent}- " + "; ".join(f"{key}: {_words(item)}" for key, item in value.items())
+        elif label:
+            yield f"{indent}- {label.rstrip()}"
+            yield from _lines(value, indent + "  ")
+        else:
+            yield from _lines(value, indent)
+
+
+def _fits_a_line(value: Any) -> bool:
+    if isinstance(value, list):
+        return not any(isinstance(item, dict | list) for item in value)
+    return not (isinstance(value, dict) and value)
+
+
+def _words(value: Any) -> str:
+    if isinstance(value, bool):
+        return "✓" if value else "✗"
+    if value in (None, "", [], {}):
+        return "—"
+    return ", ".join(map(_words, value)) if isinstance(value, list) else " ".join(str(value).split())

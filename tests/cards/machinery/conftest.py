@@ -1,0 +1,14 @@
+import pytest
+
+from cards.machinery.presenter import shaped_history
+from hooks import limits
+
+
+@pytest.fixture(autouse=True)
+def _empty_cache():
+    shaped_history.clear()
+
+
+@pytest.fixture
+def short_limit(monkeypatch):
+    monkeypatch.setattr(limits, "DISPATCH_SECONDS", 0.3)

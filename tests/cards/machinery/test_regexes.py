@@ -1,0 +1,119 @@
+import pytest
+
+from cards.machinery import Presenter
+from cards.mvu.tree import Tree
+from cards.scene import Message, Scene
+from tests.cards.machinery.cards import calls_in, in_session, machinery, prompt_rule, rule, warnings_in
+
+SCENE = Scene(user="Ada")
+SPINS = "/(a+)+$/"
+
+
+def show(text, *rules, scene=SCENE):
+    return in_session(lambda session: Presenter([machinery(*rules)], scene, session).show(text))
+
+
+def for_prompt(texts, *rules, scene=SCENE):
+    """The last text is the player's, and the others alternate."""
+    messages = [Message("user" if (len(texts) - n) % 2 else "assistant", "", text) for n, text in enumerate(texts)]
+    return in_session(lambda session: Presenter([machinery(*rules)], scene, session).for_prompt(messages))
+
+
+@pytest.mark.parametrize(
+    ("rules", "text", "result"),
+    [
+        ([rule("a", "b")], "aaA", "baA"),
+        ([rule("/a/gi", "b")], "aaA", "bbb"),
+        ([rule("/<x>.*</x>/s")], "Fog.<x>\n</x>", "Fog."),
+        ([rule("/(a)(b)?/", "[$1|$2|$3|$0|{{MATCH}}|$&]")], "a", "[a|||a|a|$&]"),
+        ([rule("/(?<who>A\\w+)/", "$<who>, $1$2")], "Ann", "Ann, Ann"),
+        ([rule("/\\((.*)\\)/", "$1!", trimStrings=["um ", "!"])], "(um go um on!)", "go on!"),
+        ([rule("a", "b"), rule("b", "c")], "a", "c"),
+        ([rule("b", "c"), rule("a", "b", display=False)], "a", "c"),
+        ([rule("x", "{{user}} meets {{char}}")], "x", "Ada meets Gullhaven"),
+        ([rule("/(.+)/", "$1")], "{{user}}", "{{user}}"),
+        ([rule("{{user}}", "you", substituteRegex=1)], "Ada", "you"),
+        ([rule("a", disabled=True), rule("a", placement=[1]), rule("a", minDepth=1), prompt_rule("a")], "a", "a"),
+        ([rule("a", "<script>go()</script>"), rule("a", "<b onclick='go()'>b</b>")], "a", "a"),
+        ([rule("a", "```\n<body><h2>Map</h2></body>\n```")], "a", "## Map"),
+    ],
+)
+def test_display_rules_work_as_in_sillytavern(rules, text, result):
+    shown, trace = show(text, *rules)
+    assert (shown.text, trace.warnings) == (result, [])
+
+
+def test_a_players_name_is_neither_a_pattern_nor_a_capture():
+    shown, _trace = show("A.$1 AB$1", rule("/({{user}})/g", "[{{user}}]", substituteRegex=2), scene=Scene(user="A.$1"))
+    assert shown.text == "[A.$1] AB$1"
+
+
+def test_a_display_rule_prints_no_variable():
+    scene = Scene(user="Ada", values={"plot": "SECRET"}, tree=Tree.load({"plot": "SECRET"}, {}))
+    shown, _trace = show("x", rule("x", "-{{get_message_variable::stat_data.plot}}{{getvar::plot}}-"), scene=scene)
+    assert shown.text == "--"
+
+
+OPTIONS = "Fog.\n<options>\nA. Knock\nB. Leave\n</options>"
+
+
+@pytest.mark.parametrize("rules", [[], [rule("/<options>(.*)</options>/s", "<div><b>Pick</b>$1</div>")]])
+def test_options_become_buttons_even_if_a_rule_redraws_them(rules):
+    shown, _trace = show(OPTIONS, *rules)
+    assert shown.text == "Fog."
+    assert [(option.label, option.input) for option in shown.choices.options] == [("Knock",) * 2, ("Leave",) * 2]
+
+
+def test_options_that_a_rule_hides_stay_hidden():
+    shown, _trace = show(OPTIONS, rule("/<options>.*</options>/s"))
+    assert (shown.text, shown.choices) == ("Fog.", None)
+
+
+@pytest.mark.usefixtures("short_limit")
+@pytest.mark.parametrize(
+    "bad", [rule(SPINS), rule("/(/"), rule("/a/g", "x" * 10_000)], ids=["spins", "throws", "grows"]
+)
+def test_a_bad_rule_is_named_and_the_others_still_apply(bad):
+    shown, trace = show("1" + "a" * 60 + "2", rule("1", "<"), bad | {"scriptName": "Bad"}, rule("2", "!"))
+    assert shown.text.lstrip("<") == "a" * 60 + "!"
+    assert [warning for warning in warnings_in(trace) if warning.startswith("Gullhaven: Bad: ")]
+
+
+def test_prompt_rules_go_by_placement_and_depth():
+    rules = [prompt_rule("a", minDepth=2), prompt_rule("b", maxDepth=1, placement=[1, 2]), rule("c")]
+    texts, trace = for_prompt(["abc"] * 5, *rules)
+    assert (texts, calls_in(trace)) == (["abc", "bc", "abc", "ac", "ac"], 1)
+
+
+def test_a_history_that_was_shaped_before_needs_no_sandbox_whoever_acts():
+    history, rules = ["a1", "b", "a2", "b"], [prompt_rule("a", "{{user}}")]
+    first, _trace = for_prompt(history, *rules, scene=Scene(user="Ada", party=["Ada", "Bo"]))
+    again, trace = for_prompt(history, *rules, scene=Scene(user="Bo", party=["Ada", "Bo"]))
+    assert (first, again, trace.steps) == (["Ada1", "b", "Ada2", "b"], first, [])
+
+
+@pytest.mark.usefixtures("short_limit")
+def test_a_message_that_makes_a_rule_spin_costs_only_one_turn():
+    history = ["a" * 60 + "!", "b"]
+    assert for_prompt(history, prompt_rule(SPINS))[1].warnings
+    texts, trace = for_prompt(history, prompt_rule(SPINS))
+    assert (texts, trace.steps) == (history, [])
+
+
+def test_without_javascript_no_rule_runs_and_nothing_is_remembered(settings):
+    rules = [prompt_rule("a"), prompt_rule("b")]
+    settings.ENABLE_JAVASCRIPT = False
+    assert for_prompt(["abc", "go"], *rules)[0] == ["abc", "go"]
+    assert show("<p>a</p>", rule("a"))[0].text == "a"
+    settings.ENABLE_JAVASCRIPT = True
+    assert for_prompt(["abc", "go"], *rules)[0] == ["c", "go"]
+
+
+def test_a_card_without_rules_starts_no_interpreter():
+    assert show("<p>Fog.</p>")[1].steps == for_prompt(["a", "b"])[1].steps == []
+
+
+def test_a_rule_that_was_switched_off_stays_off_in_the_next_version():
+    switched_off = [machinery(rule("a", scriptName="Tidy", id="1")).rules[0].id]
+    newer = machinery(rule("b"), rule("/a/g", scriptName="Tidy", id="2"), rule("c", scriptName="Tidy"))
+    assert [each.runs for each in newer.adjusted(switched_off=switched_off).rules] == [True, False, True]

@@ -1,19 +1,18 @@
-"""Dice, in the notation of the d20 library, and the two kinds of check."""
+"""Throws of the dice, what they mean, and the two kinds of check."""
 
-import unicodedata
-from collections.abc import Iterator
+import random
 from dataclasses import dataclass
-from typing import NamedTuple
 
-import d20
 from django.db.models import TextChoices
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from hooks.errors import Refusal
+from rooms.game.dice_notation import COMPARISONS, Dice, Node, Number, Operation, dice_in, normalize, parse, unreadable
+from rooms.game.dice_roller import OPERATIONS, Face, Roller
 
-MAX_EXPRESSION = 200
-MAX_DICE = 500
+__all__ = ["Face", "Outcome", "Rolled", "Throw", "judge_over", "judge_under", "read_dice", "throw_dice", "throw_tree"]
+
 MAX_NUMBER = 10**12
 
 
@@ -29,22 +28,19 @@ class Outcome(TextChoices):
         return list(Outcome).index(self)
 
 
-class Face(NamedTuple):
-    sides: int
-    value: int
-    kept: bool
-
-
 @dataclass(frozen=True)
 class Throw:
     expression: str
     faces: list[Face]
     total: int
+    # Set by a comparison, such as `1d100<=65`.
+    target: int | None = None
+    outcome: Outcome | None = None
 
 
 @dataclass(frozen=True)
 class Rolled:
-    """A throw, with who made it and what it meant."""
+    """A throw, with who made it and what it meant. With no target or outcome of its own, it takes the throw's."""
 
     throw: Throw
     actor: str
@@ -52,43 +48,100 @@ class Rolled:
     purpose: str = ""
     target: int | None = None
     outcome: Outcome | None = None
+    # A rule system's own word for the outcome, such as "Hard Success".
+    label: str = ""
+
+    def __post_init__(self) -> None:
+        for name in ("target", "outcome"):
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, getattr(self.throw, name))
+
+    @property
+    def outcome_label(self) -> str:
+        return (self.label or str(self.outcome.label)) if self.outcome else ""
 
     @property
     def sentence(self) -> str:
         facts = {"actor": self.actor, "dice": self.throw.expression, "total": self.throw.total}
-        if self.outcome:
-            facts |= {"skill": self.purpose, "target": self.target, "outcome": self.outcome.label}
+        if not self.outcome:
+            sentence = _("%(actor)s rolls %(dice)s = %(total)s.") % facts
+            return f"{sentence} ({self.purpose})" if self.purpose else sentence
+        word, label = str(self.outcome.label), self.outcome_label
+        outcome = label if word in label else f"{label} ({word})"
+        facts |= {"skill": self.purpose, "target": self.target, "outcome": outcome}
+        if self.purpose and self.target is not None:
             return _("%(actor)s checks %(skill)s: %(dice)s = %(total)s against %(target)s. %(outcome)s.") % facts
-        sentence = _("%(actor)s rolls %(dice)s = %(total)s.") % facts
-        return f"{sentence} ({self.purpose})" if self.purpose else sentence
+        if self.purpose:
+            return _("%(actor)s checks %(skill)s: %(dice)s = %(total)s. %(outcome)s.") % facts
+        if self.target is not None:
+            return _("%(actor)s rolls %(dice)s = %(total)s against %(target)s. %(outcome)s.") % facts
+        return _("%(actor)s rolls %(dice)s = %(total)s. %(outcome)s.") % facts
 
 
 def throw_dice(expression: str) -> Throw:
-    expression = unicodedata.normalize("NFKC", expression).strip().lower().replace("×", "*").replace("−", "-")
-    if len(expression) > MAX_EXPRESSION:
-        raise Refusal(_("A dice expression may be at most %(length)d characters.") % {"length": MAX_EXPRESSION})
+    return throw_tree(*read_dice(expression), Roller(random.choice))
+
+
+def read_dice(typed: str) -> tuple[str, Node]:
+    """The expression as it is shown, and its tree."""
+    expression = normalize(typed).strip()
+    tree = parse(expression)
+    for dice in dice_in(tree):
+        if dice.sides > MAX_NUMBER:
+            raise too_large(expression)
+        if dice.count and not dice.sides:
+            raise unreadable(expression)
+    if isinstance(tree, Operation) and is_comparison(tree.left):
+        raise Refusal(_("A roll can have only one comparison, as in 1d100<=65."))
+    return expression, tree
+
+
+def throw_tree(expression: str, tree: Node, roller: Roller) -> Throw:
     try:
-        # A roller counts the dice it has thrown, so threads cannot share one.
-        result = d20.Roller(d20.RollContext(MAX_DICE)).roll(expression)
-        throw = Throw(expression, list(faces_of(result.expr)), result.total)
-    except d20.TooManyRolls as error:
-        raise Refusal(_("At most %(count)d dice can be rolled at once.") % {"count": MAX_DICE}) from error
-    except (d20.RollError, ArithmeticError, RecursionError) as error:
-        refusal = _("“%(dice)s” cannot be rolled. Write dice like 1d20+5, 3d6 or 4d6kh3.") % {"dice": expression}
-        raise Refusal(refusal) from error
-    if max([abs(throw.total), *(max(face.sides, face.value) for face in throw.faces)]) > MAX_NUMBER:
-        raise Refusal(_("The numbers in “%(dice)s” are too large.") % {"dice": expression})
+        if isinstance(tree, Operation) and is_comparison(tree):
+            throw = compare(expression, tree, roller)
+        else:
+            result = roller.evaluate(tree)
+            throw = Throw(expression, list(result.faces()), int(result.total))
+    except ArithmeticError as error:
+        raise unreadable(expression) from error
+    if max([abs(throw.total), abs(throw.target or 0), *(face.value for face in throw.faces)]) > MAX_NUMBER:
+        raise too_large(expression)
     return throw
 
 
-def faces_of(node: d20.Number, kept: bool = True) -> Iterator[Face]:
-    kept = kept and node.kept
-    if isinstance(node, d20.Dice):
-        for die in node.values:
-            yield Face(100 if die.size == "%" else die.size, die.number, kept and die.kept)
-    else:
-        for child in node.children:
-            yield from faces_of(child, kept)
+def too_large(expression: str) -> Refusal:
+    return Refusal(_("The numbers in “%(dice)s” are too large.") % {"dice": expression})
+
+
+def is_comparison(node: Node) -> bool:
+    return isinstance(node, Operation) and node.operator in COMPARISONS
+
+
+def compare(expression: str, comparison: Operation, roller: Roller) -> Throw:
+    """Outside brackets, a comparison counts a pool's dice or sets a target for the total."""
+    holds = OPERATIONS[comparison.operator]
+    left, right = roller.evaluate(comparison.left), roller.evaluate(comparison.right)
+    faces = [*left.faces(), *right.faces()]
+    if counts_dice(comparison):
+        return Throw(expression, faces, sum(bool(holds(face.value, right.total)) for face in faces))
+    outcome = Outcome.SUCCESS if holds(left.total, right.total) else Outcome.FAILURE
+    # In `65>=1d100` the roll is on the right.
+    roll, target = (right, left) if faces and not dice_in(comparison.left) else (left, right)
+    return Throw(expression, faces, int(roll.total), int(target.total), outcome)
+
+
+def counts_dice(comparison: Operation) -> bool:
+    """Only a bare pool of several dice is counted, and only against a number that one of them can show."""
+    pool = comparison.left
+    if not isinstance(pool, Dice) or pool.count < 2 or pool.modifiers:
+        return False
+    match comparison.right:
+        case Number(int(number)):
+            return number in pool.values
+        case Operation(Number(0), "-", Number(int(number))):
+            return -number in pool.values
+    return False
 
 
 def judge_under(roll: int, target: int) -> Outcome:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-REASONING_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh")
+REASONING_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,10 @@ class Answer:
     usage: Usage = Usage()
     # What the keeper should know about an answer that is still usable, such as its being cut off.
     warnings: Sequence[str] = ()
+    # Real tokens for each estimated one in this request, from 1 to 2. None if the provider reported no usage.
+    estimate_factor: float | None = None
+    # The provider said that the model has no tools, so it answered without them.
+    tools_refused: bool = False
 
 
 @dataclass(frozen=True)

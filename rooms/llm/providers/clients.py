@@ -5,15 +5,17 @@ import urllib.request
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import cast
 
 import httpx2
 from django.utils.translation import gettext as _
 from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model
+from pydantic_ai.settings import ModelSettings, ThinkingLevel
 
 from rooms.llm.narrator import Endpoint, NarratorFailure
+from rooms.llm.providers.bodies import Body, record_body
 from rooms.llm.providers.failures import explain
-from rooms.llm.providers.transport import Transport
 
 BuildModel = Callable[[Endpoint, httpx2.AsyncClient], Model]
 
@@ -22,7 +24,6 @@ NO_KEY = "unset"
 KEY_HEADERS = {"openai": ("authorization", "Bearer "), "anthropic": ("x-api-key", ""), "google": ("x-goog-api-key", "")}
 SENT_HEADERS = {
     "accept",
-    "accept-encoding",
     "anthropic-beta",
     "anthropic-version",
     "content-length",
@@ -31,6 +32,8 @@ SENT_HEADERS = {
     "user-agent",
 }
 LOOPBACK = {"localhost", "127.0.0.1", "::1"}
+# Every room may be streaming at once.
+LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=60)
 
 _open: dict[tuple[asyncio.AbstractEventLoop, Endpoint], tuple[Model, httpx2.AsyncClient]] = {}
 
@@ -65,6 +68,20 @@ def root_of(endpoint: Endpoint, *tails: str) -> str:
     return url
 
 
+def settings_for(endpoint: Endpoint) -> ModelSettings:
+    """Only what was set. The library translates each setting for its provider."""
+    settings = ModelSettings()
+    if endpoint.max_output_tokens is not None:
+        settings["max_tokens"] = endpoint.max_output_tokens
+    if endpoint.temperature is not None:
+        settings["temperature"] = endpoint.temperature
+    if endpoint.top_p is not None:
+        settings["top_p"] = endpoint.top_p
+    if effort := endpoint.reasoning_effort:
+        settings["thinking"] = False if effort == "none" else cast(ThinkingLevel, effort)
+    return settings
+
+
 def _forget_closed_loops() -> None:
     for loop, endpoint in list(_open):
         if loop.is_closed():
@@ -76,18 +93,29 @@ def _build(endpoint: Endpoint, build_model: BuildModel) -> tuple[Model, httpx2.A
         client = _client_for(endpoint)
         return build_model(endpoint, client), client
     except UserError as error:
-        raise explain(error, endpoint) from None
-    except ValueError:
-        # The error's own text can hold the proxy's password.
-        raise NarratorFailure(_("The proxy in HTTPS_PROXY or ALL_PROXY cannot be used. Give an http:// one.")) from None
+        raise explain(error, endpoint, Body()) from None
 
 
 def _client_for(endpoint: Endpoint) -> httpx2.AsyncClient:
     key = endpoint.api_key.strip()
     if not (key.isascii() and key.isprintable()):
         raise NarratorFailure(_("The API key holds a character that no key has. Paste it again."))
-    transport = Transport(_proxy_for(_url_of(root_of(endpoint))))
-    return httpx2.AsyncClient(transport=transport, timeout=None, event_hooks={"request": [partial(_sign, endpoint)]})
+    url = _url_of(root_of(endpoint))
+    try:
+        transport = httpx2.AsyncHTTPTransport(proxy=_proxy_for(url), limits=LIMITS)
+    except (ValueError, httpx2.InvalidURL):
+        # The error's own text can hold the proxy's password.
+        raise NarratorFailure(_("The proxy in HTTPS_PROXY or ALL_PROXY cannot be used. Give an http:// one.")) from None
+    except OSError:
+        raise NarratorFailure(_("The certificates in SSL_CERT_FILE cannot be read.")) from None
+    return httpx2.AsyncClient(
+        transport=transport,
+        # The stream's reader has the deadline.
+        timeout=None,
+        # A redirect would carry the key to an address that nobody chose.
+        follow_redirects=False,
+        event_hooks={"request": [partial(_set_headers, endpoint)], "response": [record_body]},
+    )
 
 
 def _proxy_for(url: httpx2.URL) -> str | None:
@@ -114,10 +142,12 @@ def _url_of(address: str) -> httpx2.URL:
     return url
 
 
-async def _sign(endpoint: Endpoint, request: httpx2.Request) -> None:
+async def _set_headers(endpoint: Endpoint, request: httpx2.Request) -> None:
     # The SDKs add headers from variables such as OPENAI_ORG_ID, which were set for some other program.
     for name in set(request.headers) - SENT_HEADERS:
         del request.headers[name]
+    # `record_body` sees the bytes as they arrive.
+    request.headers["accept-encoding"] = "identity"
     if key := endpoint.api_key.strip():
         name, scheme = KEY_HEADERS[endpoint.provider]
         request.headers[name] = scheme + key

@@ -1,8 +1,9 @@
 """One turn's rounds with a model: each is a request, tried again while that is safe and may help."""
 
 import asyncio
+import json
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from django.utils.translation import gettext as _
 from pydantic_ai.direct import model_request_stream
@@ -11,88 +12,144 @@ from pydantic_ai.messages import ModelResponse, ToolCallPart
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
-from rooms.llm.narrator import Answer, Endpoint, NarratorFailure, Prompt, ToolResult, ToolSpec
-from rooms.llm.providers import failures, retries
+from cards.tokens import estimate_tokens
+from rooms.llm.narrator import Answer, Endpoint, NarratorFailure, Prompt, ToolResult, ToolSpec, Usage
+from rooms.llm.providers import failures, messages, retries
+from rooms.llm.providers.bodies import recording
 from rooms.llm.providers.clients import BuildModel, model_for
-from rooms.llm.providers.messages import call_of, cleaned, definition_of, opening_messages, results_message, usage_of
-from rooms.llm.providers.streaming import Listener
+from rooms.llm.providers.streaming import StreamReader
+from rooms.llm.usage import billed_usage, estimate_factor
 
-# Finish reasons of DeepSeek, vLLM, GLM and Gemini that the library does not know to be failures.
+# Finish reasons that the library does not know, from DeepSeek, vLLM, Mistral and GLM, and from gateways that pass on
+# Gemini's and Anthropic's own.
 ABANDONED = {"insufficient_system_resource", "abort", "aborted", "error", "network_error", "OTHER"}
+CUT_OFF = {"max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"}
+FILTERED = {"sensitive", "safety", "recitation", "prohibited_content", "blocklist", "spii", "refusal"}
 
 
 class Conversation:
-    def __init__(self, endpoint: Endpoint, build_model: BuildModel, prompt: Prompt, tools: Sequence[ToolSpec]) -> None:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        build_model: BuildModel,
+        prompt: Prompt,
+        tools: Sequence[ToolSpec],
+        on_usage: Callable[[Usage], None],
+    ) -> None:
         self.endpoint = endpoint
+        self.prompt = prompt
+        self.on_usage = on_usage
         self.model = model_for(endpoint, build_model)
-        self.messages = opening_messages(prompt, self.model)
-        self.tools = [definition_of(tool) for tool in tools] if endpoint.tools else []
+        self.messages = messages.opening_messages(prompt, self.model)
+        self.tools = tools if endpoint.tools else ()
         # Writing to a cache costs extra, and nothing would read back a summary's prompt.
         self.cache = bool(prompt.history or tools)
-        self.has_spoken = False
+        self.has_narrated = False
+        self.tools_refused = False
+        self.sends_tool_choice = True
+        self.pads_reasoning = messages.wants_reasoning_field(self.model)
+        self.may_switch_padding = self.model.system == "compatible"
 
     async def answer(
         self, results: Sequence[ToolResult], *, may_call_tools: bool, on_text: Callable[[str], None]
     ) -> Answer:
         if results:
-            self.messages.append(results_message(results))
+            self.messages.append(messages.results_message(results))
         warnings: list[str] = []
         attempt = 1
         while True:
-            listener = Listener(on_text)
+            reader = StreamReader(on_text)
             try:
-                response = await self._request(listener, may_call_tools)
-                return self._accept(response, listener, warnings)
+                return await self._ask(reader, may_call_tools, warnings)
             except failures.EXPECTED as error:
                 # Players have seen any text that came, so another try would tell the scene twice.
-                may_retry = not listener.chunks
-                if may_retry and self.tools and failures.refuses_tools(error):
-                    self.tools = []
-                    warnings.append(_("This model cannot call tools, so it narrated without them."))
-                elif may_retry and (wait := retries.wait_after(error, attempt)) is not None:
-                    attempt += 1
-                    await asyncio.sleep(wait)
-                else:
+                may_retry = not reader.chunks and not failures.is_misconfigured(error, reader.body)
+                if may_retry and self._adapt_to(error, warnings):
+                    continue
+                if not may_retry or (wait := retries.wait_after(error, attempt)) is None:
                     # A traceback must not show the provider's own error, which can quote the key.
-                    raise failures.explain(error, self.endpoint) from None
+                    raise failures.explain(error, self.endpoint, reader.body) from None
+            attempt += 1
+            await asyncio.sleep(wait)
 
-    async def _request(self, listener: Listener, may_call_tools: bool) -> ModelResponse:
-        settings = ModelSettings(cache=self.cache)
-        if self.tools and not may_call_tools:
-            # The tools stay on offer, because the earlier calls refer to them.
-            settings["tool_choice"] = "none"
-        parameters = ModelRequestParameters(function_tools=self.tools)
+    def _adapt_to(self, error: Exception, warnings: list[str]) -> bool:
+        """Changes whatever the server objected to, and says whether it could. Each change is made at most once."""
+        if self.tools and failures.refuses_tools(error):
+            self.tools, self.tools_refused = (), True
+            self.messages[0] = messages.system_message(self.prompt.system_without_tools or self.prompt.system)
+            warnings.append(_("This model cannot call tools, so it narrated without them."))
+        elif self.sends_tool_choice and self.endpoint.provider == "openai" and failures.refuses_tool_choice(error):
+            self.sends_tool_choice = False
+        elif self.may_switch_padding and failures.is_about_reasoning_field(error):
+            # A gateway can give DeepSeek any name, and some hosts of DeepSeek's open models reject the field.
+            self.pads_reasoning, self.may_switch_padding = not self.pads_reasoning, False
+        else:
+            return False
+        return True
+
+    async def _ask(self, reader: StreamReader, may_call_tools: bool, warnings: list[str]) -> Answer:
+        # After the last round the tools stay on offer where they can be forbidden, since earlier calls refer to them.
+        tools = self.tools if may_call_tools or self.sends_tool_choice else ()
         request = model_request_stream(
-            self.model, self.messages, model_settings=settings, model_request_parameters=parameters
+            self.model,
+            messages.with_reasoning_field(self.messages, self.model) if self.pads_reasoning else self.messages,
+            model_settings=self._settings(may_call_tools),
+            model_request_parameters=ModelRequestParameters(function_tools=list(map(messages.definition_of, tools))),
         )
-        return await listener.listen(request, self.endpoint)
+        estimate = messages.estimate_messages(self.messages)
+        estimate += sum(estimate_tokens(json.dumps(asdict(tool), ensure_ascii=False)) for tool in tools)
+        try:
+            with recording(reader.body):
+                response = await reader.read(request, self.endpoint)
+        except BaseException as error:
+            # A provider bills for work that it began, whether or not we wait for the end.
+            if reader.body.is_event_stream or isinstance(error, asyncio.CancelledError | TimeoutError):
+                self._count_usage(reader.response_so_far, estimate, is_finished=False)
+            raise
+        usage = self._count_usage(response, estimate, is_finished=bool(messages.finish_reason_of(response)))
+        reported = response.usage.input_tokens
+        factor = estimate_factor(estimate, reported) if reported else None
+        return replace(self._accept(response, reader, warnings), usage=usage, estimate_factor=factor)
 
-    def _accept(self, response: ModelResponse, listener: Listener, warnings: list[str]) -> Answer:
-        parts = [cleaned(part) for part in response.parts]
-        if listener.overflowed or response.finish_reason == "length":
+    def _settings(self, may_call_tools: bool) -> ModelSettings:
+        settings = ModelSettings(cache=self.cache)
+        if not self.sends_tool_choice:
+            # Imported here so that the other providers do not load OpenAI's SDK.
+            from openai import omit
+
+            settings["extra_body"] = {"tool_choice": omit}
+        elif self.tools and not may_call_tools:
+            settings["tool_choice"] = "none"
+        return settings
+
+    def _count_usage(self, response: ModelResponse, input_estimate: int, *, is_finished: bool) -> Usage:
+        estimated = Usage(input_estimate, messages.estimate_messages([response]))
+        usage = billed_usage(messages.usage_of(response), estimated, is_finished=is_finished)
+        self.on_usage(usage)
+        return usage
+
+    def _accept(self, response: ModelResponse, reader: StreamReader, warnings: list[str]) -> Answer:
+        parts = [messages.cleaned(part) for part in response.parts]
+        reason = messages.finish_reason_of(response)
+        is_cut_off = reader.overflowed or response.finish_reason == "length" or reason.lower() in CUT_OFF
+        if is_cut_off:
             warnings = [*warnings, _("The reply was cut off at the model's output limit.")]
             # Half of a call's arguments can still be read, and then mean something else.
             if parts and isinstance(parts[-1], ToolCallPart):
                 parts.pop()
-        else:
-            self._check_ending(response)
-        calls = [call_of(part) for part in parts if isinstance(part, ToolCallPart)]
-        self.has_spoken |= bool(listener.chunks)
+        elif response.finish_reason == "content_filter" or reason.lower() in FILTERED:
+            raise failures.refusal(reason, self.endpoint)
+        elif response.finish_reason == "error" or reason in ABANDONED:
+            raise ModelInvalidResponseError(self.endpoint.model, reason)
+        elif not (reason or reader.body.ends_with_done):
+            raise ModelConnectionError(self.endpoint.model, "", phase="read")
+        calls = [messages.call_of(part) for part in parts if isinstance(part, ToolCallPart)]
+        self.has_narrated |= bool(reader.chunks)
         # A model that narrated beside its tool calls often has nothing to add after them.
-        if not (self.has_spoken or calls):
-            if response.finish_reason == "length":
+        if not (self.has_narrated or calls):
+            if is_cut_off:
                 raise NarratorFailure(_("The model reached its output limit before it narrated anything."))
             raise ModelEmptyResponseError(self.endpoint.model, "")
         # Every part goes back in the next round: providers demand their reasoning and its signatures.
         self.messages.append(replace(response, parts=parts))
-        return Answer(listener.text, calls, usage_of(response), warnings)
-
-    def _check_ending(self, response: ModelResponse) -> None:
-        details = response.provider_details or {}
-        reason = str(details.get("refusal") or details.get("block_reason") or details.get("finish_reason") or "")
-        if response.finish_reason == "content_filter":
-            raise failures.refusal(reason, self.endpoint)
-        if response.finish_reason == "error" or reason in ABANDONED:
-            raise ModelInvalidResponseError(self.endpoint.model, reason)
-        if response.finish_reason is None and not reason:
-            raise ModelConnectionError(self.endpoint.model, "", phase="read")
+        return Answer(reader.text, calls, warnings=warnings, tools_refused=self.tools_refused)

@@ -1,10 +1,12 @@
+"""What the rest of the server calls. It imports a provider's libraries when they are first needed."""
+
 import asyncio
 import threading
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from types import ModuleType
 
-from rooms.llm.narrator import Answer, Endpoint, Narrator, Prompt, ToolResult, ToolSpec
+from rooms.llm.narrator import Answer, Endpoint, Narrator, Prompt, ToolResult, ToolSpec, Usage
 
 # Holds a provider only once its imports have finished, which sys.modules does not promise.
 _loaded: dict[str, ModuleType] = {}
@@ -25,13 +27,27 @@ def warm_up(endpoint: Endpoint | None) -> None:
         _loaded[endpoint.provider] = provider
 
 
-class ModelNarrator:
-    """Narrates one turn with a language model. Whatever keeps it from answering is a `NarratorFailure`."""
+def ignore_usage(usage: Usage) -> None:
+    pass
 
-    def __init__(self, endpoint: Endpoint, prompt: Prompt, tools: Sequence[ToolSpec]) -> None:
+
+class ModelNarrator:
+    """Narrates one turn with a language model. Whatever keeps it from answering is a `NarratorFailure`.
+
+    `on_usage` is called once for each request that may be billed, including those that fail or are cancelled.
+    """
+
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        prompt: Prompt,
+        tools: Sequence[ToolSpec],
+        on_usage: Callable[[Usage], None] = ignore_usage,
+    ) -> None:
         self.endpoint = endpoint
         self.prompt = prompt
         self.tools = tools
+        self.on_usage = on_usage
         self.conversation: Narrator | None = None
 
     async def answer(
@@ -46,14 +62,16 @@ class ModelNarrator:
             await asyncio.to_thread(warm_up, self.endpoint)
         build_model = _loaded[self.endpoint.provider].build_model
         conversation: Narrator = _module("conversation").Conversation(
-            self.endpoint, build_model, self.prompt, self.tools
+            self.endpoint, build_model, self.prompt, self.tools, self.on_usage
         )
         return conversation
 
 
-async def complete(endpoint: Endpoint, system: str, text: str) -> Answer:
+async def complete(
+    endpoint: Endpoint, system: str, text: str, on_usage: Callable[[Usage], None] = ignore_usage
+) -> Answer:
     """One answer with no tools and no history, such as a summary."""
-    narrator = ModelNarrator(endpoint, Prompt(system, (), text), ())
+    narrator = ModelNarrator(endpoint, Prompt(system, (), text), (), on_usage)
     return await narrator.answer((), may_call_tools=False, on_text=lambda chunk: None)
 
 

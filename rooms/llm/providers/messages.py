@@ -21,6 +21,7 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import Model
 from pydantic_ai.tools import ToolDefinition
 
+from cards.tokens import estimate_tokens
 from hooks.values import clean_text
 from rooms.llm.narrator import Prompt, ToolCall, ToolResult, ToolSpec, Usage
 
@@ -28,21 +29,45 @@ from rooms.llm.narrator import Prompt, ToolCall, ToolResult, ToolSpec, Usage
 SILENCE = "…"
 
 
+def system_message(text: str) -> ModelRequest:
+    return ModelRequest([SystemPromptPart(text)])
+
+
 def opening_messages(prompt: Prompt, model: Model) -> list[ModelMessage]:
-    messages: list[ModelMessage] = [ModelRequest([SystemPromptPart(prompt.system)])]
+    messages: list[ModelMessage] = [system_message(prompt.system)]
     for number, exchange in enumerate(prompt.history, start=1):
         # A cache that ends after `latest` never matches again. So one ends here for the next turn to read, and one
         # where the previous turn ended its own.
         ends_cache = number >= len(prompt.history) - 1 and model.profile.get("supports_cache", False)
         said = _or_silence(exchange.said)
         messages.append(ModelRequest([UserPromptPart([said, CachePoint()] if ends_cache else said)]))
-        messages.append(ModelResponse([*_forgotten_reasoning(model), TextPart(_or_silence(exchange.reply))]))
+        messages.append(ModelResponse([TextPart(_or_silence(exchange.reply))]))
     messages.append(ModelRequest([UserPromptPart(_or_silence(prompt.latest))]))
     return messages
 
 
 def results_message(results: Sequence[ToolResult]) -> ModelRequest:
     return ModelRequest([_return_part(result) for result in results])
+
+
+def wants_reasoning_field(model: Model) -> bool:
+    """DeepSeek wants `reasoning_content` on every earlier reply once tools are on offer, behind a gateway too."""
+    return model.system == "deepseek" or (model.system == "compatible" and "deepseek" in model.model_name.lower())
+
+
+def with_reasoning_field(messages: list[ModelMessage], model: Model) -> list[ModelMessage]:
+    """Gives an empty `reasoning_content` to each reply that has no reasoning."""
+    empty = ThinkingPart("", id="reasoning_content", provider_name=model.system)
+    return [
+        replace(message, parts=[empty, *message.parts])
+        if isinstance(message, ModelResponse) and not message.thinking
+        else message
+        for message in messages
+    ]
+
+
+def estimate_messages(messages: Sequence[ModelMessage]) -> int:
+    return sum(estimate_tokens(_text_of(part)) for message in messages for part in message.parts)
 
 
 def definition_of(tool: ToolSpec) -> ToolDefinition:
@@ -55,6 +80,12 @@ def definition_of(tool: ToolSpec) -> ToolDefinition:
 def call_of(part: ToolCallPart) -> ToolCall:
     # `args_as_json_str` would wrap broken JSON, which the turn can often repair.
     return ToolCall(part.tool_call_id, part.tool_name, str(part.args))
+
+
+def finish_reason_of(response: ModelResponse) -> str:
+    """In the provider's own words. Empty if it gave none."""
+    details = response.provider_details or {}
+    return str(details.get("refusal") or details.get("block_reason") or details.get("finish_reason") or "")
 
 
 def usage_of(response: ModelResponse) -> Usage:
@@ -83,11 +114,13 @@ def _return_part(result: ToolResult) -> ToolReturnPart:
     return ToolReturnPart(result.call.name, text, result.call.id, outcome="failed" if result.failed else "success")
 
 
-def _forgotten_reasoning(model: Model) -> list[ThinkingPart]:
-    # DeepSeek wants a reasoning field on every earlier reply once tools are on offer. An empty one will do.
-    if model.system != "deepseek":
-        return []
-    return [ThinkingPart("", id="reasoning_content", provider_name=model.system)]
+def _text_of(part: object) -> str:
+    match part:
+        case ToolCallPart():
+            return f"{part.tool_name}{part.args}"
+        case UserPromptPart(content=[str(text), CachePoint()]):
+            return text
+    return str(getattr(part, "content", ""))
 
 
 def _or_silence(text: str) -> str:

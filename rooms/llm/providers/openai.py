@@ -1,32 +1,33 @@
 """OpenAI, and the services and local servers that copy its Chat Completions API."""
 
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import cast
 
 import httpx2
 from openai import AsyncOpenAI
-from openai.resources.chat import AsyncCompletions
+from openai.types import ReasoningEffort
 from openai.types.chat import ChatCompletionChunk
 from pydantic_ai.models import Model
 from pydantic_ai.models.openai import (
     OpenAIChatModel,
+    OpenAIChatModelSettings,
     OpenAIResponsesModel,
     OpenAIResponsesModelSettings,
     OpenAIStreamedResponse,
 )
 from pydantic_ai.models.openrouter import OpenRouterModel
-from pydantic_ai.profiles.openai import OpenAIModelProfile
+from pydantic_ai.profiles.openai import OpenAIModelProfile, openai_model_profile
 from pydantic_ai.providers.deepseek import DeepSeekProvider
 from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 from pydantic_ai.providers.openrouter import OpenRouterProvider
 
 from rooms.llm.narrator import Endpoint
-from rooms.llm.providers.clients import NO_KEY, root_of
+from rooms.llm.providers.clients import NO_KEY, root_of, settings_for
 
 CHAT = OpenAIModelProfile(
-    # Otherwise a stream that stops halfway passes for a whole reply.
-    openai_chat_streaming_requires_finish_reason=True,
+    # Some servers end with `[DONE]` alone. The conversation tells that from a stream that stops halfway.
+    openai_chat_streaming_requires_finish_reason=False,
     # Some servers put their running totals in every chunk, and those must not be added up.
     openai_chat_streaming_repeats_usage_totals=True,
 )
@@ -52,38 +53,43 @@ class CompatibleModel(OpenAIChatModel):
         return CompatibleStream
 
 
-class DirectCompletions(AsyncCompletions):
-    async def create(self, *, messages: Any, extra_body: Any = None, **options: Any) -> Any:
-        """The SDK would walk each message and tool against its types, only to find that it is plain JSON already."""
-        body = {"messages": messages} | ({"tools": tools} if (tools := options.pop("tools", None)) else {})
-        return await super().create(messages=[], extra_body=body | (extra_body or {}), **options)
-
-
 def build_model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
     base_url = root_of(endpoint, "/chat/completions") or "https://api.openai.com/v1"
     client = AsyncOpenAI(api_key=NO_KEY, base_url=base_url, http_client=http, max_retries=0)
-    client.chat.completions = DirectCompletions(client)  # type: ignore[misc]
-    return SERVICES.get(client.base_url.host, compatible)(endpoint.model, client)
+    return SERVICES.get(client.base_url.host, compatible)(endpoint, client)
 
 
-def compatible(name: str, client: AsyncOpenAI) -> Model:
-    # Rewriting the tools' schemas serves strict mode, which we do not use, and is a sixth of a request's work.
-    profile = CHAT | OpenAIModelProfile(json_schema_transformer=None)
-    return CompatibleModel(name, provider=OpenAICompatibleProvider("compatible", openai_client=client), profile=profile)
+def compatible(endpoint: Endpoint, client: AsyncOpenAI) -> Model:
+    # OpenAI's reasoning models refuse `max_tokens`, through a gateway too. Ollama and DeepSeek read nothing else.
+    needs_new_field = openai_model_profile(endpoint.model.rpartition("/")[2]).get("openai_supports_reasoning", False)
+    profile = CHAT | OpenAIModelProfile(
+        # Rewriting the tools' schemas serves strict mode, which we do not use.
+        json_schema_transformer=None,
+        openai_chat_supports_max_completion_tokens=bool(needs_new_field),
+    )
+    settings = cast(OpenAIChatModelSettings, settings_for(endpoint))
+    # The library would drop its general setting for a model whose name it does not know.
+    if settings.pop("thinking", None) is not None:
+        settings["openai_reasoning_effort"] = cast(ReasoningEffort, endpoint.reasoning_effort)
+    provider = OpenAICompatibleProvider("compatible", openai_client=client)
+    return CompatibleModel(endpoint.model, provider=provider, profile=profile, settings=settings)
 
 
-def openai(name: str, client: AsyncOpenAI) -> Model:
+def openai(endpoint: Endpoint, client: AsyncOpenAI) -> Model:
     # OpenAI's reasoning models take tools only through its Responses API, which keeps every request unless told not to.
-    settings = OpenAIResponsesModelSettings(openai_store=False)
-    return OpenAIResponsesModel(name, provider=OpenAIProvider(openai_client=client), settings=settings)
+    settings = cast(OpenAIResponsesModelSettings, settings_for(endpoint))
+    settings["openai_store"] = False
+    return OpenAIResponsesModel(endpoint.model, provider=OpenAIProvider(openai_client=client), settings=settings)
 
 
-def deepseek(name: str, client: AsyncOpenAI) -> Model:
-    return OpenAIChatModel(name, provider=DeepSeekProvider(openai_client=client), profile=CHAT)
+def deepseek(endpoint: Endpoint, client: AsyncOpenAI) -> Model:
+    provider = DeepSeekProvider(openai_client=client)
+    return OpenAIChatModel(endpoint.model, provider=provider, profile=CHAT, settings=settings_for(endpoint))
 
 
-def openrouter(name: str, client: AsyncOpenAI) -> Model:
-    return OpenRouterModel(name, provider=OpenRouterProvider(openai_client=client), profile=CHAT)
+def openrouter(endpoint: Endpoint, client: AsyncOpenAI) -> Model:
+    provider = OpenRouterProvider(openai_client=client)
+    return OpenRouterModel(endpoint.model, provider=provider, profile=CHAT, settings=settings_for(endpoint))
 
 
 SERVICES = {"api.openai.com": openai, "api.deepseek.com": deepseek, "openrouter.ai": openrouter}

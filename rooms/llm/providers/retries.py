@@ -15,7 +15,7 @@ from pydantic_ai.exceptions import (
 ATTEMPTS = 3
 FIRST_WAIT = 1.0
 LONGEST_WAIT = 60.0
-PASSING = (
+TEMPORARY = (
     ModelConnectionError,
     ModelEmptyResponseError,
     ModelInvalidResponseError,
@@ -28,7 +28,7 @@ PASSING = (
 def wait_after(error: Exception, attempt: int) -> float | None:
     """Seconds until the next try, or None to give up."""
     # After a timeout the table has already waited as long as its keeper allows.
-    if attempt >= ATTEMPTS or not isinstance(error, PASSING) or isinstance(error, ModelTimeoutError):
+    if attempt >= ATTEMPTS or not isinstance(error, TEMPORARY) or isinstance(error, ModelTimeoutError):
         return None
     if error.retry_after is None:
         # Rooms that were turned away together should not come back together.

@@ -29,6 +29,7 @@ class Keeper:
     def __init__(self, server, provider, model):
         self.server, self.provider, self.model = server, provider, model
         self.streamed = []
+        self.billed = []
 
     def endpoint(self, **overrides):
         return self.server.endpoint(self.provider, **{"model": self.model} | overrides)
@@ -43,7 +44,7 @@ class Keeper:
         return asyncio.run(run_and_close())
 
     async def turn(self, prompt=PROMPT, **overrides):
-        narrator = ModelNarrator(self.endpoint(**overrides), prompt, [DICE])
+        narrator = ModelNarrator(self.endpoint(**overrides), prompt, [DICE], self.billed.append)
         answers, results = [], []
         while results or not answers:
             answer = await narrator.answer(results, may_call_tools=len(answers) < 2, on_text=self.streamed.append)

@@ -1,3 +1,4 @@
+import asyncio
 import socket
 from types import SimpleNamespace
 
@@ -16,7 +17,7 @@ def waits(monkeypatch):
     async def sleep(wait):
         seconds.append(wait)
 
-    monkeypatch.setattr(conversation, "asyncio", SimpleNamespace(sleep=sleep))
+    monkeypatch.setattr(conversation, "asyncio", SimpleNamespace(**vars(asyncio) | {"sleep": sleep}))
     return seconds
 
 
@@ -148,3 +149,31 @@ def test_a_server_that_is_not_running_is_named(keeper):
 )
 def test_nonsense_from_the_server_is_a_short_failure(keeper, nonsense):
     assert len(keeper.fails(*[nonsense] * 3).encode()) < 500
+
+
+def test_an_error_sent_with_status_200_is_quoted(keeper):
+    error = Fail(200, body={"error": "Unexpected endpoint or method. (POST /chat/completions)"})
+
+    message = keeper.fails(*[error] * 3)
+
+    assert "Unexpected endpoint or method" in message
+    assert "/v1" in message
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("<!doctype html>\n<title>Welcome</title>", "web page"),
+        ({"choices": [{"message": {"content": "Yes."}, "finish_reason": "stop"}]}, "whole reply at once"),
+        ("The server is running", "The server is running"),
+    ],
+    ids=["page", "unstreamed", "text"],
+)
+def test_something_other_than_a_stream_is_named_and_not_asked_for_again(keeper, server, body, cause):
+    assert cause in keeper.fails(Fail(200, body=body))
+    assert len(server.requests) == 1
+
+
+@only("openrouter")
+def test_credit_that_does_not_cover_the_longest_reply_points_to_the_output_limit(keeper):
+    assert "output limit" in keeper.fails(Fail(402, "This request requires more credits, or fewer max_tokens."))

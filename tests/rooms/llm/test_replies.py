@@ -57,7 +57,7 @@ def test_an_endless_reply_is_cut_off_without_waiting_for_its_end(keeper, monkeyp
 
 
 def test_endless_reasoning_is_given_up(keeper, monkeypatch):
-    monkeypatch.setattr(streaming, "MAX_UNSPOKEN", 100)
+    monkeypatch.setattr(streaming, "MAX_OTHER_CHARACTERS", 100)
 
     assert "without end" in keeper.fails(Hold("", reasoning="Hmm. " * 30))
 

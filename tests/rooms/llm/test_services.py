@@ -2,9 +2,11 @@
 
 import json
 
+import pytest
+
 from rooms.llm.narrator import Exchange, Prompt, Usage
 from tests.rooms.llm.conftest import only
-from tests.support.model_server import Raw, Reply, call
+from tests.support.model_server import Fail, Raw, Reply, call
 from tests.support.model_server.formats import SIGNATURE, OpenAI
 
 chunk = OpenAI().chunk
@@ -125,3 +127,58 @@ def test_a_worded_refusal_is_quoted_and_not_narrated(keeper):
 @only("compatible")
 def test_a_finish_reason_of_a_server_s_own_still_ends_the_reply(keeper):
     assert keeper.plays(Raw([chunk(content="Yes."), chunk("eos_token")]))[0].text == "Yes."
+
+
+def reasoning_fields(request):
+    return [message.get("reasoning_content") for message in request.body["messages"] if message["role"] == "assistant"]
+
+
+@only("compatible")
+@pytest.mark.parametrize("name", ["deepseek-flash", "deepseek-ai/DeepSeek-V4-Pro"])
+def test_deepseek_behind_a_gateway_gets_its_reasoning_fields(keeper, server, name):
+    thoughtful = Reply(calls=[call("roll_dice", expression="d6")], reasoning="Hmm.")
+
+    keeper.plays(thoughtful, call("roll_dice"), "Yes.", prompt=Prompt("Rules.", HISTORY[:1], "I wait."), model=name)
+
+    assert reasoning_fields(server.requests[2]) == ["", "Hmm.", ""]
+
+
+@only("compatible")
+@pytest.mark.parametrize(
+    ("name", "complaint", "fields"),
+    [
+        ("house-model", "The `reasoning_content` in the thinking mode must be passed back to the API.", [[None], [""]]),
+        ("deepseek-r1-distill", "property 'reasoning_content' is unsupported", [[""], [None]]),
+    ],
+)
+def test_a_server_s_complaint_about_the_reasoning_field_is_heeded_once(keeper, server, name, complaint, fields):
+    prompt = Prompt("Rules.", HISTORY[:1], "I wait.")
+
+    assert complaint in keeper.fails(*[Fail(400, complaint)] * 3, prompt=prompt, model=name)
+    assert [reasoning_fields(request) for request in server.requests] == fields
+
+
+@only("compatible", "deepseek")
+@pytest.mark.parametrize("reason", ["MAX_TOKENS", "model_length", "model_context_window_exceeded"])
+def test_each_name_for_the_output_limit_gives_the_warning(keeper, reason):
+    [answer] = keeper.plays(Raw([chunk(content="The door op"), chunk(reason)]))
+
+    assert "cut off" in answer.warnings[0]
+
+
+@only("compatible")
+@pytest.mark.parametrize("reason", ["sensitive", "SAFETY"])
+def test_each_name_for_a_content_filter_fails_the_turn(keeper, reason):
+    assert "content filter" in keeper.fails(Raw([chunk(content="The blade"), chunk(reason)]))
+
+
+@only("compatible", "deepseek", "openrouter")
+def test_done_ends_a_stream_that_gives_no_finish_reason(keeper):
+    [answer] = keeper.plays(Raw([chunk(content="Yes."), "data: [DO", "NE]\n\n"]))
+
+    assert (answer.text, answer.warnings) == ("Yes.", [])
+
+
+@only("compatible", "deepseek", "openrouter")
+def test_done_in_the_narration_does_not_end_a_stream(keeper):
+    assert "broke off" in keeper.fails(Raw([chunk(content="\ndata: [DONE]\n")]))

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from rooms.llm.narrator import Prompt
 from tests.rooms.llm.conftest import only
 from tests.support.model_server import Call, Fail, Reply, call
 from tests.support.model_server.formats import SIGNATURE
@@ -97,8 +98,28 @@ def test_a_model_marked_as_having_no_tools_is_offered_none(keeper, server):
     ],
 )
 def test_a_model_that_turns_down_tools_narrates_without_them(keeper, server, status, message):
-    [answer] = keeper.plays(Fail(status, message), "Quiet.")
+    [answer] = keeper.plays(
+        Fail(status, message), "Quiet.", prompt=Prompt("Use tools.", [], "I knock.", "Ask for rolls.")
+    )
 
+    assert [request.system for request in server.requests] == ["Use tools.", "Ask for rolls."]
     assert [request.tools for request in server.requests] == [["roll_dice"], []]
     assert answer.text == "Quiet."
     assert "cannot call tools" in answer.warnings[0]
+
+
+NO_TOOL_CHOICE = Fail(404, "No endpoints found that support the provided 'tool_choice' value.")
+
+
+@only("openrouter", "compatible")
+def test_a_host_that_takes_no_tool_choice_still_gets_the_tools(keeper, server):
+    answers = keeper.plays(NO_TOOL_CHOICE, roll(), roll(), "Enough.")
+
+    assert ["tool_choice" in request.body for request in server.requests] == [True, False, False, False]
+    assert [bool(request.tools) for request in server.requests] == [True, True, True, False]
+    assert (answers[-1].text, answers[0].warnings) == ("Enough.", [])
+
+
+@only("openrouter")
+def test_a_refused_parameter_is_not_called_an_unknown_model(keeper):
+    assert "has this model" in keeper.fails(NO_TOOL_CHOICE, NO_TOOL_CHOICE)

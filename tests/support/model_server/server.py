@@ -51,17 +51,18 @@ class ModelServer:
     Both callbacks run on the server's event loop, so they must not block. Long benchmarks pass `record=False`.
     """
 
-    def __init__(self, responder=None, *, record=True):
+    def __init__(self, responder=None, *, record=True, tls=None):
         self.responder = responder or (lambda request: "Nothing stirs.")
         self.housekeeper = lambda request: "The story so far."
         self.record = record
+        self.tls = tls
         self.moves = deque()
         self.requests = []
         self.housekeeping = []
 
     def __enter__(self):
         listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
-        self.origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        self.origin = f"{'https' if self.tls else 'http'}://127.0.0.1:{listener.getsockname()[1]}"
         self.url = f"{self.origin}/v1"
         self._stop = Future()
         self._thread = threading.Thread(target=asyncio.run, args=[self._serve(listener)], daemon=True)
@@ -80,7 +81,7 @@ class ModelServer:
         self.moves.extend(moves)
 
     async def _serve(self, listener):
-        server = await asyncio.start_server(self._converse, sock=listener, backlog=1024)
+        server = await asyncio.start_server(self._converse, sock=listener, backlog=1024, ssl=self.tls)
         await asyncio.wrap_future(self._stop)
         server.close()
 

@@ -1,0 +1,73 @@
+"""Plays a short exchange with a model, to learn what it can do before a room depends on it."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+
+from rooms.llm.narrator import Answer, Endpoint, Exchange, Prompt, ToolResult, ToolSpec
+from rooms.llm.providers import ModelNarrator, close_clients
+
+DICE = ToolSpec(
+    "roll_dice",
+    "Roll dice, such as 1d20+5.",
+    {"type": "object", "properties": {"expression": {"type": "string"}}, "required": ["expression"]},
+)
+NARRATE = "You narrate a tabletop game in one short sentence at a time."
+HISTORY = (Exchange("I go down to the cellar.", "A chest stands open under the stairs, full of coins."),)
+WITHOUT_TOOLS = Prompt(NARRATE, HISTORY, "I count the coins.")
+WITH_TOOLS = Prompt(
+    f"{NARRATE} Never make up a roll: always call the tool {DICE.name}.",
+    HISTORY,
+    f"I count the coins. Call {DICE.name} with 1d100 now, then tell me the total in digits.",
+    system_without_tools=NARRATE,
+)
+TOTAL = "73"
+
+
+@dataclass(frozen=True)
+class ModelReport:
+    # False if tools are switched on and the model ignored them, so that the AI Keeper could never roll.
+    is_ready: bool
+    # What the model can do, for a person to read.
+    text: str
+
+
+def probe_model(endpoint: Endpoint, tools: Sequence[ToolSpec] = ()) -> ModelReport:
+    """Raises `NarratorFailure` if the model does not answer. `tools` are offered too, to see that they are accepted."""
+    # On a loop of its own: closing the clients of the server's loop would cut off the turns that use them.
+    answers = asyncio.run(play_exchange(endpoint, tools))
+    first, last = answers[0], answers[-1]
+    ignores_tools = endpoint.tools and not (first.calls or first.tools_refused or last.tools_refused)
+    sentences = [_("%(model)s answers.") % {"model": endpoint.model}]
+    if not endpoint.tools:
+        sentences.append(_("Tools are switched off, so the AI Keeper cannot roll dice."))
+    elif ignores_tools:
+        sentences.append(
+            _(
+                "It did not call a tool when told to, so the AI Keeper may never roll dice. "
+                "Use a model and a chat template that support tools, or switch tools off."
+            )
+        )
+    elif first.calls and TOTAL in last.text:
+        sentences.append(_("It calls tools and reads their results."))
+    elif first.calls:
+        sentences.append(_("It calls tools, but its reply left out the result that it was given."))
+    if first.estimate_factor is None:
+        sentences.append(_("It does not report the tokens that it uses, so they will be estimated."))
+    sentences += dict.fromkeys(warning for answer in answers for warning in answer.warnings)
+    return ModelReport(not ignores_tools, " ".join(sentences))
+
+
+async def play_exchange(endpoint: Endpoint, tools: Sequence[ToolSpec]) -> list[Answer]:
+    offered = tools if any(tool.name == DICE.name for tool in tools) else [*tools, DICE]
+    narrator = ModelNarrator(endpoint, WITH_TOOLS if endpoint.tools else WITHOUT_TOOLS, offered)
+    try:
+        first = await narrator.answer((), may_call_tools=True, on_text=lambda chunk: None)
+        if not first.calls:
+            return [first]
+        results = [ToolResult(call, f"The total is {TOTAL}.") for call in first.calls]
+        return [first, await narrator.answer(results, may_call_tools=False, on_text=lambda chunk: None)]
+    finally:
+        await close_clients()

@@ -18,9 +18,10 @@ from django.utils.translation import gettext as _
 from hooks.check import check_script
 from hooks.errors import Refusal
 from hooks.scripts import Script
-from rooms.actions.profiles import try_model
 from rooms.actions.scripts import switched_off
+from rooms.keeper.tools import tool_specs
 from rooms.llm.narrator import Endpoint
+from rooms.llm.probe import probe_model
 from rooms.models.profile import ModelProfile, default_endpoint
 
 # Enough for the largest upload, and a day of play.
@@ -106,4 +107,7 @@ def sandbox() -> str:
 def model(endpoint: Endpoint | None) -> str:
     if not endpoint:
         return _("No language model is set, so simple rules narrate.")
-    return " ".join([_("%(model)s answers.") % {"model": endpoint.model}, *try_model(endpoint).warnings])
+    report = probe_model(endpoint, tool_specs())
+    if not report.is_ready:
+        raise Refusal(report.text)
+    return report.text

@@ -1,6 +1,9 @@
 """The TRPG_* variables, read from the environment and from `.env`."""
 
+import errno
+import os
 import secrets
+import tempfile
 from importlib.util import find_spec
 from ipaddress import ip_network
 from pathlib import Path
@@ -20,6 +23,9 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+# Libraries look for these in the process's environment, so they are copied there from `.env`.
+NETWORK_VARIABLES = ("https_proxy", "http_proxy", "all_proxy", "no_proxy", "ssl_cert_file")
+
 
 class LanguageModel(BaseModel):
     provider: Literal["openai", "anthropic", "google"] = "openai"
@@ -32,7 +38,7 @@ class LanguageModel(BaseModel):
     max_output_tokens: PositiveInt | None = None
     temperature: float | None = Field(default=None, ge=0, le=2)
     top_p: float | None = Field(default=None, ge=0, le=1)
-    reasoning_effort: Literal["", "none", "minimal", "low", "medium", "high", "xhigh"] = ""
+    reasoning_effort: Literal["", "none", "minimal", "low", "medium", "high", "xhigh", "max"] = ""
 
 
 class Environment(BaseSettings):
@@ -64,6 +70,13 @@ class Environment(BaseSettings):
     database_url: SecretStr = SecretStr("")
     redis_url: SecretStr = SecretStr("")
     llm: LanguageModel = LanguageModel()
+
+    # These have no TRPG_ prefix. A proxy's address can hold a password.
+    https_proxy: SecretStr | None = Field(default=None, validation_alias="https_proxy")
+    http_proxy: SecretStr | None = Field(default=None, validation_alias="http_proxy")
+    all_proxy: SecretStr | None = Field(default=None, validation_alias="all_proxy")
+    no_proxy: SecretStr | None = Field(default=None, validation_alias="no_proxy")
+    ssl_cert_file: SecretStr | None = Field(default=None, validation_alias="ssl_cert_file")
 
     @field_validator("allowed_hosts", "trusted_proxies", mode="before")
     @classmethod
@@ -102,21 +115,55 @@ def service_url(url: SecretStr, schemes: tuple[str, ...], driver: str) -> Secret
 
 
 def read_environment() -> Environment:
+    """Reads the settings and makes the data folder, or ends the program with a message that says what is wrong."""
     try:
-        return Environment()
+        environment = Environment()
     except ValidationError as error:
         # Pydantic's own text would repeat the values, and one of them may be a key.
         faults = [f"TRPG_{'__'.join(map(str, fault['loc'])).upper()}: {fault['msg']}" for fault in error.errors()]
         raise SystemExit("\n".join(faults)) from None
     except UnicodeDecodeError:
         raise SystemExit(".env must be saved as UTF-8.") from None
+    export_network_variables(environment)
+    prepare_data_folder(environment.data_dir)
+    return environment
+
+
+def export_network_variables(environment: Environment) -> None:
+    for name in NETWORK_VARIABLES:
+        if (value := getattr(environment, name)) and not (name in os.environ or name.upper() in os.environ):
+            os.environ[name.upper()] = value.get_secret_value()
+
+
+def prepare_data_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        # A full disk must not stop the commands that report it, or that copy the data elsewhere.
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT) or not folder.is_dir():
+            raise unwritable(folder, error.strerror) from None
+    # One command run as another user is enough to leave such a file behind.
+    for path in [*folder.glob("loreweaver.sqlite3*"), *folder.glob("uploads")]:
+        if not os.access(path, os.W_OK) and path.exists():
+            raise unwritable(path, os.strerror(errno.EACCES))
+
+
+def unwritable(path: Path, reason: str | None) -> SystemExit:
+    return SystemExit(
+        f"Loreweaver cannot write to {path}: {reason}.\n"
+        "Make the data folder and its files writable for this user, or set TRPG_DATA_DIR to another folder."
+    )
 
 
 def stored_secret_key(data_dir: Path) -> str:
     """The key generated on first use, readable by its owner alone."""
     path = data_dir / "secret_key"
-    with FileLock(data_dir / "secret_key.lock"):
-        path.touch(mode=0o600)
-        if not path.stat().st_size:
-            path.write_text(secrets.token_urlsafe(50), encoding="ascii")
-        return path.read_text(encoding="ascii").strip()
+    try:
+        with FileLock(data_dir / "secret_key.lock"):
+            if not (path.exists() and path.stat().st_size):
+                path.touch(mode=0o600)
+                path.write_text(secrets.token_urlsafe(50), encoding="ascii")
+            return path.read_text(encoding="ascii").strip()
+    except OSError as error:
+        raise unwritable(Path(error.filename or path), error.strerror) from None

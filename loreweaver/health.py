@@ -1,8 +1,15 @@
+import shutil
+import tempfile
+
+from django.conf import settings
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse
 
 from rooms.models import Room
 from rooms.turn.runner import runner
+
+# With less than this, the next few turns cannot be stored.
+MIN_FREE_BYTES = 2**20
 
 
 def health(request: HttpRequest) -> HttpResponse:
@@ -10,6 +17,18 @@ def health(request: HttpRequest) -> HttpResponse:
         Room.objects.exists()
     except DatabaseError:
         return HttpResponse("The database cannot be reached.\n", "text/plain", status=503)
+    if not can_store():
+        return HttpResponse("The data folder is full or cannot be written to.\n", "text/plain", status=503)
     if runner.is_draining:
         return HttpResponse("The server is stopping.\n", "text/plain", status=503)
     return HttpResponse("ok\n", "text/plain")
+
+
+def can_store() -> bool:
+    try:
+        # Free space says nothing of a quota, or of a disk that has turned read-only.
+        with tempfile.TemporaryFile(dir=settings.DATA_DIR, buffering=0) as file:
+            file.write(bytes(4096))
+        return shutil.disk_usage(settings.DATA_DIR).free >= MIN_FREE_BYTES
+    except OSError:
+        return False

@@ -4,16 +4,28 @@ from django.core.management import CommandError, call_command
 from hooks.sandbox import pool
 from hooks.sandbox.workers import Unavailable
 from rooms.models import ModelProfile
-from tests.support.model_server import Fail
+from tests.support.model_server import Fail, call
+
+EXCHANGE = (call("roll_dice", expression="1d100"), "You count 73 coins.")
 
 
 def test_a_sound_server_passes(db, model, capsys):
+    model.replies(*EXCHANGE)
     call_command("doctor")
     lines = capsys.readouterr().out.splitlines()
     assert [line.split(":")[0] for line in lines] == [
         f"ok   {part}" for part in ("Data folder", "Database", "Redis", "Sandbox", "Model")
     ]
-    assert len(model.requests) == 1
+    assert "calls tools and reads their results" in lines[-1]
+
+
+def test_a_model_that_ignores_its_tools_does_not_pass(db, model, capsys):
+    model.replies("You count 12 coins.")
+
+    with pytest.raises(CommandError, match="Problems found: 1"):
+        call_command("doctor")
+
+    assert "FAIL Model: scripted answers. It did not call a tool" in capsys.readouterr().out
 
 
 def test_each_fault_is_named(db, model, capsys, monkeypatch):
@@ -22,7 +34,7 @@ def test_each_fault_is_named(db, model, capsys, monkeypatch):
 
     monkeypatch.setattr(pool.shared, "take", take)
     ModelProfile.objects.create(name="Local", chat_model="small", base_url=model.url, api_key="a-secret-key")
-    model.replies("Well met.", Fail(401, "Bad key a-secret-key"))
+    model.replies(*EXCHANGE, Fail(401, "Bad key a-secret-key"))
 
     with pytest.raises(CommandError, match="Problems found: 2"):
         call_command("doctor")

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 from cards.prepared import PreparedCard
 from cards.tokens import estimate_tokens
 
-# For the title that the prompt charges to each entry, and for the name that a macro prints.
+# For the label that the prompt puts before an entry's title, and for the name that a macro prints.
 TOKENS_PER_ENTRY = 4
 TOKENS_PER_MACRO = 40
 
@@ -32,7 +32,7 @@ def _size_of(card: PreparedCard) -> int:
     """All of a module, or what another card has in every prompt."""
     if card not in _sizes:
         lore = card.book.lore if card.card.notes else card.book.constants
-        texts = [item.source for item in lore] + [passage.source for passage in card.fields.values()]
+        texts = [item.title + item.source for item in lore] + [passage.source for passage in card.fields.values()]
         _sizes[card] = sum(
             estimate_tokens(text) + TOKENS_PER_ENTRY + TOKENS_PER_MACRO * text.count("{{") for text in texts
         )

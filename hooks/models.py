@@ -1,3 +1,6 @@
+import hashlib
+import json
+
 from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -14,7 +17,10 @@ class Skill(models.Model):
     description = models.TextField(_("description"))
     body = models.TextField(_("advice to the Keeper"), blank=True)
     source = models.TextField("hooks.js", blank=True)
-    # The sizes and times of a folder skill's files when they were last read. Empty for an uploaded skill.
+    # Each picture's path from the skill's folder, and its name in storage.
+    pictures = models.JSONField(default=dict, editable=False)
+    # For a skill that is read from a folder: its name, and a digest of its files' sizes and times when last read.
+    folder_name = models.CharField(max_length=255, blank=True, editable=False)
     folder_stamp = models.CharField(max_length=200, blank=True, editable=False)
     updated_at = models.DateTimeField(_("updated"), auto_now=True)
 
@@ -31,6 +37,11 @@ class Skill(models.Model):
 
     def __str__(self) -> str:
         return self.slug
+
+    @property
+    def version(self) -> str:
+        """Changes with any text that an editor shows."""
+        return hashlib.sha256(json.dumps([self.description, self.body, self.source]).encode()).hexdigest()
 
     @property
     def script(self) -> Script:

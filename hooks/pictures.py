@@ -4,7 +4,8 @@ import hashlib
 import io
 import threading
 import unicodedata
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import IO
 
@@ -78,6 +79,13 @@ def find_picture(asset: str, pictures: Mapping[str, str]) -> str | None:
     found = {stored for path, stored in paths if path == wanted}
     found = found or {stored for path, stored in paths if str(wanted) in (path.name, path.stem)}
     return found.pop() if len(found) == 1 else None
+
+
+def asset_names(pictures: Iterable[str]) -> frozenset[str]:
+    """What a script may call its pictures: each by its path and, if no other has the same, by its file name."""
+    paths = list(pictures)
+    names = Counter(fold_path(path).name for path in paths)
+    return frozenset([*paths, *(PurePosixPath(path).name for path in paths if names[fold_path(path).name] == 1)])
 
 
 def fold_path(path: str) -> PurePosixPath:

@@ -1,19 +1,23 @@
 """Reads a skill from a folder or from a zip of one."""
 
+import io
 import os
 import re
-import unicodedata
-import zipfile
-import zlib
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 import yaml
 from django.utils.translation import gettext as _
 
+from hooks.archives import Archive, open_folder, open_zip
 from hooks.errors import Refusal
+from hooks.pictures import MAX_PICTURE_BYTES, PictureSet, is_picture
+from hooks.skills.ids import check_slug, id_for
 from hooks.values import clean_text
+
+__all__ = ["MANIFEST", "SCRIPT", "SkillFiles", "check_slug", "is_skill_zip", "read_folder", "read_text", "read_zip"]
 
 MANIFEST = "SKILL.md"
 SCRIPT = "hooks.js"
@@ -29,46 +33,74 @@ class SkillFiles:
     description: str
     body: str
     source: str
+    # WebP images, by their paths from the skill's folder.
+    pictures: dict[str, bytes] = field(default_factory=dict)
+    folder_name: str = field(default="", compare=False)
 
 
 def read_folder(folder: Path) -> SkillFiles:
-    try:
-        texts = {}
-        for name in (MANIFEST, SCRIPT):
-            if name == MANIFEST or (folder / name).exists():
-                with (folder / name).open("rb") as file:
-                    texts[name] = read_text(file, name)
-    except OSError as error:
-        raise Refusal(_("%(file)s cannot be read: %(cause)s.") % {"file": name, "cause": error.strerror}) from error
-    return parse(Path(os.path.abspath(folder)).name, texts)
+    files = open_folder(folder)
+    if not (manifest := files.find(PurePosixPath(MANIFEST))):
+        raise Refusal(_("There is no SKILL.md in %(folder)s.") % {"folder": folder})
+    return read_skill(files, manifest, Path(os.path.abspath(folder)).name)
 
 
 def read_zip(file: IO[bytes]) -> SkillFiles:
-    if file.seek(0, 2) > MAX_ZIP_BYTES:
+    file.seek(0)
+    if len(content := file.read(MAX_ZIP_BYTES + 1)) > MAX_ZIP_BYTES:
         raise Refusal(_("A skill's zip may be at most %(size)d MiB.") % {"size": MAX_ZIP_BYTES // 2**20})
-    try:
-        with zipfile.ZipFile(file) as archive:
-            members = {PurePosixPath(name.replace("\\", "/").lower()): name for name in archive.namelist()}
-            manifest = find_manifest(members)
-            texts = {}
-            for name in (MANIFEST, SCRIPT):
-                if member := members.get(manifest.with_name(name.lower())):
-                    with archive.open(member) as content:
-                        texts[name] = read_text(content, name)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError) as error:
-        raise Refusal(_("This is not a readable zip file: %(cause)s.") % {"cause": error}) from error
-    return parse(PurePosixPath(members[manifest].replace("\\", "/")).parent.name, texts)
+    files = open_zip(content)
+    manifest = find_manifest(files)
+    return read_skill(files, manifest, manifest.parent.name)
 
 
-def find_manifest(members: dict[PurePosixPath, str]) -> PurePosixPath:
-    found = [path for path in members if path.name == MANIFEST.lower() and "__macosx" not in path.parts]
-    if not found:
+def is_skill_zip(file: IO[bytes]) -> bool:
+    """Tells a skill's zip from a module's or a card's, and leaves the file at its start."""
+    content = file.read()
+    file.seek(0)
+    return bool(manifests_in(open_zip(content)))
+
+
+def manifests_in(files: Archive) -> list[PurePosixPath]:
+    return [path for path in files.paths if path.name.lower() == MANIFEST.lower()]
+
+
+def find_manifest(files: Archive) -> PurePosixPath:
+    if not (found := manifests_in(files)):
         raise Refusal(_("The zip holds no SKILL.md."))
     depth = min(len(path.parts) for path in found)
     first, *others = [path for path in found if len(path.parts) == depth]
     if others:
         raise Refusal(_("The zip holds several skills. Zip each skill's folder by itself."))
     return first
+
+
+def read_skill(files: Archive, manifest: PurePosixPath, folder_name: str) -> SkillFiles:
+    fields, body = split_manifest(read_member(files, manifest))
+    slug = id_for(folder_name, fields["name"])
+    script = files.find(manifest.with_name(SCRIPT))
+    return SkillFiles(
+        slug=slug,
+        description=clean_text(fields["description"]).strip(),
+        body=body,
+        source=read_member(files, script) if script else "",
+        pictures=read_pictures(files, manifest.parent) if script else {},
+        folder_name=folder_name,
+    )
+
+
+def read_pictures(files: Archive, folder: PurePosixPath) -> dict[str, bytes]:
+    pictures = PictureSet()
+    for path in files.paths:
+        if is_picture(path) and path.is_relative_to(folder):
+            # A folder may hold pictures that its script never shows. One that it does show is reported then.
+            with suppress(Refusal):
+                pictures.add(str(path.relative_to(folder)), files.read(path, MAX_PICTURE_BYTES))
+    return pictures.images
+
+
+def read_member(files: Archive, path: PurePosixPath) -> str:
+    return read_text(io.BytesIO(files.read(path, MAX_TEXT_BYTES)), path.name)
 
 
 def read_text(file: IO[bytes], name: str) -> str:
@@ -81,21 +113,18 @@ def read_text(file: IO[bytes], name: str) -> str:
         raise Refusal(_("%(file)s is not UTF-8 text. Save it as UTF-8.") % {"file": name}) from error
 
 
-def parse(folder_name: str, texts: dict[str, str]) -> SkillFiles:
-    manifest = texts[MANIFEST].lstrip()
+def split_manifest(text: str) -> tuple[dict[str, str], str]:
+    """Its name and description, and its advice."""
+    manifest = text.lstrip()
     match = FRONT_MATTER.match(manifest[:MAX_FRONT_MATTER])
     if not match:
         raise Refusal(_("SKILL.md must begin with its name and description between two lines of ---."))
-    fields = read_front_matter(match[1])
+    given, fields = read_front_matter(match[1]), {}
     for required in ("name", "description"):
-        if not isinstance(fields.get(required), str) or not str(fields[required]).strip():
+        if not isinstance(value := given.get(required), str) or not value.strip():
             raise Refusal(_("SKILL.md gives no %(field)s.") % {"field": required})
-    return SkillFiles(
-        slug=check_slug(folder_name or str(fields["name"])),
-        description=clean_text(str(fields["description"])).strip(),
-        body=manifest[match.end() :].strip(),
-        source=texts.get(SCRIPT, ""),
-    )
+        fields[required] = value
+    return fields, manifest[match.end() :].strip()
 
 
 def read_front_matter(text: str) -> dict[object, object]:
@@ -106,13 +135,3 @@ def read_front_matter(text: str) -> dict[object, object]:
         cause = " ".join(str(error).split())[:300]
         raise Refusal(_("The front matter of SKILL.md is not valid YAML: %(cause)s") % {"cause": cause}) from error
     return fields if isinstance(fields, dict) else {}
-
-
-def check_slug(name: str) -> str:
-    slug = unicodedata.normalize("NFKC", name)
-    if not re.fullmatch(r"\w[\w-]{0,63}", slug):
-        raise Refusal(
-            _("“%(name)s” cannot be a skill's id. Name the folder with up to 64 letters, digits and hyphens.")
-            % {"name": clean_text(name)[:80]}
-        )
-    return slug

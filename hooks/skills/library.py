@@ -1,75 +1,168 @@
 """Keeps the skill library: uploads, and the folders that the server's operator edits."""
 
-from dataclasses import asdict
+from collections.abc import Iterable
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from django.conf import settings
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from hooks.errors import Refusal
-from hooks.loading import require_loadable
+from hooks.loading import Unloadable, require_loadable
 from hooks.models import Skill
-from hooks.skills.files import MANIFEST, SCRIPT, SkillFiles, check_slug, read_folder, read_zip
+from hooks.pictures import store_picture
+from hooks.skills.files import SkillFiles, read_folder, read_zip
+from hooks.skills.folders import find_folder, make_operators_folder, skill_folders, stamp_of
+from hooks.skills.ids import check_slug, id_key, shortest_id, without_additions
+from hooks.skills.signals import skill_changed, skill_deleted
+
+# What the rooms that use a skill depend on.
+PLAYED_FIELDS = ("source", "body", "pictures")
+
+
+class StaleSkill(Refusal):
+    """The skill has changed since the editor was opened."""
 
 
 def upload_skill(owner: User, file: IO[bytes]) -> Skill:
-    """Adds the skill to the owner's library, in place of any that has its id."""
+    """Adds the skill to the owner's library, in place of any that has its id, unless only the old one loads."""
     files = read_zip(file)
-    return Skill.objects.update_or_create(owner=owner, slug=files.slug, defaults=asdict(files))[0]
+    earlier = earlier_version(owner, files)
+    if earlier and (fault := fault_in(Skill(slug=earlier.slug, source=files.source))) and not fault_in(earlier):
+        message = _("The new version does not load, so “%(id)s” stays as it was. %(problem)s")
+        raise Unloadable(message % {"id": earlier.slug, "problem": fault}, fault.line)
+    return save_skill(owner, earlier.slug if earlier else files.slug, texts_of(files) | stored_pictures(files))
 
 
-def write_skill(owner: User | None, files: SkillFiles) -> tuple[Skill, list[str]]:
-    """Stores a skill that was typed in, if its script loads. Gives the script's lesser problems too."""
-    fields = asdict(files) | {"slug": check_slug(files.slug)}
-    problems = require_loadable(Skill(**fields).script) if files.source.strip() else []
-    return Skill.objects.update_or_create(owner=owner, slug=fields["slug"], defaults=fields)[0], problems
+def write_skill(
+    owner: User | None, files: SkillFiles, *, version: str | None = None, original: Skill | None = None
+) -> tuple[Skill, list[str]]:
+    """Stores a skill that was typed in, if its script loads. Gives the script's lesser problems too.
+
+    `version` is that of the skill as the editor showed it. A copy takes the pictures of its `original`.
+    """
+    slug = check_slug(files.slug)
+    earlier = with_id(Skill.objects.filter(owner=owner), slug)
+    pictured = original or earlier
+    fields = texts_of(files) | ({"pictures": original.pictures} if original else {})
+    draft = Skill(slug=slug, source=files.source, pictures=pictured.pictures if pictured else {})
+    problems = require_loadable(draft.script) if files.source.strip() else []
+    return save_skill(owner, earlier.slug if earlier else slug, fields, version=version), problems
 
 
 def find_skill(account: User | None, slug: str) -> Skill:
     problems = sync_folders()
-    if skill := Skill.objects.nearest_first(account).filter(slug__iexact=slug).first():
-        return skill
-    raise Refusal(problems.get(slug) or _("There is no skill “%(id)s”. .skill list shows them all.") % {"id": slug})
+    if skill := closest(Skill.objects.nearest_first(account).only("slug", "owner"), slug):
+        return Skill.objects.get(pk=skill.pk)
+    unreadable = (text for name, text in problems.items() if id_key(shortest_id(name)) == id_key(shortest_id(slug)))
+    raise Refusal(next(unreadable, _("There is no skill “%(id)s”. .skill list shows them all.") % {"id": slug}))
+
+
+def is_deletable(skill: Skill) -> bool:
+    return not (skill.folder_name and find_folder(skill.folder_name))
+
+
+@transaction.atomic
+def delete_skill(skill: Skill) -> None:
+    if not is_deletable(skill):
+        raise Refusal(_("“%(id)s” comes from a folder on the server. Remove the folder first.") % {"id": skill.slug})
+    skill_deleted.send(Skill, skill=skill)
+    skill.delete()
 
 
 def sync_folders() -> dict[str, str]:
-    """Reads each new or changed skill folder. Gives the reason for each that cannot be read."""
-    stamps = dict(Skill.objects.filter(owner=None).values_list("slug", "folder_stamp"))
+    """Reads each new or changed skill folder. Gives the reason for each that cannot be read or is not used."""
+    make_operators_folder()
+    rows = Skill.objects.filter(owner=None).values_list("folder_name", "folder_stamp", "slug")
+    known = {(name, stamp): slug for name, stamp, slug in rows}
+    claimed: dict[str, str] = {}
     problems = {}
-    for name, folder in skill_folders().items():
-        if stamps.get(name) != stamp_of(folder):
-            try:
-                store_folder(folder)
-            except Refusal as refusal:
-                problems[name] = f"{name}: {refusal}"
+    for folder in skill_folders():
+        try:
+            slug = known.get((folder.name, stamp_of(folder)))
+            if slug is None or slug in claimed:
+                slug = store_folder(folder, claimed).slug
+            claimed[slug] = folder.name
+        except Refusal as refusal:
+            problems[folder.name] = f"{folder.name}: {refusal}"
     return problems
 
 
 def refreshed(skill: Skill) -> Skill:
     """The skill as its folder has it now. Refuses if the folder has gone or cannot be read."""
-    if not skill.folder_stamp:
+    if not skill.folder_name:
         return skill
-    for parent in settings.SKILL_DIRS:
-        if (parent / skill.slug / MANIFEST).exists():
-            return skill if stamp_of(parent / skill.slug) == skill.folder_stamp else store_folder(parent / skill.slug)
+    if folder := find_folder(skill.folder_name):
+        return skill if stamp_of(folder) == skill.folder_stamp else store_folder(folder, {})
+    # A new version may have come in a folder of another name.
+    sync_folders()
+    if (moved := Skill.objects.filter(pk=skill.pk).first()) and find_folder(moved.folder_name):
+        return moved
     raise Refusal(_("The skill's folder has gone."))
 
 
-def skill_folders() -> dict[str, Path]:
-    manifests = [manifest for parent in reversed(settings.SKILL_DIRS) for manifest in parent.glob(f"*/{MANIFEST}")]
-    return {manifest.parent.name: manifest.parent for manifest in manifests}
-
-
-def stamp_of(folder: Path) -> str:
-    stats = [path.stat() for path in (folder / MANIFEST, folder / SCRIPT) if path.exists()]
-    return " ".join(f"{stat.st_size}@{stat.st_mtime_ns}" for stat in stats)
-
-
-def store_folder(folder: Path) -> Skill:
+def store_folder(folder: Path, claimed: dict[str, str]) -> Skill:
+    """`claimed` gives the folder that each id is already read from."""
     # Stamped before it is read, so that an edit in between is read again.
     stamp = stamp_of(folder)
     files = read_folder(folder)
-    fields = asdict(files) | {"folder_stamp": stamp}
-    return Skill.objects.update_or_create(owner=None, slug=files.slug, defaults=fields)[0]
+    earlier = Skill.objects.filter(owner=None, folder_name=folder.name).first() or earlier_version(None, files)
+    slug = earlier.slug if earlier else files.slug
+    if slug in claimed:
+        message = _("It is not used, because the folder “%(folder)s” holds the skill “%(id)s” too.")
+        raise Refusal(message % {"folder": claimed[slug], "id": slug})
+    place = {"folder_name": folder.name, "folder_stamp": stamp}
+    return save_skill(None, slug, texts_of(files) | stored_pictures(files) | place)
+
+
+def earlier_version(owner: User | None, files: SkillFiles) -> Skill | None:
+    skills = Skill.objects.filter(owner=owner).only("slug", "owner").order_by("-updated_at")
+    return with_id(skills, files.folder_name) or with_id(skills, files.slug) or with_old_id(skills, files.slug)
+
+
+def closest(skills: Iterable[Skill], slug: str) -> Skill | None:
+    return with_id(skills, slug) or with_id(skills, shortest_id(slug)) or with_old_id(skills, slug)
+
+
+def with_id(skills: Iterable[Skill], slug: str) -> Skill | None:
+    """The first in any letter case. The first release let one owner have `Storm` and `storm`, so then case decides."""
+    alike = [skill for skill in skills if id_key(skill.slug) == id_key(slug)]
+    return min(alike, key=lambda skill: (skill.owner_id != alike[0].owner_id, skill.slug != slug), default=None)
+
+
+def with_old_id(skills: Iterable[Skill], slug: str) -> Skill | None:
+    """The first release took a folder's name as it was. Such an id, like `storm-main`, is kept."""
+    return next((skill for skill in skills if id_key(without_additions(skill.slug)) == id_key(slug)), None)
+
+
+@transaction.atomic
+def save_skill(owner: User | None, slug: str, fields: dict[str, Any], *, version: str | None = None) -> Skill:
+    skill, is_new = Skill.objects.select_for_update().get_or_create(owner=owner, slug=slug, defaults=fields)
+    # A form that is sent twice asks for what is already there.
+    changed = {name for name, value in fields.items() if getattr(skill, name) != value}
+    if version is not None and (is_new or (changed and version != skill.version)):
+        raise StaleSkill(_("This skill was changed or deleted after you opened it. Copy your text, and open it again."))
+    for name in changed:
+        setattr(skill, name, fields[name])
+    skill.save()
+    if changed.intersection(PLAYED_FIELDS):
+        transaction.on_commit(lambda: skill_changed.send(Skill, skill=skill))
+    return skill
+
+
+def fault_in(skill: Skill) -> Unloadable | None:
+    try:
+        if skill.source.strip():
+            require_loadable(skill.script)
+    except Unloadable as fault:
+        return fault
+    return None
+
+
+def texts_of(files: SkillFiles) -> dict[str, Any]:
+    return {"description": files.description, "body": files.body, "source": files.source}
+
+
+def stored_pictures(files: SkillFiles) -> dict[str, Any]:
+    return {"pictures": {name: store_picture(image) for name, image in files.pictures.items()}}

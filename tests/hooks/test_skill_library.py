@@ -1,10 +1,26 @@
 import io
+import os
+import shutil
 
 import pytest
+from PIL import Image
 
 from hooks.errors import Refusal
+from hooks.loading import Unloadable
+from hooks.models import Skill
+from hooks.pictures import asset_names, find_picture, open_picture
 from hooks.skills.files import SkillFiles, read_zip
-from hooks.skills.library import find_skill, upload_skill
+from hooks.skills.library import (
+    StaleSkill,
+    delete_skill,
+    find_skill,
+    refreshed,
+    sync_folders,
+    upload_skill,
+    write_skill,
+)
+from hooks.skills.signals import skill_changed, skill_deleted
+from tests.cards.notes.samples import png
 from tests.support.cards import archive
 from tests.support.table import make_keeper, skill_zip
 
@@ -40,7 +56,8 @@ def test_a_zip_reads_alike_however_it_was_made(files):
         ({"a/SKILL.md": "---\nname: [\n---\n"}, "not valid YAML"),
         ({"a/SKILL.md": MANIFEST.encode("gbk")}, "UTF-8"),
         ({"a/SKILL.md": MANIFEST, "a/hooks.js": " " * 2**21}, "larger than"),
-        ({"../SKILL.md": MANIFEST}, "cannot be a skill's id"),
+        ({"../SKILL.md": MANIFEST}, "outside the zip"),
+        ({"a b/SKILL.md": MANIFEST}, "cannot be a skill's id"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -72,3 +89,168 @@ def test_a_folder_that_cannot_be_read_says_why(db, settings, tmp_path):
 
     with pytest.raises(Refusal, match="must begin"):
         find_skill(None, "broken")
+
+
+def zip_in(folder, script=SCRIPT, name="storm", **files):
+    manifest = MANIFEST.replace("lantern", name)
+    files = {"SKILL.md": manifest, "hooks.js": script} | files
+    return io.BytesIO(archive({f"{folder}/{path}": content for path, content in files.items()}))
+
+
+@pytest.fixture
+def kim(db):
+    return make_keeper("kim")
+
+
+@pytest.fixture
+def make_folder(db, settings, tmp_path):
+    settings.SKILL_DIRS = [tmp_path / "skills"]
+
+    def make(name, script=SCRIPT, edited=1):
+        (folder := tmp_path / "skills" / name).mkdir(parents=True, exist_ok=True)
+        for file, text in (("SKILL.md", MANIFEST.replace("lantern", "storm")), ("hooks.js", script)):
+            (folder / file).write_text(text, encoding="utf-8")
+            os.utime(folder / file, (edited, edited))
+        return folder
+
+    return make
+
+
+@pytest.fixture
+def announced():
+    heard = []
+
+    def listen(signal, skill, **_others):
+        heard.append(("changed" if signal is skill_changed else "deleted", skill.source))
+
+    skill_changed.connect(listen)
+    skill_deleted.connect(listen)
+    yield heard
+    skill_changed.disconnect(listen)
+    skill_deleted.disconnect(listen)
+
+
+@pytest.mark.parametrize("folder", ["Storm", "storm-main", "storm-master", "storm-1.1", "Storm_v2", "storm-main (1)"])
+def test_a_download_or_copy_of_a_skill_is_a_new_version_of_it(kim, folder):
+    first = upload_skill(kim, zip_in("storm"))
+
+    second = upload_skill(kim, zip_in(folder, "log(2)"))
+
+    assert (second.pk, second.slug) == (first.pk, "storm")
+    assert find_skill(kim, folder).source == "log(2)"
+
+
+@pytest.mark.parametrize("name", ["storm-master", "storm-2"])
+def test_a_name_that_only_looks_like_a_version_is_a_skill_of_its_own(kim, name):
+    upload_skill(kim, zip_in(name, name=name))
+    upload_skill(kim, zip_in("storm"))
+
+    assert [find_skill(kim, slug).slug for slug in ("storm", name)] == ["storm", name]
+
+
+def test_ids_that_the_first_release_stored_are_kept_and_found(kim):
+    for slug in ("Gale", "gale", "storm-main"):
+        Skill.objects.create(owner=kim, slug=slug, description="Old.")
+
+    assert upload_skill(kim, zip_in("storm-1.1")).slug == "storm-main"
+    assert upload_skill(kim, zip_in("Gale", name="gale")).slug == "Gale"
+    assert [find_skill(kim, slug).source for slug in ("storm-main", "storm", "Gale", "gale")] == [*[SCRIPT] * 3, ""]
+
+
+def test_a_zip_that_does_not_load_leaves_a_working_skill_alone(kim):
+    upload_skill(kim, zip_in("storm", "broken("))
+    upload_skill(kim, zip_in("storm", "still broken("))
+    upload_skill(kim, zip_in("storm"))
+
+    with pytest.raises(Unloadable, match=r"stays as it was\. storm/hooks\.js, line 2"):
+        upload_skill(kim, zip_in("Storm", "log(1);\n)"))
+    assert find_skill(kim, "storm").source == SCRIPT
+
+
+def test_a_stale_editor_cannot_put_back_an_old_script(kim):
+    seen = upload_skill(kim, zip_in("storm")).version
+    for _click in range(2):
+        write_skill(kim, SkillFiles("storm", "A", "", "log('new')"), version=seen)
+
+    with pytest.raises(StaleSkill):
+        write_skill(kim, SkillFiles("storm", "B", "", SCRIPT), version=seen)
+    assert find_skill(kim, "storm").source == "log('new')"
+
+
+def test_a_stale_editor_cannot_bring_back_a_deleted_skill(kim):
+    skill = upload_skill(kim, zip_in("storm"))
+    delete_skill(skill)
+
+    with pytest.raises(StaleSkill):
+        write_skill(kim, SkillFiles("storm", "B", "", ""), version=skill.version)
+    assert not Skill.objects.filter(owner=kim).exists()
+
+
+def test_a_skill_keeps_its_pictures_when_it_is_edited_or_copied(kim):
+    original = upload_skill(kim, zip_in("storm", **{"assets/map.png": png(), "broken.png": "x"}))
+
+    edited, _problems = write_skill(kim, SkillFiles("storm", "A", "", ""))
+    copy, _problems = write_skill(kim, SkillFiles("copy", "A", "", ""), original=original)
+
+    assert asset_names(edited.pictures) == asset_names(copy.pictures) == {"assets/map.png", "map.png"}
+    with open_picture(find_picture("map.png", copy.pictures)) as picture:
+        assert Image.open(picture).size == (4, 3)
+
+
+def test_a_picture_that_is_added_to_a_folder_is_read(make_folder):
+    folder = make_folder("storm")
+    skill = find_skill(None, "storm")
+
+    (folder / "map.png").write_bytes(png())
+
+    assert list(refreshed(skill).pictures) == ["map.png"]
+
+
+def test_of_two_folders_with_one_skill_the_last_edited_is_used(make_folder):
+    make_folder("storm")
+    first = find_skill(None, "storm")
+
+    make_folder("storm-1.1", "log(2)", edited=2)
+
+    assert ["“storm-1.1” holds the skill" in sync_folders()["storm"] for _again in range(2)] == [True, True]
+    assert list(Skill.objects.values_list("pk", "source")) == [(first.pk, "log(2)")]
+
+
+def test_a_skill_follows_its_folder_to_a_new_versions_name(make_folder):
+    folder = make_folder("storm-1.1")
+    skill = find_skill(None, "storm")
+
+    shutil.rmtree(folder)
+    make_folder("storm-1.2", "log(2)")
+
+    assert refreshed(skill).source == "log(2)"
+
+
+def test_a_folder_skill_can_be_deleted_once_its_folder_has_gone(make_folder):
+    folder = make_folder("storm")
+    skill = find_skill(None, "storm")
+    with pytest.raises(Refusal, match="Remove the folder first"):
+        delete_skill(skill)
+
+    shutil.rmtree(folder)
+    delete_skill(skill)
+
+    assert not Skill.objects.exists()
+
+
+def test_the_folder_for_skills_exists(make_folder, tmp_path):
+    sync_folders()
+
+    assert (tmp_path / "skills").is_dir()
+
+
+def test_a_new_script_and_a_deletion_are_announced(kim, announced, django_capture_on_commit_callbacks):
+    with django_capture_on_commit_callbacks(execute=True):
+        upload_skill(kim, zip_in("storm"))
+        upload_skill(kim, zip_in("storm"))
+        write_skill(kim, SkillFiles("storm", "Only the description.", "Speak softly.", SCRIPT))
+        skill = upload_skill(kim, zip_in("storm", "log(2)"))
+        assert announced == []
+    delete_skill(skill)
+
+    assert announced == [("changed", "log(2)"), ("deleted", "log(2)")]

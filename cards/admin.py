@@ -18,8 +18,10 @@ from cards.declarations import fold
 from cards.ejs import is_template
 from cards.library import delete_card, download_card, prepared_card, upload_card
 from cards.lore.entry import Lore
+from cards.machinery import describe, stored_machinery
 from cards.models import Card, CardQuerySet
-from cards.split import describe_inert
+from cards.mvu.tree import Tree
+from cards.notes.report import describe_notes
 from hooks.admin.access import account_of
 from hooks.admin.forms import ActionForm
 from hooks.admin.library import LibraryAdmin, with_reports
@@ -40,7 +42,7 @@ TEXTS = {
 
 
 class UploadForm(ActionForm):
-    file = forms.FileField(label=_("A card or lorebook"), help_text=_("JSON, PNG or CHARX."))
+    file = forms.FileField(label=_("A card or lorebook"), help_text=_("JSON, PNG or CHARX, or notes in Markdown."))
 
     def act(self, file: UploadedFile[bytes]) -> None:
         self.card = upload_card(account_of(self.request), file, file.name or "")
@@ -85,6 +87,8 @@ class CardAdmin(LibraryAdmin):
         texts = [(str(label), getattr(data, name)) for name, label in TEXTS.items() if getattr(data, name)]
         texts += [(_("Opening %(number)s") % {"number": n}, text) for n, text in enumerate(data.greetings, 1)]
         scripts = [Script(f"{card.name}#{number}", source) for number, source in enumerate(data.scripts, 1)]
+        machinery = stored_machinery(data, card.original.name or "")
+        report = describe(machinery, data, Tree())
         entries = entries_with(prepared.book.lore, words)
         return self.page(
             request,
@@ -92,9 +96,11 @@ class CardAdmin(LibraryAdmin):
             card,
             card=card,
             data=data,
-            texts=[(label, text, is_template(text)) for label, text in texts],
+            texts=[(label, text, is_template(text) and not prepared.voice.is_prose) for label, text in texts],
             versions=card.versions.annotate(rooms=Count("imports")),
-            notes=[*card.warnings, *describe_inert(data)],
+            machinery=machinery,
+            facts=[*describe_notes(data), *report.runs],
+            problems=[*card.warnings, *report.warnings],
             scripts=with_reports(scripts),
             words=words,
             entries=Paginator(entries, ENTRIES_PER_PAGE).get_page(request.GET.get("page")),

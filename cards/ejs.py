@@ -1,4 +1,4 @@
-"""The little that Python knows of EJS: where its tags are, and how to keep other people's text from becoming code."""
+"""Finds EJS tags, and escapes other people's text so that it cannot become code in a template."""
 
 import re
 

@@ -32,7 +32,12 @@ class PreparedCard:
 
 def voice_of(card: CardData) -> Voice:
     char = None if card.is_book else card.nickname.strip() or card.name
-    return Voice(card.name, char, {name: getattr(card, name) for name in dict.fromkeys(FIELDS.values())}, is_prose=card.notes is not None)
+    return Voice(
+        card.name,
+        char,
+        {name: getattr(card, name) for name in dict.fromkeys(FIELDS.values())},
+        is_prose=card.notes is not None,
+    )
 
 
 def lore_of(card: CardData, voice: Voice) -> list[Lore]:

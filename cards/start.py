@@ -44,7 +44,7 @@ def initial_tree(card: CardData, *, user: str, greeting: int | None) -> tuple[Tr
     macros = Macros(Scene(user=ANY_USER, seed=random.getrandbits(32), room_seed=random.getrandbits(32)), voice)
     tree, problems = _book_tree(card, voice, macros)
     if passage := _greeting(card, voice, greeting):
-        own = split_greeting(_without_code(passage, macros))
+        own = split_greeting(_expand_without_templates(passage, macros))
         tree, problems = tree if own.initial is None else own.initial, problems + own.problems
     return Tree.load(*name_user_in([tree.data, tree.shape], user)), problems
 
@@ -75,7 +75,7 @@ def _book_tree(card: CardData, voice: Voice, macros: Macros) -> tuple[Tree, list
     tree = Tree()
     for item in sorted(sources, key=lambda item: uid_order(item.entry.uid)):
         try:
-            tree.overlay(read_initial(_without_code(item.text, macros)))
+            tree.overlay(read_initial(_expand_without_templates(item.text, macros)))
         except Refusal as refusal:
             message = _("The card’s initial data was not loaded, because of the entry “%(title)s”: %(problem)s")
             message %= {"title": item.title, "problem": refusal}
@@ -91,5 +91,5 @@ def _greeting(card: CardData, voice: Voice, number: int | None) -> Passage | Non
     return Passage(f"{card.name}: greeting {number + 1}", card.greetings[number], voice)
 
 
-def _without_code(passage: Passage, macros: Macros) -> str:
+def _expand_without_templates(passage: Passage, macros: Macros) -> str:
     return unmask(without_tags(macros.expand(passage)))

@@ -8,7 +8,7 @@ from cards.declarations import Declaration, parse_declaration
 from cards.files.document import Node
 from cards.files.entries import read_entries
 from cards.files.extras import read_extras
-from cards.files.limits import MAX_MARKS, MAX_NAME_CHARACTERS
+from cards.files.limits import MAX_DELIMITERS, MAX_NAME_CHARACTERS
 from cards.macros.syntax import tokens_of
 from cards.schema import CardData
 from hooks.errors import Refusal
@@ -42,7 +42,7 @@ def card_from(document: Node, default_name: str) -> CardData:
         card = _character(body, document)
     else:
         raise Refusal(_("This JSON is not a card or a lorebook: it has no “spec”, “first_mes” or “entries”."))
-    _check_marks(card)
+    _check_delimiter_count(card)
     name = " ".join((card.name.strip() or clean_text(default_name))[:MAX_NAME_CHARACTERS].split())
     return card.model_copy(update={"name": name or _("Untitled")})
 
@@ -87,11 +87,11 @@ def _book(body: Node, document: Node) -> CardData:
     return CardData(name=body.child("name").text(), is_book=True, entries=entries)
 
 
-def _check_marks(card: CardData) -> None:
+def _check_delimiter_count(card: CardData) -> None:
     texts = [*(getattr(card, field) for field in FIELDS), card.depth_prompt, *card.greetings]
     marks = chain.from_iterable(map(tokens_of, texts + [entry.content for entry in card.entries]))
-    if any(islice(marks, MAX_MARKS, None)):
-        raise Refusal(_("The card has more than %(limit)d macro and template delimiters.") % {"limit": MAX_MARKS})
+    if any(islice(marks, MAX_DELIMITERS, None)):
+        raise Refusal(_("The card has more than %(limit)d macro and template delimiters.") % {"limit": MAX_DELIMITERS})
 
 
 def _is_flat_card(body: Node) -> bool:

@@ -1,4 +1,4 @@
-"""A card's JSON, read with the patience that editors need and with a place to name in every refusal."""
+"""A card's JSON, read leniently. Every refusal names the place in the file."""
 
 import json
 import re
@@ -32,7 +32,7 @@ class Node:
         return self.value or {}
 
     def get(self, name: str) -> Any:
-        """Looks inside without asking anything of this value's type."""
+        """The raw field, or None. Unlike `child`, it never refuses a value of the wrong type."""
         return self.value.get(name) if isinstance(self.value, dict) else None
 
     def child(self, *names: str) -> "Node":
@@ -53,7 +53,7 @@ class Node:
         lines = self.value if isinstance(self.value, list) else [self.value]
         if any(line and isinstance(line, dict | list) for line in lines):
             self.refuse(_("text is expected here."))
-        text = "\n".join(_spelled(line) for line in lines if type(line) in (str, int, float))
+        text = "\n".join(_as_text(line) for line in lines if type(line) in (str, int, float))
         return clean_text(text).replace("\r\n", "\n").removeprefix("\ufeff")
 
     def check_length(self, limit: int) -> None:
@@ -93,12 +93,12 @@ def refuse_large_json() -> NoReturn:
     raise Refusal(_("The card’s JSON, unpacked, is larger than %(limit)d MB.") % {"limit": MAX_JSON_BYTES // MEGABYTE})
 
 
-def _spelled(value: str | float) -> str:
+def _as_text(value: str | float) -> str:
     return value if isinstance(value, str) else str(value).removesuffix(".0")
 
 
 def _has_too_many_tokens(content: bytes) -> bool:
-    # The quick count takes in the punctuation inside strings, so it can only clear a file.
+    # The quick count includes punctuation inside strings, so only a file that passes it needs no exact count.
     if sum(map(content.count, b'",[{')) <= MAX_JSON_TOKENS:
         return False
     return any(islice(TOKEN.finditer(content), MAX_JSON_TOKENS, None))

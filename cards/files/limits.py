@@ -16,7 +16,7 @@ MAX_ENTRIES = 20_000
 MAX_KEYS = 200_000
 MAX_KEY_CHARACTERS = 2_000_000
 # The braces of macros and the delimiters of templates.
-MAX_MARKS = 1_000_000
+MAX_DELIMITERS = 1_000_000
 # Greetings, scripts, declarations, and the keys of one entry.
 MAX_LIST_ITEMS = 2_000
 MAX_NAME_CHARACTERS = 200

@@ -75,10 +75,16 @@ class Activation:
 
     async def _triggers_of(self, book: Book) -> list[Triggers]:
         triggers = [book.triggers]
-        if book.named:
-            triggers.append(book.named_triggers(self._scene.user, self._writer.macros.char_of(book.named[0].text)))
-        if book.live:
-            triggers.append(book.index(book.live, await self._writer.expand_keys(book.keys_to_expand(book.live))))
+        if book.with_name_keys:
+            triggers.append(
+                book.named_triggers(self._scene.user, self._writer.macros.char_of(book.with_name_keys[0].text))
+            )
+        if book.with_varying_keys:
+            triggers.append(
+                book.index(
+                    book.with_varying_keys, await self._writer.expand_keys(book.keys_to_expand(book.with_varying_keys))
+                )
+            )
         return triggers
 
     async def _recurse(self, fresh: list[Scanned]) -> None:
@@ -178,7 +184,9 @@ class Activation:
             return None
         if "hidden_key" in item.text.macros:
             text = self._writer.with_hidden_keys(item.text)
-        return Scanned(text, f"the entry “{item.title}”", recurs=not (item.text.varies_with or item.is_preprocessed))
+        return Scanned(
+            text, f"the entry “{item.title}”", is_constant=not (item.text.varies_with or item.is_preprocessed)
+        )
 
     def _spend(self, tokens: int, *, is_constant: bool) -> bool:
         """Whether the tokens fit. Once over budget, all later entries of the same kind are skipped."""

@@ -77,13 +77,13 @@ class Book:
 
         # Plain keys are indexed now, keys with names in them once for each player, and any others in each turn.
         self._passages = {item: _keys_to_expand(item) for item in ordinary}
-        self.named: list[Lore] = []
-        self.live: list[Lore] = []
+        self.with_name_keys: list[Lore] = []
+        self.with_varying_keys: list[Lore] = []
         for item, keys in self._passages.items():
             if any(key.is_template or key.macros - NAMES for key in keys.values()):
-                self.live.append(item)
+                self.with_varying_keys.append(item)
             elif keys:
-                self.named.append(item)
+                self.with_name_keys.append(item)
         self.triggers = self.index([item for item in ordinary if not self._passages[item]], {})
         self.named_triggers = lru_cache(maxsize=PLAYERS_REMEMBERED)(self._index_named)
 
@@ -101,7 +101,9 @@ class Book:
 
     def _index_named(self, user: str, char: str) -> Triggers:
         macros = Macros(Scene(user=user), Voice(self.name, char, {}))
-        return self.index(self.named, {key: expand_key(key, macros) for key in self.keys_to_expand(self.named)})
+        return self.index(
+            self.with_name_keys, {key: expand_key(key, macros) for key in self.keys_to_expand(self.with_name_keys)}
+        )
 
 
 def expand_key(key: Passage, macros: Macros) -> str:

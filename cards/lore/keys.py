@@ -33,7 +33,7 @@ class KeyIndex:
     def __init__(self, keys: Iterable[Key]) -> None:
         self.patterns: dict[Key, Pattern] = {}
         # Patterns that name no word for the index to look out for, and so are tried on every text.
-        self.wordless: list[Key] = []
+        self.unindexed_patterns: list[Key] = []
         self.depth = 0
         self.also_scans: set[str] = set()
         exact: dict[str, list[Key]] = defaultdict(list)
@@ -48,7 +48,7 @@ class KeyIndex:
                     folded[fold(word)].append(key)
         self._exact, self._folded = _automaton(exact), _automaton(folded)
         # For lore, which is scanned again in every turn that it fires in.
-        self.recall = lru_cache(maxsize=TEXTS_REMEMBERED)(self.find)
+        self.find_cached = lru_cache(maxsize=TEXTS_REMEMBERED)(self.find)
 
     def find(self, text: str) -> frozenset[Key]:
         """The plain keys that the text holds, and the patterns whose words it holds."""
@@ -69,7 +69,7 @@ class KeyIndex:
             return (key.text,)
         self.patterns[key] = pattern
         if not pattern.words:
-            self.wordless.append(key)
+            self.unindexed_patterns.append(key)
         return pattern.words
 
     def _search(self, automaton: ahocorasick.Automaton, text: str) -> Iterator[Key]:

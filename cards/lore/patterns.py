@@ -1,4 +1,4 @@
-"""Keys of the form `/pattern/flags`: JavaScript regular expressions, respelled for the `regex` package."""
+"""Keys of the form `/pattern/flags`: JavaScript regular expressions, translated for the `regex` package."""
 
 import re
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ MAX_CHARACTERS = 2_000
 MAX_NESTING = 20
 # The package unrolls repeats as it compiles, so `(a{1000}){1000}` would take 250 MB.
 MAX_UNROLLED = 5_000
-BRIEF_SECONDS = 0.001
+QUICK_TIMEOUT_SECONDS = 0.001
 TIMEOUT_SECONDS = 0.1
 
 KEY = re.compile(r"/(.+)/([gimsuy]{0,6})", re.DOTALL)
@@ -41,11 +41,11 @@ class Group:
     last_size: int = 0
     # What each finished alternative needs, and the candidates of the one being read. An empty set needs nothing.
     alternatives: list[set[str]] = field(default_factory=list)
-    needs: list[set[str]] = field(default_factory=list)
+    required: list[set[str]] = field(default_factory=list)
     word: str = ""
 
-    def add(self, size: int, needs: set[str]) -> None:
-        self.needs += [{self.word} - {""}, needs]
+    def add(self, size: int, required: set[str]) -> None:
+        self.required += [{self.word} - {""}, required]
         self.word, self.size, self.last_size = "", self.size + size, size
 
     def add_literal(self, character: str) -> None:
@@ -55,13 +55,13 @@ class Group:
         if least == 0 and self.word:
             self.word = self.word[:-1]
         elif least == 0:
-            del self.needs[-1:]
+            del self.required[-1:]
         self.add(self.last_size * least, set())
 
     def end_alternative(self) -> None:
         self.add(0, set())
-        self.alternatives.append(max(self.needs, key=lambda words: min(map(len, words), default=0)))
-        self.needs = []
+        self.alternatives.append(max(self.required, key=lambda words: min(map(len, words), default=0)))
+        self.required = []
 
     def close(self) -> set[str]:
         self.end_alternative()
@@ -88,7 +88,7 @@ class Pattern:
         """Raises TimeoutError."""
         # Handing the interpreter to other threads costs more than most searches do, so only a slow one does it.
         try:
-            return bool(self._compiled.search(text, timeout=BRIEF_SECONDS, concurrent=False))
+            return bool(self._compiled.search(text, timeout=QUICK_TIMEOUT_SECONDS, concurrent=False))
         except TimeoutError:
             return bool(self._compiled.search(text, timeout=TIMEOUT_SECONDS, concurrent=True))
 
@@ -112,8 +112,8 @@ def _translate(source: str, *, multiline: bool) -> tuple[str, set[str]]:
         raise TooLarge
     groups, pieces = [Group()], []
     for token in TOKEN.finditer(source):
-        _follow(token, groups)
-        pieces.append(_respelled(token, multiline))
+        _track_groups(token, groups)
+        pieces.append(_in_python_syntax(token, multiline))
         if len(groups) > MAX_NESTING or groups[-1].size > MAX_UNROLLED:
             raise TooLarge
     if len(groups) > 1:
@@ -121,7 +121,7 @@ def _translate(source: str, *, multiline: bool) -> tuple[str, set[str]]:
     return "".join(pieces), groups[0].close()
 
 
-def _follow(token: re.Match[str], groups: list[Group]) -> None:
+def _track_groups(token: re.Match[str], groups: list[Group]) -> None:
     group = groups[-1]
     if token["open"]:
         groups.append(Group(token[0]))
@@ -140,7 +140,7 @@ def _follow(token: re.Match[str], groups: list[Group]) -> None:
         group.add(1, set())
 
 
-def _respelled(token: re.Match[str], multiline: bool) -> str:
+def _in_python_syntax(token: re.Match[str], multiline: bool) -> str:
     text = token[0]
     if token["literal"]:
         return re.escape(token["literal"])

@@ -1,4 +1,4 @@
-"""One turn's search for keys: first in the latest messages, then in the lore that those called up."""
+"""One turn's search for keys: first in the latest messages, then in the lore that those triggered."""
 
 import asyncio
 import time
@@ -21,7 +21,7 @@ class Scanned:
     # Where the text is from, for the trace.
     origin: str
     # It reads the same in every turn, so what it holds is worth remembering.
-    recurs: bool = False
+    is_constant: bool = False
 
 
 # A key that may be in a text. A pattern still has to be matched against it.
@@ -56,11 +56,11 @@ class Scanner:
         candidates: list[Candidate] = []
         for triggers, found in self._found.items():
             for text in texts:
-                keys = triggers.index.recall(text.text) if text.recurs else triggers.index.find(text.text)
+                keys = triggers.index.find_cached(text.text) if text.is_constant else triggers.index.find(text.text)
                 candidates += ((triggers, key, text) for key in keys.difference(found))
-            if triggers.index.wordless and texts and self._seconds_left > 0:
+            if triggers.index.unindexed_patterns and texts and self._seconds_left > 0:
                 joined = Scanned("\n".join(text.text for text in texts), "other entries")
-                candidates += ((triggers, key, joined) for key in triggers.index.wordless)
+                candidates += ((triggers, key, joined) for key in triggers.index.unindexed_patterns)
         return await self._confirm(candidates)
 
     async def _confirm(self, candidates: list[Candidate]) -> list[Lore]:
@@ -114,7 +114,7 @@ def _chat_candidates(book: Book, triggers: Triggers, scene: Scene) -> Iterable[C
     latest = scene.messages[::-1][: index.depth]
     # Patterns written for SillyTavern find the start of a message by this mark.
     lines = [f"\x01{m.name}: {m.text}" if book.scans_names and m.name else f"\x01{m.text}" for m in latest]
-    patterns = set(index.wordless)
+    patterns = set(index.unindexed_patterns)
     for age, line in enumerate(lines):
         text = Scanned(line, "the latest message" if age == 0 else f"message {age + 1} from the end")
         for key in index.find(line):
@@ -127,5 +127,7 @@ def _chat_candidates(book: Book, triggers: Triggers, scene: Scene) -> Iterable[C
     for name in sorted(index.also_scans):
         text = Scanned(scene.persona if name == "persona" else book.fields.get(name, ""), f"the {name}")
         yield from (
-            (triggers, key, text) for key in (*index.find(text.text), *index.wordless) if name in key.also_scans
+            (triggers, key, text)
+            for key in (*index.find(text.text), *index.unindexed_patterns)
+            if name in key.also_scans
         )

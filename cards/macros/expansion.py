@@ -44,7 +44,7 @@ class Macros:
         return self._voice_of(passage).char or passage.voice.book
 
     def expand(self, passage: Passage, quote: Quote | None = None) -> str:
-        return self._join(passage.parts, passage, quote or (for_template if passage.is_template else _as_it_is))
+        return self._join(passage.parts, passage, quote or (for_template if passage.is_template else _unquoted))
 
     def _join(self, parts: Parts, passage: Passage, quote: Quote) -> str:
         pieces = []
@@ -66,7 +66,7 @@ class Macros:
         try:
             if call.name in ("?", "random", "pick"):
                 return self._join(self._branch(call, passage), passage, quote)
-            arguments = [self._join(argument, passage, _as_it_is) for argument in call.arguments]
+            arguments = [self._join(argument, passage, _unquoted) for argument in call.arguments]
             text = self._value(call, arguments, passage, min(column, MAX_COLUMN))
         except Refusal as refusal:
             self.problems.setdefault(str(refusal), passage.name)
@@ -76,9 +76,9 @@ class Macros:
 
     def _branch(self, call: Call, passage: Passage) -> Parts:
         if call.name != "?":
-            return self._chance(call, passage).choice(call.arguments)
+            return self._random_for(call, passage).choice(call.arguments)
         negated, test, then, *otherwise = call.arguments
-        if is_truthy(self._join(test, passage, _as_it_is)) != bool(negated):
+        if is_truthy(self._join(test, passage, _unquoted)) != bool(negated):
             return then
         return otherwise[0] if otherwise else ()
 
@@ -90,7 +90,7 @@ class Macros:
             case "user" if call.in_code and PATH_PART.match(passage.source, call.offset) and self._has_unnamed_user:
                 return ANY_USER
             case "roll":
-                return self._roll(first, self._chance(call, passage))
+                return self._roll(first, self._random_for(call, passage))
             case "reverse":
                 return first[::-1]
             case "hidden_key":
@@ -105,7 +105,7 @@ class Macros:
                 value = read_state(self._roots(name), first, self._scene.user)
                 return as_yaml(value, column) if name.startswith("format") else as_text(value)
             case name if name in FIELDS:
-                return self._field(self._voice_of(passage).quotable.get(FIELDS[name]))
+                return self._field(self._voice_of(passage).field_passages.get(FIELDS[name]))
         return self._facts.get(call.name, "")
 
     @cached_property
@@ -137,12 +137,12 @@ class Macros:
         state = {**self._scene.values, "stat_data": self._scene.tree.data} if "_message_" in macro else {}
         return self.variables.stored | state
 
-    def _chance(self, call: Call, passage: Passage) -> random.Random:
+    def _random_for(self, call: Call, passage: Passage) -> random.Random:
         seed = self._scene.room_seed if call.name == "pick" else self._scene.seed
         return random.Random(f"{seed} {passage.name} {passage.salt} {call.offset}")
 
 
-def _as_it_is(text: str, call: Call) -> str:
+def _unquoted(text: str, call: Call) -> str:
     return text
 
 

@@ -9,7 +9,7 @@ from cards.macros.syntax import Parts, calls_in, parse, parse_prose
 
 @dataclass(frozen=True, eq=False)
 class Voice:
-    """The card that a text belongs to. A lorebook has no character, and borrows the room's."""
+    """The card that a text belongs to, as macros see it. A lorebook has no `char`, and uses the room's first."""
 
     book: str
     char: str | None
@@ -18,7 +18,7 @@ class Voice:
     is_prose: bool = False
 
     @cached_property
-    def quotable(self) -> dict[str, "Passage"]:
+    def field_passages(self) -> dict[str, "Passage"]:
         """The fields as `{{description}}` and its kin print them."""
         return {name: Passage(name, without_tags(text), self) for name, text in self.fields.items()}
 
@@ -32,7 +32,7 @@ class Passage:
     voice: Voice
     is_condition: bool = False
     is_private: bool = False
-    # Keeps the dice of two entries with one title apart.
+    # Gives two entries with one title different random numbers.
     salt: int = 0
     parts: Parts = field(init=False)
 
@@ -52,6 +52,6 @@ class Passage:
         """The macros that can make it read differently in another turn."""
         names = self.macros - FIELDS.keys()
         for macro in self.macros & FIELDS.keys():
-            quoted = self.voice.quotable.get(FIELDS[macro])
+            quoted = self.voice.field_passages.get(FIELDS[macro])
             names |= quoted.macros - FIELDS.keys() if quoted else {macro}
         return names - CONSTANT

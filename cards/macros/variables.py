@@ -65,7 +65,7 @@ class ChatVariables:
 
 def read_state(roots: Mapping[str, Any], path: str, user: str) -> Any:
     # A path's parser drops a leading `stat_data`, which is a real key here.
-    return _for_showing(_find({"root": roots}, parse_path(f"root.{path}"), user), user)
+    return _for_prompt(_find({"root": roots}, parse_path(f"root.{path}"), user), user)
 
 
 def as_yaml(value: Any, column: int) -> str:
@@ -93,12 +93,12 @@ def _find(value: Any, path: Path, user: str) -> Any:
     return value
 
 
-def _for_showing(value: Any, user: str) -> Any:
-    """Keys stay as they are stored, because the Keeper's update commands must spell them so."""
+def _for_prompt(value: Any, user: str) -> Any:
+    """Drops keys that start with `$`. The others stay as stored, since update commands must spell them so."""
     if isinstance(value, dict):
-        return {key: _for_showing(item, user) for key, item in value.items() if not key.startswith("$")}
+        return {key: _for_prompt(item, user) for key, item in value.items() if not key.startswith("$")}
     if isinstance(value, list):
-        return [_for_showing(item, user) for item in value]
+        return [_for_prompt(item, user) for item in value]
     return value.replace(ANY_USER, user) if isinstance(value, str) else value
 
 

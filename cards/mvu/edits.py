@@ -27,7 +27,7 @@ class Command(Write):
 
 
 class Edit:
-    """One write on its way. `root` is the tree so far, and `growth` what its size has gained."""
+    """Applies one write. `root` is the tree so far, and `growth` is how much its size has changed."""
 
     def __init__(self, root: Node, write: Write) -> None:
         self.root = root
@@ -69,7 +69,7 @@ class Edit:
         if is_number(current):
             total: JsonValue = rounded(current + amount)
         elif isinstance(current, str) and DATE.match(current):
-            total = later(current, amount)
+            total = date_after(current, amount)
         elif current is None and not self.is_command:
             total = amount
         elif old is None:
@@ -195,7 +195,7 @@ def to_key(key: JsonValue) -> str:
     return check_path((key if isinstance(key, str) else str(to_number(key)),))[0]
 
 
-def later(date: str, milliseconds: Number) -> str:
+def date_after(date: str, milliseconds: Number) -> str:
     try:
         moment = datetime.fromisoformat(date)
         moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC) + timedelta(milliseconds=milliseconds)

@@ -57,12 +57,12 @@ class Reader:
             return self.array(depth + 1)
         if first == "{" and not self.text.startswith("{{", self.position):
             return self.object(depth + 1)
-        return meaning_of(self.word())
+        return value_of_word(self.word())
 
     def array(self, depth: int) -> list[JsonValue]:
         self.position += 1
         items = []
-        while self.goes_on("]"):
+        while self.has_next_item("]"):
             items.append(self.value(depth))
             self.comma()
         return items
@@ -70,7 +70,7 @@ class Reader:
     def object(self, depth: int) -> dict[str, JsonValue]:
         self.position += 1
         fields = {}
-        while self.goes_on("}"):
+        while self.has_next_item("}"):
             key = self.quoted(AFTER_ITEM) if self.peek() in QUOTES else self.take(BARE_KEY).strip()
             if not self.peek() or self.peek() not in COLONS:
                 raise self.unexpected()
@@ -79,7 +79,7 @@ class Reader:
             self.comma()
         return fields
 
-    def goes_on(self, closer: str) -> bool:
+    def has_next_item(self, closer: str) -> bool:
         """Whether a container has another item. It also ends, unclosed, where whatever holds it ends."""
         following = self.peek()
         if following == closer:
@@ -140,7 +140,7 @@ class Reader:
         return Refusal(_("“%(text)s” was not expected here.") % {"text": rest})
 
 
-def meaning_of(word: str) -> JsonValue:
+def value_of_word(word: str) -> JsonValue:
     if word in WORDS:
         return WORDS[word]
     if NUMERAL.fullmatch(word) or word.lstrip("+-") in ("NaN", "Infinity"):

@@ -61,7 +61,7 @@ class Builder:
             return self.anchors[event.anchor]
         if isinstance(event, yaml.ScalarEvent):
             is_text = event.style or event.tag in ("!", "tag:yaml.org,2002:str")
-            value = event.value if is_text else meaning_of(event.value)
+            value = event.value if is_text else value_of_scalar(event.value)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self.value(item, depth + 1) for item in self.items()]
         else:
@@ -96,7 +96,7 @@ class Builder:
             fields.update({name: value for name, value in source.items() if name not in fields})
 
 
-def meaning_of(plain: str) -> JsonValue:
+def value_of_scalar(plain: str) -> JsonValue:
     if NUMERAL.fullmatch(plain) or NOT_FINITE.fullmatch(plain):
         return to_number(plain)
     if OTHER_BASE.fullmatch(plain):

@@ -121,3 +121,9 @@ def test_large_cards_push_each_other_out_of_memory_and_small_ones_do_not(monkeyp
         return prepared_card(first.digest) is prepared
 
     assert (stays_prepared("x"), stays_prepared("x" * 200_000)) == (True, False)
+
+
+def test_a_cards_page_shows_its_regex_scripts_as_text(client, keeper):
+    rule = {"scriptName": "Bold", "findRegex": "/x+/", "replaceString": "<b>$0</b>", "placement": [2]}
+    stored = upload(keeper, as_json(card(extensions={"regex_scripts": [rule]})))
+    assert "<code>&lt;b&gt;$0&lt;/b&gt;</code>" in client.get(f"/admin/cards/card/{stored.pk}/change/").text

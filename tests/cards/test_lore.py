@@ -89,7 +89,7 @@ def test_the_index_never_hides_a_pattern_that_would_match(pattern, texts):
     key = Key(f"/{pattern}/", False, True, 2, ())
     index = KeyIndex([key])
     for text in texts:
-        is_tried = key in index.wordless or key in index.find(text)
+        is_tried = key in index.unindexed_patterns or key in index.find(text)
         assert (is_tried and index.patterns[key].occurs_in(text)) == bool(re.search(pattern, text))
 
 

@@ -101,6 +101,9 @@ class Writer:
         return unmask(without_tags(text)) if passage.is_template else text
 
     def title_of(self, item: Lore) -> str:
+        # Hundreds of titles are listed in every turn, and few hold a macro.
+        if not item.heading.macros:
+            return item.heading.source
         return " ".join(self._scratch.expand(item.heading).split())[:MAX_TITLE_CHARACTERS]
 
     def names_of(self, item: Lore) -> list[str]:

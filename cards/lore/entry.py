@@ -74,7 +74,7 @@ class Lore:
     def heading(self) -> Passage:
         """The title that the model reads, which is empty for an entry with neither a title nor a plain key."""
         title = self.entry.title or next((key for key in self.entry.keys if not is_pattern(key)), "")
-        return self.passage(without_tags(title[:MAX_HEADING_CHARACTERS]), " (title)")
+        return self.passage(" ".join(without_tags(title[:MAX_HEADING_CHARACTERS]).split()), " (title)")
 
     @property
     def can_be_looked_up(self) -> bool:

@@ -1,57 +1,29 @@
-"""Tries scripts in the real sandbox, outside any room, and reports what is wrong with them."""
+"""Tries scripts in the real sandbox, outside any room: reads what they declare, and reports what is wrong with them.
+
+These functions wait for the sandbox, so keep them out of transactions.
+"""
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
-from hooks import events
-from hooks.effects import LOAD, PER_TURN
+from hooks.collector import PER_TURN
+from hooks.declarations import Declarations, Problem, read_definitions
+from hooks.effects import LOAD
+from hooks.events import CommandCall, Player, ToolCall
+from hooks.guards import misspelled_calls
+from hooks.host import Host
+from hooks.samples import SAMPLE_HOST, sample_events, sample_variables
 from hooks.scripts import Script
-from hooks.session import HookSession, Variables
+from hooks.session import HookSession
+from hooks.state import Variables
+from hooks.tool_schemas import sample_value
 from hooks.trace import Step, Trace
 
 FATAL_CODES = {"script_skipped", "load_failed", "time_limit", "memory_limit", "crashed"}
-
-SAMPLE_ROLLS = [
-    events.Roll(tool="roll_dice", result="Ada rolled 2d6: 7.", total=7, expression="2d6", actor="Ada", outcome=None),
-    *(
-        events.Roll(
-            tool="skill_check", result=f"Ada: {word}", total=total, expression="1d100", actor="Ada", outcome=outcome
-        )
-        for word, total, outcome in (
-            ("Critical success", 1, "critical"),
-            ("Success", 30, "success"),
-            ("Failure", 70, "failure"),
-            ("Fumble", 100, "fumble"),
-        )
-    ),
-]
-SAMPLE_EVENTS: list[events.Event] = [
-    events.TurnStart(user_message="I open the door.", actor="Ada"),
-    events.ToolUse(tool="roll_dice", arguments={"expression": "2d6", "actor": "Ada"}),
-    events.ToolUse(tool="skill_check", arguments={"skill_name": "Listen", "actor": "Ada", "target": 50}),
-    events.ToolUse(tool="game_clock", arguments={"action": "advance", "value": "+2 hours"}),
-    events.ToolUse(tool="define_variable", arguments={"var_id": "fear", "kind": "number"}),
-    events.ToolUse(tool="set_variable", arguments={"var_id": "fear", "value": 2}),
-    events.ToolUse(tool="adjust_variable", arguments={"var_id": "fear", "delta": 2}),
-    events.ToolUse(tool="get_stat", arguments={"path": "lamp.oil"}),
-    events.ToolUse(tool="adjust_stat", arguments={"path": "lamp.oil", "delta": -1}),
-    events.ToolUse(tool="set_stat", arguments={"path": "lamp.oil", "value": 2}),
-    events.DiceRolled(rolls=SAMPLE_ROLLS),
-    events.ClockAdvanced(from_="D1 09:00", to="D1 11:00", delta="+2 hours", minutes=120),
-    events.ReplyReady(reply="The door opens."),
-    events.VariablesChanged(writes=[events.WriteNotice(path="fear", op="set")]),
-]
-
-
-@dataclass(frozen=True, slots=True)
-class Problem:
-    line: int | None
-    message: str
-    # The script would be skipped whole.
-    fatal: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,42 +48,83 @@ def check_script(script: Script) -> Report:
 
 def check_scripts(scripts: Sequence[Script]) -> list[Report]:
     """Loads the scripts together, as a room would. Where no JavaScript can run, that is a problem but not fatal."""
-    return try_out(scripts, [], Variables())
+    return [Report(declared.events, declared.warnings) for declared in read_all_declarations(scripts)]
 
 
-def lint_script(script: Script, variables: Variables | None = None) -> Report:
-    """Also fires sample events. Give the variables that the script expects, or reading them may throw."""
-    return try_out([script], SAMPLE_EVENTS, variables or Variables())[0]
+def read_declarations(script: Script, variables: Variables | None = None) -> Declarations:
+    return read_all_declarations([script], variables)[0]
 
 
-def try_out(scripts: Sequence[Script], samples: list[events.Event], variables: Variables) -> list[Report]:
-    numbered = [Script(str(number), script.source) for number, script in enumerate(scripts)]
-    trace = QuietTrace()
-    session = HookSession(numbered, variables, trace, seed=0, now_ms=int(time.time() * 1000))
+def read_all_declarations(scripts: Sequence[Script], variables: Variables | None = None) -> list[Declarations]:
+    # Numbers stand in for their names, which need not differ.
+    numbered = [replace(script, name=str(number)) for number, script in enumerate(scripts)]
+    session = new_session(numbered, variables or Variables(), SAMPLE_HOST)
+    session.runtime.reads_definitions = True
+    run_to_end(session, [])
+    return [declarations_of(script.name, session) for script in numbered]
+
+
+def declarations_of(name: str, session: HookSession) -> Declarations:
+    steps = [step for step in session.trace.steps if step.script == name]
+    problems = problems_in(steps or [step for step in session.trace.steps if not step.script])
+    for loaded in session.runtime.loaded_scripts:
+        if loaded.script.name == name and loaded.handlers is not None:
+            declared = read_definitions((each, loaded.source.line_of(each)) for each in loaded.definitions)
+            return declared.model_copy(update={"events": loaded.events, "warnings": problems + declared.warnings})
+    return Declarations(status="failed" if steps else "unread", warnings=problems)
+
+
+def lint_script(script: Script, variables: Variables | None = None, host: Host | None = None) -> Report:
+    """Also runs every handler on samples. Give the variables that the script expects, or reading them may throw."""
+    declared = read_declarations(script, variables)
+    if declared.status != "ok":
+        return Report([], declared.warnings)
+    variables = sample_variables(variables or Variables(), declared)
+    session = new_session([script], variables, host or SAMPLE_HOST)
+    run_to_end(session, sample_calls(session, script.name, declared))
+    misspelled = [Problem(line, text, False, code) for code, text, line in misspelled_calls(script.source, variables)]
+    problems = [*declared.warnings, *problems_in(session.trace.steps), *misspelled]
+    return Report(declared.events, list(dict.fromkeys(problems)))
+
+
+def sample_calls(session: HookSession, script: str, declared: Declarations) -> list[Callable[[], Awaitable[object]]]:
+    variables = session.runtime.variables
+    players = [Player(id=character.id, name=character.name) for character in variables.characters]
+    commands = [CommandCall(command=each.name, text="", player=players[0]) for each in declared.commands]
+    tools = [
+        ToolCall(tool=each.name, arguments=sample_value(each.parameters), player=players[0]) for each in declared.tools
+    ]
+    return [
+        *(partial(session.fire, event) for event in sample_events(session.runtime.host, players[0])),
+        *(partial(session.run_command, script, call) for call in commands),
+        *(partial(session.run_tool, script, call, variables) for call in tools),
+        partial(session.render_sidebars, players),
+    ]
+
+
+def new_session(scripts: Sequence[Script], variables: Variables, host: Host) -> HookSession:
+    return HookSession(scripts, variables, QuietTrace(), seed=0, now_ms=int(time.time() * 1000), host=host)
+
+
+def run_to_end(session: HookSession, calls: Sequence[Callable[[], Awaitable[object]]]) -> None:
+    async def run() -> None:
+        async with session:
+            await session.load()
+            for call in calls:
+                # The samples do not make one turn, so they do not share its caps.
+                session.runtime.remaining_calls, session.runtime.host_calls = dict(PER_TURN), 0
+                session.trace.steps_by_script.clear()
+                await call()
+
     # The calling thread may have an event loop of its own.
     with ThreadPoolExecutor(1) as thread:
-        thread.submit(asyncio.run, play(session, samples)).result()
-    steps: dict[str, list[Step]] = {script.name: [] for script in numbered} | {"": []}
-    for step in trace.steps:
-        steps[step.script].append(step)
-    return [report_on(steps[script.name] or steps[""]) for script in numbered]
+        thread.submit(asyncio.run, run()).result()
 
 
-async def play(session: HookSession, samples: list[events.Event]) -> None:
-    async with session:
-        await session.load()
-        for event in samples:
-            # The samples do not make one turn, so they do not share its caps.
-            session.runtime.remaining_calls = dict(PER_TURN)
-            await session.fire(event)
-
-
-def report_on(steps: list[Step]) -> Report:
-    loads = [step.detail for step in steps if step.kind == "load"]
-    warnings = [step for step in steps if step.kind == "warning"]
-    loaded = bool(loads) and loads[-1]["outcome"] == "ok"
-    problems = [
-        Problem(step.detail["line"], step.detail["message"], step.event == LOAD and step.detail["code"] in FATAL_CODES)
-        for step in warnings
-    ]
-    return Report(loads[-1]["events"] if loaded else [], list(dict.fromkeys(problems)))
+def problems_in(steps: list[Step]) -> list[Problem]:
+    warnings = [(step.event == LOAD, step.detail) for step in steps if step.kind == "warning"]
+    problems = (
+        Problem(detail["line"], detail["message"], at_load and detail["code"] in FATAL_CODES, detail["code"])
+        for at_load, detail in warnings
+    )
+    return list(dict.fromkeys(problems))

@@ -1,77 +1,144 @@
-"""Takes one event to each of its handlers in turn."""
+"""Takes one event, command or tool call to its handlers in turn."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
-from hooks.effects import EffectCollector, Effects
+from hooks.calls import CallReader
+from hooks.collector import EffectCollector
+from hooks.effects import Effects
+from hooks.events import CommandCall, DiceRolled, Occasion, ToolCall, ToolUse
+from hooks.guards import unknown_argument
+from hooks.host_calls import HostCalls
 from hooks.runtime import LoadedScript, Runtime
 from hooks.sandbox.interpreter import LimitExceeded, OutOfTime
+from hooks.sandbox.protocol import Answer, MissingArgument, Registration
+from hooks.state import Variables, fold
 from hooks.trace import ScriptTrace
+
+Handler = tuple[LoadedScript, int, Registration]
+
+
+def handlers_for(event: Occasion, scripts: list[LoadedScript], owner: str | None = None) -> Iterator[Handler]:
+    """A command or a tool has one handler, in the script that the room names as its owner."""
+    for loaded in scripts:
+        for number, handler in enumerate(loaded.handlers or ()):
+            if handler.event != event.name:
+                continue
+            if isinstance(event, CommandCall | ToolCall):
+                name = fold(handler.name).removeprefix(".") if isinstance(event, CommandCall) else handler.name
+                if loaded.script.name == owner and name == event.target:
+                    yield loaded, number, handler
+                    return
+            elif not isinstance(event, DiceRolled) or handler.hidden or not event.is_all_hidden:
+                yield loaded, number, handler
 
 
 class Dispatch:
-    def __init__(self, runtime: Runtime, event: str, fields: dict[str, Any], seed: int) -> None:
+    def __init__(
+        self,
+        runtime: Runtime,
+        event: Occasion,
+        seed: int,
+        *,
+        variables: Variables | None = None,
+        seconds: defaultdict[LoadedScript, float] | None = None,
+    ) -> None:
+        """`variables` take the snapshot's place. Dispatches that share `seconds` share one time limit."""
         self.runtime = runtime
         self.event = event
-        self.fields = fields
-        self.seed = seed
-        self.collector = EffectCollector(event, runtime.remaining_calls)
-        self.seconds: defaultdict[LoadedScript, float] = defaultdict(float)
+        self.seed: int | None = seed
+        self.variables = variables
+        self.seconds = defaultdict(float) if seconds is None else seconds
+        self.collector = EffectCollector(event.name, runtime.remaining_calls)
+        self.clock = runtime.host.clock()
+        self.has_failure = False
 
-    async def run(self) -> Effects:
+    async def run(self, handlers: list[Handler]) -> Effects:
         first_step = len(self.runtime.trace.steps)
         try:
-            await self.call_handlers()
+            for handler in handlers:
+                await self.call(*handler)
         except BaseException:
-            self.mark_rolled_back(first_step)
+            self.runtime.trace.roll_back(first_step)
             raise
         self.runtime.keep(self.collector)
         return self.collector.effects
 
-    async def call_handlers(self) -> None:
-        for loaded in list(self.runtime.loaded_scripts):
-            for number, event in enumerate(loaded.handlers or ()):
-                if event == self.event:
-                    await self.call(loaded, number)
-
-    async def call(self, loaded: LoadedScript, handler: int) -> None:
-        trace = ScriptTrace(self.runtime.trace, loaded.script.name, self.event)
-        reply = self.collector.effects.reply
+    async def call(self, loaded: LoadedScript, number: int, handler: Registration) -> None:
+        trace = ScriptTrace(self.runtime.trace, loaded.script.name, self.event.name)
+        host = HostCalls(self.runtime, self.clock, trace)
         request = {
             "op": "call",
             "script": loaded.number,
-            "handler": handler,
-            "event": self.event,
-            "fields": self.fields if reply is None else {"reply": reply},
-            "room": self.collector.remaining_calls,
-            # Only for the first handler. The others carry on from it.
-            "seed": None if self.seconds else self.seed,
+            "handler": number,
+            "event": self.event.name,
+            "fields": self.fields_for(handler),
+            "remaining": self.collector.remaining_calls,
+            "player": self.runtime.player and self.runtime.player.id,
+            "clock": asdict(self.clock),
+            "variables": self.variables and self.variables.for_worker(),
+            "seed": self.seed,
         }
+        # Later handlers carry on from the first one's random numbers.
+        self.seed = None
         try:
-            answer = await self.runtime.ask(request, loaded, used=sum(self.seconds.values()))
+            answer = await self.ask(request, loaded, host)
         except LimitExceeded as exceeded:
             self.seconds[loaded] += exceeded.seconds
             trace.ran("handler", exceeded.seconds, "limit")
             consequence = "This event yields no effects, and the script sits out the rest of the turn"
-            self.runtime.disable_script(self.culprit(exceeded, loaded), loaded, exceeded, self.event, consequence)
+            self.runtime.disable_script(self.culprit(exceeded, loaded), loaded, exceeded, self.event.name, consequence)
             raise
-        self.seconds[loaded] += answer.seconds
-        trace.ran("handler", answer.seconds, "failed" if answer.failure else "ok")
-        self.collector.settle(answer.calls, trace, failed=bool(answer.failure))
-        if answer.failure:
-            trace.warn(
-                f"A handler failed and lost its effects. {answer.failure}",
-                loaded.line_of(answer.error),
-                code="handler_failed",
-            )
+        self.settle(answer, loaded, host, trace)
+
+    def fields_for(self, handler: Registration) -> dict[str, Any]:
+        if (reply := self.collector.effects.reply) is not None:
+            return {"reply": reply}
+        if isinstance(self.event, DiceRolled) and not handler.hidden:
+            return {"rolls": [roll.model_dump() for roll in self.event.rolls if not roll.hidden]}
+        return self.event.model_dump()
+
+    async def ask(self, request: dict[str, Any], loaded: LoadedScript, host: HostCalls) -> Answer:
+        """Runs a handler to its end. The time that the host takes to answer it is not the script's."""
+        seconds = 0.0
+        while True:
+            answer = await self.runtime.ask(request, loaded, used=sum(self.seconds.values()))
+            self.seconds[loaded] += answer.seconds
+            seconds += answer.seconds
+            if answer.request is None:
+                answer.seconds = seconds
+                return answer
+            request = host.answer(answer.request)
+
+    def settle(self, answer: Answer, loaded: LoadedScript, host: HostCalls, trace: ScriptTrace) -> None:
+        failed, line_of = answer.failure is not None, loaded.source.line_of
+        trace.ran("handler", answer.seconds, "failed" if failed else "ok")
+        variables = self.variables or self.runtime.variables
+        reader = CallReader(loaded.script, self.event.name, variables, self.runtime.player, host.throws, host.advances)
+        self.collector.settle(answer.calls, reader, trace, failed=failed, line_of=line_of)
+        self.check_arguments_read(answer, loaded, trace)
+        if failed:
+            self.has_failure = True
+            message = f"A handler failed and lost its effects. {answer.failure}"
+            trace.warn(message, line_of(answer.error), code="handler_failed")
+            return
+        self.clock = host.clock
+        if isinstance(self.event, ToolCall):
+            self.collector.take_result(answer.text, trace)
+
+    def check_arguments_read(self, answer: Answer, loaded: LoadedScript, trace: ScriptTrace) -> None:
+        if not isinstance(self.event, ToolUse):
+            return
+        for call in answer.calls:
+            if isinstance(call, MissingArgument):
+                tools = self.runtime.known_tools()
+                if why := unknown_argument(loaded.script.source, tools, self.event.tool, call.name):
+                    trace.warn(why, loaded.source.line_of(call), code="unknown_argument")
 
     def culprit(self, exceeded: LimitExceeded, running: LoadedScript) -> LoadedScript:
         """Scripts share the time and the memory, so the one that is running may only have used the last of it."""
         if isinstance(exceeded, OutOfTime):
             return max(self.seconds, key=self.seconds.__getitem__)
         return self.runtime.memory_culprit(exceeded) or running
-
-    def mark_rolled_back(self, first_step: int) -> None:
-        for step in self.runtime.trace.steps[first_step:]:
-            if step.kind == "effect" and step.detail["applied"] is not None:
-                step.detail.update(status="rolled_back", applied=None, note="rolled back, because the dispatch failed")

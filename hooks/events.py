@@ -1,26 +1,48 @@
-"""What hooks can listen to, in the order that a turn fires it."""
+"""What handlers receive: the six events, in the order that a turn fires them, and then commands, tools and render."""
 
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from hooks.writes import Op
+
+Outcome = Literal["critical", "success", "failure", "fumble"]
 
 
 class Fields(BaseModel):
     model_config = ConfigDict(frozen=True, validate_by_name=True, serialize_by_alias=True)
 
 
+class Player(Fields):
+    # The id of the seat's character.
+    id: str
+    name: str
+    role: Literal["player", "keeper"] = "player"
+
+
+class Input(Fields):
+    actor: str
+    text: str
+    player: Player | None = None
+
+
+def only_input(fields: dict[str, Any]) -> list[Input]:
+    return [Input(actor=fields["actor"], text=fields["user_message"], player=fields["player"])]
+
+
 class TurnStart(Fields):
     name: ClassVar[str] = "turn_start"
     user_message: str
     actor: str
+    player: Player | None = None
+    inputs: list[Input] = Field(default_factory=only_input)
 
 
 class ToolUse(Fields):
     name: ClassVar[str] = "tool_use"
     tool: str
     arguments: dict[str, JsonValue]
+    player: Player | None = None
 
 
 class Roll(Fields):
@@ -29,12 +51,20 @@ class Roll(Fields):
     total: int | float
     expression: str
     actor: str
-    outcome: Literal["critical", "success", "failure", "fumble"] | None
+    outcome: Outcome | None
+    faces: list[int] = []
+    skill: str = ""
+    target: int | float | None = None
+    hidden: bool = False
 
 
 class DiceRolled(Fields):
     name: ClassVar[str] = "dice_rolled"
     rolls: list[Roll]
+
+    @property
+    def is_all_hidden(self) -> bool:
+        return all(roll.hidden for roll in self.rolls)
 
 
 class ClockAdvanced(Fields):
@@ -60,7 +90,36 @@ class VariablesChanged(Fields):
     writes: list[WriteNotice]
 
 
+class CommandCall(Fields):
+    name: ClassVar[str] = "command"
+    command: str
+    text: str
+    player: Player
+
+    @property
+    def target(self) -> str:
+        return self.command
+
+
+class ToolCall(Fields):
+    name: ClassVar[str] = "tool"
+    tool: str
+    arguments: dict[str, JsonValue]
+    player: Player | None = None
+
+    @property
+    def target(self) -> str:
+        return self.tool
+
+
+class Render(Fields):
+    name: ClassVar[str] = "render"
+    player: Player
+
+
 Event = TurnStart | ToolUse | DiceRolled | ClockAdvanced | ReplyReady | VariablesChanged
+# Anything for which a handler runs.
+Occasion = Event | CommandCall | ToolCall | Render
 EVENTS: dict[str, type[Event]] = {
     event.name: event for event in (TurnStart, ToolUse, DiceRolled, ClockAdvanced, ReplyReady, VariablesChanged)
 }

@@ -2,11 +2,40 @@
 
 type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 
+type Outcome = "critical" | "success" | "failure" | "fumble";
+
+interface Player {
+  /** The id of the seat's character. It never changes. */
+  id: string;
+  name: string;
+  role: "player" | "keeper";
+}
+
+interface PartyMember {
+  readonly id: string;
+  readonly name: string;
+  readonly online: boolean;
+}
+
+/** A player or a member of the party, a character's id, or its name. */
+type Someone = { id: string } | string;
+/** Human keepers always see it too. To reach everyone, leave `to` out: `undefined` names nobody. */
+type Audience = Someone | readonly Someone[] | "keepers";
+
+interface Input {
+  actor: string;
+  text: string;
+  player: Player;
+}
+
 interface TurnStartEvent {
-  /** What the player typed. */
+  /** What the player typed. In a round, what they all typed. */
   user_message: string;
   /** The player's name. */
   actor: string;
+  player: Player;
+  /** Each action that this turn answers. */
+  inputs: Input[];
 }
 
 interface ToolUseEvent {
@@ -14,6 +43,7 @@ interface ToolUseEvent {
   tool: string;
   /** As the model gave them, so a number may come as text. */
   arguments: Record<string, any>;
+  player: Player;
 }
 
 interface Roll {
@@ -24,6 +54,12 @@ interface Roll {
   expression: string;
   actor: string;
   outcome: "critical" | "success" | "failure" | "fumble" | null;
+  faces: number[];
+  /** The skill that was checked, or the label of a script's roll. */
+  skill: string;
+  target: number | null;
+  /** Only a handler that was registered with `{ hidden: true }` gets such rolls. */
+  hidden: boolean;
 }
 
 interface DiceRolledEvent {
@@ -52,6 +88,25 @@ interface VariablesChangedEvent {
   writes: WriteNotice[];
 }
 
+interface RenderEvent {
+  /** The seat whose sidebar is being drawn. */
+  player: Player;
+}
+
+interface CommandCall {
+  command: string;
+  /** What was typed after the command's name. */
+  text: string;
+  player: Player;
+}
+
+interface ToolCall {
+  tool: string;
+  /** Already checked against the tool's parameters. */
+  arguments: Record<string, any>;
+  player: Player;
+}
+
 interface HookEvents {
   /** Before the prompt is built. */
   turn_start: TurnStartEvent;
@@ -65,6 +120,8 @@ interface HookEvents {
   reply_ready: ReplyReadyEvent;
   /** Last, if anything was written. */
   variables_changed: VariablesChangedEvent;
+  /** For each seat, whenever its sidebar could have changed. It may only read, and emit sidebar regions. */
+  render: RenderEvent;
 }
 
 interface MeterBlock {
@@ -110,7 +167,14 @@ interface ChoicesBlock {
   options: Choice[];
 }
 
-type Block = MeterBlock | StatBlock | BadgeBlock | TextBlock | DividerBlock | ChoicesBlock;
+interface ImageBlock {
+  kind: "image";
+  /** The name of a picture in the script's own skill or module. Never a URL. */
+  asset: string;
+  caption?: string;
+}
+
+type Block = MeterBlock | StatBlock | BadgeBlock | TextBlock | DividerBlock | ChoicesBlock | ImageBlock;
 
 interface Placement {
   panel?: "inline" | "sidebar";
@@ -120,30 +184,129 @@ interface Placement {
   replace?: boolean;
 }
 
+/** A text, or one for each language, such as `{ en: "…", zh: "…" }`. */
+type Translatable = string | Record<string, string>;
+
+interface VariableOptions {
+  kind: "number" | "bool" | "text" | "enum";
+  label?: string;
+  /** A label for each language. */
+  labels?: Record<string, string>;
+  visibility?: "player" | "keeper" | "owner";
+  minimum?: number;
+  min?: number;
+  /** A number, or the name of another variable. */
+  maximum?: number | string;
+  max?: number | string;
+  default?: string | number | boolean;
+  /** The values of an enum. */
+  options?: string[];
+  per?: "character" | "room";
+  /** Other names for it, which match in any letter case. */
+  aliases?: string[];
+  /** Shuts out the model and the players, but never a human keeper. */
+  writers?: "hooks";
+  /** The heading under which the sheet shows it. */
+  group?: Translatable;
+  /** The command that the sheet sends to roll it. */
+  roll?: string;
+}
+
+interface CommandOptions {
+  help?: Translatable;
+  usage?: Translatable;
+  /** Only human keepers may use it. */
+  keepers?: boolean;
+}
+
+type Schema = { description?: string; title?: string; default?: Json } & (
+  | { type: "string"; enum?: string[]; minLength?: number; maxLength?: number }
+  | { type: "number" | "integer"; minimum?: number; maximum?: number }
+  | { type: "boolean" }
+  | { type: "array"; items: Schema; minItems?: number; maxItems?: number }
+  | { type: "object"; properties?: Record<string, Schema>; required?: string[]; additionalProperties?: false }
+);
+
+interface ToolOptions {
+  /** Tells the AI Keeper when to call it. */
+  description: string;
+  parameters?: Schema & { type: "object" };
+}
+
+interface RollResult {
+  total: number;
+  faces: number[];
+  expression: string;
+}
+
+interface Verdict {
+  outcome?: Outcome | null;
+  /** The rule system's own word for the outcome. */
+  label?: string;
+  target?: number;
+}
+
+interface RollOptions {
+  label?: string;
+  /** Who rolls: a character, or any name. The event's player by default. */
+  actor?: Someone;
+  to?: Audience;
+  judge?: (result: RollResult) => Verdict | void | Promise<Verdict | void>;
+}
+
+interface Clock {
+  time: string;
+  minutes: number;
+}
+
 /** Registers a handler. Call it at the script's top level. */
-declare function on<Name extends keyof HookEvents>(event: Name, handler: (event: HookEvents[Name]) => unknown): void;
+declare function on<Name extends keyof HookEvents>(
+  event: Name,
+  handler: (event: HookEvents[Name]) => unknown,
+  options?: { hidden?: boolean },
+): void;
+
+/** Declares a module variable. Call it, like the three below, at the script's top level. */
+declare function defineVariable(id: string, options: VariableOptions): void;
+declare function define_variable(id: string, options: VariableOptions): void;
+/** Adds `.name` to the chat. */
+declare function defineCommand(name: string, options: CommandOptions, handler: (call: CommandCall) => unknown): void;
+/** Offers the AI Keeper a tool. What the handler returns goes back to the model. */
+declare function defineTool(name: string, options: ToolOptions, handler: (call: ToolCall) => unknown): void;
 
 /** A module variable, or the value at a path in the card tree, without its description. */
-declare function getvar(name: string, options?: { defaults?: any }): any;
+declare function getvar(name: string, options?: { defaults?: any; of?: Someone }): any;
 /** Gives the value as requested. The server checks and clamps it afterwards. */
-declare function setvar(name: string, value: Json): any;
+declare function setvar(name: string, value: Json, options?: { of?: Someone }): any;
 /** Adds to whatever the variable holds when the turn is stored. */
-declare function incvar(name: string, amount?: number): number;
-declare function decvar(name: string, amount?: number): number;
+declare function incvar(name: string, amount?: number, options?: { of?: Someone }): number;
+declare function incvar(name: string, options: { of: Someone }): number;
+declare function decvar(name: string, options: { of: Someone }): number;
+declare function decvar(name: string, amount?: number, options?: { of?: Someone }): number;
 
 /** Adds a section to this turn's prompt. Only in `turn_start`. */
 declare function inject(text: unknown): void;
 /** Adds a line after the reply. */
-declare function narrate(text: unknown): void;
+declare function narrate(text: unknown, options?: { to?: Audience }): void;
 /** Replaces the reply. Only in `reply_ready`. */
 declare function rewriteReply(text: unknown): void;
 /** Stops the call and tells the model why. Only in `tool_use`. */
 declare function denyTool(reason?: unknown): void;
 /** Shows blocks to the players after the reply. */
-declare function emitUI(blocks: Block | Block[], options?: Placement): void;
+declare function emitUI(blocks: Block | Block[], options?: Placement & { to?: Audience }): void;
 /** Writes to the turn's trace and the server's log. */
 declare function log(...parts: unknown[]): void;
 
+/** The server rolls, and shows the throw unless the handler fails. Rejects if it cannot read the dice. */
+declare function roll(dice: string, options?: RollOptions): Promise<RollResult>;
+declare function getClock(): Clock;
+/** Takes a span such as `+30 minutes`. Gives the new clock, or `undefined` if the advance was skipped. */
+declare function advanceClock(delta: string): Clock | undefined;
+/** The room's language, such as `en` or `zh`. */
+declare function getLocale(): string;
+
+/** The players' characters. */
+declare const party: readonly PartyMember[];
 /** The tree's top-level keys, the module variables and `stat_data`. Changing it stores nothing. */
 declare const variables: Record<string, any>;
 /** The card tree as stored, with its `[value, "description"]` leaves. Changing it stores nothing. */

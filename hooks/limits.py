@@ -20,10 +20,34 @@ MAX_DENIAL_LENGTH = 4_000
 MAX_EMISSIONS = 8
 MAX_BLOCKS = 16
 MAX_WRITES = 64
+MAX_ROLLS = 32
+MAX_ADVANCES = 8
+# Requests for dice or the clock, with those that were refused or rolled back.
+MAX_HOST_CALLS = 200
+TEXT_LENGTHS = {
+    "inject": INJECTIONS.length,
+    "narrate": NARRATIONS.length,
+    "log": LOGS.length,
+    "rewriteReply": MAX_REPLY_LENGTH,
+    "denyTool": MAX_DENIAL_LENGTH,
+}
+# For one call.
+MAX_LABEL_LENGTH = 120
+MAX_AUDIENCE = 200
+MAX_RESULT_LENGTH = 8_000
 # For one script.
 MAX_HANDLERS = 100
 MAX_TRACE_STEPS = 500
 STRIKES_TO_SUSPEND = 3
+
+# Declarations: first for one script, then for a room, then for one command or tool.
+MAX_DEFINITIONS = 500
+MAX_DECLARED_SIZE = 500_000
+MAX_TOOLS = 32
+MAX_HELP_LENGTH = 500
+MAX_DESCRIPTION_LENGTH = 1_000
+MAX_TOOL_SIZE = 8_000
+MAX_SCHEMA_DEPTH = 5
 
 # Variables. A size is about the length of the value's JSON.
 MAX_VALUE_SIZE = 200_000
@@ -44,5 +68,7 @@ MAX_MESSAGE_BYTES = 8 * 2**20
 MAX_WORKERS = 256
 # For a worker that gets no CPU. Reaching it is no script's fault.
 STALL_SECONDS = 15.0
-# QuickJS gives all code one file name. Ours starts on this line, so that a lower line in a stack is a script's.
-ENGINE_LINE = 100_000
+# QuickJS gives all code one file name. Scripts follow one another from the first of these lines and ours starts on
+# the second, so a line in a stack tells whose it is. Lower lines are in text given to `eval` or `JSON.parse`.
+FIRST_SCRIPT_LINE = 5_000
+ENGINE_LINE = 1_000_000

@@ -3,11 +3,14 @@
 from collections import deque
 
 from hooks import limits
-from hooks.effects import TEMPLATE, EffectCollector
+from hooks.calls import CallReader
+from hooks.collector import EffectCollector
+from hooks.effects import TEMPLATE
 from hooks.errors import Refusal
 from hooks.runtime import Runtime
 from hooks.sandbox.interpreter import Interpreter, LimitExceeded, WorkerLost
 from hooks.sandbox.protocol import ActivationCall, Answer, ChatCall, WriteCall
+from hooks.scripts import Script
 from hooks.templates import Activation, Rendered, Template, TemplateContext
 from hooks.trace import ScriptTrace
 from hooks.values import check_tree, clean_value
@@ -71,16 +74,17 @@ class Rendering:
         self.has_context = self.runtime.interpreter
 
     async def run(self, template: Template, collector: EffectCollector) -> tuple[Answer, float]:
-        room = collector.remaining_calls | {
+        remaining = collector.remaining_calls | {
             "chat": MAX_CALLS_OF_A_KIND,
             "activewi": MAX_CALLS_OF_A_KIND,
             "text": min(limits.MAX_RENDERED_LENGTH, self.runtime.text_left),
         }
-        request = {"op": "render", "private": template.private, "book": template.book, "room": room}
+        request = {"op": "render", "private": template.private, "book": template.book, "remaining": remaining}
         source = (
             f'<%- ({template.source.strip().rstrip(";")}\n) ? "true" : "" %>' if template.condition else template.source
         )
-        answer = await self.runtime.ask(request, template=source)
+        player = self.runtime.player and self.runtime.player.id
+        answer = await self.runtime.ask(request | {"player": player}, template=source)
         seconds = answer.seconds
         questions = deque(answer.questions)
         while questions:
@@ -99,7 +103,8 @@ class Rendering:
 
     def settle(self, answer: Answer, collector: EffectCollector, trace: ScriptTrace) -> str | None:
         calls = [call for call in answer.calls if not (self.context.dry_run and isinstance(call, WriteCall))]
-        collector.settle(calls, trace, failed=bool(answer.failure))
+        reader = CallReader(Script(trace.script, ""), TEMPLATE, self.runtime.variables)
+        collector.settle(calls, reader, trace, failed=bool(answer.failure))
         self.runtime.text_left -= len(answer.text)
         self.runtime.keep(collector)
         if answer.failure:

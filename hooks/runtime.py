@@ -1,35 +1,32 @@
 """Keeps a turn's scripts loaded in an interpreter, starting another whenever one has to be ended."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 
 from django.conf import settings
-from pydantic import JsonValue
 
 from hooks import limits
-from hooks.effects import LOAD, PER_TURN, EffectCollector
-from hooks.events import EVENTS
+from hooks.calls import CallReader
+from hooks.collector import PER_TURN, EffectCollector
+from hooks.effects import LOAD
+from hooks.events import EVENTS, CommandCall, DiceRolled, Player, Render, ToolCall, ToolUse, VariablesChanged
+from hooks.guards import Finding, misspelled_comparisons, unknown_tools
+from hooks.host import Host
+from hooks.lines import Source
+from hooks.names import claims_of
 from hooks.sandbox import pool
 from hooks.sandbox.interpreter import Interpreter, LimitExceeded, OutOfMemory, OutOfTime, WorkerLost
-from hooks.sandbox.protocol import Answer, Thrown
+from hooks.sandbox.protocol import Answer, Definition, Registration
 from hooks.sandbox.workers import Unavailable
 from hooks.scripts import Script
+from hooks.state import Variables
 from hooks.trace import ScriptTrace, Trace
-from hooks.writes import Path, Write
+from hooks.writes import Write
 
 logger = logging.getLogger(__name__)
 
 MAX_STARTS = 64
-
-
-@dataclass(frozen=True, slots=True)
-class Variables:
-    """The turn's snapshot. The sandbox never changes it."""
-
-    values: Mapping[str, JsonValue] = field(default_factory=dict)
-    tree: Mapping[str, JsonValue] = field(default_factory=dict)
-    described: Sequence[Path] = ()
 
 
 @dataclass(eq=False, slots=True)
@@ -38,33 +35,57 @@ class LoadedScript:
 
     number: int
     script: Script
-    # The event of each handler, as registered. None until the script has loaded.
-    handlers: list[str] | None = None
+    source: Source
+    # As registered. None until the script has loaded.
+    handlers: list[Registration] | None = None
+    # Only where the runtime was asked to read them.
+    definitions: list[Definition] = field(default_factory=list)
 
-    def line_of(self, error: Thrown | LimitExceeded | None) -> int | None:
-        # An unclosed bracket is found on the line after the last.
-        return min(error.line, self.script.source.count("\n") + 1) if error and error.line else None
+    @property
+    def events(self) -> list[str]:
+        """Those that it listens to with `on`."""
+        names = (handler.event for handler in self.handlers or ())
+        return list(dict.fromkeys(name for name in names if name in EVENTS or name == Render.name))
+
+
+def lay_out(scripts: Sequence[Script]) -> list[LoadedScript]:
+    laid_out: list[LoadedScript] = []
+    for number, script in enumerate(scripts):
+        first_line = laid_out[-1].source.end if laid_out else limits.FIRST_SCRIPT_LINE
+        # JavaScript reads all three line endings alike, and this way so does whatever counts lines.
+        text = script.source.replace("\r\n", "\n").replace("\r", "\n")
+        laid_out.append(LoadedScript(number, script, Source(text, first_line)))
+    return laid_out
 
 
 def as_requests(writes: Sequence[Write]) -> list[dict[str, object]]:
-    return [{"op": write.op, "path": write.path, "value": write.value} for write in writes]
+    return [{"op": write.op, "path": write.path, "value": write.value, "of": write.of} for write in writes]
 
 
 class Runtime:
-    def __init__(self, scripts: Sequence[Script], variables: Variables, trace: Trace, seed: int, now_ms: int) -> None:
-        self.loaded_scripts = [LoadedScript(number, script) for number, script in enumerate(scripts)]
+    def __init__(
+        self, scripts: Sequence[Script], variables: Variables, trace: Trace, seed: int, now_ms: int, host: Host
+    ) -> None:
+        self.loaded_scripts = lay_out(scripts)
         self.variables = variables
         self.trace = trace
         self.seed = seed
         self.now_ms = now_ms
+        self.host = host
+        # A turn has no use for declarations, so their options leave the worker only where this is set.
+        self.reads_definitions = False
+        # The last player that an event carried.
+        self.player: Player | None = None
         self.offenders: set[str] = set()
         # How many more calls of each kind this turn allows, and the writes that it has accepted.
         self.remaining_calls = dict(PER_TURN)
-        self.text_left = limits.MAX_RENDERED_PER_TURN
         self.writes: list[Write] = []
+        self.host_calls = 0
+        self.text_left = limits.MAX_RENDERED_PER_TURN
         self.seconds_left = limits.TURN_SECONDS
         self.starts = 0
         self.stopped = False
+        self.has_checked_guards = False
         self.interpreter: Interpreter | None = None
         # The script that took the interpreter past half of its memory.
         self.top_memory_user: LoadedScript | None = None
@@ -76,6 +97,9 @@ class Runtime:
             for loaded in list(self.loaded_scripts):
                 if self.interpreter:
                     await self.load(loaded)
+        if not self.has_checked_guards:
+            self.has_checked_guards = True
+            self.check_guards()
         return self.interpreter
 
     async def start(self) -> None:
@@ -88,9 +112,9 @@ class Runtime:
         state = {
             "seed": self.seed_for(self.starts),
             "now": self.now_ms,
-            "values": dict(self.variables.values),
-            "tree": dict(self.variables.tree),
-            "described": list(self.variables.described),
+            "locale": self.host.locale,
+            "clock": asdict(self.host.clock()),
+            "variables": self.variables.for_worker(),
             "writes": as_requests(self.writes),
         }
         self.starts += 1
@@ -103,30 +127,59 @@ class Runtime:
     async def load(self, loaded: LoadedScript) -> None:
         trace = ScriptTrace(self.trace, loaded.script.name, LOAD)
         collector = EffectCollector(LOAD, self.remaining_calls)
-        room = collector.remaining_calls | {"on": limits.MAX_HANDLERS}
+        request = {
+            "op": "load",
+            "script": loaded.number,
+            "source": loaded.source.text,
+            "firstLine": loaded.source.first_line,
+            "readsDefinitions": self.reads_definitions,
+            "remaining": collector.remaining_calls | {"on": limits.MAX_HANDLERS, "define": limits.MAX_DEFINITIONS},
+            **claims_of(loaded.source.text),
+        }
         try:
-            answer = await self.ask(
-                {"op": "load", "script": loaded.number, "source": loaded.script.source, "room": room}, loaded
-            )
+            answer = await self.ask(request, loaded)
         except WorkerLost:
             return
         except LimitExceeded as exceeded:
             trace.ran("load", exceeded.seconds, "limit", events=[])
-            self.disable_script(
-                self.memory_culprit(exceeded) or loaded, loaded, exceeded, LOAD, "It was skipped in this turn"
-            )
+            guilty = self.memory_culprit(exceeded) or loaded
+            self.disable_script(guilty, loaded, exceeded, LOAD, "It was skipped in this turn")
             return
-        handlers = [call.event for call in answer.calls if call.kind == "on" and call.event in EVENTS]
+        is_first_load, failed = loaded.handlers is None, answer.failure is not None
+        registered = [] if failed else [call for call in answer.calls if isinstance(call, Registration)]
+        loaded.handlers = registered[: limits.MAX_HANDLERS]
+        loaded.definitions = [call for call in answer.calls if isinstance(call, Definition)]
         # Loading again after a restart would only repeat what the trace has.
-        if loaded.handlers is None or answer.failure:
-            events = [] if answer.failure else list(dict.fromkeys(handlers))
-            trace.ran("load", answer.seconds, "failed" if answer.failure else "ok", events=events)
-            collector.settle(answer.calls, trace, failed=bool(answer.failure))
+        if is_first_load or failed:
+            trace.ran("load", answer.seconds, "failed" if failed else "ok", events=loaded.events)
+            reader = CallReader(loaded.script, LOAD, self.variables)
+            collector.settle(answer.calls, reader, trace, failed=failed, line_of=loaded.source.line_of)
             self.keep(collector)
-        loaded.handlers = handlers[: limits.MAX_HANDLERS]
-        if answer.failure:
-            trace.warn(f"The script did not load. {answer.failure}", loaded.line_of(answer.error), code="load_failed")
+        if failed:
+            line = loaded.source.line_of(answer.error)
+            trace.warn(f"The script did not load. {answer.failure}", line, code="load_failed")
             self.loaded_scripts.remove(loaded)
+
+    def known_tools(self) -> dict[str, Collection[str]]:
+        """The built-in tools that no script has replaced, with their arguments."""
+        replaced = self.scripted_names(ToolCall.name)
+        return {name: arguments for name, arguments in self.host.tools.items() if name not in replaced}
+
+    def scripted_names(self, *events: str) -> list[str]:
+        return [each.name for loaded in self.loaded_scripts for each in loaded.handlers or () if each.event in events]
+
+    def check_guards(self) -> None:
+        # A roll names the command that made it in the place of a tool.
+        tools = dict.fromkeys([*self.host.tools, *self.scripted_names(ToolCall.name, CommandCall.name)])
+        for loaded in self.loaded_scripts:
+            source, events = loaded.source.text, set(loaded.events)
+            findings: list[Finding] = []
+            if self.host.tools and events & {ToolUse.name, DiceRolled.name}:
+                findings += unknown_tools(source, tools)
+            if events & {ToolUse.name, VariablesChanged.name}:
+                findings += misspelled_comparisons(source, self.variables, dotted=ToolUse.name not in events)
+            for code, message, line in findings:
+                ScriptTrace(self.trace, loaded.script.name, LOAD).warn(message, line, code=code)
 
     async def ask(
         self,
@@ -177,7 +230,7 @@ class Runtime:
     ) -> None:
         self.loaded_scripts.remove(guilty)
         self.offenders.add(guilty.script.name)
-        line = guilty.line_of(exceeded) if guilty is running else None
+        line = guilty.source.line_of(exceeded.thrown) if guilty is running else None
         self.trace.warn(
             f"The script {exceeded}. {consequence}.",
             code=exceeded.code,

@@ -10,6 +10,8 @@ from hooks.limits import MAX_SCRIPT_LENGTH, MAX_SCRIPTS
 class Script:
     name: str
     source: str
+    # The names of the pictures that its image blocks may show.
+    assets: frozenset[str] = frozenset()
 
 
 def admit(scripts: Iterable[Script]) -> tuple[list[Script], list[tuple[Script, str]]]:

@@ -2,22 +2,27 @@
 
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, Self
 
 from django.conf import settings
 
-from hooks.dispatch import Dispatch
+from hooks.dispatch import Dispatch, handlers_for
 from hooks.effects import LOAD, TEMPLATE, Effects
-from hooks.events import Event, ReplyReady
+from hooks.events import CommandCall, Event, Occasion, Player, Render, ReplyReady, ToolCall
+from hooks.host import Host
+from hooks.limits import MAX_EMISSIONS
 from hooks.programs import Program, Result, run_program
 from hooks.rendering import Rendering
-from hooks.runtime import MAX_STARTS, Runtime, Variables, as_requests
+from hooks.runtime import MAX_STARTS, LoadedScript, Runtime, as_requests
 from hooks.sandbox.interpreter import LimitExceeded, WorkerLost
 from hooks.sandbox.workers import find_quickjs
 from hooks.scripts import Script, admit
+from hooks.state import Variables
 from hooks.templates import Rendered, Template, TemplateContext
 from hooks.trace import ScriptTrace, Trace
+from hooks.ui import Emission
 from hooks.writes import Write
 
 __all__ = ["Effects", "HookSession", "Variables"]
@@ -25,20 +30,29 @@ __all__ = ["Effects", "HookSession", "Variables"]
 logger = logging.getLogger(__name__)
 
 # The name itself, and the ways of reaching a global without writing its name.
-REACHES_REWRITE = re.compile(r"rewriteReply|globalThis\b(?!\.)|this\b(?!\.| \w)|eval\b|Function\(|\.constructor|\\u00")
+REACHES_REWRITE = re.compile(
+    r"(?<![\w$])(rewriteReply\b|globalThis\b(?!\.)|this\b(?!\.| \w)|eval\b|Function\()|\.constructor\b|\\u00", re.ASCII
+)
 
 
 class HookSession:
     """Use it with `async with`, and await one call at a time."""
 
     def __init__(
-        self, scripts: Sequence[Script], variables: Variables, trace: Trace, *, seed: int, now_ms: int
+        self,
+        scripts: Sequence[Script],
+        variables: Variables,
+        trace: Trace,
+        *,
+        seed: int,
+        now_ms: int,
+        host: Host | None = None,
     ) -> None:
         self.scripts, skipped = admit(scripts)
         for script, why in skipped:
             trace.warn(why, code="script_skipped", script=script.name, event=LOAD)
         self.trace = trace
-        self.runtime = Runtime(self.scripts, variables, trace, seed, now_ms)
+        self.runtime = Runtime(self.scripts, variables, trace, seed, now_ms, host or Host())
         self.events_fired = 0
 
     async def __aenter__(self) -> Self:
@@ -66,8 +80,11 @@ class HookSession:
         )
 
     def has_handlers(self, event: str) -> bool:
-        loaded_scripts = () if self.runtime.stopped else self.runtime.loaded_scripts
-        return any(loaded.handlers is None or event in loaded.handlers for loaded in loaded_scripts)
+        """Also true where a script has not loaded yet, and so might."""
+        return not self.runtime.stopped and any(
+            loaded.handlers is None or any(handler.event == event for handler in loaded.handlers)
+            for loaded in self.runtime.loaded_scripts
+        )
 
     async def load(self) -> None:
         """Loads the scripts now. `fire` and `render` do so themselves when they need to."""
@@ -78,25 +95,81 @@ class HookSession:
             self.runtime.give_up(why, LOAD)
 
     async def fire(self, event: Event) -> Effects:
-        fields = event.model_dump()
-        self.trace.add("event", event=event.name, **fields)
-        self.events_fired += 1
-        seed = self.runtime.seed_for(MAX_STARTS + self.events_fired)
+        return await self.dispatch(event) or Effects()
+
+    async def run_command(self, script: str, call: CommandCall) -> Effects | None:
+        """Gives None if the command did not work. The trace then says why."""
+        return await self.dispatch(call, owner=script)
+
+    async def run_tool(self, script: str, call: ToolCall, variables: Variables) -> Effects | None:
+        """The handler sees `variables` in the snapshot's place. Gives None if it did not work."""
+        effects = await self.dispatch(call, owner=script, variables=variables)
+        if effects and effects.writes:
+            # The worker has gone back to the snapshot, and events see the writes of all hooks on top of that.
+            await self.share_writes(effects.writes, call.name)
+        return effects
+
+    async def dispatch(
+        self, event: Occasion, *, owner: str | None = None, variables: Variables | None = None
+    ) -> Effects | None:
+        seed = self.announce(event)
         while self.has_handlers(event.name):
             try:
                 await self.runtime.ready()
-                return await Dispatch(self.runtime, event.name, fields, seed).run()
+                if not (handlers := list(handlers_for(event, self.runtime.loaded_scripts, owner))):
+                    break
+                dispatch = Dispatch(self.runtime, event, seed, variables=variables)
+                effects = await dispatch.run(handlers)
+                return None if owner is not None and dispatch.has_failure else effects
             except WorkerLost:
-                self.trace.warn(
-                    "The interpreter had been ended from outside, and was started again.",
-                    code="worker_lost",
-                    event=event.name,
-                )
+                self.warn_of_lost_worker(event.name)
             except LimitExceeded:
-                break
+                return None
             except Exception as why:
                 self.runtime.give_up(why, event.name)
-        return Effects()
+        if isinstance(event, CommandCall | ToolCall):
+            message = f"The {event.name} “{event.target}” cannot run, because its script is not running."
+            self.trace.warn(message, code="no_handler", script=owner or "", event=event.name)
+        return None
+
+    def announce(self, event: Occasion) -> int:
+        """Traces the event, and gives the seed for its dispatch."""
+        self.trace.add("event", event=event.name, **event.model_dump())
+        self.runtime.player = getattr(event, "player", None) or self.runtime.player
+        self.events_fired += 1
+        return self.runtime.seed_for(MAX_STARTS + self.events_fired)
+
+    def warn_of_lost_worker(self, event: str) -> None:
+        message = "The interpreter had been ended from outside, and was started again."
+        self.trace.warn(message, code="worker_lost", event=event)
+
+    async def render_sidebars(self, players: Sequence[Player]) -> dict[str, list[Emission]]:
+        """The sidebar's regions by character id. A script that hits a limit is left out, and the others draw again."""
+        while self.has_handlers(Render.name):
+            first_step = len(self.trace.steps)
+            try:
+                await self.runtime.ready()
+                seconds: defaultdict[LoadedScript, float] = defaultdict(float)
+                return {player.id: await self.render_sidebar(player, seconds) for player in players}
+            except WorkerLost:
+                self.warn_of_lost_worker(Render.name)
+            except LimitExceeded:
+                pass
+            except Exception as why:
+                self.runtime.give_up(why, Render.name)
+            self.trace.roll_back(first_step)
+        return {player.id: [] for player in players}
+
+    async def render_sidebar(self, player: Player, seconds: defaultdict[LoadedScript, float]) -> list[Emission]:
+        event = Render(player=player)
+        self.runtime.remaining_calls["emitUI"] = MAX_EMISSIONS
+        dispatch = Dispatch(self.runtime, event, self.announce(event), seconds=seconds)
+        effects = await dispatch.run(list(handlers_for(event, self.runtime.loaded_scripts)))
+        regions: dict[str | int, Emission] = {}
+        for number, emission in enumerate(effects.ui):
+            if emission.to is None or player.id in emission.to or player.role == "keeper":
+                regions[number if emission.id is None else emission.id] = emission
+        return [region for region in regions.values() if region.blocks]
 
     async def render(self, templates: Sequence[Template], context: TemplateContext) -> Rendered:
         rendering = Rendering(self.runtime, context)
@@ -130,13 +203,20 @@ class HookSession:
     async def apply_template_writes(self, writes: list[dict[str, Any]], restart: int | None) -> None:
         """Leaves the hooks as a recorded turn's templates did, without running those."""
         runtime = self.runtime
-        runtime.writes += [Write(write["op"], tuple(write["path"]), write["value"]) for write in writes]
+        recorded = [Write(each["op"], tuple(each["path"]), each["value"], of=each.get("of")) for each in writes]
+        runtime.writes += recorded
         runtime.remaining_calls["write"] -= len(writes)
         if restart is not None:
             runtime.close()
             runtime.starts = restart
-        if runtime.interpreter:
-            try:
-                await runtime.ask({"op": "assume", "writes": writes})
-            except Exception as why:
-                runtime.give_up(why, TEMPLATE)
+        await self.share_writes(recorded, TEMPLATE)
+
+    async def share_writes(self, writes: list[Write], event: str) -> None:
+        """Shows a running interpreter writes that the runtime has accepted. A new one gets them as it starts."""
+        try:
+            if self.runtime.interpreter:
+                await self.runtime.ask({"op": "apply", "writes": as_requests(writes)})
+        except (LimitExceeded, WorkerLost):
+            pass
+        except Exception as why:
+            self.runtime.give_up(why, event)

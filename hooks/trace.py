@@ -4,13 +4,14 @@ The sandbox adds these kinds of step. Every detail is JSON.
 
     sandbox   seed, now_ms: what `Math.random` and `Date` start from. Again after each restart.
     load      ms, outcome ("ok", "failed" or "limit"), events: those that the script listens to
-    event     the event's fields, whether or not anyone listens
+    event     the event's fields, whether or not anyone listens. Also for "command", "tool" and "render"
     handler   ms, outcome
     template  ms, outcome; `script` is the template's name
     program   ms, outcome; `script` is the label that the caller gave
-    imprint   writes, restart: what templates left for later handlers to meet. Replay takes it in their place
+    imprint   writes, restart: what templates wrote, and whether they cost a restart. Replay runs no templates
     effect    name, status ("applied", "cut", "dropped" or "rolled_back"), requested,
               applied (null if nothing was), note: why the two differ
+    throw     dice, and throw or refusal: what the host answered to a script's `roll`
     log       text
     warning   code, message, line. Code branches on `code`; the message is for people
 """
@@ -57,6 +58,12 @@ class Trace:
     def log(self, text: str, *, script: str, event: str) -> None:
         self.add("log", script=script, event=event, text=text)
         logger.info("%s script=%r event=%r log %r", self.label, script, event, text)
+
+    def roll_back(self, first_step: int) -> None:
+        """Marks the effects from that step on as lost."""
+        for step in self.steps[first_step:]:
+            if step.kind == "effect" and step.detail["applied"] is not None:
+                step.detail.update(status="rolled_back", applied=None, note="rolled back, because the dispatch failed")
 
     @property
     def warnings(self) -> list[Step]:

@@ -13,10 +13,13 @@ from pydantic import (
     model_validator,
 )
 
-from hooks.limits import MAX_BLOCKS
+from hooks.limits import MAX_BLOCKS, MAX_LABEL_LENGTH
 from hooks.values import clean_text
 
 MAX_OPTIONS = 12
+
+# Character ids. Human keepers see everything, so no ids means them alone. None means everyone.
+Audience = tuple[str, ...] | None
 
 
 def cut_to(limit: int) -> BeforeValidator:
@@ -35,7 +38,7 @@ def cut_to(limit: int) -> BeforeValidator:
     return BeforeValidator(cut)
 
 
-Label = Annotated[str, cut_to(120)]
+Label = Annotated[str, cut_to(MAX_LABEL_LENGTH)]
 Identifier = Annotated[str, cut_to(64)]
 Number = Annotated[int, Field(ge=-(2**53), le=2**53)] | FiniteFloat
 
@@ -96,7 +99,13 @@ class Choices(Schema):
     options: Annotated[list[Option], Field(min_length=1), cut_to(MAX_OPTIONS)]
 
 
-Block = Annotated[Meter | Stat | Badge | Text | Divider | Choices, Field(discriminator="kind")]
+class Image(Schema):
+    kind: Literal["image"]
+    asset: Annotated[str, cut_to(255)]
+    caption: Annotated[str, cut_to(200)] | None = None
+
+
+Block = Annotated[Meter | Stat | Badge | Text | Divider | Choices | Image, Field(discriminator="kind")]
 BLOCK: TypeAdapter[Block] = TypeAdapter(Block)
 
 
@@ -107,10 +116,13 @@ class Placement(Schema):
 
 
 class Emission(Placement):
+    # With none, it clears the sidebar region of its id.
     blocks: list[Block] = Field(max_length=MAX_BLOCKS)
+    script: str = ""
+    to: Audience = None
 
     def frame(self) -> dict[str, Any]:
-        frame = {"type": "ui"} | self.model_dump(exclude_none=True)
+        frame = {"type": "ui"} | self.model_dump(exclude_none=True, exclude={"script", "to"})
         if not self.replace:
             del frame["replace"]
         return frame

@@ -23,3 +23,5 @@ class Write:
     script: str = ""
     event: str = ""
     reason: str = ""
+    # The id of the character whose variable it is. None for the room's.
+    of: str | None = None

@@ -12,7 +12,7 @@ from pydantic_core import PydanticSerializationError, to_json
 
 from hooks import limits
 from hooks.sandbox.pool import Pool
-from hooks.sandbox.protocol import Answer
+from hooks.sandbox.protocol import Answer, Thrown
 from hooks.sandbox.workers import Unavailable, Worker
 from hooks.values import cleaned
 
@@ -26,10 +26,10 @@ class LimitExceeded(Exception):
 
     code = "crashed"
 
-    def __init__(self, reason: str, *, seconds: float = 0, line: int | None = None) -> None:
+    def __init__(self, reason: str, *, seconds: float = 0, thrown: Thrown | None = None) -> None:
         super().__init__(reason)
         self.seconds = seconds
-        self.line = line
+        self.thrown = thrown
 
 
 class OutOfTime(LimitExceeded):
@@ -42,8 +42,8 @@ class OutOfTime(LimitExceeded):
 class OutOfMemory(LimitExceeded):
     code = "memory_limit"
 
-    def __init__(self, seconds: float, line: int | None) -> None:
-        super().__init__(f"ran out of memory ({limits.MEMORY_BYTES // 2**20} MiB)", seconds=seconds, line=line)
+    def __init__(self, seconds: float, thrown: Thrown) -> None:
+        super().__init__(f"ran out of memory ({limits.MEMORY_BYTES // 2**20} MiB)", seconds=seconds, thrown=thrown)
 
 
 class WorkerLost(Exception):
@@ -113,7 +113,7 @@ class Interpreter:
         self.busy = False
         self.check(answer, seconds)
         self.clock = answer.clock
-        if program is None:
+        if program is None and answer.request is None:
             self.memory_half_full = answer.memory_half_full
         return answer
 
@@ -132,7 +132,7 @@ class Interpreter:
             # Where QuickJS has no room left even for an error, it throws null.
             exhausted = error.null and (answer.memory_half_full or answer.seconds > SECONDS_TO_FILL_MEMORY)
             if exhausted or error.text.startswith("InternalError: out of memory"):
-                raise OutOfMemory(answer.seconds, error.line)
+                raise OutOfMemory(answer.seconds, error)
 
     def watch_later(self, seconds: float, deadline: float) -> None:
         self.timer = asyncio.get_running_loop().call_later(WATCH_INTERVAL, self.watch, seconds, deadline)

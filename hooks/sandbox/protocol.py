@@ -1,14 +1,12 @@
 """What a worker may answer. A worker has run a stranger's code, so nothing else from it is believed."""
 
-import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, FiniteFloat
 
-from hooks.limits import ENGINE_LINE
+from hooks.limits import MAX_AUDIENCE
 from hooks.values import clean_text
 
-FRAME = re.compile(r"<input>:(\d{1,9})")
 Text = Annotated[str, AfterValidator(clean_text)]
 Message = Annotated[Text, AfterValidator(lambda text: text[:2_000])]
 Seconds = Annotated[FiniteFloat, Field(ge=0)]
@@ -17,33 +15,50 @@ Seconds = Annotated[FiniteFloat, Field(ge=0)]
 class Located(BaseModel):
     stack: str = ""
 
-    @property
-    def line(self) -> int | None:
-        lines = (int(frame[1]) for frame in FRAME.finditer(self.stack))
-        return next((line for line in lines if line < ENGINE_LINE), None)
-
 
 class Thrown(Located):
     text: Message
     null: bool
 
 
-class TextCall(BaseModel):
+class Addressed(Located):
+    # Ids, names or "keepers", with None for what is none of those.
+    to: Annotated[list[Message | None], Field(max_length=MAX_AUDIENCE)] | None = None
+
+
+class TextCall(Addressed):
     kind: Literal["inject", "narrate", "rewriteReply", "denyTool", "log"]
     text: Text
 
 
-class WriteCall(BaseModel):
+class WriteCall(Located):
     kind: Literal["write"]
     op: Literal["set", "add", "delete"]
     path: tuple[str, ...]
     value: Any
+    of: str | None = None
 
 
-class UICall(BaseModel):
+class UICall(Addressed):
     kind: Literal["emitUI"]
     blocks: list[Any]
     options: Any
+
+
+class RollCall(Addressed):
+    kind: Literal["roll"]
+    # The server's number for the throw. The dice themselves are never taken from a worker.
+    number: int
+    dice: Message
+    label: Message
+    actor: Message | None
+    verdict: Any = None
+
+
+class ClockCall(Located):
+    kind: Literal["advanceClock"]
+    number: int
+    delta: Message
 
 
 class ChatCall(BaseModel):
@@ -62,22 +77,47 @@ class ActivationCall(BaseModel):
 class Registration(BaseModel):
     kind: Literal["on"]
     event: str
+    # Of a command or a tool.
+    name: Message = ""
+    # Whether a handler of `dice_rolled` gets hidden rolls.
+    hidden: bool = False
+
+
+class Definition(Located):
+    kind: Literal["define"]
+    what: Literal["variable", "command", "tool"]
+    name: Message
+    options: dict[str, Any]
+
+
+class MissingArgument(Located):
+    """A handler of `tool_use` read an argument that the call did not carry."""
+
+    kind: Literal["argument"]
+    name: Message
 
 
 class Notice(Located):
     kind: Literal["notice"]
+    code: Literal["bad_call", "unknown_event", "unknown_field", "unknown_option", "variable_case"]
     text: Message
 
 
 class Excess(Located):
-    """Calls for which there was no room, and which the worker only counted."""
+    """Calls past a limit, and which the worker only counted."""
 
     kind: Literal["excess"]
     of: Message
     count: int
 
 
-Call = TextCall | WriteCall | UICall | ChatCall | ActivationCall | Registration | Notice | Excess
+class HostRequest(BaseModel):
+    kind: Literal["roll", "advanceClock"]
+    text: Message
+
+
+EffectCall = TextCall | WriteCall | UICall | RollCall | ClockCall
+Call = EffectCall | ChatCall | ActivationCall | Registration | Definition | MissingArgument | Notice | Excess
 
 
 class Answer(BaseModel):
@@ -87,11 +127,13 @@ class Answer(BaseModel):
     clock: Seconds
     # Whether more than half of the interpreter's memory is in use.
     memory_half_full: bool
-    # `pending` is a promise that can never settle. `asking` is a template that waits for lore entries.
+    # `pending` is a promise that can never settle. `asking` is code that waits for lore entries or for `request`.
     status: Literal["done", "failed", "pending", "asking"]
     calls: tuple[Annotated[Call, Field(discriminator="kind")], ...] = Field((), max_length=2_000)
     error: Thrown | None = None
-    # For a template: its text, the line that it reached, and the entries that it asks for (None for their list).
+    request: HostRequest | None = None
+    # A tool's or a program's result. For a template: its text,
+    # the line that it reached, and the entries that it asks for (None for their list).
     text: Text = ""
     line: int | None = None
     questions: tuple[int | None, ...] = ()
@@ -100,4 +142,4 @@ class Answer(BaseModel):
     def failure(self) -> str | None:
         if self.status == "done":
             return None
-        return self.error.text if self.error else "Its promise never settles"
+        return (self.error.text or "It threw empty text") if self.error else "Its promise never settles"

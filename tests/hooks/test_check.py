@@ -7,11 +7,13 @@ import quickjs
 import hooks
 from hooks import events, ui
 from hooks.check import check_script, check_scripts, lint_script
+from hooks.names import NAMES
 from hooks.scripts import Script
 from hooks.session import Variables
 from tests.hooks.turns import HEALTHY, handle
 
 TYPINGS = (Path(hooks.__file__).parent / "hooks.d.ts").read_text(encoding="utf-8")
+LISTENED = [*events.EVENTS.values(), events.Render]
 
 
 def summary(report):
@@ -60,17 +62,23 @@ def members(interface):
 def test_the_typings_declare_exactly_the_globals_that_we_add():
     standard = quickjs.Context().eval("Object.getOwnPropertyNames(globalThis).join()").split(",")
     present = handle("narrate(Object.getOwnPropertyNames(globalThis))").narrations[0].split(",")
-    assert set(re.findall(r"^declare \w+ (\w+)", TYPINGS, re.MULTILINE)) == set(present) - set(standard)
+    added = set(present) - set(standard) | set(NAMES.split("|"))
+    assert set(re.findall(r"^declare \w+ (\w+)", TYPINGS, re.MULTILINE)) == added
+    assert not handle(NAMES.replace("|", ";")).warnings
 
 
 def test_the_typings_name_every_event():
-    assert members("HookEvents") == {name: (True, f"{event.__name__}Event") for name, event in events.EVENTS.items()}
+    assert members("HookEvents") == {event.name: (True, f"{event.__name__}Event") for event in LISTENED}
 
 
 INTERFACES = {
-    **{f"{event.__name__}Event": event for event in events.EVENTS.values()},
+    **{f"{event.__name__}Event": event for event in LISTENED},
     **{f"{block.__name__}Block": block for block in (ui.Meter, ui.Stat, ui.Badge, ui.Text, ui.Divider, ui.Choices)},
-    "Roll": events.Roll,
+    **{
+        model.__name__: model
+        for model in (events.Roll, events.Player, events.Input, events.CommandCall, events.ToolCall)
+    },
+    "ImageBlock": ui.Image,
     "WriteNotice": events.WriteNotice,
     "Choice": ui.Option,
     "Placement": ui.Placement,
@@ -82,7 +90,8 @@ def test_the_typings_have_the_fields_and_words_of_the_schemas(interface):
     declared = {name: (required, re.findall(r'"(\w+)"', kind)) for name, (required, kind) in members(interface).items()}
     assert declared == {
         field.serialization_alias or name: (
-            field.is_required(),
+            # An event carries all of its fields, whatever the server may leave out in making one.
+            field.is_required() or issubclass(INTERFACES[interface], events.Fields),
             re.findall(r"'(\w+)'", str(field.annotation)) if "Literal" in str(field.annotation) else [],
         )
         for name, field in INTERFACES[interface].model_fields.items()

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from hooks import limits
 from hooks.ui import Emission
+from tests.hooks.table import run_body
 from tests.hooks.turns import HEALTHY, REPLY, START, TOOL, handle, play
 
 
@@ -57,6 +58,8 @@ def test_rewrites_build_on_each_other_unless_they_fail():
         ('on("reply_ready", () => globalThis["rewrite" + "Reply"](""))', True),
         ('on("turn_start", () => rewriteReply(""))', False),
         (HEALTHY + " // this line follows the reply", False),
+        ('on("reply_ready", () => narrate("A medieval bell, a myFunction(), an upheaval, Mathis."))', False),
+        ('on("reply_ready", () => eval("1"))', True),
     ],
 )
 def test_a_possible_rewrite_is_known_before_the_reply(source, expected):
@@ -114,6 +117,32 @@ def test_a_bad_option_gives_way_to_its_default():
         {"type": "ui", "panel": "inline", "id": "hud", "replace": True, "blocks": [{"kind": "divider"}]}
     ]
     assert "panel" in turn.warnings
+
+
+def test_an_unknown_option_is_reported_with_the_real_ones():
+    turn = handle('emitUI({kind: "divider"}, {pannel: "sidebar"})')
+    assert (len(turn.frames), turn.codes) == (1, ["unknown_option"])
+    assert "panel, id, replace, to" in turn.warnings
+
+
+def test_only_an_empty_emission_with_a_sidebar_id_clears_a_region():
+    turn = handle("""const hud = {panel: "sidebar", id: "hud"};
+        emitUI([], hud); emitUI([{kind: "nope"}], hud); emitUI([], {panel: "sidebar"}); emitUI([], {id: "hud"})""")
+    assert turn.frames == [{"type": "ui", "panel": "sidebar", "id": "hud", "blocks": []}]
+
+
+def test_an_image_is_one_of_the_scripts_own_pictures():
+    turn = run_body(
+        'emitUI(["map.png", "other.png", "https://example.com/map.png"].map(asset => ({kind: "image", asset})))'
+    )
+    assert turn.frames[0]["blocks"] == [{"kind": "image", "asset": "map.png"}]
+    assert turn.warnings.count("the script has map.png") == 2
+
+
+def test_each_effect_has_a_status_in_the_trace():
+    turn = play("""on("reply_ready", () => { narrate(1); narrate("x".repeat(3000)); inject(1) });
+        on("reply_ready", () => { narrate(1); throw 1 })""")
+    assert [step.detail["status"] for step in turn.steps("effect")] == ["applied", "cut", "dropped", "rolled_back"]
 
 
 def test_the_trace_shows_what_was_requested_and_what_was_applied():

@@ -20,25 +20,23 @@ GLUTTONS = {
     "one buffer": "new ArrayBuffer(1e9)",
     "in a job": "queueMicrotask(() => { globalThis.kept = []; for (;;) kept.push({}) })",
 }
+ENDINGS = [
+    'throw Error("boom")',
+    "throw null",
+    "throw Symbol()",
+    "throw new Proxy({}, {get() { throw 1 }, ownKeys() { throw 1 }})",
+    'await 0; throw "late"',
+    "await new Promise(() => {})",
+    "return {then() {}}",
+    "queueMicrotask(() => { throw 1 })",
+    "(function dive() { dive() })()",
+    "narrate({toString() { throw 1 }})",
+    'setvar("x", {get y() { throw 1 }})',
+    "emitUI({toJSON() { throw 1 }})",
+]
 
 
-@pytest.mark.parametrize(
-    "ending",
-    [
-        'throw Error("boom")',
-        "throw null",
-        "throw Symbol()",
-        "throw new Proxy({}, {get() { throw 1 }, ownKeys() { throw 1 }})",
-        'await 0; throw "late"',
-        "await new Promise(() => {})",
-        "return {then() {}}",
-        "queueMicrotask(() => { throw 1 })",
-        "(function dive() { dive() })()",
-        "narrate({toString() { throw 1 }})",
-        'setvar("x", {get y() { throw 1 }})',
-        "emitUI({toJSON() { throw 1 }})",
-    ],
-)
+@pytest.mark.parametrize("ending", ENDINGS)
 def test_a_failing_handler_loses_only_its_own_effects(ending):
     turn = play(f"""
         on("reply_ready", () => {{ setvar("kept", 1); narrate("before") }});

@@ -50,6 +50,10 @@ class Turn:
     def warnings(self):
         return "\n".join(step.detail["message"] for step in self.session.trace.warnings)
 
+    @property
+    def codes(self):
+        return [step.detail["code"] for step in self.session.trace.warnings]
+
     def steps(self, kind):
         return [step for step in self.session.trace.steps if step.kind == kind]
 

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import _quickjs
 
@@ -16,7 +16,8 @@ LODASH = HERE / "vendor/lodash-4.18.1/lodash.min.js"
 JS_YAML = HERE / "vendor/js-yaml-4.3.3/js-yaml.min.js"
 EJS = HERE / "vendor/ejs-7.0.2/ejs.min.js"
 PARTS = (
-    "primordials", "realm", "encoding", "task", "store", "variables", "effects", "hooks",
+    "primordials", "realm", "encoding", "task", "store", "variables", "effects", "host", "declarations",
+    "scope", "hooks",
     "template-variables", "template-functions", "templates", "main",
 )  # fmt: skip
 PROGRAM_PARTS = ("primordials", "realm", "program")
@@ -26,13 +27,9 @@ LIMITS = {
     "pathLength": limits.MAX_PATH_LENGTH,
     "blocks": limits.MAX_BLOCKS,
     "inclusions": limits.MAX_INCLUSIONS,
-    "lengths": {
-        "inject": limits.INJECTIONS.length,
-        "narrate": limits.NARRATIONS.length,
-        "log": limits.LOGS.length,
-        "rewriteReply": limits.MAX_REPLY_LENGTH,
-        "denyTool": limits.MAX_DENIAL_LENGTH,
-    },
+    "lengths": limits.TEXT_LENGTHS,
+    "resultLength": limits.MAX_RESULT_LENGTH,
+    "audience": limits.MAX_AUDIENCE,
     # Enough of a value to fill any UI block, and to show where it was too long.
     "previewLength": 2_000,
     "previewItems": 20,
@@ -51,15 +48,16 @@ SOURCES = {path.stem: read(path) for path in HERE.glob("js/*.js")}
 class Context:
     """A QuickJS context with our JavaScript in it. It has a heap, and so a memory limit, of its own."""
 
-    def __init__(self, parts: tuple[str, ...]) -> None:
+    def __init__(self, parts: tuple[str, ...], first_line: int = 0) -> None:
         self.quickjs = _quickjs.Context()
+        self.first_line = first_line
         source = "\n".join(SOURCES[part] for part in parts)
         self.export = self.evaluate(f'(function (limits) {{ "use strict";\n{source}\n}})({json.dumps(LIMITS)})')
         self.begin, self.report, self.abandon = map(self.export, ("begin", "report", "abandon"))
         self.is_out_of_memory = self.export("isOutOfMemory")
 
     def evaluate(self, source: str) -> Any:
-        return self.quickjs.eval("\n" * limits.ENGINE_LINE + source)
+        return self.quickjs.eval("\n" * self.first_line + source)
 
     def run(self, begin: Callable[[], object]) -> None:
         self.quickjs.set_memory_limit(limits.MEMORY_BYTES)
@@ -92,10 +90,12 @@ class Context:
 
 class Engine:
     def __init__(self) -> None:
-        self.scripts = Context(PARTS)
+        self.scripts = Context(PARTS, limits.ENGINE_LINE)
         self.scripts.evaluate(read(LODASH))
-        self.scripts.export("adoptLodash")()
         self.scripts.export("keepYamlSource")(read(JS_YAML))
+        self.scripts.quickjs.add_callable("askServer", self.ask_server)
+        self.scripts.export("adoptGlobals")()
+        self.started = 0.0
         self.programs: dict[str, Context] = {}
 
         self.compiler = _quickjs.Context()
@@ -103,17 +103,32 @@ class Engine:
         self.compiler.eval(read(EJS))
         self.compile = self.compiler.eval(SOURCES["compiler"])
 
+    def serve(self, receive: Callable[[], bytes], send: Callable[[bytes], object]) -> NoReturn:
+        """`receive` gives the server's next line, and ends the process once there is none."""
+        self.receive, self.send = receive, send
+        while True:
+            send(self.answer(receive()))
+
     def answer(self, line: bytes) -> bytes:
         """A line holds three fields between tabs: the request, a template as a JSON string, and a program's name."""
-        # The process's clock moves only in ticks while it has a CPU limit.
-        started = time.thread_time()
+        self.started = time.thread_time()
         request, template, program = line.decode().rstrip("\n").split("\t")
         context = self.context_of(program) if program else self.scripts
         context.run(lambda: context.begin(request, self.compile(template) if template else None))
-        memory = f'"memory_half_full":{json.dumps(context.is_half_full())}'
-        report = context.take_report()
-        times = f'"seconds":{time.thread_time() - started},"clock":{time.process_time()}'
-        return f'{{"pid":{os.getpid()},{times},{memory},{report[1:]}\n'.encode()
+        is_half_full = context.is_half_full()
+        return self.with_usage(context.take_report(), is_half_full)
+
+    def ask_server(self, request: str) -> str:
+        """Called from JavaScript, in the middle of a handler."""
+        self.send(self.with_usage(f'{{"status":"asking","request":{request}}}', False))
+        reply = self.receive()
+        self.started = time.thread_time()
+        return reply.decode().partition("\t")[0]
+
+    def with_usage(self, report: str, is_half_full: bool) -> bytes:
+        # The thread's clock, because the process's moves only in ticks while it has a CPU limit.
+        times = f'"seconds":{time.thread_time() - self.started},"clock":{time.process_time()}'
+        return f'{{"pid":{os.getpid()},{times},"memory_half_full":{json.dumps(is_half_full)},{report[1:]}\n'.encode()
 
     def context_of(self, program: str) -> Context:
         if program not in self.programs:

@@ -18,6 +18,11 @@ def listen(requests: SimpleQueue[bytes]) -> None:
         os._exit(0)
 
 
+def send(line: bytes) -> None:
+    sys.stdout.buffer.write(line)
+    sys.stdout.buffer.flush()
+
+
 def main() -> None:
     engine = Engine()
     requests: SimpleQueue[bytes] = SimpleQueue()
@@ -25,9 +30,7 @@ def main() -> None:
     confine_family()
     confine_worker()
     try:
-        while True:
-            sys.stdout.buffer.write(engine.answer(requests.get()))
-            sys.stdout.buffer.flush()
+        engine.serve(requests.get, send)
     finally:
         os._exit(1)
 

@@ -2,19 +2,39 @@
 
 import json
 
+from hooks.limits import FIRST_SCRIPT_LINE
 from hooks.sandbox.child.engine import SOURCES, Engine
 
-START = {"op": "start", "seed": 0, "now": 0, "values": {}, "tree": {}, "described": [], "writes": []}
+CLOCK = {"time": "", "minutes": 0}
+EMPTY: dict[str, object] = {
+    "values": {},
+    "tree": {},
+    "described": [],
+    "characters": [],
+    "sheets": {},
+    "defaults": {},
+    "aliases": {},
+}
+START = {"op": "start", "seed": 0, "now": 0, "locale": "en", "clock": CLOCK, "variables": EMPTY, "writes": []}
 REQUESTS = [
-    START | {"tree": {"a": {"b": 1}, "filler": ["x" * 2_000] * 20}},
-    {"op": "load", "script": 0, "source": SOURCES["warm-up"], "room": {"on": 1}},
+    START | {"variables": EMPTY | {"tree": {"a": {"b": 1}, "filler": ["x" * 2_000] * 20}}},
+    {
+        "op": "load",
+        "script": 0,
+        "source": SOURCES["warm-up"],
+        "firstLine": FIRST_SCRIPT_LINE,
+        "remaining": {"on": 1},
+        "usesRules": False,
+        "ownNames": [],
+    },
     {
         "op": "call",
         "script": 0,
         "handler": 0,
         "event": "dice_rolled",
         "fields": {"rolls": [{"total": 1}]},
-        "room": {"write": 1, "narrate": 1, "emitUI": 1},
+        "clock": CLOCK,
+        "remaining": {"write": 1, "narrate": 1, "emitUI": 1},
     },
     START,
 ]

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 from contextlib import suppress
+from functools import partial
 from typing import NoReturn
 
 from hooks.sandbox.child.confinement import confine_family, confine_worker
@@ -54,17 +55,21 @@ def reap(*signal_arguments: object) -> None:
             pass
 
 
+def receive(connection: int) -> bytes:
+    parts = []
+    while part := os.read(connection, 65536):
+        parts.append(part)
+        if part.endswith(b"\n"):
+            return b"".join(parts)
+    os._exit(0)
+
+
 def serve(engine: Engine, connection: int) -> NoReturn:
     try:
         os.close(0)
         confine_worker()
         warm_up(engine)
-        parts = []
-        while part := os.read(connection, 65536):
-            parts.append(part)
-            if part.endswith(b"\n"):
-                os.write(connection, engine.answer(b"".join(parts)))
-                parts.clear()
+        engine.serve(partial(receive, connection), partial(os.write, connection))
     finally:
         os._exit(0)
 

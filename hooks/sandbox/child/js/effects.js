@@ -4,17 +4,37 @@ const textField = (kind, text) => str`"text":${quote(clip(String(text), limits.l
 
 function textEffect(kind) {
   return (text) => {
-    if (hasRoom(kind)) record(kind, textField(kind, text));
+    if (mayCall(kind)) record(kind, textField(kind, text));
   };
+}
+
+// A `to` that is there but undefined names nobody, so that a failed look-up does not publish a secret.
+function audienceField(options) {
+  if (!isObject(options) || !hasOwn(options, "to")) return '"to":null';
+  const { to } = options;
+  const given = isArray(to) ? to : [to];
+  const references = newList();
+  for (let index = 0; index < given.length && index < limits.audience; index++) {
+    const reference = referenceTo(given[index]);
+    push(references, reference === null ? "null" : quote(reference));
+  }
+  return str`"to":[${join(references, ",")}]`;
+}
+
+function narrate(text, options) {
+  if (!mayCall("narrate")) return;
+  checkOptions("narrate", options, ["to"]);
+  record("narrate", str`${textField("narrate", text)},${audienceField(options)},"stack":${here()}`);
 }
 
 // Only a handler's last rewrite matters, so it may make any number.
 function rewriteReply(text) {
-  if (hasRoom("rewriteReply")) task.rewrite = str`{"kind":"rewriteReply",${textField("rewriteReply", text)}}`;
+  if (mayCall("rewriteReply")) task.rewrite = str`{"kind":"rewriteReply",${textField("rewriteReply", text)}}`;
 }
 
 function emitUI(given, options) {
-  if (!hasRoom("emitUI")) return;
+  if (!mayCall("emitUI")) return;
+  checkOptions("emitUI", options, ["panel", "id", "replace", "to"]);
   const blocks = isArray(given) ? given : [given];
   const preview = (what, value) => unlessRefused(what, () => encodePreview(value));
   const previews = newList();
@@ -22,11 +42,13 @@ function emitUI(given, options) {
   for (let index = 0; index < blocks.length && index <= limits.blocks; index++) {
     push(previews, preview("A block of emitUI", blocks[index]) ?? "null");
   }
-  record("emitUI", str`"blocks":[${join(previews, ",")}],"options":${preview("An option of emitUI", options) ?? null}`);
+  const placement = preview("An option of emitUI", isObject(options) ? { ...options, to: undefined } : options) ?? null;
+  const fields = str`"blocks":[${join(previews, ",")}],"options":${placement},${audienceField(options)}`;
+  record("emitUI", str`${fields},"stack":${here()}`);
 }
 
 function log(...parts) {
-  if (!hasRoom("log")) return;
+  if (!mayCall("log")) return;
   const words = newList();
   for (let index = 0; index < parts.length; index++) push(words, clip(String(parts[index]), limits.lengths.log));
   record("log", textField("log", join(words, " ")));
@@ -34,7 +56,7 @@ function log(...parts) {
 
 // As in a browser, the console shows what is inside an object.
 function logToConsole(...parts) {
-  if (!hasRoom("log")) return;
+  if (!mayCall("log")) return;
   for (let index = 0; index < parts.length; index++) {
     if (isObject(parts[index])) parts[index] = describe(parts[index]);
   }
@@ -44,7 +66,7 @@ function logToConsole(...parts) {
 const denyTool = textEffect("denyTool");
 
 provide("inject", textEffect("inject"));
-provide("narrate", textEffect("narrate"));
+provide("narrate", narrate);
 provide("denyTool", (reason = "") => denyTool(reason));
 provide("rewriteReply", rewriteReply);
 provide("emitUI", emitUI);

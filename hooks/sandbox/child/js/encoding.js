@@ -6,10 +6,10 @@ const quote = (text) => stringify(toWellFormed(text));
 const clip = (text, characters) => slice(text, 0, 2 * characters + 2);
 
 // For a variable: the value itself, or a Refusal.
-const encodeExactly = (value) => encode(value, 0, { exact: true, room: limits.valueSize });
+const encodeExactly = (value) => encode(value, 0, { exact: true, left: limits.valueSize });
 
 // For a UI block or a log line: as much of the value as can be shown, with null for the rest.
-const encodePreview = (value) => encode(value, 0, { exact: false, room: 2 * limits.valueSize });
+const encodePreview = (value) => encode(value, 0, { exact: false, left: 2 * limits.valueSize });
 
 function encode(given, depth, job) {
   const value = isObject(given) ? plainForm(given) : given;
@@ -55,8 +55,8 @@ function plainForm(object) {
 }
 
 function spend(job, size) {
-  job.room -= size;
-  if (job.room < 0) throw new Refusal(str`the value is larger than ${limits.valueSize} characters`);
+  job.left -= size;
+  if (job.left < 0) throw new Refusal(str`the value is larger than ${limits.valueSize} characters`);
 }
 
 function unfit(job, reason) {

@@ -1,59 +1,89 @@
 // Loads scripts and calls their handlers.
 
-// Each event, and the field in which it carries a list of items.
-const EVENTS = {
-  turn_start: null,
-  tool_use: null,
-  dice_rolled: "rolls",
-  clock_advanced: null,
-  reply_ready: null,
-  variables_changed: "writes",
-};
+// The field in which an event carries a list of items.
+const LISTS = { __proto__: null, turn_start: "inputs", dice_rolled: "rolls", variables_changed: "writes" };
+const MAX_MISSING_ARGUMENTS = 20;
 
 const handlersByScript = create(null);
 
-// The language and lodash look for these on any object.
-const PROBED = { __proto__: null, then: true, toJSON: true, length: true, __wrapped__: true };
+// Parses code as a file of its own, and runs none of it. A direct `eval` keeps its declarations inside the function.
+const parseAlone = evaluate(
+  "(function (eval) { return function () { try { eval('throw null;' + arguments[0]) } catch (error) { return error } } })",
+)(evaluate);
+const RETURN_OUTSIDE_FUNCTION = parseAlone("return").message;
 
-function on(event, handler) {
-  const name = slice(String(event), 0, 80);
-  if (task.op !== "load")
-    return notice(str`on("${name}") was dropped: handlers are registered at a script's top level.`);
-  if (!hasOwn(EVENTS, name)) {
-    return notice(str`There is no event "${name}". The events are ${join(keys(EVENTS), ", ")}.`);
+// A function of its own keeps the script's names apart. It opens on the first line, so that lines keep their numbers.
+function compileScript(source, firstLine) {
+  const margin = repeat("\n", firstLine - 1);
+  try {
+    return evaluate(str`${margin}(function () { with (this) return function () {${source}\n}})`);
+  } catch (error) {
+    // A stray bracket closes that function, and the parser only complains further on.
+    const alone = parseAlone(margin + source);
+    if (alone === null) throw error;
+    if (own(alone, "message") !== RETURN_OUTSIDE_FUNCTION) throw alone;
+    throw str`${error.name}: ${error.message}`;
   }
-  if (typeof handler !== "function") return notice(str`on("${name}") was dropped: its handler is not a function.`);
-  if (record("on", str`"event":"${name}"`)) push(task.handlers, handler);
 }
 
-function loadScript({ script, source }) {
+function loadScript(request) {
+  const { script, source, firstLine, usesRules, ownNames } = request;
   task.handlers = handlersByScript[script] = newList();
-  // A function of its own keeps the script's names apart. It opens on the first line, so that lines keep their numbers.
-  perform(() => void apply(evaluate(str`(function () {${source}\n})`), realm, []));
+  task.readsDefinitions = own(request, "readsDefinitions");
+  perform(() => void apply(apply(compileScript(source, firstLine), scopeFor(usesRules, ownNames), []), realm, []));
 }
 
-function watched(fields, owner) {
-  const names = join(keys(fields), ", ");
-  return new Proxy(fields, {
+// Calls `onMissing` with each name that is read and that the object lacks.
+function watched(object, onMissing) {
+  return new Proxy(object, {
     __proto__: null,
     get(target, key, receiver) {
-      if (typeof key === "string" && !(key in target) && !PROBED[key]) {
-        notice(str`${owner} has no field "${slice(key, 0, 80)}". Its fields are ${names}.`);
-      }
+      if (typeof key === "string" && !(key in target) && !PROBED[key]) onMissing(slice(key, 0, 80));
       return getProperty(target, key, receiver);
     },
   });
 }
 
-function callHandler({ script, handler, event, fields, seed }) {
-  if (seed != null) randomState = seed | 0;
-  const listName = EVENTS[event];
-  if (listName) {
-    const items = fields[listName];
-    for (let index = 0; index < items.length; index++)
-      items[index] = watched(items[index], str`An item of ${listName}`);
-  }
-  perform(() => apply(handlersByScript[script][handler], undefined, [watched(fields, event)]));
+function watchedFields(fields, owner) {
+  const names = join(keys(fields), ", ");
+  if (isObject(own(fields, "player"))) fields.player = watchedFields(fields.player, "A player");
+  return watched(fields, (key) => notice(str`${owner} has no field "${key}". Its fields are ${names}.`, "unknown_field"));
 }
 
-provide("on", on);
+// An argument may just have been left out. The server knows the tools, and decides.
+function watchedArguments(given) {
+  const reported = create(null);
+  task.remaining.argument = MAX_MISSING_ARGUMENTS;
+  return watched(given, (key) => {
+    if (reported[key] || !(task.remaining.argument > 0)) return;
+    reported[key] = true;
+    record("argument", str`"name":${quote(key)},"stack":${here()}`);
+  });
+}
+
+function keepResult(result) {
+  try {
+    const text = typeof result === "string" ? result : result === undefined ? "" : encodeExactly(result);
+    task.text = quote(clip(text, limits.resultLength));
+  } catch (thrown) {
+    const reason = Refusal.reasonOf(thrown);
+    throw reason === undefined ? thrown : new TypeError(str`The tool's result is not JSON: ${reason}.`);
+  }
+}
+
+function callHandler(request) {
+  const { script, handler, event, fields } = request;
+  if (own(request, "seed") != null) randomState = request.seed | 0;
+  gameClock = request.clock;
+  if (own(request, "variables")) {
+    store = storeOf(request.variables, store.chat);
+    task.hasOwnStore = true;
+  }
+  const items = LISTS[event] ? fields[LISTS[event]] : [];
+  for (let index = 0; index < items.length; index++) {
+    items[index] = watchedFields(items[index], str`An item of ${LISTS[event]}`);
+  }
+  if (event === "tool_use") fields.arguments = watchedArguments(fields.arguments);
+  const call = () => apply(handlersByScript[script][handler], undefined, [watchedFields(fields, event)]);
+  perform(call, event === "tool" ? keepResult : undefined);
+}

@@ -6,16 +6,21 @@ function start(request) {
   randomState = request.seed | 0;
   clock.origin = request.now;
   clock.readings = clock.runningSince = 0;
-  store = { values: request.values, tree: request.tree, chat: {} };
-  described = { paths: request.described, index: null };
-  assume(request);
+  locale = request.locale;
+  gameClock = request.clock;
+  store = storeOf(request.variables, {});
+  applyWrites(request);
 }
 
-// Takes in writes that were made in another interpreter.
-function assume({ writes }) {
+// Takes in writes that were made elsewhere. One that a tool made may not fit the snapshot, and is then left out.
+function applyWrites({ writes }) {
   for (let index = 0; index < writes.length; index++) {
-    const { op, path, value } = writes[index];
-    store = written(op, path, value);
+    const { op, path, value, of } = writes[index];
+    try {
+      store = written(op, path, value, of);
+    } catch (thrown) {
+      if (Refusal.reasonOf(thrown) === undefined) throw thrown;
+    }
   }
   task.status = "done";
 }
@@ -23,7 +28,7 @@ function assume({ writes }) {
 const OPERATIONS = {
   __proto__: null,
   start,
-  assume,
+  apply: applyWrites,
   load: loadScript,
   call: callHandler,
   context: setTemplateContext,
@@ -47,7 +52,9 @@ const exported = {
   },
   isOutOfMemory,
   keepYamlSource: (source) => void (yamlSource = source),
-  adoptLodash() {
+  adoptGlobals() {
+    ({ askServer } = realm);
+    delete realm.askServer;
     provide("_", (lodash = globalThis._));
   },
 };

@@ -4,7 +4,7 @@
 // reason it uses no for-of, array spread or method of a prototype, and keeps its lists and tables without one.
 
 const realm = globalThis;
-const { Error, Promise, Proxy, String, Number } = realm;
+const { Error, TypeError, Promise, Proxy, String, Number } = realm;
 const { isError } = Error;
 const { create, defineProperty, freeze, getPrototypeOf, hasOwn, keys, setPrototypeOf } = Object;
 const { apply, construct, defineProperty: tryToDefine, get: getProperty, getOwnPropertyDescriptor } = Reflect;
@@ -21,6 +21,10 @@ const exec = uncurry(RegExp.prototype.exec);
 const join = uncurry(Array.prototype.join);
 const toSpliced = uncurry(Array.prototype.toSpliced);
 const slice = uncurry(String.prototype.slice);
+const repeat = uncurry(String.prototype.repeat);
+const normalize = uncurry(String.prototype.normalize);
+const toLowerCase = uncurry(String.prototype.toLowerCase);
+const includes = uncurry(Array.prototype.includes);
 const trim = uncurry(String.prototype.trim);
 const toWellFormed = uncurry(String.prototype.toWellFormed);
 const stackOf = uncurry(getOwnPropertyDescriptor(Error.prototype, "stack").get);

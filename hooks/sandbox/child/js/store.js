@@ -1,8 +1,30 @@
 // The turn's variables. Nothing in the store is changed in place: a write makes a new one that shares all it can, so
 // a rollback only puts the old one back.
 
-let store = { values: {}, tree: {}, chat: {} };
-let described = { paths: [], index: null };
+let store = null;
+
+// `sheets` holds each character's `values` and `tree` by id, and `defaults` what is declared for every character.
+const storeOf = (variables, chat) => ({ ...variables, chat, described: { paths: variables.described, index: null } });
+
+const fold = (name) => toLowerCase(trim(normalize(name, "NFKC")));
+
+// A player's id, or the id or name as it was given.
+function referenceTo(given) {
+  const reference = isObject(given) ? own(given, "id") : given;
+  return typeof reference === "string" || typeof reference === "number" ? slice(str`${reference}`, 0, 500) : null;
+}
+
+// The same rule as in hooks/state.py.
+function characterId(given) {
+  const reference = referenceTo(given);
+  if (reference === null) throw new Refusal("`of` must be a player, an id or a name");
+  if (hasOwn(store.sheets, reference)) return reference;
+  const { characters } = store;
+  for (let index = 0; index < characters.length; index++) {
+    if (fold(characters[index].name) === fold(reference)) return characters[index].id;
+  }
+  throw new Refusal(str`there is no character "${slice(reference, 0, 80)}"`);
+}
 
 // The same rules as in hooks/paths.py.
 const SEGMENT = /\[\s*"([^"]*)"\s*\]|\[\s*'([^']*)'\s*\]|\[([^\]]*)\]|"([^"]*)"(?=[.[]|$)|([^.[]+)/g;
@@ -42,6 +64,7 @@ function lookUp(root, path) {
 
 function isDescribed(path, value) {
   if (!isArray(value) || value.length !== 2 || typeof value[1] !== "string") return false;
+  const { described } = store;
   if (!described.index) {
     described.index = create(null);
     for (let at = 0; at < described.paths.length; at++) described.index[join(described.paths[at], "\0")] = true;
@@ -65,7 +88,18 @@ function placeOfPath(path) {
   return place;
 }
 
-function read(path) {
+const sheetVariables = (of) => ({ ...store.sheets[of].tree, ...store.defaults, ...store.sheets[of].values });
+
+function readSheet(path, of) {
+  const id = join(path, ".");
+  const { values, tree } = store.sheets[of];
+  if (hasOwn(store.defaults, id)) return hasOwn(values, id) ? values[id] : store.defaults[id];
+  return lookUp(tree, path);
+}
+
+// `of` is a character's id, or null for the room.
+function read(path, of = null) {
+  if (of !== null) return readSheet(path, of);
   const id = join(path, ".");
   if (hasOwn(store.values, id)) return store.values[id];
   const place = placeOfPath(path);
@@ -98,17 +132,31 @@ function sum(current, delta) {
   return start + delta;
 }
 
-// The store as it would be after the write.
-function written(op, path, operand) {
-  const value = op === "add" ? sum(read(path), operand) : op === "set" ? operand : undefined;
-  const id = join(path, ".");
-  if (hasOwn(store.values, id)) {
-    if (op === "delete") throw new Refusal("a module variable cannot be deleted");
-    return { ...store, values: { ...store.values, [id]: value } };
-  }
+function withValue(values, id, value) {
+  if (value === undefined) throw new Refusal("a module variable cannot be deleted");
+  return { ...values, [id]: value };
+}
+
+function withPath(tree, path, value) {
   if (!path.length && (!isObject(value) || isArray(value))) throw new Refusal("the whole tree must be an object");
+  return replaced(tree, path, value);
+}
+
+// The store as it would be after the write.
+function written(op, path, operand, of = null) {
+  if (of !== null && !hasOwn(store.sheets, of)) throw new Refusal("there is no such character");
+  const value = op === "add" ? sum(read(path, of), operand) : op === "set" ? operand : undefined;
+  const id = join(path, ".");
+  if (of !== null) {
+    const { values, tree } = store.sheets[of];
+    const sheet = hasOwn(store.defaults, id)
+      ? { values: withValue(values, id, value), tree }
+      : { values, tree: withPath(tree, path, value) };
+    return { ...store, sheets: { ...store.sheets, [of]: sheet } };
+  }
+  if (hasOwn(store.values, id)) return { ...store, values: withValue(store.values, id, value) };
   const place = placeOfPath(path);
   const old = lookUp(store.tree, place);
   const kept = op !== "delete" && isDescribed(place, old) ? [value, old[1]] : value;
-  return { ...store, tree: replaced(store.tree, place, kept) };
+  return { ...store, tree: withPath(store.tree, place, kept) };
 }

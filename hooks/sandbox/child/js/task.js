@@ -7,7 +7,10 @@ function beginTask(request) {
     __proto__: null,
     op: request.op,
     // How many more calls of each kind the server would accept. The rest are only counted.
-    room: setPrototypeOf(own(request, "room") ?? {}, null),
+    remaining: setPrototypeOf(own(request, "remaining") ?? {}, null),
+    // The id of the character that a per-character variable belongs to when a call names none.
+    player: own(request, "player") ?? null,
+    keysCompared: 0,
     calls: newList(),
     excess: create(null),
     noticed: create(null),
@@ -19,8 +22,8 @@ function beginTask(request) {
 
 const here = () => quote(stackOf(new Error()));
 
-function hasRoom(kind) {
-  if (task.room[kind] > 0) return true;
+function mayCall(kind) {
+  if (task.remaining[kind] > 0) return true;
   task.excess[kind] ??= { count: 0, stack: here() };
   task.excess[kind].count++;
   return false;
@@ -28,16 +31,34 @@ function hasRoom(kind) {
 
 function record(kind, fields) {
   // Asked again, since a getter or `toString` may have made calls of its own.
-  if (!hasRoom(kind)) return false;
-  task.room[kind]--;
+  if (!mayCall(kind)) return false;
+  task.remaining[kind]--;
   push(task.calls, str`{"kind":"${kind}",${fields}}`);
   return true;
 }
 
-function notice(message) {
-  if (task.noticed[message] || !hasRoom("notice")) return;
+function notice(message, code = "bad_call") {
+  if (task.noticed[message] || !mayCall("notice")) return;
   task.noticed[message] = true;
-  record("notice", str`"text":${quote(clip(message, limits.previewLength))},"stack":${here()}`);
+  record("notice", str`"code":"${code}","text":${quote(clip(message, limits.previewLength))},"stack":${here()}`);
+}
+
+// The language and lodash look for these on any object.
+const PROBED = { __proto__: null, then: true, toJSON: true, length: true, __wrapped__: true };
+
+// Says which of the options is unknown, if any is.
+function unknownOption(call, options, known) {
+  const given = isObject(options) ? keys(options) : [];
+  for (let index = 0; index < given.length; index++) {
+    if (!includes(known, given[index])) {
+      return str`${call} has no option "${slice(given[index], 0, 80)}". Its options are ${join(known, ", ")}.`;
+    }
+  }
+}
+
+function checkOptions(call, options, known) {
+  const fault = unknownOption(call, options, known);
+  if (fault) notice(fault, "unknown_option");
 }
 
 // Runs `action`. If the engine refuses it, only that call is lost.
@@ -51,17 +72,20 @@ function unlessRefused(what, action) {
   }
 }
 
-async function perform(action) {
+// With its constructor intact, `await` does not go through a `then` that a script may have replaced.
+function awaitable(value) {
+  if (isObject(value) && getPrototypeOf(value) === Promise.prototype) {
+    tryToDefine(value, "constructor", { __proto__: null, value: Promise });
+  }
+  return value;
+}
+
+async function perform(action, onResult) {
   const mine = task;
   try {
-    const result = action();
-    if (isObject(result)) {
-      // With its constructor intact, `await` does not go through a `then` that a script may have replaced.
-      if (getPrototypeOf(result) === Promise.prototype) {
-        tryToDefine(result, "constructor", { __proto__: null, value: Promise });
-      }
-      await result;
-    }
+    let result = action();
+    if (isObject(result)) result = await awaitable(result);
+    onResult?.(result);
     if (mine.status === "pending") mine.status = "done";
   } catch (thrown) {
     fail(mine, thrown);
@@ -95,7 +119,7 @@ function reportTask() {
     return str`{"status":"asking","questions":[${questions}]}`;
   }
   const { status, calls, rewrite, excess, error = null, text = '""', currentLine } = task;
-  if (status !== "done") store = task.storeBefore;
+  if (status !== "done" || task.hasOwnStore) store = task.storeBefore;
   if (rewrite) push(calls, rewrite);
   for (const kind in excess) {
     push(calls, str`{"kind":"excess","of":"${kind}","count":${excess[kind].count},"stack":${excess[kind].stack}}`);

@@ -53,13 +53,24 @@ function writeChat(path, value) {
 
 const isBlocked = ({ flags }, old) => (flags === "nx" && old !== undefined) || (flags === "xx" && old === undefined);
 
+// SillyTavern has neither characters' variables nor aliases, so these follow the hooks' rules.
+function isRulesVariable(name, options) {
+  if (namesOwner(options)) return true;
+  if (options.scope === "chat" || options.scope === "initial") return false;
+  if (typeof name !== "string") return false;
+  const isDeclared = hasOwn(store.defaults, name) || aliasOf([name], options) !== undefined;
+  return isDeclared && !isChatVariable([name], options.scope);
+}
+
 function getScoped(name, options) {
+  if (isRulesVariable(name, options)) return getvar(name, options);
   const path = name === null || name === undefined ? "" : name;
   const value = unlessRefused(callOf("getvar", name), () => readScoped(parsePath(path), options.scope));
   return value === undefined ? options.defaults : view(value);
 }
 
 function setScoped(name, given, options) {
+  if (isRulesVariable(name, options)) return setvar(name, given, options);
   return unlessRefused(callOf("setvar", name), () => {
     const path = parsePath(name);
     const old = readScoped(path, options.scope);
@@ -73,6 +84,8 @@ function setScoped(name, given, options) {
 }
 
 function addScoped(name, by, sign, options) {
+  if (namesOwner(by)) return (sign > 0 ? incvar : decvar)(name, by);
+  if (isRulesVariable(name, options)) return (sign > 0 ? incvar : decvar)(name, by, options);
   return unlessRefused(callOf(sign > 0 ? "incvar" : "decvar", name), () => {
     const path = parsePath(name);
     const inChat = isChatVariable(path, options.scope);

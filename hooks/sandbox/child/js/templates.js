@@ -65,7 +65,7 @@ function renderTemplate(request, compiled) {
   if (dryRunVariables) store = { ...store, ...dryRunVariables };
   perform(async () => {
     const text = await runTemplate(compiled, scope, (peek) => (mine.currentLine = () => peek("__line")));
-    if (text.length > mine.room.text) throw new RangeError(str`the text is longer than ${mine.room.text} characters`);
+    if (text.length > mine.remaining.text) throw new RangeError(str`the text is longer than ${mine.remaining.text} characters`);
     mine.text = quote(text);
     if (dryRunVariables) store = mine.storeBefore;
   });

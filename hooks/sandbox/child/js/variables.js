@@ -1,5 +1,32 @@
 // The variable bridge, as hooks see it.
 
+// Looking for misspelled names is a courtesy, which must not use up a script's time.
+const MAX_KEYS_COMPARED = 2000;
+
+// `key` is missing from `node`. Warns if the node has it in another letter case.
+function checkCase(node, key) {
+  if (!isObject(node) || isArray(node) || task.keysCompared > MAX_KEYS_COMPARED) return false;
+  const names = keys(node);
+  const lower = toLowerCase(key);
+  for (let index = 0; index < names.length && ++task.keysCompared <= MAX_KEYS_COMPARED; index++) {
+    if (names[index] !== key && toLowerCase(names[index]) === lower) {
+      notice(str`There is no variable “${key}”, but there is “${names[index]}”. Letter case matters.`, "variable_case");
+      return true;
+    }
+  }
+  return false;
+}
+
+function checkCaseOfPath(path, of) {
+  if (read(path, of) !== undefined) return;
+  const id = join(path, ".");
+  if (checkCase(store.defaults, id) || (of === null && checkCase(store.values, id))) return;
+  let node = of === null ? store.tree : store.sheets[of].tree;
+  let index = 0;
+  while (own(node, path[index]) !== undefined) node = node[path[index++]];
+  checkCase(node, path[index]);
+}
+
 // A copy that a script may change as it likes. Each level is copied only when it is first read.
 function view(node) {
   if (!isObject(node)) return node;
@@ -10,6 +37,7 @@ function view(node) {
   return new Proxy(isArray(node) ? toSpliced(node) : { ...node }, {
     __proto__: null,
     get(copy, key, receiver) {
+      if (typeof key === "string" && !(key in copy) && !PROBED[key]) checkCase(node, key);
       reveal(copy, key);
       return getProperty(copy, key, receiver);
     },
@@ -34,14 +62,15 @@ function currentView(pick) {
 
 const callOf = (name, path) => (typeof path === "string" ? str`${name}(${quote(slice(path, 0, 80))})` : name);
 
-function write(op, path, value) {
-  if (!hasRoom("write")) return undefined;
+function write(op, path, value, of = null) {
+  if (!mayCall("write")) return undefined;
   const json = encodeExactly(value);
-  const next = written(op, path, parse(json));
+  const next = written(op, path, parse(json), of);
   const segments = newList();
   for (let index = 0; index < path.length; index++) push(segments, quote(path[index]));
-  if (record("write", str`"op":"${op}","path":[${join(segments, ",")}],"value":${json}`)) store = next;
-  return view(read(path));
+  const place = str`"path":[${join(segments, ",")}],"of":${of === null ? null : quote(of)}`;
+  if (record("write", str`"op":"${op}",${place},"value":${json}`)) store = next;
+  return view(read(path, of));
 }
 
 function amount(given) {
@@ -50,28 +79,66 @@ function amount(given) {
   return number;
 }
 
+const namesOwner = (options) => isObject(options) && hasOwn(options, "of");
+
+// The id of the variable for which the path is an alias. What really has that name comes first.
+function aliasOf(path, options) {
+  const id = join(path, ".");
+  const inRoom = !namesOwner(options);
+  if (hasOwn(store.defaults, id) || (inRoom && (hasOwn(store.values, id) || hasOwn(store.tree, path[0])))) return;
+  const meant = own(store.aliases, fold(id));
+  return inRoom || hasOwn(store.defaults, meant) ? meant : undefined;
+}
+
+// Which variable a call means, and whose it is.
+function locate(name, options) {
+  const given = withoutRoot(parsePath(name));
+  const meant = aliasOf(given, options);
+  const path = meant === undefined ? given : [meant];
+  let of = namesOwner(options) ? characterId(options.of) : null;
+  if (of === null && hasOwn(store.defaults, join(path, "."))) {
+    if (task.player === null) throw new Refusal("each character has this variable, so the call needs {of}");
+    of = characterId(task.player);
+  }
+  checkCaseOfPath(path, of);
+  return { path, of };
+}
+
 function getvar(name, options) {
-  const value = unlessRefused(callOf("getvar", name), () =>
-    name === null || name === undefined ? allVariables() : read(withoutRoot(parsePath(name))),
-  );
+  const value = unlessRefused(callOf("getvar", name), () => {
+    if (name === null || name === undefined) {
+      return namesOwner(options) ? sheetVariables(characterId(options.of)) : allVariables();
+    }
+    const { path, of } = locate(name, options);
+    return read(path, of);
+  });
   return value === undefined ? own(options, "defaults") : view(value);
 }
 
-function setvar(name, value) {
+function setvar(name, value, options) {
   return unlessRefused(callOf("setvar", name), () => {
     if (value === undefined) throw new Refusal("undefined cannot be stored");
-    return write("set", withoutRoot(parsePath(name)), value);
+    const { path, of } = locate(name, options);
+    return write("set", path, value, of);
   });
 }
 
 function adder(call, sign) {
-  return (name, by = 1) =>
-    unlessRefused(callOf(call, name), () => write("add", withoutRoot(parsePath(name)), sign * amount(by)));
+  const add = (name, by = 1, options) =>
+    unlessRefused(callOf(call, name), () => {
+      if (namesOwner(by) && options === undefined) return add(name, 1, { of: by.of });
+      const { path, of } = locate(name, options);
+      return write("add", path, sign * amount(by), of);
+    });
+  return add;
 }
+
+const incvar = adder("incvar", 1);
+const decvar = adder("decvar", -1);
 
 provide("getvar", getvar);
 provide("setvar", setvar);
-provide("incvar", adder("incvar", 1));
-provide("decvar", adder("decvar", -1));
+provide("incvar", incvar);
+provide("decvar", decvar);
 defineProperty(globalThis, "variables", { get: currentView(allVariables) });
 defineProperty(globalThis, "stat_data", { get: currentView(() => store.tree) });

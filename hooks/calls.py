@@ -1,0 +1,154 @@
+"""Turns each call that a script made into an effect. A call that yields none raises Refusal."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from pydantic import JsonValue, ValidationError
+
+from hooks import limits
+from hooks.effects import ClockAdvance, Narration, ScriptRoll
+from hooks.errors import Refusal
+from hooks.events import Outcome, Player, Render
+from hooks.host import Throw
+from hooks.paths import check_path
+from hooks.sandbox.protocol import ClockCall, RollCall, TextCall, UICall, WriteCall
+from hooks.scripts import Script
+from hooks.state import Variables
+from hooks.ui import BLOCK, Audience, Block, Emission, Image, Label, Number, Placement, Schema
+from hooks.values import clean_text, clean_value
+from hooks.writes import Write
+
+KEEPERS = "keepers"
+
+
+class Verdict(Schema, extra="forbid"):
+    """What a roll's judge may return."""
+
+    outcome: Outcome | None = None
+    label: Label | None = None
+    target: Number | None = None
+
+
+@dataclass(slots=True)
+class CallReader:
+    """Reads the calls of one handler or template."""
+
+    script: Script
+    event: str
+    variables: Variables
+    player: Player | None = None
+    # What the host answered while the handler ran, by number.
+    throws: dict[int, Throw] = field(default_factory=dict)
+    advances: dict[int, ClockAdvance] = field(default_factory=dict)
+    # What was cut or left out of the latest call.
+    notes: list[str] = field(default_factory=list)
+
+    def cut(self, text: str, limit: int) -> str:
+        if len(text) > limit:
+            self.notes.append(f"the text was cut to {limit:,} characters")
+        return text[:limit]
+
+    def text(self, call: TextCall) -> str:
+        return self.cut(call.text, limits.TEXT_LENGTHS[call.kind])
+
+    def narration(self, call: TextCall) -> Narration:
+        return Narration(self.text(call), self.audience(call.to), self.script.name)
+
+    def write(self, call: WriteCall) -> Write:
+        try:
+            path, value = check_path(call.path), clean_value(call.value)
+            if call.of is not None and all(each.id != call.of for each in self.variables.characters):
+                raise Refusal("There is no such character.")
+        except Refusal as refusal:
+            raise Refusal(f"the write was skipped. {str(refusal).rstrip('.')}") from None
+        return Write(call.op, path, value, script=self.script.name, event=self.event, of=call.of)
+
+    def advance(self, call: ClockCall) -> ClockAdvance:
+        if call.number not in self.advances:
+            raise Refusal("the server made no such advance")
+        return self.advances.pop(call.number)
+
+    def roll(self, call: RollCall) -> ScriptRoll:
+        if call.number not in self.throws:
+            raise Refusal("the server made no such throw")
+        throw = self.throws.pop(call.number)
+        actor = self.player.name if self.player else ""
+        if call.actor is not None:
+            character = self.variables.find_character(call.actor)
+            actor = character.name if character else self.cut(call.actor, limits.MAX_LABEL_LENGTH)
+        label, to = self.cut(call.label, limits.MAX_LABEL_LENGTH), self.audience(call.to)
+        verdict = self.verdict(call.verdict)
+        roll = ScriptRoll(throw, label, actor, to=to, script=self.script.name, event=self.event)
+        target = throw.target if verdict.target is None else verdict.target
+        return replace(roll, outcome=verdict.outcome or throw.outcome, outcome_label=verdict.label or "", target=target)
+
+    def verdict(self, given: JsonValue) -> Verdict:
+        try:
+            return Verdict.model_validate({} if given is None else given, context=self.notes)
+        except ValidationError as error:
+            self.notes.append(
+                f"the judge's answer was ignored. It may have outcome, label and target ({first_fault(error)})"
+            )
+            return Verdict()
+
+    def audience(self, given: list[str | None] | None) -> Audience:
+        if given is None:
+            return None
+        found = {name: self.variables.find_character(name or "") for name in given if name != KEEPERS}
+        ids = tuple(dict.fromkeys(character.id for character in found.values() if character))
+        unknown = ", ".join(f"“{name}”" for name, character in found.items() if name and not character)[:300]
+        if not ids and KEEPERS not in given:
+            raise Refusal(f"it was dropped, since `to` names nobody ({unknown or 'to reach everyone, leave `to` out'})")
+        if None in found.values():
+            self.notes.append(f"a part of `to` names nobody {unknown}".rstrip())
+        return ids
+
+    def emission(self, call: UICall) -> Emission:
+        if len(call.blocks) > limits.MAX_BLOCKS:
+            self.notes.append(f"only the first {limits.MAX_BLOCKS} blocks were kept")
+        given = enumerate(call.blocks[: limits.MAX_BLOCKS], 1)
+        blocks = [block for number, data in given if (block := self.block(number, data))]
+        placement = self.placement(call.options)
+        emission = Emission(blocks=blocks, script=self.script.name, to=self.audience(call.to), **placement)
+        clears_a_region = not call.blocks and emission.panel == "sidebar" and emission.id is not None
+        if not blocks and not clears_a_region:
+            raise Refusal("no block was left to show")
+        if self.event == Render.name and emission.panel != "sidebar":
+            raise Refusal('it was dropped, since render may only emit with {panel: "sidebar"}')
+        return emission
+
+    def block(self, number: int, data: JsonValue) -> Block | None:
+        cuts: list[str] = []
+        try:
+            block = BLOCK.validate_python(data, context=cuts)
+        except ValidationError as error:
+            self.notes.append(f"block {number} was dropped ({first_fault(error)})")
+            return None
+        if isinstance(block, Image) and block.asset not in self.script.assets:
+            names = ", ".join(sorted(self.script.assets))[:300] or "none"
+            self.notes.append(f"block {number} was dropped (no picture “{block.asset}”; the script has {names})")
+            return None
+        self.notes.extend(f"in block {number}, {cut}" for cut in dict.fromkeys(cuts))
+        return block
+
+    def placement(self, options: JsonValue) -> dict[str, Any]:
+        """The options that fit. The others give way to their defaults."""
+        if not isinstance(options, dict):
+            if options is not None:
+                self.notes.append("the options were ignored, since they are not an object")
+            return {}
+        placement = {}
+        for name in Placement.model_fields:
+            if (value := options.get(name)) is not None:
+                try:
+                    placement[name] = getattr(Placement.model_validate({name: value}, context=self.notes), name)
+                except ValidationError as error:
+                    self.notes.append(f"an option was ignored ({first_fault(error)})")
+        return placement
+
+
+def first_fault(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    # A union names each of its types in the location, and those mean nothing to an author.
+    place = ".".join(str(part) for part in fault["loc"] if not str(part).startswith(("constrained", "bool")))
+    return clean_text(f"{place}: {fault['msg'].removeprefix('Value error, ')}".removeprefix(": ")[:300])

@@ -1,0 +1,193 @@
+"""Decides which of a script's calls count, within the event's rules and the turn's caps, and traces each."""
+
+from collections.abc import Callable, Sequence
+
+from pydantic import JsonValue
+from pydantic_core import to_json
+
+from hooks import limits
+from hooks.calls import CallReader
+from hooks.effects import LOAD, TEMPLATE, Effect, Effects
+from hooks.errors import Refusal
+from hooks.events import EVENTS, CommandCall, Render, ToolCall
+from hooks.paths import format_path
+from hooks.sandbox.protocol import Call, EffectCall, Excess, Located, Notice, TextCall
+from hooks.trace import EffectStatus, ScriptTrace
+from hooks.ui import Audience
+from hooks.values import cleaned
+
+PER_TURN = {
+    "inject": limits.INJECTIONS.items,
+    "narrate": limits.NARRATIONS.items,
+    "log": limits.LOGS.items,
+    "emitUI": limits.MAX_EMISSIONS,
+    "write": limits.MAX_WRITES,
+    "roll": limits.MAX_ROLLS,
+    "advanceClock": limits.MAX_ADVANCES,
+    "notice": 100,
+}
+ONLY_IN = {"inject": "turn_start", "denyTool": "tool_use", "rewriteReply": "reply_ready"}
+ANYWHERE = ("log", "notice")
+IN_HANDLERS = (*ANYWHERE, "write", "narrate", "emitUI", "roll", "advanceClock")
+# The kinds of call that work in each event. A notice is the worker's own remark about a call or a field.
+KINDS = {
+    LOAD: ANYWHERE,
+    TEMPLATE: (*ANYWHERE, "write"),
+    Render.name: (*ANYWHERE, "emitUI"),
+    **{
+        event: (*IN_HANDLERS, *(kind for kind in ONLY_IN if ONLY_IN[kind] == event))
+        for event in (*EVENTS, CommandCall.name, ToolCall.name)
+    },
+}
+WRONG_PLACE = {
+    LOAD: "effects belong in a handler, not at the script's top level",
+    TEMPLATE: "it works only in hooks",
+    Render.name: "render may only read, and emit sidebar regions",
+}
+DEFAULT_DENIAL = "The rules of this game do not allow this call."
+DEFAULT_RESULT = "Done."
+PREVIEW_LENGTH = 4_000
+
+
+class EffectCollector:
+    """Gathers one dispatch's effects, within what earlier dispatches have left of the turn's caps."""
+
+    def __init__(self, event: str, remaining_in_turn: dict[str, int]) -> None:
+        self.event = event
+        # How many more calls of each kind can be accepted.
+        self.remaining_calls = {kind: remaining_in_turn.get(kind, 1) for kind in KINDS[event]}
+        self.effects = Effects()
+
+    def spend(self, remaining_in_turn: dict[str, int]) -> None:
+        remaining_in_turn.update({kind: count for kind, count in self.remaining_calls.items() if kind in PER_TURN})
+
+    def settle(
+        self,
+        calls: Sequence[Call],
+        reader: CallReader,
+        trace: ScriptTrace,
+        *,
+        failed: bool,
+        line_of: Callable[[Located], int | None] = lambda located: None,
+    ) -> None:
+        """Code that failed loses its effects. What it logged stays, since that helps to find the fault."""
+        for call in calls:
+            if isinstance(call, Excess):
+                self.drop(call.of, call.count, trace, line_of(call))
+            elif not isinstance(call, Notice | EffectCall):
+                continue
+            elif self.remaining_calls.get(call.kind, 0) <= 0:
+                self.drop(call.kind, 1, trace, line_of(call))
+            elif isinstance(call, Notice):
+                self.remaining_calls["notice"] -= 1
+                trace.warn(call.text, line_of(call), code=call.code)
+            elif failed and call.kind != "log":
+                note = "rolled back, because its code failed"
+                trace.effect(name_of(call), "rolled_back", requested_by(call), note=note)
+            else:
+                self.accept(call, reader, trace, line_of)
+
+    def drop(self, kind: str, count: int, trace: ScriptTrace, line: int | None) -> None:
+        if kind == "notice":
+            trace.warn("Further warnings about single calls and fields were left out.", code="trace_full")
+            return
+        name = {"write": "A variable write", "define": "A declaration"}.get(kind, f"{kind}()")
+        why = self.why_not(kind)
+        trace.warn(f"{name} was dropped{f' {count} times' if count > 1 else ''}: {why}.", line, code="effect_dropped")
+        trace.effect(kind, "dropped", None, note=f"dropped: {why}")
+
+    def why_not(self, kind: str) -> str:
+        if kind in self.remaining_calls:
+            unit = "a seat" if self.event == Render.name and kind == "emitUI" else "a turn"
+            return f"{unit} allows {PER_TURN[kind]}" if kind in PER_TURN else "the first refusal stands"
+        if kind not in PER_TURN and kind not in ONLY_IN:
+            return "there were too many"
+        return WRONG_PLACE.get(self.event) or f"it works only in {ONLY_IN.get(kind)}"
+
+    def accept(
+        self, call: EffectCall, reader: CallReader, trace: ScriptTrace, line_of: Callable[[Located], int | None]
+    ) -> None:
+        notes = reader.notes = []
+        status: EffectStatus
+        try:
+            applied = self.take(call, reader)
+            status = "cut" if notes else "applied"
+        except Refusal as refusal:
+            notes.append(str(refusal))
+            applied, status = None, "dropped"
+        if call.kind != "rewriteReply":
+            self.remaining_calls[call.kind] -= 1
+        for note in notes:
+            trace.warn(f"{name_of(call)}(): {note}.", line_of(call), code=f"effect_{status}")
+        if call.kind == "log":
+            trace.log(str(applied))
+        else:
+            trace.effect(name_of(call), status, requested_by(call), applied, "; ".join(notes))
+
+    def take(self, call: EffectCall, reader: CallReader) -> object:
+        """Keeps the call's effect, and gives it as the trace shows it."""
+        if call.kind == "write":
+            return self.keep(reader.write(call), requested_by(call))
+        if call.kind == "emitUI":
+            emission = reader.emission(call)
+            return self.keep(emission, emission.frame() | audience_field(emission.to))
+        if call.kind == "advanceClock":
+            advance = reader.advance(call)
+            return self.keep(advance, {"delta": advance.delta, "minutes": advance.minutes})
+        if call.kind == "roll":
+            roll = reader.roll(call)
+            shown = roll.throw.model_dump(include={"expression", "total", "faces"})
+            shown |= {name: getattr(roll, name) for name in ("label", "actor", "outcome", "outcome_label", "target")}
+            return self.keep(roll, shown | audience_field(roll.to))
+        if call.kind == "narrate":
+            line = reader.narration(call)
+            return self.keep(line, line.text if line.to is None else {"text": line.text} | audience_field(line.to))
+        return self.take_text(call, reader.text(call))
+
+    def keep(self, effect: Effect, shown: object) -> object:
+        self.effects.ordered.append(effect)
+        return shown
+
+    def take_text(self, call: TextCall, text: str) -> str:
+        match call.kind:
+            case "inject":
+                self.effects.injections.append(text)
+            case "rewriteReply":
+                self.effects.reply = text
+            case "denyTool":
+                text = self.effects.denial = text or DEFAULT_DENIAL
+        return text
+
+    def take_result(self, text: str, trace: ScriptTrace) -> None:
+        result = self.effects.result = text[: limits.MAX_RESULT_LENGTH] or DEFAULT_RESULT
+        if len(text) > len(result):
+            trace.warn(f"The tool's result was cut to {len(result):,} characters.", code="effect_cut")
+
+
+def audience_field(to: Audience) -> dict[str, object]:
+    return {} if to is None else {"to": list(to)}
+
+
+def name_of(call: EffectCall) -> str:
+    if call.kind == "write":
+        return "incvar" if call.op == "add" else "setvar"
+    return call.kind
+
+
+def requested_by(call: EffectCall) -> JsonValue:
+    if call.kind == "write":
+        write = {"op": call.op, "path": format_path(call.path), "value": call.value}
+        return preview(write if call.of is None else write | {"of": call.of})
+    if isinstance(call, TextCall) and call.to is None:
+        return call.text if len(call.text) <= PREVIEW_LENGTH else call.text[:PREVIEW_LENGTH] + "…"
+    return preview(
+        {name: value for name, value in call if name not in {"kind", "stack", "number"} and value is not None}
+    )
+
+
+def preview(value: JsonValue) -> JsonValue:
+    """The value, or the start of its JSON where all of it would swell the trace."""
+    text = to_json(value).decode()
+    if len(text) > PREVIEW_LENGTH:
+        return text[:PREVIEW_LENGTH] + "…"
+    return cleaned(value) if "\\u0000" in text else value

@@ -1,0 +1,88 @@
+"""A made-up table and turn, on which a script can be tried outside any room."""
+
+from dataclasses import replace
+
+from pydantic import JsonValue
+
+from hooks import events
+from hooks.declarations import Declarations
+from hooks.host import Clock, Host, Throw
+from hooks.state import Character, Variables
+
+PLAYER = events.Player(id="1", name="Ada")
+PARTY = (Character("1", "Ada", online=True), Character("2", "Bo"))
+SAMPLE_HOST = Host(
+    throw_dice=lambda dice: Throw(expression=dice, total=1, faces=[1]),
+    read_span=lambda delta: 60,
+    advance_face=lambda face, minutes: "D1 10:00",
+    clock=lambda: Clock("D1 09:00", 540),
+)
+SAMPLE_ROLLS = [
+    events.Roll(tool="roll_dice", result="Ada rolled 2d6: 7.", total=7, expression="2d6", actor="Ada", outcome=None),
+    *(
+        events.Roll(
+            tool="skill_check", result=f"Ada: {word}", total=total, expression="1d100", actor="Ada", outcome=outcome
+        )
+        for word, total, outcome in (
+            ("Critical success", 1, "critical"),
+            ("Success", 30, "success"),
+            ("Failure", 70, "failure"),
+            ("Fumble", 100, "fumble"),
+        )
+    ),
+]
+SAMPLE_EVENTS: list[events.Event] = [
+    events.TurnStart(user_message="I open the door.", actor="Ada", player=PLAYER),
+    events.ToolUse(tool="roll_dice", arguments={"expression": "2d6", "actor": "Ada"}),
+    events.ToolUse(tool="skill_check", arguments={"skill_name": "Listen", "actor": "Ada", "target": 50}),
+    events.ToolUse(tool="game_clock", arguments={"action": "advance", "value": "+2 hours"}),
+    events.ToolUse(tool="define_variable", arguments={"var_id": "fear", "kind": "number"}),
+    events.ToolUse(tool="set_variable", arguments={"var_id": "fear", "value": 2}),
+    events.ToolUse(tool="adjust_variable", arguments={"var_id": "fear", "delta": 2}),
+    events.ToolUse(tool="get_stat", arguments={"path": "lamp.oil"}),
+    events.ToolUse(tool="adjust_stat", arguments={"path": "lamp.oil", "delta": -1}),
+    events.ToolUse(tool="set_stat", arguments={"path": "lamp.oil", "value": 2}),
+    events.DiceRolled(rolls=SAMPLE_ROLLS),
+    events.ClockAdvanced(from_="D1 09:00", to="D1 11:00", delta="+2 hours", minutes=120),
+    events.ReplyReady(reply="The door opens."),
+    events.VariablesChanged(writes=[events.WriteNotice(path="fear", op="set")]),
+]
+
+
+def sample_events(host: Host, player: events.Player) -> list[events.Event]:
+    """With a call of each of the host's tools."""
+    sampled = {event.tool for event in SAMPLE_EVENTS if isinstance(event, events.ToolUse)}
+    more = [
+        events.ToolUse(tool=name, arguments=dict.fromkeys(arguments, "1"))
+        for name, arguments in host.tools.items()
+        if name not in sampled
+    ]
+    return [
+        event.model_copy(update={"player": player}) if isinstance(event, events.ToolUse | events.TurnStart) else event
+        for event in (*SAMPLE_EVENTS, *more)
+    ]
+
+
+def sample_variables(given: Variables, declared: Declarations) -> Variables:
+    """The given variables, with a party and the script's own declarations where they lack them."""
+    values, defaults, aliases = dict(given.values), dict(given.character_defaults), dict(given.aliases)
+    for options in (variable.options for variable in declared.variables):
+        name = str(options["id"])
+        if name not in values and name not in defaults:
+            (defaults if options.get("per") == "character" else values)[name] = first_value(options)
+        if isinstance(others := options.get("aliases"), list):
+            aliases = dict.fromkeys(map(str, others), name) | aliases
+    characters = given.characters or PARTY
+    return replace(given, values=values, character_defaults=defaults, aliases=aliases, characters=characters)
+
+
+def first_value(options: dict[str, JsonValue]) -> JsonValue:
+    match options:
+        case {"default": default} if default is not None:
+            return default
+        case {"kind": "enum", "options": [first, *_]}:
+            return first
+        case {"kind": "number", "minimum": int(minimum) | float(minimum)} if minimum > 0:
+            return minimum
+    blanks: dict[str, JsonValue] = {"text": "", "bool": False}
+    return blanks.get(str(options.get("kind")), 0)

@@ -1,0 +1,78 @@
+// What a script gets from the room: dice, the game clock, the party and the language.
+
+// Sends a request to the server and waits for its answer. engine.py provides it.
+let askServer;
+let locale = "en";
+let gameClock = null;
+
+const shortText = (text) => quote(clip(String(text), limits.previewLength / 2));
+
+// Gives {number, result} or {refusal}. A refused request uses up a call too, so that a loop of them ends.
+function askHost(kind, quotedText) {
+  const answer = setPrototypeOf(parse(askServer(slice(str`{"kind":"${kind}","text":${quotedText}}`, 0))), null);
+  if (answer.refusal !== undefined) task.remaining[kind]--;
+  return answer;
+}
+
+function actorField(options) {
+  const actor = own(options, "actor") ?? null;
+  return str`"actor":${actor === null ? null : shortText(referenceTo(actor) ?? own(actor, "name") ?? actor)}`;
+}
+
+// A `then` that a script has put on every object must not make a promise of it.
+function rollResult({ total, faces, expression }) {
+  return defineProperty({ total, faces: toSpliced(faces), expression }, "then", { __proto__: null, value: undefined });
+}
+
+async function throwAndJudge(given, options) {
+  checkOptions("roll", options, ["label", "actor", "to", "judge"]);
+  const judge = own(options, "judge") ?? null;
+  if (judge !== null && typeof judge !== "function") throw new TypeError("A roll's judge must be a function.");
+  const dice = shortText(given);
+  const shown = str`"label":${shortText(own(options, "label") ?? "")},${actorField(options)},${audienceField(options)}`;
+  if (!mayCall("roll")) throw new Error("No dice can be rolled here, or no more in this turn.");
+  const { number, result, refusal } = askHost("roll", dice);
+  if (refusal !== undefined) throw new Error(refusal);
+
+  // The roll takes its place among the effects now, so it is shown even if the script catches its judge's error.
+  const { calls } = task;
+  const place = calls.length;
+  const fields = str`"number":${number},"dice":${dice},${shown},"stack":${here()}`;
+  record("roll", fields);
+  if (judge) {
+    let verdict = judge(rollResult(result));
+    if (isObject(verdict) && getPrototypeOf(verdict) === Promise.prototype) verdict = await awaitable(verdict);
+    const json = unlessRefused("A judge's answer", () => encodePreview(verdict)) ?? "null";
+    calls[place] = str`{"kind":"roll",${fields},"verdict":${json}}`;
+  }
+  return rollResult(result);
+}
+
+const roll = (dice, options) => awaitable(throwAndJudge(dice, options));
+
+const getClock = () => ({ ...gameClock });
+
+function advanceClock(given) {
+  const delta = shortText(given);
+  if (!mayCall("advanceClock")) return undefined;
+  const { number, result, refusal } = askHost("advanceClock", delta);
+  if (refusal !== undefined) return notice(str`advanceClock was skipped. ${refusal}`);
+  record("advanceClock", str`"number":${number},"delta":${delta}`);
+  gameClock = result;
+  return getClock();
+}
+
+let shownParty = { characters: null };
+
+function currentParty() {
+  const { characters } = store;
+  if (shownParty.characters !== characters) {
+    const members = newList();
+    for (let index = 0; index < characters.length; index++) {
+      const { id, name, online, inParty } = characters[index];
+      if (inParty) push(members, freeze({ id, name, online }));
+    }
+    shownParty = { characters, members: freeze(setPrototypeOf(members, ArrayPrototype)) };
+  }
+  return shownParty.members;
+}

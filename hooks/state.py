@@ -1,0 +1,60 @@
+"""The variables and characters that scripts can see."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pydantic import JsonValue
+
+from hooks.writes import Path
+
+
+@dataclass(frozen=True, slots=True)
+class Character:
+    id: str
+    name: str
+    online: bool = False
+    # False for a human keeper's character, and for one that nobody has claimed.
+    in_party: bool = True
+    # Its declared variables, where they differ from `Variables.character_defaults`, and its free tree.
+    values: Mapping[str, JsonValue] = field(default_factory=dict)
+    tree: Mapping[str, JsonValue] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Variables:
+    """A snapshot. The sandbox never changes it."""
+
+    values: Mapping[str, JsonValue] = field(default_factory=dict)
+    tree: Mapping[str, JsonValue] = field(default_factory=dict)
+    described: Sequence[Path] = ()
+    characters: Sequence[Character] = ()
+    # The first value of each variable that is declared for every character.
+    character_defaults: Mapping[str, JsonValue] = field(default_factory=dict)
+    # The id that each alias stands for.
+    aliases: Mapping[str, str] = field(default_factory=dict)
+
+    def for_worker(self) -> dict[str, object]:
+        return {
+            "values": dict(self.values),
+            "tree": dict(self.tree),
+            "described": list(self.described),
+            "characters": [
+                {"id": each.id, "name": each.name, "online": each.online, "inParty": each.in_party}
+                for each in self.characters
+            ],
+            "sheets": {each.id: {"values": dict(each.values), "tree": dict(each.tree)} for each in self.characters},
+            "defaults": dict(self.character_defaults),
+            "aliases": {fold(alias): name for alias, name in self.aliases.items()},
+        }
+
+    def find_character(self, reference: str) -> Character | None:
+        """By id, or else by name. store.js has the same rule."""
+        by_id = (each for each in self.characters if each.id == reference)
+        by_name = (each for each in self.characters if fold(each.name) == fold(reference))
+        return next(by_id, None) or next(by_name, None)
+
+
+def fold(name: str) -> str:
+    """A name without regard to letter case or width. It lowers the case as JavaScript does, so that both agree."""
+    return unicodedata.normalize("NFKC", name).strip().lower()

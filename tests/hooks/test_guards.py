@@ -1,0 +1,73 @@
+"""A guard that cannot fire is reported, in a turn and by a check."""
+
+from dataclasses import replace
+
+import pytest
+
+from hooks.check import lint_script
+from hooks.events import ToolUse
+from hooks.scripts import Script
+from tests.hooks.table import HOST, START, VARIABLES, run
+
+STATE = replace(VARIABLES, tree={"lamp": {"oil": 1}, "hand": {"tool": "axe"}})
+CALL = ToolUse(tool="set_variable", arguments={"var_id": "alarm", "value": 1})
+
+
+def found(body, event="tool_use"):
+    source = f'on("{event}", e => {{\n{body} }})'
+    in_turn = [
+        (step.detail["code"], step.detail["line"])
+        for step in run(source, START, CALL, variables=STATE).steps("warning")
+    ]
+    assert [(each.code, each.line) for each in lint_script(Script("s", source), STATE, HOST).problems][:1] == in_turn
+    return in_turn
+
+
+@pytest.mark.parametrize(
+    ("guard", "code"),
+    [
+        ('if (e.tool === "roll_die") denyTool()', "unknown_tool"),
+        ("if ('Roll_dice' != e.tool) return", "unknown_tool"),
+        ('const {tool} = e; if (["set_stat", "set_var"].includes(tool)) denyTool()', "unknown_tool"),
+        ('switch (e.tool) { case "whisper": { break } case "shout": denyTool() }', "unknown_tool"),
+        ('if (e.arguments.name === "alarm") denyTool()', "unknown_argument"),
+        ('if (e.tool === "set_variable" && e.arguments.path) denyTool()', "unknown_argument"),
+        ('if (e.arguments.var_id === "Alarm") denyTool()', "variable_case"),
+        ('if (e.arguments.path === "lamp.Oil") denyTool()', "variable_case"),
+        ('if (getvar("Alarm") > 3) denyTool()', "variable_case"),
+        ('if (getvar("HP") > 3) denyTool()', "variable_case"),
+        ('setvar("Lamp.oil", 1)', "variable_case"),
+        ("if (stat_data.lamp.OIL) denyTool()", "variable_case"),
+    ],
+)
+def test_a_guard_that_cannot_fire_is_reported(guard, code):
+    assert found(guard) == [(code, 2)]
+
+
+@pytest.mark.parametrize(
+    "guard",
+    [
+        'if (e.tool === "whisper" || e.arguments.path === "lamp.oil") denyTool()',
+        'const {path, var_id} = e.arguments; if (["set_stat", "set_variable"].includes(e.tool)) log(path, var_id)',
+        '/* e.tool === "old" */ log("http://x"); // e.tool === "older"\n',
+        'if (stat_data.hand.tool === "axe" || e.tool === "set_" + "stat") log(1)',
+        'switch (e.tool) { case "whisper": } switch (e.arguments.text) { case "hi": }',
+        'getvar("ALERT"); getvar("new"); setvar("lamp.wick", 1)',
+    ],
+)
+def test_a_sound_guard_is_left_alone(guard):
+    assert found(guard) == []
+
+
+def test_a_scripts_own_tool_can_be_guarded():
+    source = 'defineTool("pool", {description: "x"}, () => {}); on("tool_use", e => e.tool === "pool" && e.arguments.n)'
+    assert not run(source, CALL.model_copy(update={"tool": "pool"})).warnings
+
+
+def test_a_path_that_variables_changed_spells_otherwise_is_reported():
+    assert found('e.writes.some(({path}) => path === "bag[0]")', "variables_changed") == [("path_spelling", 2)]
+
+
+def test_a_check_finds_a_misspelled_name_in_a_branch_that_did_not_run():
+    source = 'on("turn_start", () => { if (false) incvar("Alarm") })'
+    assert [problem.code for problem in lint_script(Script("s", source), STATE).problems] == ["variable_case"]

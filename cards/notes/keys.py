@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from cards.notes.headings import unnumbered
 from cards.notes.text import WIKI_LINK
 
-BOLD = re.compile(r"\*\*+([^*\n]{1,100}+)\*\*|__+([^_\n]{1,100}+)__|<(?:b|strong)>([^<\n]{1,100}+)<", re.IGNORECASE)
+BOLD = re.compile(r"\*\*([^*\n]{1,100}+)\*\*|__([^_\n]{1,100}+)__|<(?:b|strong)>([^<\n]{1,100}+)<", re.IGNORECASE)
 PHRASE_END = re.compile(r"[:：()（）\[\]【】「」《》,，、;；/|·]| [—–-] |——")
 ARTICLE = re.compile(r"^(?:the|an?) ", re.IGNORECASE)
 WORD = re.compile(r"[A-Za-zÀ-ɏ]{3,}")

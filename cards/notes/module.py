@@ -120,7 +120,8 @@ def _handout_content(
 def _is_roster(section: Section) -> bool:
     if not (section.tables and headings.is_characters(section.heading)):
         return False
-    return not any(headings.is_npcs(above.heading) for above in section.ancestors() if above.level > 1)
+    chapters = [above.heading for above in section.ancestors() if above.level > 1]
+    return not any(headings.is_npcs(heading) or headings.is_keepers(heading) for heading in chapters)
 
 
 def _has_asides(section: Section) -> str:

@@ -13,12 +13,13 @@ LABEL = (
     r"(?:[ -](?:notes?|only|eyes only|info\w*+|tips?|secrets?))?"
     rf"|(?:给|給|[仅僅][限供]?)?{KEEPER} ?的?"
     r"(?:[专專]用|[须須]知|信息|[备備][注註]|提示|[笔筆][记記]|[说說]明|注意?|可[见見])?"
-    r"|secrets?|spoilers?|秘密|真相"
+    r"|secrets?|spoilers?|(?:the )?truth|秘密|真相"
 )
-# "**Keeper:** …", "【KP】…", "> [!secret]", a folded <details>, or a footnote.
+# "**Keeper:** …", "【KP】…", "> [!secret]", a folded <details>, a footnote, or a "#Heading" that lacks its space.
 ASIDE = re.compile(
     rf"[\W_]*+(?:\d++[.)] [\W_]*+)?(?:{LABEL})[*_ ]*+(?:[:：\]】)）]|[—–-]++ |(?<=[*_])$)"
-    rf"|[ >]*+(?:\[!\w++\][+-]? *+|#++ ++)[*_]*+(?:{LABEL})\b|[ >]*+<details\b|\[\^[^\]]++\]:",
+    rf"|[ >]*+(?:\[!\w++\][+-]? *+|#++ ++)[*_]*+(?:{LABEL})\b|[ >]*+<details\b|\[\^[^\]]++\]:"
+    r"|[#＃](?-i:[^\W\da-z])",
     re.IGNORECASE,
 )
 # "(Keeper: he is lying)" within a line. Where its end is in doubt, so is all that follows.

@@ -18,6 +18,7 @@ from hooks.errors import OverLimit
 
 Table = list[list[str]]
 
+HEADING = re.compile(r" {0,3}#{1,6}[ \t]")
 # Headings that their authors take for such, and CommonMark does not. Missing one would join a secret to a handout.
 WIDE_HEADING = re.compile(r"[ \u3000\xa0\ufeff\u200b]*+([#＃]{1,6})[ \t\u3000\xa0]++(\S.*)")
 TIGHT_HEADING = re.compile(r" {0,3}([#＃]{1,6})([^\s#＃].*)")
@@ -90,7 +91,8 @@ def _sections(tokens: list[Token], written: list[str], visible: list[str]) -> li
     # Where each section's heading starts, and where its text does.
     spans = [(0, 0)]
     for token, following in pairwise(tokens):
-        if token.type == "heading_open" and token.level == 0 and token.map:
+        # A heading that is a little indented after a list belongs to the list only by accident.
+        if token.type == "heading_open" and token.map and (token.level == 0 or HEADING.match(visible[token.map[0]])):
             start, end = token.map
             if token.markup == "-" and (end - start > 2 or SENTENCE_END.search(following.content)):
                 # A rule right under a paragraph makes it a heading, which its author did not mean.
@@ -131,6 +133,8 @@ def _parse(lines: list[str]) -> tuple[list[Token], dict[str, Any]]:
 
 
 def _as_commonmark(line: str, omits_spaces: bool) -> str:
+    if HEADING.match(line):
+        return line
     if match := WIDE_HEADING.match(line) or (TIGHT_HEADING.match(line) if omits_spaces else None):
         # Indented by four spaces it is code, as in any other reader.
         return line if line.startswith("    ") else f"{'#' * len(match[1])} {match[2]}"

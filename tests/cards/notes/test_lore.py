@@ -1,0 +1,85 @@
+"""How notes reach the prompt."""
+
+import pytest
+
+from cards.notes.lore import MAX_PART_BYTES
+from cards.prepared import PreparedCard
+from cards.tokens import estimate_tokens
+from tests.cards.notes.samples import NOTES, read
+from tests.cards.story import Story
+
+FILLER = "".join(f"## Field {number}\n**Note:** {'The wind blows. ' * 30}\n" for number in range(100, 200))
+LONG = f"""# The Tin Orchard
+{FILLER}
+## 3. The Cider Press (locked)
+PRESS
+### Clues
+PRESS-CLUES
+## Chapel
+**Mother Quill** prays here. QUILL
+### Clues
+CHAPEL-CLUES
+## 地窖
+**「老周」**在这里。CELLAR
+"""
+MARKERS = ["PRESS\n", "PRESS-CLUES", "QUILL", "CHAPEL-CLUES", "CELLAR"]
+
+
+def story_of(text, budget=4000):
+    story = Story({"entries": []}, budget_tokens=budget)
+    story.cards = [PreparedCard(read(text).card)]
+    return story
+
+
+def test_a_module_that_fits_is_whole_and_in_order_in_the_part_that_providers_cache():
+    turn = story_of(NOTES).play()
+
+    assert turn.stable.index("buried the bell") < turn.stable.index("paid in apples") < turn.stable.index("Tam Ferro")
+    assert all(section.secret for section in turn.composed.stable)
+    assert turn.changing == ""
+
+
+@pytest.mark.parametrize(
+    ("words", "fired"),
+    [
+        ("I wait.", []),
+        ("I try the cider press.", ["PRESS\n", "PRESS-CLUES"]),
+        ("Where is Quill?", ["QUILL"]),
+        ("我去问老周。", ["CELLAR"]),
+        ("I take note of the chapel.", ["QUILL", "CHAPEL-CLUES"]),
+    ],
+)
+def test_a_longer_module_fires_by_its_headings_and_bold_names(words, fired):
+    turn = story_of(LONG).play(words)
+
+    assert [marker for marker in MARKERS if marker in turn.prompt + "\n"] == fired
+    assert turn.warnings == []
+
+
+def test_no_budget_is_overrun_and_a_whole_module_loses_nothing():
+    for budget in range(20, 400, 20):
+        turn = story_of(NOTES, budget).play()
+
+        assert estimate_tokens(turn.prompt) <= budget
+        assert ("buried the bell" in turn.prompt) == ("Tam Ferro" in turn.prompt)
+
+
+@pytest.mark.parametrize("text", ["A line of prose.\n\n" * 2000, "字" * 9001], ids=["paragraphs", "unbroken"])
+def test_a_long_section_is_cut_into_parts_that_lose_nothing(text):
+    entries = read(f"## Saga\nx{text}").card.entries
+    parts = [entry.content.partition("\n")[2] for entry in entries]
+
+    assert [entry.title for entry in entries][:2] == ["Saga", "Saga (2)"]
+    assert max(len(part.encode()) for part in parts) <= MAX_PART_BYTES + 3
+    assert "".join("".join(parts).split()) == "".join(f"x{text}".split())
+
+
+def test_notes_are_prose_and_only_names_are_macros():
+    prose = "@@dont_activate\n<% throw 1 %> {{roll:1d6}} {{setvar::a::b}} \\{\\{ <user> {{// no}}"
+    story = story_of(f"# T\n## Opening\n{{{{user}}}}: {prose}\n## [InitVar] @INJECT\n{prose} {{{{ User }}}}")
+
+    turn = story.play()
+
+    assert f"{prose} Ada" in turn.prompt
+    assert turn.warnings == []
+    assert story.open().text == f"Ada: {prose}"

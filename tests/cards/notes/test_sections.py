@@ -1,0 +1,222 @@
+"""What each section becomes, and that players get nothing else."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cards.notes.handouts import find_handout
+from cards.notes.report import describe_notes
+from hooks.errors import Refusal
+from tests.cards.notes.samples import NOTES, lore, read
+
+
+def test_each_section_becomes_what_its_heading_says():
+    card = read(NOTES).card
+
+    assert (card.name, card.greetings) == ("The Tin Orchard", ["Frost has silvered every tree but one."])
+    assert [(entry.title, entry.secret) for entry in card.entries] == [
+        ("The truth", True),
+        ("Handout: The receipt", True),
+        ("Characters", True),
+    ]
+    assert [(item.title, item.text) for item in card.notes.handouts] == [("The receipt", "One bell, paid in apples.")]
+
+
+def test_the_report_says_how_each_section_was_read():
+    assert describe_notes(read(NOTES).card) == [
+        "The opening, which players see: Opening.",
+        "Handouts, which players see once they are shown: Handout: The receipt.",
+        "Tables of characters: Characters.",
+        "Characters to claim: Odile Marsh; Tam Ferro.",
+        "Lore for the Keeper alone: The Tin Orchard; The truth.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "Opening\n-------",
+        "Opening\n===",
+        "## 1. Opening",
+        "## 2.1 **Opening** ##",
+        "## _OPENING_ (the Keeper reads this aloud)",
+        "## 🎬 Opening: the orchard",
+        "## Part 1: Opening scene",
+        "## Opening {#opening}",
+        "## [Opening](#top)",
+        "<h2>Opening</h2>",
+        "## 一、开场白（朗读）",
+        "##开场",
+        "##　【開場】",
+    ],
+)
+def test_an_opening_is_known_however_its_heading_is_written(heading):
+    assert read(f"# T\n\n{heading}\nFrost.\n\n## Truth\nSECRET").card.greetings == ["Frost."]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "## Opening the vault",
+        "## Openings",
+        "## Opening (Keeper only)",
+        "## Opening: GM notes",
+        "## 开场（KP须知）",
+        "## 开场之前",
+        "> ## Opening",
+        "```\n## Opening\n```",
+        "    ## Opening",
+        "<!--\n## Opening\n-->",
+        "## Handout: The truth (do not show)",
+        "## Handouts\nSECRET\n### The letter",
+    ],
+)
+def test_a_heading_that_is_in_doubt_shows_players_nothing(heading):
+    card = read(f"# T\n\n{heading}\nSECRET").card
+
+    assert (card.greetings, card.notes.handouts) == ([], [])
+    assert "SECRET" in lore(card)
+
+
+@pytest.mark.parametrize("heading", ["Opening", "Handout: The note"])
+@pytest.mark.parametrize(
+    "rest",
+    [
+        " <!-- SECRET -->",
+        "<!-- SECRET\n\nSECRET -->",
+        "\n<!-- SECRET, never closed\n\nSECRET",
+        "\n<!-- never closed\n## Truth\nSECRET <!-- later --> SECRET",
+        " %%SECRET%%",
+        "\n### For the keeper\nSECRET",
+        "\n##Truth\nSECRET",
+        "\n#幕后\nSECRET",
+        "\n\n**The truth**\nSECRET",
+        "\n\n**Keeper's note:** SECRET\n\nSECRET",
+        "\n\n**GM notes**\n\nSECRET",
+        "\n- KP：SECRET",
+        "\n\n【守秘人信息】SECRET",
+        " (Keeper: SECRET)",
+        " (Keeper: a (very) SECRET\nSECRET)",
+        " **Keeper:** SECRET",
+        "\n\n> [!secret]- Who\n> SECRET\nSECRET",
+        "\n\n> [!note] Keeper only\n> SECRET",
+        "\n\n> ### Keeper\n> SECRET",
+        "\n<details><summary>More</summary>\nSECRET</details>",
+        "\n\n[//]: # (SECRET)",
+        "\n\n[^1]: A SECRET footnote",
+        "\n---\nSECRET",
+        "\n\n---\n\n## Truth\nSECRET",
+        "\n\n```\n## Truth\nSECRET",
+    ],
+)
+def test_what_is_for_the_keeper_stays_in_the_lore_alone(heading, rest):
+    card = read(f"# T\n## {heading}\nFrost.{rest}").card
+
+    assert [*card.greetings, *(item.text for item in card.notes.handouts)] == ["Frost."]
+    assert "SECRET" in lore(card)
+
+
+def test_a_handout_is_otherwise_word_for_word():
+    text = "*Tam*,  \nthe keeper left.\n\n```\n# 4 <!-- 5\n\n\n6\n```\n\n> ## WANTED\n\n***\n\nAt 100%% speed![sic]"
+    file = read(f"## Handout\n{text}\n\n## Next\nx")
+
+    assert (file.card.notes.handouts[0].text, file.warnings) == (text, [])
+
+
+def test_the_text_after_a_quoted_aside_is_shown_and_the_keeper_is_told():
+    file = read("## Opening\nFrost.\n\n> **Keeper:** SECRET\n\nA bell rings.")
+
+    assert file.card.greetings == ["Frost.\n\nA bell rings."]
+    assert "note for the keeper" in file.warnings[0]
+
+
+def test_a_heading_after_a_list_ends_its_section_and_one_in_the_lists_code_does_not():
+    text = "- Frost.\n  ```\n  # 4\n  ```"
+
+    assert read(f"## Opening\n{text}\n  ## Later\nSECRET").card.greetings == [text]
+
+
+def test_only_the_first_opening_greets():
+    card = read("## Opening\nFrost.\n## Opening (second night)\nSECRET").card
+
+    assert (card.greetings, lore(card)) == (["Frost."], "## Opening (second night)\nSECRET")
+
+
+@pytest.mark.parametrize(
+    ("heading", "title"),
+    [
+        ("Handout 2: The letter", "The letter"),
+        ("**Handout #3** – The letter (once Tam is dead)", "The letter"),
+        ("4.1 Player handout B. The letter", "The letter"),
+        ("Handout (The letter)", "The letter"),
+        ("Handout A torn page", "A torn page"),
+        ("Handout: The keeper's log", "The keeper's log"),
+        ("Handout 1926 almanac", "1926 almanac"),
+        ("Handout 2 <!-- forged -->", "Handout 2"),
+        ("手卡一：《船票》", "船票"),
+        ("【线索卡】一封信", "一封信"),
+    ],
+)
+def test_players_get_a_handouts_title_without_its_label_or_remark(heading, title):
+    assert read(f"## {heading}\nText").card.notes.handouts[0].title == title
+
+
+def test_a_handout_is_found_by_a_part_of_its_title_or_heading():
+    text = "## Handouts\nx\n### Handout 1: Map\na\n### Handout 12: Map\nb\n### Handout 3: Old letter\nc"
+    handouts = read(text).card.notes.handouts
+
+    assert [find_handout(name, handouts).text for name in ("map", "Map (2)", "handout 1", "lett")] == list("abac")
+    with pytest.raises(Refusal, match="The handouts are: Map; Map \\(2\\); Old letter"):
+        find_handout("key", handouts)
+
+
+@pytest.mark.parametrize(
+    ("text", "filename", "name"),
+    [
+        ("Draft.\n\n## Part\nx\n\nThe *Tin* Orchard\n===\n", "a.md", "The Tin Orchard"),
+        ("---\nname: 1926\n---\n# Other\n", "a.md", "1926"),
+        ("# Opening\nx\n# Truth\ny", "C:\\games\\锡果园.MD", "锡果园"),
+        ("Only prose.", "Orchard 0123456789abcdef0123456789abcdef.Markdown", "Orchard"),
+    ],
+)
+def test_the_module_is_named_by_its_front_matter_or_title_or_file(text, filename, name):
+    assert read(text, filename).card.name == name
+
+
+def test_front_matter_gives_the_settings():
+    file = read(
+        "\n---\nClock: 1926-03-15 14:00\npace：Round\nskills: coc7, omens\ntags: [a]\nvariables:\n"
+        "  frost: {maximum: 5, default: 1}\n  murderer: Quill\n---\n# T\nx"
+    )
+    notes = file.card.notes
+
+    assert (notes.clock, notes.pace, notes.skills) == ("1926-03-15 14:00", "round", ["coc7", "omens"])
+    assert [(item.id, item.kind, item.initial, item.visibility) for item in file.card.declarations] == [
+        ("frost", "number", 1, "player"),
+        ("murderer", "text", "Quill", "keeper"),
+    ]
+    assert "not used: tags" in file.warnings[0]
+
+
+def test_prose_between_two_rules_is_not_front_matter():
+    assert "A cold night" in lore(read("---\n\nA cold night\n\n---\n# T\nx").card)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [("clock: a: b", "ine 3"), ("pace: fast", "“each” or “round”"), ("variables: [{id: a, kind: x}]", "“a” cannot")],
+)
+def test_broken_front_matter_is_refused_with_its_cause(line, cause):
+    with pytest.raises(Refusal, match=cause):
+        read(f"---\nname: T\n{line}\n---\nx")
+
+
+PIECES = ["## Opening", "## Handout", "### A", "```", "<!--", "-->", "%%", "---", "===", "", "> ", "|a|b|\n|-|-|"]
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from([*PIECES, "## Characters", "![a](b)", "[a]: b", "Text."]), max_size=12))
+def test_no_mixture_of_marks_loses_text(pieces):
+    card = read("\n".join([*pieces, "", "LAST"])).card
+
+    assert "LAST" in lore(card) + "".join(card.greetings)

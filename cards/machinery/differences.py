@@ -43,6 +43,8 @@ def _writes(old: Any, new: Any, path: Path, described: frozenset[Path]) -> Itera
 
 
 def dropped_keys(given: Any, parsed: Any, place: KeyPlace = ()) -> Iterator[KeyPlace]:
+    if given is parsed:
+        return
     if isinstance(given, dict) and isinstance(parsed, dict):
         for key, value in given.items():
             if key in parsed:
@@ -66,6 +68,8 @@ def all_keys(value: Any, place: KeyPlace = ()) -> Iterator[KeyPlace]:
 
 def with_keys(parsed: Any, given: Any, kept: set[KeyPlace], place: KeyPlace = ()) -> Any:
     """`parsed`, with those of the `kept` keys that it dropped from `given` put back."""
+    if given is parsed:
+        return parsed
     if isinstance(given, dict) and isinstance(parsed, dict):
         inner = {key: with_keys(value, given.get(key), kept, (*place, key)) for key, value in parsed.items()}
         return inner | {key: value for key, value in given.items() if key not in parsed and (*place, key) in kept}

@@ -73,10 +73,11 @@ class SchemaGuard:
 
     async def _writes_for(self, tree: Tree, write: Write) -> list[Write]:
         refusals = []
+        # `$meta` and described leaves mean nothing to a schema.
+        bare = Tree.load(tree.data, {}) if tree.shape else tree
         for attempt in _attempts(tree, write):
             try:
-                # `$meta` and described leaves mean nothing to a schema.
-                written = with_read_only_keys(_after(Tree.load(tree.data, {}), attempt).data, tree.data)
+                written = with_read_only_keys(_after(bare, attempt).data, tree.data)
                 wanted = await self._conform(tree.data, written)
             except Refusal as refusal:
                 refusals.append(refusal)

@@ -12,7 +12,12 @@ from cards.ejs import without_tags
 from cards.machinery.modules import as_function_body
 from cards.macros.passage import Passage, Voice
 
-RUNS_SCRIPT = re.compile(r"""<(?:script|iframe|object|embed)\b|[\s"']on[a-z]{3,20}\s*=\s*["']|["']javascript:""", re.I)
+# A handler that only hides its own broken picture, or restyles itself under the mouse, makes no application.
+DECORATION = r"""on(?:error|mouse[a-z]++)\s*+=\s*+["']this\."""
+RUNS_SCRIPT = re.compile(
+    rf"""<(?:script|iframe|object|embed)\b | ["']javascript: | [\s"'](?!{DECORATION})on[a-z]{{3,20}}\s*+=\s*+["']""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 class Placement(IntEnum):

@@ -18,7 +18,7 @@ from hooks.session import HookSession
 from hooks.values import clean_text
 
 EVENT = "regex"
-MAX_TEXT_LENGTH = 300_000
+MAX_TEXT_LENGTH = 1_000_000
 
 CAPTURE = re.compile(r"\$(?P<number>\d{1,9})|\$<(?P<name>\w{1,100})>|\{\{match\}\}", re.IGNORECASE)
 SPECIAL = re.compile(r"[\\^$.*+?()[\]{}|/]")

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 from pydantic import BaseModel, JsonValue, TypeAdapter
 
@@ -54,7 +54,7 @@ class LoadedSchema:
             outcome = await self._call(body=self.script.body) and await self._call(tree=data)
         if outcome and outcome.status == "refused":
             return Rejection(_problem_of(outcome))
-        if outcome and outcome.status == "parsed" and (parsed := _tree_in(outcome.json_text)) is not None:
+        if outcome and outcome.status == "parsed" and (parsed := _tree_in(outcome.json_text, data)) is not None:
             return parsed
         self.is_skipped = True
         if outcome and outcome.status == "broken":
@@ -75,9 +75,15 @@ def _problem_of(outcome: Outcome) -> str:
     return clean_text(outcome.problem[:MAX_PROBLEM_LENGTH])
 
 
-def _tree_in(text: str) -> Data | None:
+def _tree_in(text: str, given: Data) -> Data | None:
+    """Branches that came back the same are the given objects, so that nothing has to walk them again."""
     try:
-        value = clean_value(json.loads(text), limit=MAX_TREE_SIZE)
+        parsed = json.loads(text)
+        if not isinstance(parsed, dict):
+            return None
+        # Compared as JSON, since to Python 1 equals true.
+        same = {key for key in parsed.keys() & given.keys() if json.dumps(parsed[key]) == json.dumps(given[key])}
+        changed = clean_value({key: parsed[key] for key in parsed if key not in same}, limit=MAX_TREE_SIZE)
     except (ValueError, RecursionError, Refusal):
         return None
-    return value if isinstance(value, dict) else None
+    return {key: given[key] for key in given if key in same} | cast(Data, changed)

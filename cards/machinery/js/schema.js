@@ -91,7 +91,12 @@ function rootOf(script) {
   return script.root;
 }
 
-// JSON would turn these into null.
+// JSON turns NaN and Infinity into null. A replacer is slow, so it is used only where there is a null.
+function asJson(data) {
+  const text = JSON.stringify(data);
+  return text?.includes("null") ? JSON.stringify(data, refuseInfinite) : text;
+}
+
 function refuseInfinite(key, value) {
   if (typeof value === "number" && !Number.isFinite(value)) throw new RangeError(`${key} would be ${value}`);
   return value;
@@ -107,7 +112,7 @@ function parse({ digest, tree }) {
   }
   try {
     const { success, data, error } = root.safeParse(tree);
-    if (success) return { status: "parsed", json_text: JSON.stringify(data, refuseInfinite) };
+    if (success) return { status: "parsed", json_text: asJson(data) };
     const issues = error.issues.slice(0, MAX_ISSUES).map(({ path, message }) => `${path.join(".")}: ${message}`);
     return { status: "refused", problem: issues.join("; ") };
   } catch (error) {

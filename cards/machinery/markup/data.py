@@ -28,6 +28,9 @@ def read_data(text: str) -> dict[str, Any] | list[Any] | None:
 
 
 def as_markdown(data: dict[str, Any] | list[Any]) -> str:
+    if isinstance(data, dict) and "schema" in data:
+        # These tell a page which format it is reading.
+        data = {key: value for key, value in data.items() if key not in ("schema", "lang")}
     return clean_text("\n".join(_lines(data, "")))
 
 
@@ -50,12 +53,18 @@ def _lines(data: dict[str, Any] | list[Any], indent: str) -> Iterator[str]:
 def _fits_a_line(value: Any) -> bool:
     if isinstance(value, list):
         return not any(isinstance(item, dict | list) for item in value)
-    return not (isinstance(value, dict) and value)
+    return not (isinstance(value, dict) and value) or _is_gauge(value)
+
+
+def _is_gauge(value: Any) -> bool:
+    return isinstance(value, dict) and value.keys() == {"current", "max"}
 
 
 def _words(value: Any) -> str:
     if isinstance(value, bool):
         return "✓" if value else "✗"
+    if _is_gauge(value):
+        return f"{_words(value['current'])}/{_words(value['max'])}"
     if value in (None, "", [], {}):
         return "—"
     return ", ".join(map(_words, value)) if isinstance(value, list) else " ".join(str(value).split())

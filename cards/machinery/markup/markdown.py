@@ -14,6 +14,7 @@ from cards.machinery.markup.tokens import Code
 
 # Before a list's marker it is Markdown's own.
 INDENTATION = re.compile(r"\n[ \t]++(?![-*+] |\d{1,9}\. )")
+DISPLAYS_AS_BLOCK = re.compile(r"display\s*+:\s*+block")
 ENTITY = re.compile(r"&#?\w{1,30};")
 
 
@@ -69,6 +70,9 @@ class Page:
     def end_line(self) -> None:
         self._line_breaks = min(max(self._line_breaks + 1, self._space.count("\n")), 2)
 
+    def start_line(self) -> None:
+        self._line_breaks = max(self._line_breaks, 1)
+
     def end_paragraph(self) -> None:
         self._line_breaks = 2
 
@@ -112,11 +116,11 @@ class MarkdownWriter:
             previous = node
 
     def _separate(self, previous: Node | None, element: Element) -> None:
-        """Elements that touch are kept apart by a style sheet, which we do not have."""
+        """Elements that touch were kept apart by their styles, unless they only colour a word's letters."""
         if isinstance(previous, Element) and previous.children and element.children:
             if previous.is_custom and element.is_custom:
                 self.page.end_line()
-            elif "class" in element.tag.attributes or element.name in ("button", "label"):
+            elif element.name in ("button", "label") or (element.tag.attributes and len(text_of([previous])) > 1):
                 self.page.add(" ")
 
     def _write_code(self, code: Code, context: Context) -> None:
@@ -183,12 +187,22 @@ class MarkdownWriter:
             self.page.add(f"{element.tag.title}: ")
             self.write(element.children, replace(inside, in_status=False))
             return
+        if (element.name, context.parent) == ("div", "div") or DISPLAYS_AS_BLOCK.search(element.tag.attributes):
+            # The rows of a panel.
+            self._write_line(element.children, inside, is_paragraph=not context.in_html)
+            return
         starts_line = self.page.is_at_line_start or self.source.startswith("\n", element.tag.end)
         is_block = element.name in names.BLOCKS or (element.is_custom and starts_line and bool(element.children))
         ends_line = self.source[element.end : element.end + 1] in ("", "\n", "<")
         self._mark_edge(is_block)
         self.write(element.children, inside)
         self._mark_edge(is_block and (ends_line or not (element.is_custom and is_one_line)))
+
+    def _write_line(self, nodes: list[Node], context: Context, *, is_paragraph: bool) -> None:
+        mark_edge = self.page.end_paragraph if is_paragraph else self.page.start_line
+        mark_edge()
+        self.write(nodes, context)
+        mark_edge()
 
     def _mark_edge(self, is_block: bool) -> None:
         if is_block:

@@ -35,6 +35,7 @@ def for_prompt(texts, *rules, scene=SCENE):
         ([rule("{{user}}", "you", substituteRegex=1)], "Ada", "you"),
         ([rule("a", disabled=True), rule("a", placement=[1]), rule("a", minDepth=1), prompt_rule("a")], "a", "a"),
         ([rule("a", "<script>go()</script>"), rule("a", "<b onclick='go()'>b</b>")], "a", "a"),
+        ([rule("a", "<img src='x' onerror='this.remove()'>b")], "a", "b"),
         ([rule("a", "```\n<body><h2>Map</h2></body>\n```")], "a", "## Map"),
     ],
 )
@@ -71,7 +72,7 @@ def test_options_that_a_rule_hides_stay_hidden():
 
 @pytest.mark.usefixtures("short_limit")
 @pytest.mark.parametrize(
-    "bad", [rule(SPINS), rule("/(/"), rule("/a/g", "x" * 10_000)], ids=["spins", "throws", "grows"]
+    "bad", [rule(SPINS), rule("/(/"), rule("/a/g", "x" * 20_000)], ids=["spins", "throws", "grows"]
 )
 def test_a_bad_rule_is_named_and_the_others_still_apply(bad):
     shown, trace = show("1" + "a" * 60 + "2", rule("1", "<"), bad | {"scriptName": "Bad"}, rule("2", "!"))

@@ -176,3 +176,13 @@ def test_an_upload_stands_in_for_a_schema_behind_a_url(encoding):
 def test_an_upload_that_is_no_schema_is_refused(content):
     with pytest.raises(Refusal, match="schema"):
         read_schema_upload(content)
+
+
+def test_a_coerced_value_is_stored_although_python_finds_it_equal():
+    assert Game(schema("z.object({lit: z.coerce.boolean()})"), {"lit": False}, "_.set('lit', 1);").data["lit"] is True
+
+
+def test_two_cards_schemas_each_check_their_own_keys():
+    both = machinery(HERO, schema("z.object({gold: z.number().min(0).prefault(5)})"))
+    game = Game(both, {}, "_.add('gold', 1);", "_.add('gold', -9);", "_.add('hp', 99);")
+    assert (game.data["gold"], game.data["hp"], len(game.problems)) == (6, 100, 1)

@@ -41,6 +41,11 @@ class SchemaGuard:
         self._schemas = [LoadedSchema(script, session) for card in cards for script in card.schemas]
         self._warned: set[LoadedSchema] = set()
 
+    async def load(self) -> None:
+        """Loads the schemas now, as while the model is thinking. `fill` and `check` do so when they need to."""
+        for schema in self._schemas:
+            await schema.load()
+
     async def fill(self, tree: Tree) -> list[Write]:
         """The writes that give the tree its defaults, bounds and derived values. No key is lost."""
         writes: list[Write] = []

@@ -45,13 +45,18 @@ class LoadedSchema:
         self.is_skipped = False
         self._session = session
 
+    async def load(self) -> None:
+        if not self.is_skipped:
+            self.is_skipped = await self._call(body=self.script.body) is None
+
     async def parse(self, data: Data) -> Data | Rejection | None:
         """None if the schema cannot run. The trace says why."""
         if self.is_skipped:
             return None
         outcome = await self._call(tree=data)
         if outcome and outcome.status == "absent":
-            outcome = await self._call(body=self.script.body) and await self._call(tree=data)
+            await self.load()
+            outcome = None if self.is_skipped else await self._call(tree=data)
         if outcome and outcome.status == "refused":
             return Rejection(_problem_of(outcome))
         if outcome and outcome.status == "parsed" and (parsed := _tree_in(outcome.json_text, data)) is not None:

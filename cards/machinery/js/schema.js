@@ -23,9 +23,12 @@ const z = { ...Zod, locales: new Proxy({}, { get: () => Zod.locales.en }) };
 z.z = z.default = z;
 const lodash = _;
 lodash.default = lodash;
+Object.assign(globalThis, { z, window: globalThis, self: globalThis, parent: globalThis, top: globalThis });
 
 // Bundles test for these to learn how they were loaded.
 const ABSENT = new Set(["module", "exports", "define", "require", "process", "Schema"]);
+// Bound directly, since a transform runs for every leaf and each lookup through the scope's proxy is slow.
+const BUSY_GLOBALS = "z, _, Math, Number, String, Object, Array";
 const MAX_ISSUES = 3;
 
 // What each script has registered, by its digest.
@@ -47,7 +50,6 @@ function scopeOf(script) {
   const same = (value) => value;
   const names = {
     __proto__: null,
-    z,
     $,
     jQuery: $,
     registerMvuSchema,
@@ -57,8 +59,6 @@ function scopeOf(script) {
     substitudeMacros: same,
     structuredClone: lodash.cloneDeep,
   };
-  globalThis.z = z;
-  globalThis.window = globalThis.self = globalThis.parent = globalThis.top = globalThis;
   return new Proxy(names, {
     has: (target, key) => key in target || !(key in globalThis || ABSENT.has(key)),
     get: (target, key) => (key === Symbol.unscopables ? undefined : (target[key] ?? nothing)),
@@ -72,7 +72,7 @@ function load({ digest, body }) {
   // An uploaded source may only define `Schema`, and leave registering it to another file.
   const module = `async function () { "use strict"; ${body}\n;return typeof Schema === "undefined" ? null : Schema; }`;
   try {
-    const run = new Function("scope", `with (scope) return ${module}`)(scopeOf(script));
+    const run = new Function("scope", `with (scope) { const { ${BUSY_GLOBALS} } = globalThis; return ${module} }`)(scopeOf(script));
     run().then((defined) => (script.defined = defined), script.fail);
   } catch (error) {
     script.fail(error);

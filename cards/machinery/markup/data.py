@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import pyjson5
+from cards.mvu.literals import parse_data
+from hooks.errors import Refusal
 
-from hooks.values import clean_text
-
+# The reader forgives a model's slips, so prose such as `[1]` or `[Notice]` must not reach it.
+DATA_START = re.compile(r"""\{\s*+(?:["'}]|\w++\s*+:)|\[\s*+["'{\]]""")
 FENCE = re.compile(r"\A```[a-zA-Z0-9]*+|```\Z")
 
 
@@ -16,22 +17,22 @@ def unfenced(text: str) -> str:
 
 
 def read_data(text: str) -> dict[str, Any] | list[Any] | None:
-    """None unless the whole text is a JSON object, or a list of texts or objects."""
+    """None unless the whole text is a JSON object or list."""
     source = unfenced(text)
-    if not source.startswith(("{", "[")):
+    if not DATA_START.match(source):
         return None
     try:
-        data = pyjson5.decode(source)
-    except (pyjson5.Json5Exception, ValueError):
+        data = parse_data(source)
+    except Refusal:
         return None
-    return data if isinstance(data, dict) or any(isinstance(item, str | dict) for item in data) else None
+    return data if isinstance(data, dict | list) else None
 
 
 def as_markdown(data: dict[str, Any] | list[Any]) -> str:
     if isinstance(data, dict) and "schema" in data:
         # These tell a page which format it is reading.
         data = {key: value for key, value in data.items() if key not in ("schema", "lang")}
-    return clean_text("\n".join(_lines(data, "")))
+    return "\n".join(_lines(data, ""))
 
 
 def _lines(data: dict[str, Any] | list[Any], indent: str) -> Iterator[str]:

@@ -12,6 +12,7 @@ from cards.machinery.markup.elements import Element, Node
 
 HREF = re.compile(r"""\bhref\s*+=\s*+["']?(https?://[^\s"'<>()]++)""", re.IGNORECASE)
 ALT = re.compile(r"""\balt\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')""", re.IGNORECASE)
+BLANK_LINE = re.compile(r"(?<=\S)[ \t]*+\n[ \t]*+\n\s*+(?=\S)")
 MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", "s": "~~", "del": "~~", "strike": "~~"}
 
 
@@ -53,7 +54,7 @@ def _marked(line: str, mark: str) -> str:
 def _html(node: Node, number: int, marks: frozenset[str]) -> Iterator[str]:
     """`number` is an item's place in a numbered list, and `marks` the emphasis that is already open."""
     if isinstance(node, str):
-        yield html.escape(html.unescape(node))
+        yield BLANK_LINE.sub("<br><br>", html.escape(html.unescape(node)))
     elif not isinstance(node, Element):
         yield html.escape(node.source)
     elif node.name == "img":

@@ -12,6 +12,8 @@ from cards.machinery.markup.formatting import alt_text, formatted
 from cards.machinery.markup.options import fit_on_buttons, read_options
 from cards.machinery.markup.tokens import Code
 
+MAX_ROW_LENGTH = 2_000
+
 # Before a list's marker it is Markdown's own.
 INDENTATION = re.compile(r"\n[ \t]++(?![-*+] |\d{1,9}\. )")
 DISPLAYS_AS_BLOCK = re.compile(r"display\s*+:\s*+block")
@@ -112,7 +114,7 @@ class MarkdownWriter:
             else:
                 if isinstance(previous, str) and (previous[-1].isspace() and node[0].isspace()):
                     self.page.skip()
-                self.page.add(_as_html_text(node) if context.in_html else node)
+                self.page.add(_as_markdown(node, context))
             previous = node
 
     def _separate(self, previous: Node | None, element: Element) -> None:
@@ -135,6 +137,8 @@ class MarkdownWriter:
         name = element.name
         if element.is_unseen or name == "rp" or (name, context.parent) == ("title", "head"):
             self.page.skip()
+        elif name == "br" and self._is_in_table_row(element):
+            self.page.add(" ")
         elif name == "br":
             self.page.end_line()
         elif name == "img":
@@ -149,6 +153,10 @@ class MarkdownWriter:
             self._write_paragraph(title and f"**{title}**")
         elif not (self._take_options(element) or self._write_data(element)):
             self._unwrap(element, context)
+
+    def _is_in_table_row(self, element: Element) -> bool:
+        before = self.source[max(element.tag.start - MAX_ROW_LENGTH, 0) : element.tag.start]
+        return before.rpartition("\n")[2].startswith("|")
 
     def _write_paragraph(self, text: str) -> None:
         self.page.end_paragraph()
@@ -211,5 +219,6 @@ class MarkdownWriter:
             self.page.skip()
 
 
-def _as_html_text(text: str) -> str:
-    return ENTITY.sub(lambda entity: html.unescape(entity[0]), INDENTATION.sub("\n", text))
+def _as_markdown(text: str, context: Context) -> str:
+    text = INDENTATION.sub("\n", text) if context.in_html else text
+    return ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if context.parent else text

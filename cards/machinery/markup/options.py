@@ -21,6 +21,7 @@ MARKER = re.compile(
       | [-*+•]\s""",
     re.VERBOSE,
 )
+NEXT_ON_LINE = re.compile(r"\s(?=[B-H2-9](?:[.)]\s|[、．）]))")
 EMPHASIS = re.compile(r"\*\*|`|^\*|\*$")
 TEXT_KEYS = ("text", "label", "content", "option", "choice", "action", "title", "name", "内容", "文本", "行动", "选项")
 
@@ -95,6 +96,8 @@ def _item_elements(element: Element) -> list[Element]:
 
 def _from_lines(text: str) -> OptionList:
     lines = [line for line in text.splitlines() if line.strip()]
+    if len(lines) == 1 and MARKER.match(lines[0]):
+        lines = NEXT_ON_LINE.split(lines[0])
     marked = [index for index, line in enumerate(lines) if MARKER.match(line.strip())]
     # Bullets under lettered options are their details.
     starts = [index for index in marked if not lines[index].strip().startswith(("- ", "* ", "+ ", "• "))] or marked

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 # No pattern reads past the next "<" outside quotes unless it then takes all that it read, so a scan is linear.
 NAME = r"[^\W\d][\w.-]{0,63}+(?::[a-zA-Z][\w-]{0,63}+)?"
 TAG = rf"""<(?P<slash>/?)(?P<name>{NAME})(?P<attributes>(?:[\s/](?:[^<>"']++|"[^"]*+"|'[^']*+')*+)?)>"""
-FENCE = r"""(?:^[ \t>]*+|(?<=>))(?P<marks>`{3,20}+|~{3,20}+)[^`<\n]{0,100}+\n
+LINE_START = r"^[ \t>]*+"
+FENCE = r"""(?P<marks>`{3,20}+|~{3,20}+)[^`<\n]{0,100}+\n
     (?P<fenced>.*?)(?:^[ \t>]*+(?P=marks)[`~]*+(?=[ \t]*+(?:<|$))|\Z)"""
 SPAN = r"(?<!`)(?P<ticks>`{1,8}+)(?!`)[^\n]+?(?<!`)(?P=ticks)(?!`)"
 UNSEEN = r"""<!--.*?(?:-->|\Z) | <(?:!doctype|\?xml)[^<>]*+>
     | <(?P<raw>script|style)(?=[\s/>])[^<>]*+>.*?(?:</(?P=raw)\s*+>|\Z)"""
 TOKEN = re.compile(
-    rf"(?P<code>{FENCE}|{SPAN}) | (?P<escape>\\[\\`<!]) | (?P<unseen>{UNSEEN}) | {TAG}",
+    # Models often open a fence right after a tag.
+    rf"(?P<code>(?:{LINE_START}|(?<=>)){FENCE}|{SPAN}) | (?P<escape>\\[\\`<!]) | (?P<unseen>{UNSEEN}) | {TAG}",
     re.DOTALL | re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 BOOLEAN_ATTRIBUTES = frozenset(

@@ -26,6 +26,11 @@ def drafted(text, size=1, *, stops_at_tag=False):
         ("<正文>\n雾。\n\n- 甲\n  - 乙\n</正文>\n<摘要>起雾</摘要>", "雾。\n\n- 甲\n  - 乙\n\n起雾"),
         ("<style>b{color:red}</style><div><b>News:</b> Tides</div>", "**News:** Tides"),
         ("Fog <script>if (a<b) go('</div>')</script> lifts.", "Fog lifts."),
+        ('<status>{"hp": 7\n"place": "Dock"}</status><note>[Notice]</note>', "- hp: 7\n- place: Dock\n\n[Notice]"),
+        ("| a | b<br>c |", "| a | b c |"),
+        ("<blockquote>One\n\nTwo</blockquote>", "> One\n> \n> Two"),
+        ("<main_text>A &amp; B</main_text><choices>[]</choices>", "A & B"),
+        ("<警告：跑>```\n![a](//a.example)", "<警告：跑>```\na"),
         ("One<br>two<br><br>three", "One\ntwo\n\nthree"),
         ("<ol><li>One<li>Two<ul><li>Half</ul></ol>", "1. One\n2. Two\n   * Half".replace("*", "-")),
         ("<table><tr><td>HP<td>7<tr><td>MP<td>2</table>", "| HP | 7 |\n| --- | --- |\n| MP | 2 |"),
@@ -81,6 +86,7 @@ def test_prose_and_markdown_come_through_unchanged():
 
 
 HOSTILE = [
+    *("`", "```\n", "\n```\n", "<tr>", "<Enter>"),
     *("<", ">", "</", "/>", '"', "'", "=", " ", "\n", "\n\n", "!", "[", "]", "(//a.example)", "&lt;", "&gt;", "<!--"),
     *("img", "script", "iframe", " src=//a.example", " onerror=go()", "<x>", "</x>", "<b>", "</b>", "<div>", "</div>"),
     *("<img src=//a.example>", "<script>", "</script>", "<style>", "<svg onload=go()>", "<link href=//a.example>"),
@@ -112,6 +118,7 @@ def test_nothing_is_left_that_a_renderer_could_run_or_fetch():
     [
         ("\nA. Knock\nB. Leave\n", ["Knock", "Leave"]),
         ("\n1、敲门\n2）离开\n③ 等待", ["敲门", "离开", "等待"]),
+        ("A. Knock B. Leave", ["Knock", "Leave"]),
         ("- **A.** Knock\n- **B.** Leave", ["Knock", "Leave"]),
         ("A. Knock\n   - loudly\nB. Leave <risk level='2'>", ["Knock - loudly", "Leave"]),
         ('[{"key": "A", "text": "后退", "risk": {"death": 1}}]', ["后退"]),

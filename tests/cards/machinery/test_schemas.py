@@ -6,7 +6,7 @@ from cards.mvu.reply import read_reply
 from cards.mvu.tree import Tree
 from hooks.errors import Refusal
 from hooks.writes import Write
-from tests.cards.machinery.cards import REGISTER, in_session, machinery, schema, script, warnings_in
+from tests.cards.machinery.cards import REGISTER, calls_in, in_session, machinery, schema, script, warnings_in
 
 HERO = schema("""z.object({
   hp: z.coerce.number().transform(value => _.clamp(value, 0, 100)).prefault(80),
@@ -186,3 +186,13 @@ def test_two_cards_schemas_each_check_their_own_keys():
     both = machinery(HERO, schema("z.object({gold: z.number().min(0).prefault(5)})"))
     game = Game(both, {}, "_.add('gold', 1);", "_.add('gold', -9);", "_.add('hp', 99);")
     assert (game.data["gold"], game.data["hp"], len(game.problems)) == (6, 100, 1)
+
+
+def test_a_schema_that_was_loaded_ahead_costs_one_call_for_a_write():
+    async def play(session):
+        guard = SchemaGuard([machinery(HERO)], session)
+        await guard.load()
+        return await guard.check(Tree(), Write("set", ("hp",), 500))
+
+    checked, trace = in_session(play)
+    assert (Write("set", ("hp",), 100) in checked.writes, calls_in(trace)) == (True, 2)

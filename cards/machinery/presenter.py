@@ -22,7 +22,7 @@ from hooks.ui import Choices
 PLACEMENTS = {"user": Placement.INPUT, "assistant": Placement.REPLY}
 # What an entry's key and the cache's own tables take.
 ENTRY_BYTES = 400
-# More tags than this take long enough to hold up other rooms.
+# More tags and pictures than this take long enough to hold up other rooms.
 MAX_TAGS_ON_LOOP = 200
 
 # By a digest of the rules and the text, so rooms can share it and nothing in it goes stale.
@@ -106,7 +106,8 @@ class Presenter:
 
 
 async def _read(text: str) -> Markup:
-    return await asyncio.to_thread(read_markup, text) if text.count("<") > MAX_TAGS_ON_LOOP else read_markup(text)
+    is_heavy = text.count("<") + text.count("![") > MAX_TAGS_ON_LOOP
+    return await asyncio.to_thread(read_markup, text) if is_heavy else read_markup(text)
 
 
 def _expanded(rules: list[Rule], scene: Scene, *, prints_state: bool) -> tuple[Substitution, ...]:

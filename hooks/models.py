@@ -6,6 +6,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from hooks.ownership import LibraryQuerySet
+from hooks.pictures import asset_names
 from hooks.scripts import Script
 
 
@@ -45,4 +46,4 @@ class Skill(models.Model):
 
     @property
     def script(self) -> Script:
-        return Script(f"{self.slug}/hooks.js", self.source)
+        return Script(f"{self.slug}/hooks.js", self.source, asset_names(self.pictures))

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
+from cards.layout import lore_heading, section_tokens
 from cards.prepared import PreparedCard
-from cards.tokens import estimate_tokens
 
-# For the label that the prompt puts before an entry's title, and for the name that a macro prints.
-TOKENS_PER_ENTRY = 4
+# For the name that it prints.
 TOKENS_PER_MACRO = 40
 
 # Worked out on first use, and dropped with the card that they came from.
@@ -32,9 +31,10 @@ def _size_of(card: PreparedCard) -> int:
     """All of a module, or what another card has in every prompt."""
     if card not in _sizes:
         lore = card.book.lore if card.card.notes else card.book.constants
-        texts = [item.title + item.source for item in lore] + [passage.source for passage in card.fields.values()]
+        sections = [(lore_heading(item.title), item.source) for item in lore]
+        sections += [(passage.name, passage.source) for passage in card.fields.values()]
         _sizes[card] = sum(
-            estimate_tokens(text) + TOKENS_PER_ENTRY + TOKENS_PER_MACRO * text.count("{{") for text in texts
+            section_tokens(title, text) + TOKENS_PER_MACRO * text.count("{{") for title, text in sections
         )
     return _sizes[card]
 

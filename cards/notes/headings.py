@@ -30,10 +30,13 @@ HANDOUT_NUMBER = re.compile(
     rf"|(?:[A-Z]\d*+|[IVX]++|[{NUMERAL}]++)(?= ?(?:[^\w ']|$)))?"
 )
 CHARACTERS = re.compile(
-    r"(?:(?:the|our|player|playable|sample|example|ready[- ]made|pre[- ]?(?:made|generated|gen|rolled))[ -])*+"
-    r"(?:characters?|investigators?|pcs|pre-?gens|party|heroes|adventurers)(?: (?:sheets|list|roster|table))?"
-    rf"{ALONE}|(?:[预預][设設制置]|玩家|可[选選]|示例|推[荐薦])*+(?:[调調]查[员員]|角色|人物|pc)(?:卡|表|列表|名[单單]|一[览覽])?{ALONE}"
+    r"(?:(?:choose|pick|meet|an?|the|y?our|two|three|four|five|six|player(?:s'|'s)?|playable|sample|example"
+    r"|ready[- ]made|pre[- ]?(?:made|generated|gen|rolled))[ -])*+"
+    r"(?:characters?|investigators?|pcs|pre-?gens|party|heroes|adventurers)"
+    r"(?: (?:sheets|stats|list|roster|table|to (?:play|claim|choose from)|for (?:the players|players|this \w++)))?"
+    rf"{ALONE}|(?:[预預](?:[设設制置]|生成)的?|玩家|可[选選]|示例|推[荐薦])*+(?:[调調]查[员員]|角色|人物|pc)(?:卡|表|列表|名[单單]|一[览覽])?{ALONE}"
 )
+PLAYERS_WORD = re.compile(r"characters|investigators|[调調]查[员員]|角色")
 NOT_PLAYERS = re.compile(r"npc|non[- ]?play|非玩家|villain|enem(?:y|ies)|suspects|反派|敌人")
 KEEPER_ONLY = re.compile(
     rf"{KEEPER}(?:'?s)?(?: eyes)?[ -]only|for (?:the )?{KEEPER}\b(?! to read|')|(?:do not|don't|never) (?:read|show)"
@@ -52,6 +55,12 @@ def is_opening(heading: str) -> bool:
 
 def is_characters(heading: str) -> bool:
     return bool(CHARACTERS.match(_folded(unnumbered(heading)))) and not (is_npcs(heading) or is_keepers(heading))
+
+
+def is_nearly_characters(heading: str) -> bool:
+    """As "Characters of the valley" is, whom the players may or may not be meant to play."""
+    is_settled = is_characters(heading) or is_npcs(heading) or is_keepers(heading)
+    return not is_settled and bool(PLAYERS_WORD.search(_folded(heading)))
 
 
 def is_npcs(heading: str) -> bool:

@@ -31,6 +31,7 @@ def card_from_notes(text: str, default_name: str, gallery: Gallery, warnings: li
     greeting = _greeting_of(opening, outline, warnings) if opening else ""
     handouts = _handouts_in(sections, outline, gallery, warnings)
     rosters = [section for section in sections if _is_roster(section)]
+    warnings += [_is_no_roster(section) for section in sections if _might_be_roster(section)]
     characters = read_characters([table for section in rosters for table in section.tables], warnings)
     for section in sections:
         for image in take_images(section.lines, outline.links)[1]:
@@ -122,6 +123,15 @@ def _is_roster(section: Section) -> bool:
         return False
     chapters = [above.heading for above in section.ancestors() if above.level > 1]
     return not any(headings.is_npcs(heading) or headings.is_keepers(heading) for heading in chapters)
+
+
+def _might_be_roster(section: Section) -> bool:
+    return bool(section.tables) and headings.is_nearly_characters(section.heading)
+
+
+def _is_no_roster(section: Section) -> str:
+    message = _("The table under “%(heading)s” stays lore. To let players claim its rows, head it “Characters”.")
+    return message % {"heading": section.heading}
 
 
 def _has_asides(section: Section) -> str:

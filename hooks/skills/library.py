@@ -29,10 +29,12 @@ def upload_skill(owner: User, file: IO[bytes]) -> Skill:
     """Adds the skill to the owner's library, in place of any that has its id, unless only the old one loads."""
     files = read_zip(file)
     earlier = earlier_version(owner, files)
-    if earlier and (fault := fault_in(Skill(slug=earlier.slug, source=files.source))) and not fault_in(earlier):
+    slug = earlier.slug if earlier else files.slug
+    draft = Skill(slug=slug, source=files.source, pictures=dict.fromkeys(files.pictures, ""))
+    if earlier and (fault := fault_in(draft)) and not fault_in(earlier):
         message = _("The new version does not load, so “%(id)s” stays as it was. %(problem)s")
         raise Unloadable(message % {"id": earlier.slug, "problem": fault}, fault.line)
-    return save_skill(owner, earlier.slug if earlier else files.slug, texts_of(files) | stored_pictures(files))
+    return save_skill(owner, slug, texts_of(files) | stored_pictures(files))
 
 
 def write_skill(

@@ -8,7 +8,7 @@ from PIL import Image
 from hooks.errors import Refusal
 from hooks.loading import Unloadable
 from hooks.models import Skill
-from hooks.pictures import asset_names, find_picture, open_picture
+from hooks.pictures import find_picture, open_picture
 from hooks.skills.files import SkillFiles, read_zip
 from hooks.skills.library import (
     StaleSkill,
@@ -192,7 +192,7 @@ def test_a_skill_keeps_its_pictures_when_it_is_edited_or_copied(kim):
     edited, _problems = write_skill(kim, SkillFiles("storm", "A", "", ""))
     copy, _problems = write_skill(kim, SkillFiles("copy", "A", "", ""), original=original)
 
-    assert asset_names(edited.pictures) == asset_names(copy.pictures) == {"assets/map.png", "map.png"}
+    assert edited.script.assets == copy.script.assets == {"assets/map.png", "map.png"}
     with open_picture(find_picture("map.png", copy.pictures)) as picture:
         assert Image.open(picture).size == (4, 3)
 

@@ -19,6 +19,8 @@ def test_each_row_is_a_character():
     [
         ("## 3. The Investigators", 1),
         ("## Pre-generated characters (pick one)", 1),
+        ("## Choose your character", 1),
+        ("## Characters to play", 1),
         ("## 附录：预设调查员", 1),
         ("## Characters (NPCs)", 0),
         ("## Non-player characters", 0),
@@ -76,3 +78,9 @@ def test_what_follows_a_comma_or_bracket_is_the_description(cell):
 )
 def test_other_layouts_give_the_same_sheet(table):
     assert [(item.name, item.values) for item in characters(table)] == [("Tam", {"STR": 50, "DEX": 60})]
+
+
+def test_the_keeper_is_told_of_a_table_that_may_have_been_meant_for_players():
+    file = read("## Characters of the valley\nName | HP\n-|-\nTam | 9")
+
+    assert (file.card.notes.characters, ["stays lore" in text for text in file.warnings]) == ([], [True])

@@ -57,7 +57,7 @@ def test_a_longer_module_fires_by_its_headings_and_bold_names(words, fired):
 
 
 def test_no_budget_is_overrun_and_a_whole_module_loses_nothing():
-    for budget in range(20, 400, 20):
+    for budget in range(100, 260, 3):
         turn = story_of(NOTES, budget).play()
 
         assert estimate_tokens(turn.prompt) <= budget

@@ -68,10 +68,10 @@ def test_half_characters_beside_a_call_do_not_break_the_next_round(keeper):
 
 
 def test_a_call_that_was_cut_off_is_dropped(keeper, server):
-    first, _ = keeper.plays(Reply(calls=[roll("d6"), roll("d10")], end="length"), "A hit.")
+    first, _ = keeper.plays(Reply(calls=[roll("d6"), roll("d10+1")], end="length"), "A hit.")
 
     assert [json.loads(call.arguments) for call in first.calls] == [{"expression": "d6"}]
-    assert "d10" not in json.dumps(server.requests[1].body)
+    assert "d10+1" not in json.dumps(server.requests[1].body)
 
 
 def test_a_model_may_have_nothing_to_add_after_its_calls(keeper, server):

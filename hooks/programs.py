@@ -8,14 +8,14 @@ from typing import Generic, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from hooks.runtime import Runtime
+from hooks.sandbox.child.libraries import LODASH, VENDOR, ZOD
 from hooks.sandbox.interpreter import LimitExceeded, WorkerLost
 from hooks.sandbox.protocol import Answer
 from hooks.trace import ScriptTrace
 
-Result = TypeVar("Result")
+__all__ = ["LODASH", "VENDOR", "ZOD", "Program", "Result", "run_program"]
 
-VENDOR = Path(__file__).parent / "sandbox/child/vendor"
-LODASH = VENDOR / "lodash-4.18.1/lodash.min.js"
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, slots=True)

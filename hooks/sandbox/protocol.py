@@ -1,4 +1,4 @@
-"""What a worker may answer. A worker has run a stranger's code, so nothing else from it is believed."""
+"""What a worker may answer. A worker has run a stranger's code, so every answer is validated."""
 
 from typing import Annotated, Any, Literal
 

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 from pydantic import TypeAdapter
 
-from hooks.programs import LODASH, Program
+from hooks.programs import LODASH, ZOD, Program
 from tests.hooks.turns import HEALTHY, REPLY, START, session_of
 
 SOURCE = "let calls = 0; (async (code) => [++calls, await eval(code)])"
@@ -26,6 +26,19 @@ def run(tmp_path):
 
 def test_a_program_is_loaded_once_after_what_it_requires(run, any_pool):
     assert run("_.sum([1, 2])", "'雾\\ud83d'") == ([(1, 3), (2, "雾\ufffd")], [])
+
+
+def test_programs_that_require_zod_each_get_a_context_of_their_own(tmp_path, any_pool):
+    async def run_both(session):
+        async with session:
+            return [await session.run_program(each, None, label="schema", event="zod") for each in programs]
+
+    programs = [Program(tmp_path / name, TypeAdapter(list[int]), (LODASH, ZOD)) for name in ("a.js", "b.js")]
+    for program in programs:
+        program.path.write_text("globalThis.n ??= 0; () => [Zod.coerce.number().parse(`${++n}`), _.random(1e9)]")
+    first, second = asyncio.run(run_both(session_of()))
+    assert first == second
+    assert first[0] == 1
 
 
 def test_hooks_and_programs_do_not_share_globals(run):

@@ -10,11 +10,9 @@ from typing import Any, NoReturn
 import _quickjs
 
 from hooks import limits
+from hooks.sandbox.child.libraries import EJS, JS_YAML, LODASH, ZOD
 
 HERE = Path(__file__).parent
-LODASH = HERE / "vendor/lodash-4.18.1/lodash.min.js"
-JS_YAML = HERE / "vendor/js-yaml-4.3.3/js-yaml.min.js"
-EJS = HERE / "vendor/ejs-7.0.2/ejs.min.js"
 PARTS = (
     "primordials", "realm", "encoding", "task", "store", "variables", "effects", "host", "declarations",
     "scope", "hooks",
@@ -97,6 +95,9 @@ class Engine:
         self.scripts.export("adoptGlobals")()
         self.started = 0.0
         self.programs: dict[str, Context] = {}
+        # A context in which these libraries are evaluated already, for the first program that requires just them.
+        self.spare: Context | None = None
+        self.spare_sources: list[str] = []
 
         self.compiler = _quickjs.Context()
         self.compiler.set_memory_limit(limits.MEMORY_BYTES)
@@ -113,7 +114,7 @@ class Engine:
         """A line holds three fields between tabs: the request, a template as a JSON string, and a program's name."""
         self.started = time.thread_time()
         request, template, program = line.decode().rstrip("\n").split("\t")
-        context = self.context_of(program) if program else self.scripts
+        context = self.context_of(program, request) if program else self.scripts
         context.run(lambda: context.begin(request, self.compile(template) if template else None))
         is_half_full = context.is_half_full()
         return self.with_usage(context.take_report(), is_half_full)
@@ -130,7 +131,16 @@ class Engine:
         times = f'"seconds":{time.thread_time() - self.started},"clock":{time.process_time()}'
         return f'{{"pid":{os.getpid()},{times},"memory_half_full":{json.dumps(is_half_full)},{report[1:]}\n'.encode()
 
-    def context_of(self, program: str) -> Context:
+    def context_of(self, program: str, request: str) -> Context:
         if program not in self.programs:
-            self.programs[program] = Context(PROGRAM_PARTS)
+            if self.spare and json.loads(request)["sources"][:-1] == self.spare_sources:
+                self.programs[program], self.spare = self.spare, None
+            else:
+                self.programs[program] = Context(PROGRAM_PARTS)
         return self.programs[program]
+
+    def preload_zod(self) -> None:
+        """Evaluating Zod takes longer than all the rest of a turn's JavaScript, so a zygote does it once for all."""
+        self.spare, self.spare_sources = Context(PROGRAM_PARTS), [read(LODASH), read(ZOD)]
+        for source in self.spare_sources:
+            self.spare.export("preload")(source)

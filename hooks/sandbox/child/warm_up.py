@@ -47,6 +47,7 @@ def warm_up(engine: Engine) -> None:
 
 
 def prepare_for_forking(engine: Engine) -> None:
+    engine.preload_zod()
     # Python rewrites its bytecode during the first runs of a function.
     for _ in range(20):
         warm_up(engine)

@@ -2,6 +2,8 @@
 
 let program;
 let outcome;
+// How many of the program's sources were evaluated before it was asked for.
+let preloaded = 0;
 
 function failWith(thrown) {
   let text = "a value that cannot be shown";
@@ -16,7 +18,7 @@ function failWith(thrown) {
 function loadProgram({ sources, seed, now }) {
   randomState = seed | 0;
   clock.origin = now;
-  for (let index = 0; index < sources.length; index++) program = evaluate(sources[index]);
+  for (let index = preloaded; index < sources.length; index++) program = evaluate(sources[index]);
   if (typeof program !== "function") throw new Error("The program's last expression is not a function.");
   return null;
 }
@@ -38,6 +40,10 @@ const exported = {
   report: () => slice(outcome, 0),
   abandon: (text) => failWith(text === "null" ? null : text),
   isOutOfMemory,
+  preload(source) {
+    evaluate(source);
+    preloaded++;
+  },
 };
 
 return (name) => exported[name];

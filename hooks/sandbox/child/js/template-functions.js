@@ -101,7 +101,7 @@ async function getwi(...given) {
     throw new Error(str`getwi was called more than ${limits.inclusions} times`);
   const entry = await findEntry(book, title);
   if (entry) return runTemplate(await ask(entry.index), { __proto__: sharedScope, ...data });
-  notice(str`getwi found no entry "${slice(`${title}str`, 0, 80)}".`);
+  notice(str`getwi found no entry "${slice(str`${title}`, 0, 80)}".`);
   return "";
 }
 

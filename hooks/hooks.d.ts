@@ -204,10 +204,10 @@ interface VariableOptions {
   per?: "character" | "room";
   /** Other names for it, which match in any letter case. */
   aliases?: string[];
-  /** Shuts out the model and the players, but never a human keeper. */
-  writers?: "hooks";
+  /** "hooks" shuts out the model and the players, but never a human keeper. */
+  writers?: "all" | "hooks";
   /** The heading under which the sheet shows it. */
-  group?: Translatable;
+  group?: string;
   /** The command that the sheet sends to roll it. */
   roll?: string;
 }
@@ -256,6 +256,7 @@ interface RollOptions {
 
 interface Clock {
   time: string;
+  /** A count that grows as the clock advances. Compare it with an earlier reading. */
   minutes: number;
 }
 

@@ -1,4 +1,4 @@
-"""Paths into the card tree. sandbox/js/variables.js reads them by the same rules."""
+"""Paths into the card tree. sandbox/child/js/store.js reads them by the same rules."""
 
 import re
 

@@ -120,9 +120,9 @@ class Runtime:
         self.starts += 1
         self.interpreter = await Interpreter.start(pool.shared, state)
 
-    def seed_for(self, occasion: int) -> int:
-        """Each start and each dispatch has its own, so what came before does not move its random numbers."""
-        return (self.seed + occasion * 0x9E3779B9) % 2**32
+    def seed_for(self, number: int) -> int:
+        """Each start and each dispatch has its own seed, so earlier code does not change its random numbers."""
+        return (self.seed + number * 0x9E3779B9) % 2**32
 
     async def load(self, loaded: LoadedScript) -> None:
         trace = ScriptTrace(self.trace, loaded.script.name, LOAD)

@@ -201,7 +201,7 @@ class HookSession:
         return None
 
     async def apply_template_writes(self, writes: list[dict[str, Any]], restart: int | None) -> None:
-        """Leaves the hooks as a recorded turn's templates did, without running those."""
+        """For replay: applies the writes and the restart that a recorded turn's templates caused."""
         runtime = self.runtime
         recorded = [Write(each["op"], tuple(each["path"]), each["value"], of=each.get("of")) for each in writes]
         runtime.writes += recorded

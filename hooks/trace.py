@@ -72,7 +72,7 @@ class Trace:
 
 @dataclass(slots=True)
 class ScriptTrace:
-    """Writes to the trace in the name of one script during one event, until that script has had its share."""
+    """Adds steps for one script during one event, up to the limit on a script's steps in a turn."""
 
     trace: Trace
     script: str

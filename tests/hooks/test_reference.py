@@ -1,13 +1,19 @@
 """Runs the examples in docs/hooks.md."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
+import pytest
+
 from hooks import events
+from hooks.check import lint_script
+from hooks.scripts import Script
+from tests.hooks.table import ADA, BO, HOST, KIM, VARIABLES, command, render, run, tool
 from tests.hooks.turns import CLOCK, DICE, REPLY, START, TOOL, play
 
 REFERENCE = (Path(__file__).parents[2] / "docs/hooks.md").read_text(encoding="utf-8")
-DREAD, LAMP, SCARS, CRYPT, GATE, BELL = re.findall(r"```js\n(.*?)```", REFERENCE, re.DOTALL)
+DREAD, LAMP, SCARS, CRYPT, GATE, FERRY, CLIMB, FLOOD, BELL = re.findall(r"```js\n(.*?)```", REFERENCE, re.DOTALL)
 
 
 def test_a_fumble_raises_the_dread():
@@ -37,6 +43,32 @@ def test_the_gate_shows_its_blocks():
     turn = play(GATE, fire=[REPLY])
     assert [block["kind"] for block in turn.frames[0]["blocks"]] == ["text", "stat", "badge", "divider", "choices"]
     assert not turn.warnings
+
+
+def test_the_ferry_takes_its_fare_until_the_purse_is_too_light():
+    turn = run(FERRY, *[command("ferry")] * 4, render(ADA, BO))
+    paid, _, _, refused, sidebars = turn.effects
+    assert (paid.narrations, paid.advances[0].minutes) == (["Ada pays 3 and crosses the river."], 120)
+    assert (refused.lines[0].to, refused.writes) == (("1",), [])
+    assert [regions[0].blocks[0].value for regions in sidebars.values()] == [1, 10]
+
+
+def test_the_dice_decide_a_climb():
+    up, down = run(CLIMB, tool("climb", who="Bo", height=6), tool("climb", who="Bo", height=7)).effects
+    assert (up.result, up.rolls[0].outcome_label) == ("Bo reaches the top.", "Up")
+    assert (down.result, down.rolls[0].outcome, down.writes[0].of) == ("Bo falls, and has 1 bruises.", "failure", "2")
+
+
+def test_the_cellar_floods_on_time_and_the_map_goes_to_those_online():
+    first, shown = run(FLOOD, START, command("map", player=KIM)).effects
+    assert (first.injections, first.writes[0].value, shown.ui[0].to) == ([], 780, ("1",))
+    assert run(FLOOD, START, variables=replace(VARIABLES, tree={"flood_due": 600})).effects[0].injections
+
+
+@pytest.mark.parametrize("source", [DREAD, LAMP, SCARS, CRYPT, GATE, FERRY, CLIMB, FLOOD])
+def test_a_check_finds_nothing_wrong_with_an_example(source):
+    host = replace(HOST, tools={"game_clock": ["action", "value"]})
+    assert lint_script(Script("example", source, frozenset({"map.png"})), host=host).problems == []
 
 
 def test_the_failing_handler_loses_only_its_line():

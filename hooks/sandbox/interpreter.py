@@ -129,7 +129,7 @@ class Interpreter:
         if answer.seconds > seconds:
             raise OutOfTime(answer.seconds)
         if error := answer.error:
-            # Where QuickJS has no room left even for an error, it throws null.
+            # Where QuickJS has no memory left even for an error, it throws null.
             exhausted = error.null and (answer.memory_half_full or answer.seconds > SECONDS_TO_FILL_MEMORY)
             if exhausted or error.text.startswith("InternalError: out of memory"):
                 raise OutOfMemory(answer.seconds, error)

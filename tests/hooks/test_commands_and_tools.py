@@ -71,6 +71,7 @@ REAL = 'on("turn_start", async () => narrate([(await roll("1d6")).total, party.l
         "globalThis.roll = () => 9; globalThis.party ??= ['x']",
         "'use strict'; globalThis['roll'] = () => 9; globalThis.party = globalThis.party || ['x']",
         "if (typeof roll === 'undefined') globalThis.roll = () => 9; party = ['x']",
+        "if (typeof roll !== 'function') this.roll = () => 9; if (typeof party === 'undefined') party = ['x']",
         "roll = () => 9; this.party = ['x']",
         "Object.assign(globalThis, {roll: () => 9, party: ['x']})",
     ],

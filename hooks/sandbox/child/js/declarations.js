@@ -1,12 +1,20 @@
 // What a script does at its top level: it registers handlers, and declares variables, commands and tools.
 
-const EVENTS = ["turn_start", "tool_use", "dice_rolled", "clock_advanced", "reply_ready", "variables_changed", "render"];
+const EVENTS = [
+  "turn_start",
+  "tool_use",
+  "dice_rolled",
+  "clock_advanced",
+  "reply_ready",
+  "variables_changed",
+  "render",
+];
 
 const OPTIONS = {
   variable: [
     "kind", "label", "labels", "visibility", "minimum", "min", "maximum", "max", "default", "options",
     "per", "aliases", "writers", "group", "roll",
-  ], // prettier-ignore
+  ],
   command: ["help", "usage", "keepers"],
   tool: ["description", "parameters"],
 };

@@ -7,9 +7,9 @@ const MAX_MISSING_ARGUMENTS = 20;
 const handlersByScript = create(null);
 
 // Parses code as a file of its own, and runs none of it. A direct `eval` keeps its declarations inside the function.
-const parseAlone = evaluate(
-  "(function (eval) { return function () { try { eval('throw null;' + arguments[0]) } catch (error) { return error } } })",
-)(evaluate);
+const parseAlone = evaluate(`(function (eval) {
+  return function () { try { eval("throw null;" + arguments[0]) } catch (error) { return error } };
+})`)(evaluate);
 const RETURN_OUTSIDE_FUNCTION = parseAlone("return").message;
 
 // A function of its own keeps the script's names apart. It opens on the first line, so that lines keep their numbers.
@@ -47,7 +47,9 @@ function watched(object, onMissing) {
 function watchedFields(fields, owner) {
   const names = join(keys(fields), ", ");
   if (isObject(own(fields, "player"))) fields.player = watchedFields(fields.player, "A player");
-  return watched(fields, (key) => notice(str`${owner} has no field "${key}". Its fields are ${names}.`, "unknown_field"));
+  return watched(fields, (key) => {
+    notice(str`${owner} has no field "${key}". Its fields are ${names}.`, "unknown_field");
+  });
 }
 
 // An argument may just have been left out. The server knows the tools, and decides.

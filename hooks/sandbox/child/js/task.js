@@ -94,7 +94,8 @@ async function perform(action, onResult) {
 
 function fail(failed, thrown) {
   failed.status = "failed";
-  failed.error = str`{"text":${quote(describe(thrown))},"stack":${quote(stackOfThrown(thrown))},"null":${thrown === null}}`;
+  const text = quote(describe(thrown));
+  failed.error = str`{"text":${text},"stack":${quote(stackOfThrown(thrown))},"null":${thrown === null}}`;
 }
 
 function describe(value) {

@@ -10,7 +10,8 @@ function checkCase(node, key) {
   const lower = toLowerCase(key);
   for (let index = 0; index < names.length && ++task.keysCompared <= MAX_KEYS_COMPARED; index++) {
     if (names[index] !== key && toLowerCase(names[index]) === lower) {
-      notice(str`There is no variable “${key}”, but there is “${names[index]}”. Letter case matters.`, "variable_case");
+      const message = str`There is no variable “${key}”, but there is “${names[index]}”. Letter case matters.`;
+      notice(message, "variable_case");
       return true;
     }
   }

@@ -4,7 +4,7 @@ BIN := .venv/bin
 BENCHMARKS := sandbox lore turn campaign page
 SKIPPED := --ignore '.*' --ignore data --ignore docs --ignore tests --ignore vendor
 
-.PHONY: install run test test-postgres lint bench bench-load messages requirements
+.PHONY: install run test test-postgres test-live lint bench bench-load zod messages requirements
 
 install: .venv/.everything
 
@@ -31,6 +31,14 @@ bench: install
 bench-load: install
 	$(BIN)/python -m tests.benchmarks.load $(ARGS)
 	LOREWEAVER_SERVICES=1 $(BIN)/python -m tests.benchmarks.load $(ARGS)
+
+# Plays one small scenario against the model that TRPG_LLM__* names. It may cost money, so CI does not run it.
+test-live: install
+	$(BIN)/python -m tests.live.scenario
+
+# Rebuilds the vendored Zod bundle from its npm release. Needs Node.js 20.11 or newer.
+zod:
+	node hooks/sandbox/child/vendor/build-zod.mjs
 
 # Updates the .po files from the source and compiles them. Needs GNU gettext.
 messages: install

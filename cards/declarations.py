@@ -30,6 +30,9 @@ TRUTHS = {
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Label = Annotated[str, Field(max_length=200)]
+SYNONYMS = {"min": "minimum", "max": "maximum"}
+# From the narrowest audience to the widest.
+VISIBILITIES = ("keeper", "owner", "player")
 Keyword = BeforeValidator(lambda word: fold(word) if isinstance(word, str) else word)
 
 
@@ -40,21 +43,36 @@ class Declaration(BaseModel):
     kind: Annotated[Literal["number", "bool", "text", "enum"], Keyword]
     label: Label = ""
     labels: dict[Name, Label] = Field(default={}, max_length=200)
-    visibility: Annotated[Literal["player", "keeper"], Keyword] = "player"
+    visibility: Annotated[Literal["player", "owner", "keeper"], Keyword] = "player"
     minimum: Number | None = None
     maximum: Number | None = None
+    # Another variable that holds the maximum. Authors give its name as `maximum`.
+    maximum_from: Label = ""
     default: JsonValue = None
     options: list[Name] = Field(default=[], max_length=1000)
+    per: Annotated[Literal["room", "character"], Keyword] = "room"
+    aliases: list[Name] = Field(default=[], max_length=50)
+    # With "hooks", only scripts and human keepers can change it.
+    writers: Annotated[Literal["all", "hooks"], Keyword] = "all"
+    # For a character's sheet: the heading that it stands under (or one by language), and the command that rolls it.
+    group: Label | dict[Name, Label] = ""
+    roll: Label = ""
 
     @model_validator(mode="before")
     @classmethod
-    def drop_blanks(cls, fields: object) -> object:
+    def read_as_written(cls, fields: object) -> object:
         """Editors and models write null or "" for what they leave out. A blank visibility must not turn public."""
         if not isinstance(fields, dict):
             return fields
-        return {
+        given = {
             name: value for name, value in fields.items() if value is not None and (value != "" or name == "visibility")
         }
+        given = {SYNONYMS[name]: value for name, value in given.items() if name in SYNONYMS} | given
+        if isinstance(maximum := given.get("maximum"), str) and is_name(maximum):
+            given["maximum_from"] = given.pop("maximum")
+        if fold(str(given.get("per"))) == "character":
+            given.setdefault("visibility", "owner")
+        return given
 
     @field_validator("minimum", "maximum", mode="before")
     @classmethod
@@ -68,6 +86,8 @@ class Declaration(BaseModel):
     def check_consistency(self) -> Self:
         if self.minimum is not None and self.maximum is not None and self.minimum > self.maximum:
             raise ValueError("minimum: " + _("It is above the maximum."))
+        if self.visibility == "owner" and self.per != "character":
+            raise ValueError("visibility: " + _("Only a variable of each character has an owner."))
         if self.kind == "enum" and not self.options:
             raise ValueError("options: " + _("An enum needs at least one option."))
         if self.default is not None:
@@ -85,10 +105,22 @@ class Declaration(BaseModel):
             return self.options[0]
         return "" if self.kind == "text" else self.coerce(0)
 
+    def narrowed_to(self, visibility: str) -> Self:
+        """The same declaration, seen by no more people than `visibility` allows."""
+        narrowest = min(self.visibility, visibility, key=VISIBILITIES.index)
+        has_no_owner = narrowest == "owner" and self.per == "room"
+        return self.model_copy(update={"visibility": "keeper" if has_no_owner else narrowest})
+
     def label_in(self, locale: str) -> str:
         """The label for a locale such as "zh" or "zh-hans", else the general label, else any, else the id."""
         labels = {language_of(tag): label for tag, label in reversed(self.labels.items()) if label}
         return labels.get(language_of(locale)) or self.label or next(filter(None, self.labels.values()), self.id)
+
+    def group_in(self, locale: str) -> str:
+        if isinstance(self.group, str):
+            return self.group
+        groups = {language_of(tag): group for tag, group in self.group.items()}
+        return groups.get(language_of(locale)) or next(iter(groups.values()), "")
 
     def coerce(self, value: object) -> Value:
         """The value as this variable holds it: cast to its kind and held within its bounds."""
@@ -136,6 +168,23 @@ def parse_declaration(fields: object) -> Declaration:
             _("The variable “%(name).40s” cannot be declared. %(problem)s")
             % {"name": fields.get("id") or "", "problem": problem}
         ) from None
+
+
+def unknown_options(fields: object) -> list[str]:
+    """A warning for each field that `parse_declaration` ignores. `value` is what REST adds when it lists them."""
+    if not isinstance(fields, dict):
+        return []
+    known = [name for name in Declaration.model_fields if name != "maximum_from"]
+    warning = _("The variable “%(name).40s” has no option “%(option).40s”. The options are: %(options)s.")
+    return [
+        warning % {"name": fields.get("id") or "", "option": clean_text(str(name)), "options": ", ".join(known)}
+        for name in list(fields)[:50]
+        if name not in (*Declaration.model_fields, *SYNONYMS, "value")
+    ]
+
+
+def is_name(text: str) -> bool:
+    return text.strip()[:1].isidentifier() and fold(text) not in ("nan", "inf", "infinity")
 
 
 def to_text(value: object) -> str:

@@ -122,7 +122,7 @@ def add_definition(declared: Declarations, definition: Definition, name: str, li
 
 
 @dataclass(slots=True)
-class Rules:
+class CombinedDeclarations:
     """A room's scripted commands and tools by name, each after the name of its script."""
 
     commands: dict[str, tuple[str, CommandDeclaration]] = field(default_factory=dict)
@@ -132,9 +132,9 @@ class Rules:
 
 def combine(
     scripts: Iterable[tuple[str, Declarations]], *, built_in_commands: Collection[str], built_in_tools: Collection[str]
-) -> Rules:
+) -> CombinedDeclarations:
     """Takes the room's scripts in their order. A built-in name cannot be taken, and otherwise the first script wins."""
-    rules = Rules()
+    rules = CombinedDeclarations()
     reserved_tools = set(built_in_tools) - REPLACEABLE_TOOLS
     for script, declared in scripts:
         for command in declared.commands:

@@ -14,8 +14,8 @@ django.setup(set_prefix=False)
 # These import models, so Django has to be set up first.
 from loreweaver.guards.handler import MAX_RUNNING_REQUESTS, GuardedHandler  # noqa: E402
 from loreweaver.guards.sockets import SocketLimits  # noqa: E402
-from rooms import service  # noqa: E402
-from rooms.live.consumer import TableConsumer  # noqa: E402
+from rooms.sockets import service  # noqa: E402
+from rooms.sockets.consumer import TableConsumer  # noqa: E402
 
 Receive = Callable[[], Awaitable[Any]]
 Send = Callable[[Any], Awaitable[None]]
@@ -36,5 +36,5 @@ class Refused(AsyncWebsocketConsumer):  # type: ignore[misc]
 
 
 # No origin check and no session: the key in `join` is a socket's only credential.
-sockets = URLRouter([re_path(r"^ws/?$", SocketLimits(TableConsumer.as_asgi())), re_path("", Refused.as_asgi())])
+sockets = URLRouter([re_path(r"^(ws/?)?$", SocketLimits(TableConsumer.as_asgi())), re_path("", Refused.as_asgi())])
 application = ProtocolTypeRouter({"http": GuardedHandler(), "websocket": sockets, "lifespan": lifespan})

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from channels.layers import channel_layers
+from channels.layers import InMemoryChannelLayer, channel_layers
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
@@ -19,10 +19,10 @@ from hooks.check import check_script
 from hooks.errors import Refusal
 from hooks.scripts import Script
 from rooms.actions.scripts import switched_off
-from rooms.keeper.tools import tool_specs
 from rooms.llm.narrator import Endpoint
 from rooms.llm.probe import probe_model
 from rooms.models.profile import ModelProfile, default_endpoint
+from rooms.turn.tools import tool_specs
 
 # Enough for the largest upload, and a day of play.
 MIN_FREE_BYTES = 256 * 2**20
@@ -78,14 +78,14 @@ def database() -> str:
 
 
 def redis() -> str:
-    if "relay" not in channel_layers:
+    if isinstance(channel_layers["default"], InMemoryChannelLayer):
         return _("None is set. One process needs none.")
     asyncio.run(asyncio.wait_for(echo(), REDIS_SECONDS))
     return _("It passes messages on.")
 
 
 async def echo() -> None:
-    layer = channel_layers.make_backend("relay")
+    layer = channel_layers.make_backend("default")
     try:
         channel = await layer.new_channel()
         await layer.send(channel, {"type": "echo"})

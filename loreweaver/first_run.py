@@ -11,9 +11,9 @@ from django.utils.translation import gettext as _
 from hooks.skills.library import find_skill
 from loreweaver.demo import content
 from rooms.actions import cards, rooms, scripts, seats, variables
-from rooms.keys import seat_url
-from rooms.members import Member
 from rooms.models import Room
+from rooms.store.keys import seat_url
+from rooms.store.members import Member
 
 USERNAME = "keeper"
 

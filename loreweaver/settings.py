@@ -13,11 +13,12 @@ environment = read_environment()
 PACKAGE_DIR = Path(__file__).resolve().parent
 
 DATA_DIR = environment.data_dir
-DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+(DATA_DIR / "skills").mkdir(exist_ok=True)
 # Where skill folders live. The first folder of a name wins, so a keeper can replace a bundled skill.
-SKILL_DIRS = [DATA_DIR / "skills", PACKAGE_DIR / "demo" / "skills"]
+SKILL_DIRS = [DATA_DIR / "skills", PACKAGE_DIR / "skills", PACKAGE_DIR / "demo" / "skills"]
 ENABLE_JAVASCRIPT = environment.enable_full_ejs
 INPUTS_PER_MINUTE = environment.inputs_per_minute
+DAILY_TOKENS = environment.daily_tokens
 TRACES_KEPT = environment.traces_kept
 ROOM_LOCALE = environment.locale
 MAX_SOCKETS = environment.max_sockets
@@ -109,11 +110,10 @@ if environment.database_url:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-# The layer only carries frames between processes, so one process needs none.
-CHANNEL_LAYERS: dict[str, Any] = {}
+CHANNEL_LAYERS: dict[str, Any] = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
 if redis_url := environment.redis_url.get_secret_value():
-    CHANNEL_LAYERS["relay"] = {
-        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+    CHANNEL_LAYERS["default"] = {
+        "BACKEND": "rooms.sockets.redis_layer.RedisLayer",
         "CONFIG": {
             # The health check finds a subscription that died in silence.
             "hosts": [{"address": redis_url, "health_check_interval": 10}],
@@ -124,7 +124,7 @@ if redis_url := environment.redis_url.get_secret_value():
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "rest_framework.authentication.TokenAuthentication",
+        "rooms.api.credentials.AccountAuthentication",
         "rooms.api.credentials.SeatAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rooms.api.credentials.HasCredential"],
@@ -180,7 +180,7 @@ LOGGING = {
     "loggers": {
         # Django's own handlers would print its records a second time, or mail them.
         "django": {"handlers": [], "level": "WARNING"},
-        # While Redis is away, it logs a traceback every second. The relay says so once.
+        # While Redis is away, it logs a traceback every second. The broadcaster says so once.
         "channels_redis": {"level": "CRITICAL"},
         **{name: {"level": environment.log_level} for name in ("loreweaver", "rooms", "cards", "hooks")},
     },

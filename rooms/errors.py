@@ -1,3 +1,5 @@
+from django.utils.translation import gettext as _
+
 from hooks.errors import Refusal
 
 
@@ -11,3 +13,16 @@ class TooFast(Refusal):
 
 class TooLong(Refusal):
     """An input is past its length limit."""
+
+
+class OverBudget(TooFast):
+    """The room has used all of its tokens for today."""
+
+
+class Stale(Refusal):
+    """What the caller saw on screen has changed since."""
+
+
+class RoomGone(Refusal):
+    def __init__(self) -> None:
+        super().__init__(_("This room no longer exists."))

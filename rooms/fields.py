@@ -10,5 +10,7 @@ class JSONTextField(models.JSONField):
     def get_internal_type(self) -> str:
         return "TextField"
 
-    def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> str:
+    def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> str | None:
+        if value is None and self.null:
+            return None
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)

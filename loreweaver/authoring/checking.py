@@ -4,7 +4,7 @@ from pathlib import Path
 from hooks.check import lint_script
 from hooks.session import Variables
 from loreweaver.authoring.modules import module_for, read_module
-from rooms.variables.world import World
+from rooms.game.world import World
 from rooms.workshop.scenarios import read_suite, suite_files
 from rooms.workshop.trials import Module, starting_world
 

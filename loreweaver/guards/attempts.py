@@ -8,8 +8,8 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from rooms.errors import TooFast
-from rooms.keys import hash_of
-from rooms.throttle import count_bad_key, network_of, refund, spend
+from rooms.store.keys import hash_of
+from rooms.store.throttle import count_bad_key, network_of, refund, spend
 
 View = Callable[[HttpRequest], HttpResponse]
 

@@ -14,8 +14,8 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from cards.files import MAX_FILE_BYTES
-from rooms.database import in_database
 from rooms.errors import TooLong
+from rooms.store.database import in_database
 
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 

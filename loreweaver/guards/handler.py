@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse
 
 from loreweaver.guards.bodies import LimitedBody
 from rooms.errors import TooLong
+from rooms.slots import holding
 
 # Django gives each request a thread and a database connection of its own, so the rest wait their turn.
 MAX_RUNNING_REQUESTS = 16
@@ -24,7 +25,7 @@ class GuardedHandler(ASGIHandler):
     async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
         """The body has come and the response has yet to go, so a slow client holds neither a slot nor a connection."""
         slots: asyncio.Semaphore = cast(ASGIRequest, request).scope["state"]["request_slots"]
-        async with slots:
+        async with holding(slots):
             try:
                 return await super().get_response_async(request)
             finally:

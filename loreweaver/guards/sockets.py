@@ -10,8 +10,8 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
-from rooms import frames
-from rooms.throttle import network_of
+from rooms.store.throttle import network_of
+from rooms.story import frames
 
 TRY_AGAIN_LATER = 1013
 # SO_LINGER, on and for no time: closing resets the connection, and the kernel drops what it holds too.

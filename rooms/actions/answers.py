@@ -1,3 +1,4 @@
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +15,11 @@ class Answer:
     card: dict[str, Any] | None = None
     # The table has been told already, so the chat need not repeat it.
     is_announced: bool = False
+    is_markdown: bool = False
+
+
+# An answer that needs a model. The caller awaits it once it holds no thread or request slot that others need.
+LaterAnswer = Callable[[], Awaitable[Answer]]
 
 
 def card_facts(card: CardData) -> dict[str, Any]:

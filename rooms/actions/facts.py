@@ -4,28 +4,43 @@ from django.utils.translation import gettext as _
 
 from hooks.errors import Refusal
 from hooks.values import clean_text
-from rooms.changes import changing
-from rooms.members import Member, require_keeper
+from rooms.errors import Stale
 from rooms.models import Fact
 from rooms.models.memory import MAX_FACT_LENGTH, MAX_FACTS
+from rooms.store.changes import WITHOUT_WORLD
+from rooms.store.members import Member, keeper_changing
 
 
 def pin_fact(keeper: Member, text: str) -> Fact:
-    require_keeper(keeper)
-    with changing(keeper.room.pk) as change:
-        if change.room.facts.count() >= MAX_FACTS:
+    """Pinning the same words twice makes one fact."""
+    with keeper_changing(keeper, WITHOUT_WORLD) as change:
+        facts = change.room.facts
+        if pinned := facts.filter(text=read_fact(text), turn_number=None).first():
+            return pinned
+        if facts.count() >= MAX_FACTS:
             raise Refusal(_("A room holds at most %(count)d pinned facts.") % {"count": MAX_FACTS})
-        return change.room.facts.create(text=read_fact(text))
+        return facts.create(text=read_fact(text))
 
 
-def correct_fact(keeper: Member, fact_id: int, text: str) -> None:
-    require_keeper(keeper)
-    keeper.room.facts.filter(pk=fact_id).update(text=read_fact(text))
+def correct_fact(keeper: Member, fact_id: int, text: str, was: str | None = None) -> None:
+    """`was` is the text that was on screen."""
+    with keeper_changing(keeper, WITHOUT_WORLD) as change:
+        if not (fact := change.room.facts.filter(pk=fact_id).first()):
+            raise fact_gone()
+        if was is not None and fact.text not in (was, read_fact(text)):
+            raise Stale(_("Someone has corrected this fact since you opened it."))
+        fact.text = read_fact(text)
+        fact.save(update_fields=["text"])
 
 
 def unpin_fact(keeper: Member, fact_id: int) -> None:
-    require_keeper(keeper)
-    keeper.room.facts.filter(pk=fact_id).delete()
+    with keeper_changing(keeper, WITHOUT_WORLD) as change:
+        if not change.room.facts.filter(pk=fact_id).delete()[0]:
+            raise fact_gone()
+
+
+def fact_gone() -> Stale:
+    return Stale(_("That fact is no longer pinned."))
 
 
 def read_fact(text: str) -> str:

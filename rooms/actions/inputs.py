@@ -1,39 +1,150 @@
-"""What a player does: speak, and roll dice."""
+"""What starts a turn: a player's action, a round, a script's command, or a human keeper's narration."""
 
-from django.conf import settings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.utils.translation import gettext as _
 
 from hooks.errors import Refusal
 from hooks.values import clean_text
-from rooms import frames
-from rooms.changes import Change, changing
 from rooms.errors import Forbidden, TooFast, TooLong
-from rooms.game.dice import Rolled, throw_dice
-from rooms.members import Member
-from rooms.models import Event, Seat, Turn
-from rooms.rows import open_turns, seat_by_id
-from rooms.throttle import spend
-from rooms.turn.runner import runner
+from rooms.game.audience import EVERYONE, KEEPERS
+from rooms.game.rules import Rules, folded, split_command
+from rooms.models import Message, Room, Seat, Turn
+from rooms.store.budget import require_budget
+from rooms.store.changes import WITHOUT_WORLD, Change, changing
+from rooms.store.members import Member, keeper_changing, require_keeper, require_member, seat_of
+from rooms.store.throttle import count_input
+from rooms.turn import queue
+
+Kind = Message.Kind
 
 MAX_INPUT = 8_000
 MAX_OPEN_TURNS = 50
-MAX_REASON = 200
-INPUT_IDS_KEPT = 50
-TABLE_ROLLS_KEPT = 20
+MAX_TURNS_PER_SEAT = 10
 
 
-def say(seat: Seat, text: str, input_id: str | None = None) -> Turn | None:
-    """Stores the input and queues its turn. None if an input of this id was taken before."""
-    if not (text := read_input(text)):
-        raise Refusal(_("There is nothing to send."))
-    with changing(seat.room_id) as change:
-        if not (current := admit_input(seat, input_id)):
-            return None
-        table_rolls = "\n".join(change.state.table_rolls)
-        if table_rolls:
-            change.state.table_rolls = []
-            change.save("table_rolls")
-        return queue_turn(change, current, current.speaker, text, table_rolls)
+def act(player: Member, text: str, input_id: str | None = None) -> None:
+    """Stores the input, and queues its turn or adds it to the round. An id that was taken before does nothing."""
+    text = require_input(text)
+    with changing(player.room.pk, WITHOUT_WORLD) as change:
+        if not count_input(seat := seat_of(change, player), input_id):
+            return
+        require_budget(change.state)
+        if change.room.pace == Room.Pace.ROUND:
+            add_to_round(change, seat, text)
+        else:
+            require_place_in_queue(change, seat)
+            turn = queue.queue_turn(change, seat, seat.speaker)
+            queue.post_input(change, Kind.INPUT, seat, seat.speaker, text, key=f"input-{turn.number}", turn=turn)
+
+
+def act_in_secret(player: Member, text: str) -> Turn:
+    """It plays by itself, also in a round."""
+    text = require_input(text)
+    with changing(player.room.pk, WITHOUT_WORLD) as change:
+        seat = seat_of(change, player)
+        require_budget(change.state)
+        require_place_in_queue(change, seat)
+        turn = queue.queue_turn(change, seat, seat.speaker, audience=queue.only(seat))
+        queue.post_input(change, Kind.INPUT, seat, seat.speaker, text, turn=turn, audience=turn.audience)
+    return turn
+
+
+def run_script_command(member: Member, text: str, *, in_secret: bool = False) -> Turn:
+    """Queues a turn for a command that one of the room's scripts declares. `text` is the whole line."""
+    text = require_input(text)
+    with member_changing(member) as (change, seat):
+        commands = Rules.model_validate(change.state.rules).commands
+        name, _rest = split_command(text, commands) or ("", "")
+        if not (command := commands.get(folded(name))):
+            raise Refusal(_("That is not a command. .help lists them."))
+        if command.declaration.keepers and not member.is_keeper:
+            raise Forbidden(_("Only a keeper can do that."))
+        require_place_in_queue(change, seat)
+        author, sender = seat.speaker if seat else member.name, queue.only(seat)
+        turn = queue.queue_turn(
+            change, seat, author, kind=Turn.Kind.COMMAND, audience=sender if in_secret else EVERYONE
+        )
+        queue.post_input(change, Kind.COMMAND, seat, author, text, turn=turn, audience=sender)
+    return turn
+
+
+def narrate(keeper: Member, text: str) -> Turn:
+    """Queues a turn whose reply is these words."""
+    require_keeper(keeper)
+    text = require_input(text)
+    with member_changing(keeper) as (change, seat):
+        require_place_in_queue(change, seat)
+        turn = queue.queue_turn(change, seat, keeper.name, kind=Turn.Kind.NARRATION)
+        queue.post_input(change, Kind.DICTATION, seat, keeper.name, text, turn=turn, audience=KEEPERS)
+    return turn
+
+
+def add_to_round(change: Change, seat: Seat, text: str) -> None:
+    earlier = queue.gathered_inputs(change) if seat.pk in change.state.declared_seats else []
+    if sum(message.seat_id == seat.pk for message in earlier) >= MAX_TURNS_PER_SEAT:
+        raise too_many_waiting()
+    queue.post_input(change, Kind.INPUT, seat, seat.speaker, text, details={"gathered": True})
+    queue.declare_for_round(change, seat)
+    if len(change.open_turns) < MAX_OPEN_TURNS:
+        queue.start_round_if_complete(change)
+
+
+def pass_round(player: Member) -> None:
+    with changing(player.room.pk, WITHOUT_WORLD) as change:
+        seat = seat_of(change, player)
+        require_rounds(change)
+        queue.declare_for_round(change, seat)
+        queue.start_round_if_complete(change, needs_someone_online=False)
+
+
+def start_round(member: Member) -> Turn:
+    """Without waiting for those who have not acted."""
+    with member_changing(member) as (change, seat):
+        require_rounds(change)
+        require_place_in_queue(change, seat)
+        if not (turn := queue.start_round(change)):
+            raise Refusal(_("Nobody has acted in this round yet."))
+    return turn
+
+
+def set_pace(keeper: Member, pace: str) -> None:
+    with keeper_changing(keeper, WITHOUT_WORLD) as change:
+        change_pace(change, pace)
+
+
+def change_pace(change: Change, pace: str) -> None:
+    """Inputs that were gathered are answered, and not lost."""
+    if pace not in Room.Pace.values:
+        raise Refusal(_("The pace is either “each” or “round”."))
+    change.room.pace = pace
+    change.room.save(update_fields=["pace"])
+    change.refresh()
+    if pace == Room.Pace.EACH and change.state.declared_seats:
+        queue.start_round(change)
+
+
+def require_rounds(change: Change) -> None:
+    if change.room.pace != Room.Pace.ROUND:
+        raise Refusal(_("This room does not play in rounds. A keeper can change that with .pace round."))
+
+
+def admit_command(player: Member, input_id: str | None) -> Member | None:
+    """Counts a command against its seat. Gives the member as it is now, or None if that id was taken before."""
+    with changing(player.room.pk, WITHOUT_WORLD) as change:
+        seat = seat_of(change, player)
+        seat.room = change.room
+        return Member(change.room, player.account, seat) if count_input(seat, input_id) else None
+
+
+@contextmanager
+def member_changing(member: Member) -> Iterator[tuple[Change, Seat | None]]:
+    """For what both seats and accounts can do. Gives the seat as it is now."""
+    with changing(member.room.pk, WITHOUT_WORLD) as change:
+        if not member.seat:
+            require_member(member)
+        yield change, seat_of(change, member) if member.seat else None
 
 
 def read_input(text: str) -> str:
@@ -43,45 +154,22 @@ def read_input(text: str) -> str:
     return clean_text(text).strip()
 
 
-def admit_input(seat: Seat, input_id: str | None) -> Seat | None:
-    """Counts an input against its seat, inside a change. Gives the seat as it is now, or None for a repeated id."""
-    if not (current := next(iter(seat_by_id(seat.pk)), None)):
-        raise Forbidden(_("Your seat at this table has been removed."))
-    if input_id in current.recent_inputs:
-        return None
-    limit = settings.INPUTS_PER_MINUTE
-    spend(f"input:{seat.pk}", limit, _("A seat may send %(count)d inputs a minute. Wait a little.") % {"count": limit})
-    if input_id:
-        current.recent_inputs = [*current.recent_inputs, input_id][-INPUT_IDS_KEPT:]
-        current.save(update_fields=["recent_inputs"])
-    return current
+def require_input(text: str) -> str:
+    if not (text := read_input(text)):
+        raise Refusal(_("There is nothing to send."))
+    return text
 
 
-def queue_turn(change: Change, seat: Seat | None, actor: str, text: str, table_rolls: str) -> Turn:
-    room, state = change.room, change.state
-    ahead = len(open_turns(room.pk))
-    if ahead >= MAX_OPEN_TURNS:
-        raise TooFast(_("%(count)d turns are waiting already. Let the Keeper catch up.") % {"count": ahead})
-    state.last_turn += 1
-    change.save("last_turn")
-    turn = room.turns.create(number=state.last_turn, seat=seat, actor=actor, text=text, table_rolls=table_rolls)
-    portrait = frames.portrait(seat.portrait.name) if seat else {}
-    line = frames.player_line(turn.number, actor, text, turn.seat_id) | portrait
-    change.announce(line, Event.Kind.STORY, turn.number)
-    if ahead:
-        change.refresh()
-    else:
-        change.then(lambda: runner.wake(room.pk))
-    return turn
+def require_place_in_queue(change: Change, seat: Seat | None) -> None:
+    """However full the queue is, a seat that has no turn in it can add one."""
+    own = sum(turn.seat_id == (seat and seat.pk) for turn in change.open_turns)
+    if own >= MAX_TURNS_PER_SEAT:
+        raise too_many_waiting()
+    if own and len(change.open_turns) >= MAX_OPEN_TURNS:
+        refusal = _("%(count)d turns are waiting already. Let the Keeper catch up.")
+        raise TooFast(refusal % {"count": len(change.open_turns)})
 
 
-def roll(member: Member, expression: str, reason: str = "") -> Rolled:
-    """Rolls in the open. The next turn tells the Keeper."""
-    if len(reason) > MAX_REASON:
-        raise Refusal(_("A roll's reason may be at most %(length)d characters.") % {"length": MAX_REASON})
-    rolled = Rolled(throw_dice(expression), member.name, " ".join(clean_text(reason).split()))
-    with changing(member.room.pk) as change:
-        change.announce(frames.dice(f"roll-{change.state.last_event + 1}", rolled), Event.Kind.STORY)
-        change.state.table_rolls = [*change.state.table_rolls, rolled.sentence][-TABLE_ROLLS_KEPT:]
-        change.save("table_rolls")
-    return rolled
+def too_many_waiting() -> TooFast:
+    refusal = _("%(count)d of your inputs are waiting already. Let the Keeper catch up.")
+    return TooFast(refusal % {"count": MAX_TURNS_PER_SEAT})

@@ -1,32 +1,78 @@
 """The accounts that keep a room."""
 
+from collections.abc import Collection
+from contextlib import suppress
+from functools import partial
+
 from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models.signals import post_save, pre_delete
+from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
 from hooks.errors import Refusal
-from rooms.changes import changing
-from rooms.members import Member, require_keeper
+from hooks.models import Skill
+from rooms.actions.answers import Answer
+from rooms.actions.seats import unseat
+from rooms.errors import RoomGone
 from rooms.models import Seat
+from rooms.store.changes import Change, changing
+from rooms.store.members import Member, require_account
+from rooms.turn.declarations import apply_rules
 
 
 def add_keeper(keeper: Member, username: str) -> User:
-    require_keeper(keeper)
     name = User.normalize_username(username).strip()
-    if not (account := User.objects.filter(username=name, is_active=True, is_staff=True).first()):
-        raise Refusal(_("There is no keeper's account called “%(name)s”.") % {"name": name})
-    keeper.room.keepers.add(account)
+    with changing(keeper.room.pk) as change:
+        require_account(keeper)
+        if not (account := User.objects.filter(username=name, is_active=True, is_staff=True).first()):
+            raise Refusal(_("There is no keeper's account called “%(name)s”.") % {"name": name})
+        change.room.keepers.add(account)
     return account
 
 
-def remove_keeper(keeper: Member, username: str) -> None:
+def remove_keeper(keeper: Member, username: str) -> Answer:
     """The keeper seats that the account issued go too, since it may still hold their keys."""
-    require_keeper(keeper)
     with changing(keeper.room.pk) as change:
+        require_account(keeper)
         room = change.room
         if not (account := room.keepers.filter(username=username).first()):
             raise Refusal(_("“%(name)s” does not keep this room.") % {"name": username})
-        if room.keepers.count() == 1:
+        if not (others := list(room.keepers.exclude(pk=account.pk))):
             raise Refusal(_("A room needs at least one keeper."))
         room.keepers.remove(account)
-        room.seats.filter(role=Seat.Role.KEEPER, issued_by=account).delete()
-        change.refresh()
+        for seat in room.seats.filter(role=Seat.Role.KEEPER, issued_by=account):
+            unseat(change, seat)
+        warnings = hand_over_skills(change, account, keeper.account if keeper.account in others else others[0])
+    return Answer(_("%(name)s no longer keeps this room.") % {"name": username}, warnings)
+
+
+def hand_over_skills(change: Change, leaver: User, heir: User | None) -> list[str]:
+    """Whoever can edit a skill that runs in the room can print its secrets, so the room goes on with a copy."""
+    warnings = []
+    for enabled in change.room.enabled_skills.filter(skill__owner=leaver).select_related("skill"):
+        skill, facts = enabled.skill, {"id": enabled.skill.slug, "name": heir}
+        content = {name: getattr(skill, name) for name in ("description", "body", "source", "pictures")}
+        copy, _is_new = Skill.objects.get_or_create(owner=heir, slug=skill.slug, defaults=content)
+        if (copy.body, copy.source) == (skill.body, skill.source):
+            enabled.skill = copy
+            enabled.save()
+            warnings.append(_("The room now runs a copy of the skill %(id)s, in the library of %(name)s.") % facts)
+        else:
+            enabled.delete()
+            warnings.append(_("The skill %(id)s is disabled, because %(name)s has another of that id.") % facts)
+    return [*warnings, *apply_rules(change)]
+
+
+@receiver([post_save, pre_delete], sender=User)
+def recheck_keeper_seats(instance: User, update_fields: Collection[str] | None = None, **_kwargs: object) -> None:
+    """A keeper's seat works only while its account does. This closes at once the sockets of those that have stopped."""
+    if update_fields != {"last_login"}:
+        seats = Seat.objects.filter(role=Seat.Role.KEEPER, issued_by=instance)
+        for room_id in set(seats.values_list("room_id", flat=True)):
+            transaction.on_commit(partial(announce_seats, room_id))
+
+
+def announce_seats(room_id: int) -> None:
+    with suppress(RoomGone), changing(room_id) as change:
+        change.refresh_seats()

@@ -6,21 +6,28 @@ from asgiref.sync import async_to_sync
 from django.utils.translation import gettext as _
 
 from cards.library import prepared_card
+from cards.machinery import Presenter, Shown
 from cards.macros.syntax import ANY_USER
+from cards.mvu.edits import Command
 from cards.mvu.tree import Tree
-from cards.prepared import PreparedCard
-from cards.start import Opening, initial_tree, open_scene
+from cards.start import initial_tree, open_scene
 from hooks.errors import Refusal
 from hooks.trace import Trace
-from rooms import frames
-from rooms.actions.turns import retract
-from rooms.changes import Change, changing
-from rooms.members import Member, require_keeper
-from rooms.models import Event, ImportedCard, Room, RoomState, Turn
-from rooms.turn.ledger import warn_of_write
-from rooms.turn.snapshot import Character, Snapshot
-from rooms.variables.store import editing_world, load_world, take_back, undoable
-from rooms.variables.world import World
+from hooks.writes import Write
+from rooms.game.naming import named_tree
+from rooms.game.undo import take_back, undoable
+from rooms.game.world import World
+from rooms.models import ImportedCard, Message, Room, RoomState, Seat, Turn
+from rooms.store.changes import Change
+from rooms.store.members import Member, keeper_changing, require_keeper
+from rooms.store.room_cards import RoomCard, imported_cards, room_card
+from rooms.store.worlds import read_world
+from rooms.turn.blocks import stored_options
+from rooms.turn.log import TurnLog, warn_of_write
+from rooms.turn.snapshot import Input, Participant, Snapshot
+from rooms.turn.stage import Stage
+
+Kind = Message.Kind
 
 
 @dataclass(frozen=True)
@@ -35,16 +42,19 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Draft:
+class PreparedOpening:
+    """What a greeting's templates, schemas and display rules gave. The sandbox is too slow for a transaction."""
+
     greeting: int
-    opening: Opening
     # Initial data that this greeting has of its own.
     tree: Tree | None
-    trace: Trace
+    log: TurnLog
+    shown: Shown
+    model_text: str
 
 
 def user_in(room: Room) -> str:
-    seat = room.seats.filter(role="player").first()
+    seat = room.seats.filter(role=Seat.Role.PLAYER).select_related("character").first()
     return seat.speaker if seat else ANY_USER
 
 
@@ -53,14 +63,15 @@ def has_begun(room_id: int) -> bool:
 
 
 def is_unopened(state: RoomState) -> bool:
-    return not (state.opening or state.opening_patch or has_begun(state.room_id))
+    has_opening = Message.objects.standing().filter(room=state.room_id, turn=None, kind=Kind.OPENING).exists()
+    return not (has_opening or state.opening_patch or has_begun(state.room_id))
 
 
 def list_openings(keeper: Member) -> list[Choice]:
     require_keeper(keeper)
     return [
         Choice(imported, greeting, text)
-        for imported in keeper.room.imported_cards.select_related("card").defer("card__content")
+        for imported in imported_cards(keeper.room.pk)
         for greeting, text in enumerate(prepared_card(imported.card.digest).card.greetings)
     ]
 
@@ -69,55 +80,96 @@ def choose_opening(keeper: Member, number: int) -> list[str]:
     """Takes a number from 1 in `list_openings`, and gives the opening's warnings."""
     choices, room = list_openings(keeper), keeper.room
     if not 1 <= number <= len(choices):
-        raise Refusal(
-            _("There is no opening %(number)d. This room has %(count)d.") % {"number": number, "count": len(choices)}
-        )
-    choice = choices[number - 1]
-    state = RoomState.objects.get(room=room)
-    world = load_world(state, list(room.variables.all()))
-    take_back(world, state.opening_patch)
-    draft = draft_opening(room, prepared_card(choice.imported.card.digest), choice.greeting, world)
-    with changing(room.pk) as change, editing_world(change) as world:
+        refusal = _("There is no opening %(number)d. This room has %(count)d.")
+        raise Refusal(refusal % {"number": number, "count": len(choices)})
+    choice, world = choices[number - 1], read_world(room.pk)
+    take_back(world, RoomState.objects.filter(room=room).values_list("opening_patch", flat=True).first() or [])
+    opening = prepare_opening(room, room_card(choice.imported), choice.greeting, world)
+    with keeper_changing(keeper) as change, change.editing_world() as world:
         if has_begun(room.pk):
             raise Refusal(_("The story has begun. Take its turns back with .undo before you pick another opening."))
-        take_back(world, change.state.opening_patch)
-        retract(change, room.events.filter(kind=Event.Kind.OPENING), [])
-        return open_story(change, world, choice.imported, draft)
+        take_back_opening(change, world)
+        warnings = open_story(change, world, choice.imported, opening)
+    return [*warnings, *world.notices]
 
 
-def draft_opening(room: Room, prepared: PreparedCard, greeting: int, world: World) -> Draft:
+def take_back_opening(change: Change, world: World) -> None:
+    take_back(world, change.state.opening_patch)
+    change.save(opening_patch=[])
+    change.remove(change.room.messages.filter(turn=None, kind__in=[Kind.OPENING, Kind.BLOCKS]))
+    change.room.imported_cards.update(greeting=None)
+
+
+def initial_data(card: RoomCard, user: str, greeting: int | None = None) -> tuple[Tree, list[str]]:
+    tree, problems = initial_tree(card.prepared.card, user=ANY_USER, greeting=greeting)
+    return tree if user == ANY_USER else named_tree(tree, user), problems
+
+
+def trial_log(room: Room, card: RoomCard, world: World, greeting: int = 0) -> TurnLog:
+    """For running a card's code outside any turn, on a copy of the world."""
+    snapshot = Snapshot(
+        room_id=room.pk,
+        locale=room.locale,
+        inputs=[Input(Participant(user_in(room)), "")],
+        machinery=[card.machinery],
+        greeting=greeting,
+        world=world,
+    )
+    return TurnLog(snapshot, Trace(f"room={room.pk} import"))
+
+
+def prepare_opening(room: Room, card: RoomCard, greeting: int, world: World) -> PreparedOpening:
     user = user_in(room)
-    usual, own = (initial_tree(prepared.card, user=user, greeting=number)[0] for number in (None, greeting))
-    tree = None if own.data == usual.data else own
+    usual, own = (initial_data(card, user, number)[0] for number in (None, greeting))
+    tree, world = None if own.data == usual.data else own, world.copy()
     if tree:
         world.tree.overlay(tree)
-    trace = Trace(f"room={room.pk} opening")
-    snapshot = Snapshot(room_id=room.pk, actor=Character(user), text="", greeting=greeting, world=world)
-    return Draft(greeting, async_to_sync(render)(prepared, snapshot, trace), tree, trace)
+    log = trial_log(room, card, world, greeting)
+    return PreparedOpening(greeting, tree, log, *async_to_sync(render_greeting)(card, log))
 
 
-async def render(prepared: PreparedCard, snapshot: Snapshot, trace: Trace) -> Opening:
-    async with snapshot.session(trace) as session:
-        scene = replace(snapshot.scene(snapshot.world, 0), messages=[], message_count=0)
-        return await open_scene(prepared, scene, session, trace)
-
-
-def open_story(change: Change, world: World, imported: ImportedCard, draft: Draft) -> list[str]:
-    state, opening = change.state, draft.opening
-    with undoable(world) as state.opening_patch:
-        if draft.tree:
-            world.tree.overlay(draft.tree)
-        world.chat_variables = opening.chat_variables
+async def render_greeting(card: RoomCard, log: TurnLog) -> tuple[Shown, str]:
+    async with Stage(log, {}) as stage:
+        log.write_each(await stage.schemas.fill(log.world.tree))
+        scene = replace(log.snapshot.scene(log.world), messages=[], message_count=0)
+        opening = await open_scene(card.prepared, scene, stage.session, log.trace)
+        log.world.chat_variables = opening.chat_variables
         for write in opening.writes:
-            try:
-                world.write(write)
-            except Refusal as refusal:
-                warn_of_write(draft.trace, write, refusal)
-    state.opening = opening.text
-    change.save("opening", "opening_patch")
-    change.room.imported_cards.update(greeting=None)
-    change.room.imported_cards.filter(pk=imported.pk).update(greeting=draft.greeting)
-    if opening.text:
-        line = frames.keeper_line(f"opening-{state.last_event + 1}", opening.text)
-        change.announce(line | frames.portrait(state.portrait), Event.Kind.OPENING)
-    return [f"{step.script}: {step.detail['message']}" for step in draft.trace.warnings]
+            is_checked = isinstance(write, Command) and not log.world.target_of(write)
+            checked = await stage.schemas.check(log.world.tree, write) if is_checked else None
+            if checked and checked.problem:
+                warn_of_write(log.trace, write, checked.problem)
+            log.write_each(checked.writes if checked else [write])
+        return await Presenter([card.machinery], scene, stage.session).show(opening.text), opening.prompt_text
+
+
+def open_story(change: Change, world: World, imported: ImportedCard, opening: PreparedOpening) -> list[str]:
+    log, shown = opening.log, opening.shown
+    with undoable(world) as patch:
+        if opening.tree:
+            tree = world.tree.copy()
+            tree.overlay(opening.tree)
+            world.set_tree(tree)
+        world.chat_variables = log.world.chat_variables
+        apply_writes(world, log)
+    change.save(opening_patch=patch)
+    change.room.imported_cards.filter(pk=imported.pk).update(greeting=opening.greeting)
+    if shown.text or opening.model_text:
+        texts = {"text": shown.text, "model_text": "" if opening.model_text == shown.text else opening.model_text}
+        details = {"portrait": change.state.portrait} if change.state.portrait else {}
+        change.post(Kind.OPENING, f"opening-{change.state.last_event + 1}", details=details, **texts)
+    if shown.choices:
+        change.post(Kind.BLOCKS, details=stored_options(shown.choices))
+    return warnings_of(log)
+
+
+def apply_writes(world: World, log: TurnLog) -> None:
+    for write in (edit for edit in log.edits if isinstance(edit, Write)):
+        try:
+            world.write(write)
+        except Refusal as refusal:
+            warn_of_write(log.trace, write, refusal)
+
+
+def warnings_of(log: TurnLog) -> list[str]:
+    return [": ".join(filter(None, [step.script, step.detail["message"]])) for step in log.trace.warnings]

@@ -1,53 +1,64 @@
 """Making, changing and deleting rooms."""
 
-import re
+from collections.abc import Mapping
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from hooks.errors import Refusal
-from hooks.values import clean_text
-from rooms.changes import changing
-from rooms.members import Member, require_keeper
+from cards.storage import discard_files
+from rooms.actions.inputs import change_pace
+from rooms.actions.names import read_name
+from rooms.errors import Forbidden, Stale
 from rooms.models import Room, RoomState
-
-INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
+from rooms.store.changes import changing
+from rooms.store.members import Member, require_account
+from rooms.turn.queue import turn_stopped
 
 
 @transaction.atomic
 def create_room(account: User, name: str, **fields: Any) -> Room:
-    """Takes `locale` and `model_profile` too."""
+    """Takes `locale`, `model_profile`, `pace` and `daily_tokens` too."""
+    if not (account.is_active and account.is_staff):
+        raise Forbidden(_("Only a keeper can do that."))
+    require_right_to_cap(account, fields.get("daily_tokens") is not None)
     room = Room.objects.create(name=read_name(name, Room.MAX_NAME), **fields)
     room.keepers.add(account)
     RoomState.objects.create(room=room)
     return room
 
 
-def update_room(keeper: Member, **fields: Any) -> Room:
-    """Changes the room's `name`, `locale` or `model_profile`."""
-    require_keeper(keeper)
+def update_room(keeper: Member, seen: Mapping[str, Any] | None = None, **fields: Any) -> Room:
+    """Changes the fields that `create_room` takes. `seen` holds those that were on screen, as `Room` stores them."""
     if "name" in fields:
         fields["name"] = read_name(fields["name"], Room.MAX_NAME)
     with changing(keeper.room.pk) as change:
+        require_account(keeper)
+        room = change.room
+        if any(room.serializable_value(name) != value for name, value in (seen or {}).items()):
+            raise Stale(_("The room's settings have changed since you opened them."))
+        require_right_to_cap(keeper.account, fields.get("daily_tokens", room.daily_tokens) != room.daily_tokens)
+        if "pace" in fields:
+            change_pace(change, fields.pop("pace"))
         for name, value in fields.items():
-            setattr(change.room, name, value)
-        change.room.save(update_fields=fields)
-        change.refresh()
-    return change.room
+            setattr(room, name, value)
+        room.save(update_fields=fields)
+        change.refresh_values()
+    return room
+
+
+def require_right_to_cap(account: User | None, is_changing_it: bool) -> None:
+    if is_changing_it and not (account and account.is_superuser):
+        raise Forbidden(_("Only a superuser can change a room's cap on tokens."))
 
 
 def delete_room(keeper: Member) -> None:
-    """Its sockets close when their feed next polls."""
-    require_keeper(keeper)
-    with changing(keeper.room.pk):
+    """Its sockets close at the next poll."""
+    with changing(keeper.room.pk) as change:
+        require_account(keeper)
+        discard_files(*change.room.characters.values_list("portrait", flat=True))
+        open_ids = [turn.pk for turn in change.open_turns]
         Room.objects.filter(pk=keeper.room.pk).delete()
-
-
-def read_name(text: str, limit: int) -> str:
-    """One line, without the control characters that could disguise it."""
-    name = " ".join(INVISIBLE.sub(" ", clean_text(text)).split())
-    if not 1 <= len(name) <= limit:
-        raise Refusal(_("A name must have from 1 to %(limit)d characters.") % {"limit": limit})
-    return name
+    for turn_id in open_ids:
+        turn_stopped.send(Room, turn_id=turn_id)

@@ -1,8 +1,12 @@
 """Skills in a room, and the scripts of skills and cards."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 
 from django.conf import settings
+from django.db import transaction
+from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
 from hooks.check import check_scripts
@@ -10,74 +14,110 @@ from hooks.errors import Refusal
 from hooks.loading import located, require_loadable
 from hooks.models import Skill
 from hooks.scripts import Script
+from hooks.skills.signals import skill_changed, skill_deleted
 from hooks.values import clean_text
 from rooms.actions.answers import Answer
-from rooms.changes import changing
-from rooms.members import Member, require_keeper
+from rooms.errors import Forbidden, RoomGone, Stale
 from rooms.models import EnabledSkill, HookScript
-from rooms.standing import Standing, State, scripts_of, standings
+from rooms.store.changes import Change
+from rooms.store.members import Member, keeper_changing, require_keeper
+from rooms.store.script_status import ScriptStatus, State, scripts_of, statuses
+from rooms.turn.declarations import update_rules
+from rooms.turn.runner import runner
+
+FRESH_START = {"strikes": 0, "render_strikes": 0}
 
 
 def enable_skill(keeper: Member, skill: Skill) -> Answer:
     """Enabling it again keeps its place, and lifts a suspension."""
-    require_keeper(keeper)
-    with changing(keeper.room.pk) as change:
+    with keeper_changing(keeper) as change:
         room = change.room
+        if not Skill.objects.usable_by(keeper.account).filter(pk=skill.pk).exists():
+            raise Forbidden(_("That skill is not in your library."))
         enabled = room.enabled_skills.filter(skill__slug=skill.slug).first() or EnabledSkill(room=room)
         enabled.skill = skill
         enabled.save()
-        fresh = {"name": skill.script.name, "switched_on": True, "strikes": 0}
+        fresh = {"name": skill.script.name, "switched_on": True} | FRESH_START
         room.scripts.update_or_create(enabled_skill=enabled, defaults=fresh)
     warnings = script_warnings(room.pk, [skill.script] if skill.source.strip() else [])
     return Answer(_("The skill %(id)s is enabled.") % {"id": skill.slug}, warnings)
 
 
 def disable_skill(keeper: Member, slug: str) -> Answer:
-    require_keeper(keeper)
-    with changing(keeper.room.pk) as change:
+    with keeper_changing(keeper) as change:
         if not change.room.enabled_skills.filter(skill__slug__iexact=slug).delete()[0]:
             raise Refusal(_("No skill “%(id)s” is enabled in this room.") % {"id": slug})
+    update_rules(keeper.room.pk)
     return Answer(_("The skill %(id)s is disabled.") % {"id": slug})
 
 
-def list_scripts(keeper: Member) -> list[Standing]:
+def list_scripts(keeper: Member) -> list[ScriptStatus]:
     require_keeper(keeper)
-    return standings(scripts_of(keeper.room.pk)[0])
+    return statuses(scripts_of(keeper.room.pk)[0])
 
 
-def switch_script(keeper: Member, hook: HookScript, on: bool) -> None:
-    """Switching it on lifts a suspension too."""
-    require_keeper(keeper)
-    keeper.room.scripts.filter(pk=hook.pk).update(switched_on=on, strikes=0)
+def switch_script(keeper: Member, hook: HookScript, on: bool) -> list[str]:
+    """Switching it on lifts a suspension too. Gives warnings."""
+    with keeper_changing(keeper) as change:
+        require_script(change, hook)
+        change.room.scripts.filter(pk=hook.pk).update(switched_on=on, **FRESH_START)
+    return update_rules(keeper.room.pk)
 
 
-def edit_script(keeper: Member, hook: HookScript, source: str) -> list[str]:
-    """Replaces the room's copy of a card's script, if the new one loads. Gives its lesser problems."""
+def edit_script(keeper: Member, hook: HookScript, source: str, seen: str | None = None) -> list[str]:
+    """Replaces the room's copy of a card's script, if the new one loads. Gives its lesser problems.
+
+    `seen` is the digest of the source that the keeper began from.
+    """
     require_keeper(keeper)
     if hook.enabled_skill_id:
         raise Refusal(_("This script belongs to a skill. Edit the skill instead."))
     script = Script(hook.name, clean_text(source).replace("\r\n", "\n"))
     problems = require_loadable(script)
-    keeper.room.scripts.filter(pk=hook.pk).update(card_source=script.source, strikes=0)
-    return problems
+    with keeper_changing(keeper) as change:
+        current = require_script(change, hook)
+        if seen is not None and current.digest != seen and current.source != script.source:
+            raise Stale(_("The script has changed since you opened it."))
+        change.room.scripts.filter(pk=hook.pk).update(card_source=script.source, **FRESH_START)
+    return list(dict.fromkeys([*problems, *update_rules(keeper.room.pk)]))
+
+
+def require_script(change: Change, hook: HookScript) -> HookScript:
+    if not (current := change.room.scripts.filter(pk=hook.pk).first()):
+        raise Stale(_("This room no longer has that script."))
+    return current
 
 
 def script_warnings(room_id: int, installed: Sequence[Script]) -> list[str]:
-    """What a keeper should know once these scripts have joined the room."""
+    """Reads the declarations of scripts that have joined the room, and gives what a keeper should know of them."""
+    of_rules = update_rules(room_id)
     if installed and not settings.ENABLE_JAVASCRIPT:
         return [switched_off()]
-    skipped = [standing for standing in standings(scripts_of(room_id)[0]) if standing.state == State.SKIPPED]
-    skipped_scripts = {standing.hook.script for standing in skipped}
-    running = [script for script in installed if script not in skipped_scripts]
-    warnings = [
+    skipped = [status for status in statuses(scripts_of(room_id)[0]) if status.state == State.SKIPPED]
+    running = [script for script in installed if script.name not in {status.hook.name for status in skipped}]
+    problems = [
         located(script, problem.line, problem.message)
         for script, report in zip(running, check_scripts(running), strict=True)
         for problem in report.problems
     ]
-    return warnings + [
-        _("%(script)s is skipped. %(why)s") % {"script": item.hook.name, "why": item.why} for item in skipped
-    ]
+    skips = [_("%(script)s is skipped. %(why)s") % {"script": item.hook.name, "why": item.why} for item in skipped]
+    return list(dict.fromkeys([*problems, *skips, *of_rules]))
 
 
 def switched_off() -> str:
     return _("JavaScript is switched off on this server, so no script will run.")
+
+
+@receiver([skill_changed, skill_deleted])
+def update_rooms_of_skill(skill: Skill, **_kwargs: object) -> None:
+    for room_id in list(skill.uses.values_list("room_id", flat=True)):
+        transaction.on_commit(partial(update_rules_soon, room_id, is_edit=not skill.folder_stamp))
+
+
+def update_rules_soon(room_id: int, *, is_edit: bool) -> None:
+    """A folder's change can be noticed on a database thread, which must not wait for the sandbox."""
+    if is_edit:
+        with suppress(RoomGone):
+            update_rules(room_id)
+    else:
+        runner.spawn(runner.update_rules, room_id)

@@ -1,27 +1,28 @@
-"""Who sits at the table: invites, the room's shared link, and players' characters."""
+"""Who sits at the table: invites, and the room's shared link."""
 
 import json
 from dataclasses import dataclass
-from typing import IO
 
 from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
 
-from cards.library import read_upload, store_portrait
 from cards.macros.syntax import ANY_USER
-from cards.split import character_of
 from hooks.errors import Refusal
-from rooms.actions.answers import Answer, card_facts
-from rooms.actions.rooms import read_name
-from rooms.changes import Change, changing
-from rooms.errors import Forbidden
-from rooms.keys import hash_of, new_key
-from rooms.members import Member, require_keeper
-from rooms.models import Room, Seat
-from rooms.models.seat import MAX_NAME, first_player
-from rooms.variables.store import editing_world
+from rooms.actions.characters import note_free_characters, release_character
+from rooms.actions.names import KEEPERS_NAMES, comparable, numbered, read_name, require_free_name, taken_names
+from rooms.actions.turns import withdraw_inputs
+from rooms.errors import Forbidden, Stale, TooFast
+from rooms.game import naming
+from rooms.models import Character, Message, Room, Seat
+from rooms.store.changes import WITHOUT_TREE, WITHOUT_WORLD, Change, changing
+from rooms.store.keys import hash_of, new_key
+from rooms.store.members import Member, keeper_changing
+from rooms.store.throttle import network_of
+from rooms.turn.queue import start_round_if_complete
 
 MAX_SEATS = 200
+# That one address may take by a room's link. Friends at one table often share a router.
+MAX_SEATS_PER_ADDRESS = 16
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,45 @@ class Invite:
     key: str
 
 
-def invite(keeper: Member, name: str, role: str = Seat.Role.PLAYER) -> Invite:
-    require_keeper(keeper)
-    with changing(keeper.room.pk) as change:
-        return add_seat(change, name, role, keeper.account)
+def invite(keeper: Member, name: str, role: str = Seat.Role.PLAYER, last_seat: int | None = None) -> Invite:
+    """`last_seat` is the id of the newest seat that was on screen, or 0. It stops a double click inviting twice."""
+    name = read_name(name)
+    with keeper_changing(keeper, WITHOUT_TREE) as change:
+        if last_seat is not None and change.room.seats.filter(pk__gt=last_seat, name=name).exists():
+            raise Stale(_("%(name)s has a seat already. If its link is lost, issue a new one.") % {"name": name})
+        return add_seat(change, name, role, issued_by=keeper.account)
+
+
+def reissue_link(keeper: Member, seat_id: int) -> Invite:
+    """Gives the seat a new key. The old one stops working, and its sockets close."""
+    key = new_key()
+    with keeper_changing(keeper, WITHOUT_WORLD) as change:
+        seat = require_seat(change, seat_id)
+        seat.key_hash, seat.issued_by = hash_of(key), keeper.account
+        seat.save(update_fields=["key_hash", "issued_by"])
+        seat.connections.all().delete()
+        change.refresh_seats()
+    return Invite(seat, key)
 
 
 def remove_seat(keeper: Member, seat_id: int) -> None:
-    """Its key stops working, and its sockets close."""
-    require_keeper(keeper)
-    with changing(keeper.room.pk) as change:
-        change.room.seats.filter(pk=seat_id).delete()
-        change.refresh()
+    """Its key stops working, its sockets close, and its inputs that are waiting are not played."""
+    with keeper_changing(keeper) as change:
+        unseat(change, require_seat(change, seat_id))
+
+
+def require_seat(change: Change, seat_id: int) -> Seat:
+    if not (seat := change.room.seats.filter(pk=seat_id).first()):
+        raise Stale(_("That seat has left the table."))
+    return seat
+
+
+def unseat(change: Change, seat: Seat) -> None:
+    withdraw_inputs(change, seat)
+    release_character(change, seat.character)
+    seat.delete()
+    change.refresh_seats()
+    start_round_if_complete(change)
 
 
 def open_room_link(keeper: Member) -> str:
@@ -58,50 +86,55 @@ def revoke_room_link(keeper: Member) -> None:
 
 
 def store_link(keeper: Member, link_hash: str) -> None:
-    require_keeper(keeper)
-    Room.objects.filter(pk=keeper.room.pk).update(link_hash=link_hash)
+    with keeper_changing(keeper, WITHOUT_WORLD):
+        Room.objects.filter(pk=keeper.room.pk).update(link_hash=link_hash)
 
 
-def join_by_link(link: str, name: str) -> Invite:
+def join_by_link(link: str, name: str, address: str) -> Invite:
+    invalid = Forbidden(_("This link is not valid. Ask your keeper for a new one."))
     if not (room := Room.objects.filter(link_hash=hash_of(link)).first()):
-        raise Forbidden(_("This link is not valid. Ask your keeper for a new one."))
-    with changing(room.pk) as change:
-        require_free_name(room, read_name(name, MAX_NAME))
-        return add_seat(change, name, Seat.Role.PLAYER, None)
+        raise invalid
+    name, address_hash = read_name(name), hash_of(f"{room.pk}:{network_of(address)}")
+    with changing(room.pk, WITHOUT_TREE) as change:
+        if change.room.link_hash != room.link_hash:
+            raise invalid
+        if room.seats.filter(address_hash=address_hash).count() >= MAX_SEATS_PER_ADDRESS:
+            refusal = _("%(count)d seats have been taken from your address. Ask your keeper for a link of your own.")
+            raise TooFast(refusal % {"count": MAX_SEATS_PER_ADDRESS})
+        require_free_name(room, name, besides=free_namesake(room, name))
+        return add_seat(change, name, Seat.Role.PLAYER, address_hash=address_hash)
 
 
-def add_seat(change: Change, name: str, role: str, issued_by: User | None) -> Invite:
-    if change.room.seats.count() >= MAX_SEATS:
+def add_seat(change: Change, name: str, role: str, **fields: User | str | None) -> Invite:
+    """A player takes up a free character of their name. Any other seat gets a new one, under a free name."""
+    room, key, is_player = change.room, new_key(), role == Seat.Role.PLAYER
+    if room.seats.count() >= MAX_SEATS:
         raise Refusal(_("A room has at most %(count)d seats.") % {"count": MAX_SEATS})
-    key = new_key()
-    seat = change.room.seats.create(
-        name=read_name(name, MAX_NAME), role=role, key_hash=hash_of(key), issued_by=issued_by
+    is_first_player = is_player and not room.seats.filter(role=role).exists()
+    character = (is_player and free_namesake(room, name)) or Character(
+        room=room, name=numbered(name, taken_names(room) | (KEEPERS_NAMES if is_player else set()))
     )
-    if not seat.is_keeper and ANY_USER in json.dumps(change.state.tree):
-        with editing_world(change) as world:
-            world.name_user(first_player(change.seats))
-    change.refresh()
-    return Invite(seat, key)
+    character.seat = room.seats.create(name=name, role=role, key_hash=hash_of(key), **fields)
+    character.save()
+    note_free_characters(change)
+    change.refresh_seats()
+    if is_first_player:
+        name_user(change, character.name)
+    return Invite(character.seat, key)
 
 
-def require_free_name(room: Room, name: str) -> None:
-    taken = {name.casefold() for names in room.seats.values_list("name", "character_name") for name in names}
-    if name.casefold() in taken:
-        raise Refusal(_("Someone at this table is already called “%(name)s”.") % {"name": name})
+def free_namesake(room: Room, name: str) -> Character | None:
+    return next((one for one in room.characters.filter(seat=None) if comparable(one.name) == comparable(name)), None)
 
 
-def import_character(member: Member, file: IO[bytes], filename: str) -> Answer:
-    """Gives the seat a card's name, portrait and description, and nothing that runs or changes the world."""
-    if not (seat := member.seat):
-        raise Refusal(_("A character needs a seat. To install the card in the room, use .import <file> world."))
-    _content, read = read_upload(file, filename)
-    character = character_of(read.card)
-    warnings = [*read.warnings, *character.stripped]
-    name = read_name(character.name[:MAX_NAME], MAX_NAME)
-    portrait = store_portrait(read.portrait)
-    with changing(seat.room_id) as change:
-        Seat.objects.filter(pk=seat.pk).update(
-            character_name=name, character_description=character.description, portrait=portrait
-        )
-        change.refresh()
-    return Answer(_("You now play %(name)s.") % {"name": name}, warnings, card_facts(read.card))
+def name_user(change: Change, name: str) -> None:
+    """Until now, {{user}} has stood for whoever would take the first seat."""
+    with change.editing_world() as world:
+        key_name = name
+        if ANY_USER in json.dumps([world.tree.data, world.exposure]):
+            key_name = naming.name_user(world, name)
+    change.save(opening_patch=naming.renamed_patch(change.state.opening_patch, name, key_name))
+    for opening in change.room.messages.standing().filter(kind=Message.Kind.OPENING):
+        texts = {field: getattr(opening, field).replace(ANY_USER, name) for field in ("text", "model_text")}
+        if texts != {field: getattr(opening, field) for field in texts}:
+            change.revise(opening, **texts)

@@ -1,73 +1,117 @@
-"""Taking turns back, playing one again, and stopping one."""
+"""Taking turns back, playing one again, and stopping one.
 
-import json
+Each takes the number of the turn that was on screen, if there was one, and refuses if it would act on another.
+"""
 
-from django.db.models import QuerySet
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from hooks.errors import Refusal
-from rooms import frames
-from rooms.actions.inputs import queue_turn
-from rooms.changes import Change, changing
-from rooms.members import Member, require_keeper
-from rooms.models import Event, Turn
-from rooms.turn.commit import announce_end
-from rooms.turn.runner import runner
-from rooms.variables.store import editing_world, take_back
+from rooms.actions.answers import Answer
+from rooms.actions.inputs import require_place_in_queue
+from rooms.actions.messages import forget_summaries
+from rooms.errors import Stale
+from rooms.game.sidebar import of_scripts
+from rooms.game.undo import take_back
+from rooms.models import Fact, Message, Seat, Turn
+from rooms.store.budget import require_budget
+from rooms.store.changes import Change
+from rooms.store.members import Member, keeper_changing
+from rooms.story.latest import latest_turns, turn_to_retry
+from rooms.turn import queue
 
 
-def undo(keeper: Member, count: int = 1) -> None:
+def undo(keeper: Member, count: int = 1, turn: int | None = None) -> Answer:
     """Takes back the latest turns, failed ones included, with all that they changed."""
-    require_keeper(keeper)
-    with changing(keeper.room.pk) as change:
-        take_back_turns(change, count)
+    with keeper_changing(keeper) as change:
+        standing = change.room.turns.filter(status__in=Turn.IN_TRANSCRIPT).order_by("-number")
+        turns = list(standing[: max(count, 0)])
+        if turn is not None and [turn] != [latest.number for latest in (change.open_turns or turns[:1])]:
+            raise moved_on()
+        require_no_open_turn(change)
+        if count < 1 or len(turns) < count:
+            available = standing.count()
+            refusal = _("You can take back from 1 to %(count)d turns.") % {"count": available}
+            raise Refusal(refusal if available else _("There is no turn to take back."))
+        warnings = take_back_turns(change, turns)
+    return Answer(_("Turns taken back: %(count)d.") % {"count": count}, warnings)
 
 
-def retry(keeper: Member) -> Turn:
-    """Takes back the latest turn, and queues its input again."""
-    require_keeper(keeper)
-    with changing(keeper.room.pk) as change:
-        [last] = take_back_turns(change, 1)
-        return queue_turn(change, last.seat, last.actor, last.text, last.table_rolls)
+def retry(keeper: Member, turn: int | None = None) -> tuple[Turn, list[str]]:
+    """Takes back a failed turn or the latest one, and queues its inputs again. Gives the new turn, and warnings."""
+    with keeper_changing(keeper) as change:
+        old = choose_for_retry(change, turn)
+        if old.kind == Turn.Kind.ACTION:
+            require_budget(change.state)
+        require_place_in_queue(change, old.seat)
+        inputs = list(old.messages.filter(kind__in=Message.INPUTS).select_related("seat__character"))
+        warnings = take_back_turns(change, [old])
+        same = {"kind": old.kind, "audience": old.audience, "created_at": old.created_at}
+        new = queue.queue_turn(change, old.seat, old.actor, **same)
+        for line in inputs:
+            queue.post_input(change, line.kind, line.seat, line.author, line.text, turn=new, audience=line.audience)
+    return new, warnings
 
 
-def cancel(keeper: Member) -> None:
-    require_keeper(keeper)
-    room = keeper.room
-    with changing(room.pk) as change:
-        if not (turn := room.turns.filter(status=Turn.Status.RUNNING).first()):
+def choose_for_retry(change: Change, number: int | None) -> Turn:
+    latest = latest_turns(change.room.pk)
+    turn = turn_to_retry(latest) if number is None else change.room.turns.filter(number=number).first()
+    if turn and turn.status in Turn.UNFINISHED:
+        return turn
+    if turn and turn.status == Turn.Status.DONE and turn == latest[0]:
+        return turn
+    if number is not None:
+        raise Stale(_("Turn %(number)d is neither a failed turn nor the latest one.") % {"number": number})
+    require_no_open_turn(change)
+    raise Refusal(_("There is no turn to take back."))
+
+
+def cancel(keeper: Member, turn: int | None = None) -> None:
+    """Stops the running turn, or the one that is about to run."""
+    with keeper_changing(keeper) as change:
+        if turn is not None and [turn] != [first.number for first in change.open_turns[:1]]:
+            raise moved_on()
+        if not change.open_turns:
             raise Refusal(_("No turn is running."))
-        turn.status, turn.finished_at = Turn.Status.CANCELLED, timezone.now()
-        turn.save(update_fields=["status", "finished_at"])
-        announce_end(change, turn.number, _("A keeper cancelled this turn, and nothing has changed."))
-        change.then(lambda: runner.abandon(turn.pk))
-        change.then(lambda: runner.wake(room.pk))
+        queue.end_unfinished(change, change.open_turns[0], Turn.Status.CANCELLED)
 
 
-def take_back_turns(change: Change, count: int) -> list[Turn]:
+def withdraw_inputs(change: Change, seat: Seat) -> None:
+    """For a seat that is being removed. A round in which others acted goes on."""
+    change.remove(change.room.messages.filter(turn=None, kind=Message.Kind.INPUT, seat=seat))
+    change.save(declared_seats=[seat_id for seat_id in change.state.declared_seats if seat_id != seat.pk])
+    for turn in [turn for turn in change.open_turns if turn.seat_id == seat.pk]:
+        if not turn.messages.filter(kind__in=Message.INPUTS).exclude(seat=seat).exists():
+            change.remove(turn.messages.all())
+            queue.stop_turn(change, turn, status=Turn.Status.UNDONE)
+
+
+def take_back_turns(change: Change, turns: list[Turn]) -> list[str]:
+    """Newest first. Gives what a keeper should know."""
     room, state = change.room, change.state
-    if room.turns.filter(status__in=Turn.OPEN).exists():
+    done = [turn for turn in turns if turn.status == Turn.Status.DONE]
+    messages = Message.objects.filter(turn__in=turns)
+    messages.filter(kind__in=Message.TOLD).update(turn=None)
+    change.remove(messages)
+    room.turns.filter(pk__in=[turn.pk for turn in turns]).update(status=Turn.Status.UNDONE)
+    change.refresh()
+    if not done:
+        return []
+    with change.editing_world() as world:
+        for turn in done:
+            take_back(world, turn.undo_patch)
+        world.sidebar = of_scripts(world.sidebar, room.scripts.filter(switched_on=True).values_list("name", flat=True))
+    change.save(turns_in_story=state.turns_in_story - sum(turn.kind == Turn.Kind.ACTION for turn in done))
+    unpinned = [fact for turn in done for fact in turn.unpinned_facts]
+    Fact.objects.bulk_create(Fact(pk, room=room, text=text, turn_number=number) for pk, text, number in unpinned)
+    room.facts.filter(turn_number__gte=done[-1].number).delete()
+    forget_summaries(change, made_after__gte=done[-1].number)
+    return list(dict.fromkeys(world.notices))
+
+
+def require_no_open_turn(change: Change) -> None:
+    if change.open_turns:
         raise Refusal(_("A turn is being played. Wait for it to end, or stop it with .cancel."))
-    standing = room.turns.filter(status__in=Turn.IN_TRANSCRIPT)
-    if not (available := standing.count()):
-        raise Refusal(_("There is no turn to take back."))
-    if not 1 <= count <= available:
-        raise Refusal(_("You can take back from 1 to %(count)d turns.") % {"count": available})
-    turns = list(standing.order_by("-number")[:count])
-    first = turns[-1].number
-    with editing_world(change) as world:
-        take_back(world, [step for turn in turns for step in turn.undo_patch])
-    state.turns_in_story -= sum(turn.status == Turn.Status.DONE for turn in turns)
-    change.save("turns_in_story")
-    standing.filter(number__gte=first).update(status=Turn.Status.UNDONE)
-    room.facts.filter(turn_number__gte=first).delete()
-    room.summaries.filter(made_after__gte=first).delete()
-    retract(change, room.events.filter(turn_number__gte=first, kind=Event.Kind.STORY), [turn.number for turn in turns])
-    return turns
 
 
-def retract(change: Change, lines: QuerySet[Event], turns: list[int]) -> None:
-    ids = [json.loads(frame)["id"] for frame in lines.values_list("frame", flat=True)]
-    lines.delete()
-    change.announce(frames.retract(ids, turns), Event.Kind.RETRACTION)
+def moved_on() -> Stale:
+    return Stale(_("The story has moved on since you looked, so nothing was done."))

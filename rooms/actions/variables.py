@@ -1,13 +1,18 @@
 """A keeper's edits to variables, the card tree, the clock and what players see of them."""
 
-from collections.abc import Iterator
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, cast
+from dataclasses import dataclass
+from typing import Any, Literal, cast
 
 from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
 from cards.declarations import Declaration
+from cards.macros.syntax import ANY_USER
+from cards.mvu.numbers import is_number
 from cards.mvu.tree import Tree
 from hooks.errors import Refusal
 from hooks.limits import MAX_TREE_SIZE
@@ -15,99 +20,195 @@ from hooks.paths import parse_path
 from hooks.values import clean_value
 from hooks.writes import Op, Path, Write
 from rooms.actions.answers import Answer
-from rooms.changes import changing
+from rooms.actions.reading import user_of
+from rooms.errors import Stale
+from rooms.game.alignment import same
 from rooms.game.clock import read_face
-from rooms.members import Member, require_keeper
-from rooms.models import RoomState
-from rooms.models.seat import first_player
-from rooms.variables.store import editing_world, load_world
-from rooms.variables.visibility import variables_shown, with_rule
-from rooms.variables.world import SetClock, World
+from rooms.game.exposure import spelled, with_rule
+from rooms.game.undo import without_variable
+from rooms.game.world import SetClock, World, as_json
+from rooms.models import Turn
+from rooms.store import worlds
+from rooms.store.members import Member, keeper_changing, require_keeper
+from rooms.story.values import Values
+
+# A variable and a value in the tree can share a name. "any" means the variable, unless the name begins with "mvu.".
+Target = Literal["any", "variable", "tree"]
+
+UNSEEN: Any = object()
+
+
+@dataclass(frozen=True)
+class Written:
+    value: JsonValue
+    warnings: Sequence[str]
 
 
 def read_world(keeper: Member) -> World:
     require_keeper(keeper)
-    return load_world(RoomState.objects.get(room=keeper.room), list(keeper.room.variables.all()))
+    return worlds.read_world(keeper.room.pk)
 
 
 def list_variables(keeper: Member) -> list[dict[str, Any]]:
     """Module variables and the tree's leaves, as a keeper's seat sees them."""
-    require_keeper(keeper)
-    room = keeper.room
-    state = RoomState.objects.get(room=room)
-    return variables_shown(state, list(room.variables.all()), first_player(room.seats.all()), to_keeper=True)
+    world = read_world(keeper)
+    return Values(world, keeper.room.locale, user_of(keeper)).for_keepers(world.tree.leaves())
 
 
 @contextmanager
 def editing(keeper: Member) -> Iterator[World]:
-    require_keeper(keeper)
-    with changing(keeper.room.pk) as change, editing_world(change) as world:
+    with keeper_changing(keeper) as change, change.editing_world() as world:
         yield world
 
 
-def define_variable(keeper: Member, declaration: Declaration) -> JsonValue:
-    """Gives its value. A variable that is declared again keeps that, and its secrecy unless told otherwise."""
+def define_variable(keeper: Member, declaration: Declaration, *, is_new: bool = False) -> Written:
+    """A variable that is declared again keeps its value, and its secrecy unless told otherwise."""
     with editing(keeper) as world:
-        earlier = world.declarations.get(declaration.id)
-        if earlier and "visibility" not in declaration.model_fields_set:
-            declaration = declaration.model_copy(update={"visibility": earlier.visibility})
+        if earlier := world.declarations.get(declaration.id):
+            if is_new:
+                raise Stale(_("There is a variable “%(name)s” already. Edit that one.") % {"name": declaration.id})
+            if "visibility" not in declaration.model_fields_set or declaration.visibility == "owner":
+                declaration = declaration.narrowed_to(earlier.visibility)
+        world.check_maximum(declaration)
         world.declare(declaration)
-    return world.read((declaration.id,))
+    return Written(world.values[declaration.id], world.notices)
 
 
 def delete_variable(keeper: Member, name: str) -> None:
-    with editing(keeper) as world:
-        if name not in world.declarations:
-            raise Refusal(_("There is no variable “%(name)s”.") % {"name": name})
+    """Undo forgets it too, or a later variable of that name would inherit its values."""
+    with keeper_changing(keeper) as change, change.editing_world() as world:
+        require_declared(world, name)
         world.forget(name)
+        change.save(opening_patch=without_variable(change.state.opening_patch, name))
+        for turn in change.room.turns.filter(status=Turn.Status.DONE).only("undo_patch", "room").iterator():
+            if (patch := without_variable(turn.undo_patch, name)) != turn.undo_patch:
+                Turn.objects.filter(pk=turn.pk).update(undo_patch=patch)
 
 
-def write_variable(keeper: Member, op: Op, name: str, value: JsonValue = None, *, is_typed: bool = False) -> JsonValue:
-    """Sets, adds to or deletes a module variable or a path in the tree, and gives what it then holds.
+def write_variable(
+    keeper: Member,
+    op: Op,
+    name: str,
+    value: JsonValue = None,
+    *,
+    is_typed: bool = False,
+    target: Target = "any",
+    seen: JsonValue = UNSEEN,
+    is_new: bool = False,
+) -> Written:
+    """Sets, adds to or deletes a module variable or a path in the tree.
 
-    A value that `is_typed` by a person is text, and is read as JSON where it can be.
+    A value that `is_typed` by a person is text, and is read as JSON where it can be. `seen` is the value that was on
+    screen. With `is_new`, nothing that is there may be replaced.
     """
     with editing(keeper) as world:
-        path = (name,) if name in world.declarations else tree_path(world, name)
-        world.write(Write(op, path, world.typed(path, value) if is_typed else clean_value(value)))
-    return world.read(path)
+        declared, path = find(world, name, target)
+        if declared and declared.per == "character":
+            raise Refusal(_("Each character has their own %(name)s. Change it on their sheet.") % {"name": declared.id})
+        exists = bool(declared) or world.tree.has(path)
+        before = world.values[declared.id] if declared else world.tree.get(path) if exists else None
+        if is_new and exists:
+            raise Refusal(_("“%(name)s” has a value already. Change it in its own row.") % {"name": name})
+        if seen is not UNSEEN and not (exists and same(before, seen)):
+            raise Stale(_("“%(name)s” has changed since you looked, so nothing was done.") % {"name": name})
+        if declared:
+            world.write(Write(op, (declared.id,), clean_value(value)))
+            return Written(world.values[declared.id], world.notices)
+        value = typed_over(before, value, path) if is_typed and op != "delete" else clean_value(value)
+        world.write_to_tree(Write(op, path, value))
+    return Written(world.tree.get(path) if world.tree.has(path) else None, world.notices)
 
 
-def replace_tree(keeper: Member, data: JsonValue) -> None:
-    """Described leaves and $meta rules stay, wherever the new tree still fits them."""
+def typed_over(before: JsonValue, text: JsonValue, path: Path) -> JsonValue:
+    """A slip of the keyboard must not turn a number or a whole branch into text. Quotes say that text is meant."""
+    value = as_json(text)
+    if not path and not isinstance(value, dict):
+        raise Refusal(_("Give a path in the card tree."))
+    if value is text and isinstance(text, str) and (is_number(before) or (before and isinstance(before, dict))):
+        refusal = _("“%(value).40s” would turn that value into text. If you mean it to, put it in double quotes.")
+        raise Refusal(refusal % {"value": text})
+    return clean_value(value)
+
+
+def find(world: World, name: str, target: Target) -> tuple[Declaration | None, Path]:
+    if target == "variable":
+        return require_declared(world, name), ()
+    path = parse_path(name)
+    is_leaf_id = len(path) > 1 and path[0] == "mvu" and not world.tree.has(("mvu",))
+    if target == "any" and (declared := world.declarations.get(name) or (not is_leaf_id and world.declared(path))):
+        return declared, path
+    # Keepers may copy a leaf's id from the state, where it begins with "mvu.".
+    return None, path[1:] if is_leaf_id and target == "any" else path
+
+
+def require_declared(world: World, name: str) -> Declaration:
+    if name not in world.declarations:
+        raise Refusal(_("There is no variable “%(name)s”.") % {"name": name})
+    return world.declarations[name]
+
+
+def tree_version(world: World) -> str:
+    return hashlib.sha256(json.dumps(world.tree.data).encode()).hexdigest()
+
+
+def replace_tree(keeper: Member, data: JsonValue, seen: str | None = None) -> list[str]:
+    """Described leaves and $meta rules stay where they still fit. `seen` is a `tree_version`. Gives warnings."""
     if not isinstance(data, dict):
         raise Refusal(_("The card tree must be an object."))
+    cleaned = cast(dict[str, JsonValue], clean_value(data, limit=MAX_TREE_SIZE))
     with editing(keeper) as world:
-        world.tree = Tree.load(cast(dict[str, JsonValue], clean_value(data, limit=MAX_TREE_SIZE)), world.tree.shape)
+        if seen is not None and seen != tree_version(world):
+            raise Stale(_("The tree has changed since you opened it. Save again to overwrite those changes."))
+        world.set_tree(Tree.load(cleaned, world.tree.shape))
+    return list(world.notices)
 
 
-def set_clock(keeper: Member, face: str) -> None:
+def set_clock(keeper: Member, face: str, seen: str | None = None) -> None:
     """An empty face unsets the clock."""
     with editing(keeper) as world:
+        if seen is not None and world.clock not in (seen, face):
+            raise Stale(_("The clock has moved since you looked, so nothing was done."))
         world.apply(SetClock(read_face(face) if face.strip() else ""))
 
 
-def expose(keeper: Member, prefix: str, shown: bool) -> Answer:
-    """Shows or hides the tree at and under a path ("*" for all of it), or a module variable."""
-    require_keeper(keeper)
-    warnings = []
-    with changing(keeper.room.pk) as change, editing_world(change) as world:
-        path = () if prefix == "*" else tree_path(world, prefix.removesuffix(".*"))
-        if not path and prefix not in ("*", "stat_data", "stat_data.*"):
+def expose(keeper: Member, prefix: str, shown: bool, *, keep_hidden: bool = False, target: Target = "any") -> Answer:
+    """Shows or hides the tree at and under a path ("*" for all of it), or a module variable.
+
+    With `keep_hidden`, what was hidden by name inside that branch stays hidden.
+    """
+    with keeper_changing(keeper) as change, change.editing_world() as world:
+        declared, path = (None, ()) if prefix == "*" else find(world, prefix.removesuffix(".*"), target)
+        if not (path or declared) and prefix not in ("*", "stat_data", "stat_data.*"):
             raise Refusal(_("Give a path in the card tree, or * for all of it."))
-        declared = world.declarations.get(prefix)
-        if declared and not (shown and world.tree.has(path)):
+        if any(not seat.is_keeper for seat in change.seats) and not world.tree.has(path):
+            path = tuple(key.replace(ANY_USER, change.user) for key in path)
+        # Where a name could mean either, showing it shows only the tree's, and hiding it hides both.
+        is_in_tree = target != "variable" and (not declared or world.tree.has(path))
+        if declared and not (shown and is_in_tree):
             world.declare(declared.model_copy(update={"visibility": "player" if shown else "keeper"}))
-        elif not world.tree.has(path):
-            warnings.append(_("The card tree has nothing at “%(path)s” yet.") % {"path": prefix})
-        if not declared or world.tree.has(path):
-            change.state.exposure = with_rule(change.state.exposure, path, shown)
-            change.save("exposure")
+        warnings = set_rule(world, path, shown, keep_hidden) if is_in_tree else []
     message = _("Players now see %(path)s.") if shown else _("%(path)s is now hidden from players.")
     return Answer(message % {"path": prefix}, warnings)
 
 
-def tree_path(world: World, name: str) -> Path:
-    """Keepers may copy a leaf's id from the state, where it begins with "mvu."."""
-    path = parse_path(name)
-    return path[1:] if len(path) > 1 and path[0] == "mvu" and not world.tree.has(("mvu",)) else path
+def set_rule(world: World, path: Path, shown: bool, keep_hidden: bool) -> list[str]:
+    earlier, world.exposure = world.exposure, with_rule(world.exposure, path, shown, keep_hidden=keep_hidden)
+    warnings = (
+        [] if world.tree.has(path) else [_("The card tree has nothing at “%(path)s” yet.") % {"path": spelled(path)}]
+    )
+    if shown and (
+        wiped := [
+            spelled(rule[0])
+            for rule in earlier
+            if not rule[1] and rule not in world.exposure and len(rule[0]) > len(path)
+        ]
+    ):
+        warnings.append(_("That also shows what was hidden inside it: %(paths)s.") % {"paths": ", ".join(wiped[:20])})
+    return warnings
+
+
+def show_branches(keeper: Member, paths: Sequence[Path]) -> None:
+    """A card's status, in one step. Whatever was hidden by name stays hidden."""
+    with editing(keeper) as world:
+        for path in paths:
+            world.exposure = with_rule(world.exposure, path, shown=True, keep_hidden=True)

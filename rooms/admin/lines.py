@@ -12,7 +12,7 @@ from cards.mvu.numbers import is_number, to_number
 from hooks.errors import Refusal
 from hooks.trace import Step
 from rooms.admin.values import compact
-from rooms.variables.visibility import as_text
+from rooms.story.values import as_text
 
 
 class Verdict(TextChoices):

@@ -8,7 +8,6 @@ from django.contrib import admin, messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils.decorators import method_decorator
-from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
 
@@ -94,11 +93,8 @@ class ModelProfileAdmin(SuperuserAdmin[ModelProfile]):
 
 def report_trial(request: HttpRequest, profile: ModelProfile) -> None:
     try:
-        answer = try_model(profile.endpoint)
+        report = try_model(profile.endpoint)
     except Refusal as refusal:
         messages.error(request, _("The test failed. %(cause)s") % {"cause": refusal})
         return
-    said = answer.text or ", ".join(call.name for call in answer.calls)
-    messages.success(request, _("The model answered: %(text)s") % {"text": Truncator(said).chars(200)})
-    for warning in answer.warnings:
-        messages.warning(request, warning)
+    (messages.success if report.is_ready else messages.warning)(request, report.text)

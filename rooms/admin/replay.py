@@ -10,9 +10,9 @@ from hooks.admin.access import account_of
 from hooks.admin.forms import ActionForm, CodeField
 from hooks.errors import Refusal
 from rooms.admin.values import indented
-from rooms.members import Member
 from rooms.models import Turn
-from rooms.standing import scripts_of
+from rooms.store.members import Member
+from rooms.store.script_status import scripts_of
 from rooms.workshop.replay import Replay, recorded_inputs, replay
 
 

@@ -16,10 +16,10 @@ from rooms.actions import openings, scripts, variables
 from rooms.admin.forms import FORMS
 from rooms.admin.forms.base import RoomForm
 from rooms.admin.values import Row, leaf_rows, variable_rows
-from rooms.members import Member
 from rooms.models import EnabledSkill, ImportedCard, Turn
-from rooms.rows import PresentSeat, seats_of
-from rooms.standing import Standing
+from rooms.models.seat import PresentSeat
+from rooms.store.members import Member
+from rooms.store.script_status import ScriptStatus
 
 TURNS_SHOWN = 8
 LEAVES_PER_PAGE = 50
@@ -53,11 +53,11 @@ class RoomPage:
 
     @cached_property
     def seats(self) -> list[PresentSeat]:
-        return seats_of(self.room.pk)
+        return list(self.room.seats.with_presence())
 
     @cached_property
     def turns(self) -> list[Turn]:
-        return list(self.room.turns.defer("undo_patch").order_by("-number")[:TURNS_SHOWN])
+        return list(self.room.turns.defer("undo_patch").prefetch_related("messages").order_by("-number")[:TURNS_SHOWN])
 
     @cached_property
     def is_playing(self) -> bool:
@@ -92,7 +92,7 @@ class RoomPage:
         return [] if openings.has_begun(self.room.pk) else openings.list_openings(self.keeper)
 
     @cached_property
-    def scripts(self) -> list[Standing]:
+    def scripts(self) -> list[ScriptStatus]:
         return scripts.list_scripts(self.keeper)
 
     @property
@@ -106,6 +106,6 @@ class RoomPage:
     @cached_property
     def leaves(self) -> Page[Row]:
         wanted = fold(self.request.GET.get("q", ""))
-        rows = leaf_rows(self.room.state, variables.read_world(self.keeper))
+        rows = leaf_rows(variables.read_world(self.keeper))
         found = [row for row in rows if wanted in fold(row.name)]
         return Paginator(found, LEAVES_PER_PAGE).get_page(self.request.GET.get("page"))

@@ -17,9 +17,9 @@ from rooms.admin.forms import FORMS
 from rooms.admin.forms.base import RoomForm
 from rooms.admin.forms.table import NewRoom
 from rooms.admin.room_page import RoomPage
-from rooms.live.transcript import download
-from rooms.members import Member
+from rooms.downloads import story_file
 from rooms.models import Room
+from rooms.store.members import Member
 
 
 class RoomAdmin(KeeperAdmin[Room]):
@@ -65,7 +65,7 @@ class RoomAdmin(KeeperAdmin[Room]):
         return self.page(request, "room/page", keeper.room, room=keeper.room, page=RoomPage(request, keeper, sent))
 
     def transcript(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        return download(self.find(request, object_id))
+        return story_file(Member(self.find(request, object_id), account_of(request)))
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django would load and list every turn and event of a campaign."""

@@ -12,9 +12,9 @@ from hooks.admin.library import with_reports
 from hooks.models import Skill
 from rooms.actions.scripts import edit_script
 from rooms.admin.parts import RoomFilter, RoomPartAdmin
-from rooms.members import Member
 from rooms.models import HookScript
-from rooms.standing import scripts_of
+from rooms.store.members import Member
+from rooms.store.script_status import scripts_of
 
 
 class ScriptForm(ActionForm):

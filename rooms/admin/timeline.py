@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from hooks.trace import Step
 from rooms.admin.lines import Line, line_of
 from rooms.admin.values import compact
-from rooms.variables.visibility import as_text
+from rooms.story.values import as_text
 
 CARD_KINDS = ("lore", "template")
 

@@ -17,17 +17,17 @@ from rooms.admin.parts import RoomFilter, RoomPartAdmin
 from rooms.admin.replay import ReplayForm
 from rooms.admin.timeline import timeline
 from rooms.models import Turn
-from rooms.turn.records import read_record
+from rooms.turn.traces import read_record
 
 
 class TurnAdmin(RoomPartAdmin[Turn]):
     list_display = ["__str__", "room", "actor", "said", "status", "warning_count", "tokens", "created_at"]
     list_filter = [RoomFilter, "status"]
-    search_fields = ["actor", "text", "reply"]
+    search_fields = ["actor", "messages__text"]
     ordering = ["-id"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Turn]:
-        return super().get_queryset(request).defer("undo_patch")
+        return super().get_queryset(request).defer("undo_patch").prefetch_related("messages")
 
     @admin.display(description=_("input"))
     def said(self, turn: Turn) -> str:

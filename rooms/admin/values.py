@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from cards.declarations import Declaration
-from cards.macros.syntax import ANY_USER
 from hooks.paths import ROOTS
 from hooks.writes import Path
-from rooms.models import RoomState, Variable
-from rooms.variables.visibility import as_text, tree_leaves
-from rooms.variables.world import World
+from rooms.game.exposure import Rules
+from rooms.game.world import World
+from rooms.models import Variable
+from rooms.story.values import as_text
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,10 @@ def variable_rows(variables: list[Variable], locale: str) -> Iterator[Row]:
         yield Row(declared.id, declared.label_in(locale), variable.value, declared.visibility != "player", declared)
 
 
-def leaf_rows(state: RoomState, world: World) -> Iterator[Row]:
-    for (path, value), shown in zip(world.tree.leaves(), tree_leaves(state, ANY_USER), strict=True):
-        yield Row(spelled(path), " › ".join(path), value, "hidden" in shown)
+def leaf_rows(world: World) -> Iterator[Row]:
+    rules = Rules(world.exposure)
+    for path, value in world.tree.leaves():
+        yield Row(spelled(path), " › ".join(path), value, not rules.shows(path, value))
 
 
 def spelled(path: Path) -> str:

@@ -11,8 +11,8 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from rooms.errors import Forbidden
-from rooms.members import Member, require_keeper
 from rooms.models import Room, Seat
+from rooms.store.members import Member, require_keeper
 
 
 def require_account(request: Request) -> None:
@@ -45,12 +45,6 @@ class RoomView(APIView):
 
     @property
     def keeper(self) -> Member:
+        """For routes that read rows themselves. Actions make their own check."""
         require_keeper(self.member)
         return self.member
-
-    @property
-    def owner(self) -> Member:
-        """A keeper's seat runs the game, but cannot share or delete the room, or change its settings."""
-        keeper = self.keeper
-        require_account(self.request)
-        return keeper

@@ -1,14 +1,23 @@
 from typing import Any
 
-from django.contrib.auth.models import AnonymousUser
+from django.contrib.auth.models import AnonymousUser, User
 from django.utils.translation import gettext as _
 from rest_framework.authentication import TokenAuthentication
+from rest_framework.authtoken.models import Token
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
-from rooms.keys import seat_with_key
 from rooms.models import Seat
+from rooms.store.keys import seat_with_key
+
+
+class AccountAuthentication(TokenAuthentication):
+    def authenticate_credentials(self, key: str) -> tuple[User, Token]:
+        account, token = super().authenticate_credentials(key)
+        if not account.is_staff:
+            raise AuthenticationFailed(_("This account is no longer a keeper's."))
+        return account, token
 
 
 class SeatAuthentication(TokenAuthentication):

@@ -11,11 +11,20 @@ from rest_framework.response import Response
 from rest_framework.settings import api_settings
 from rest_framework.views import exception_handler
 
+from cards.errors import Busy, StorageFailure
 from hooks.errors import Refusal
 from hooks.values import clean_text
-from rooms.errors import Forbidden, TooFast
+from rooms.errors import Forbidden, OverBudget, RoomGone, Stale, TooFast
 
-STATUSES: dict[type, int] = {Forbidden: status.HTTP_403_FORBIDDEN, TooFast: status.HTTP_429_TOO_MANY_REQUESTS}
+STATUSES: dict[type, int] = {
+    Forbidden: status.HTTP_403_FORBIDDEN,
+    RoomGone: status.HTTP_404_NOT_FOUND,
+    Stale: status.HTTP_409_CONFLICT,
+    TooFast: status.HTTP_429_TOO_MANY_REQUESTS,
+    OverBudget: status.HTTP_429_TOO_MANY_REQUESTS,
+    Busy: status.HTTP_429_TOO_MANY_REQUESTS,
+    StorageFailure: status.HTTP_507_INSUFFICIENT_STORAGE,
+}
 
 
 def answer_refusal(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -1,7 +1,7 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
 
-from rooms.api.views import content, library, memory, play, rooms, seats, turns, variables
+from rooms.api.views import characters, content, library, memory, play, rooms, seats, turns, variables
 
 room = [
     path("", rooms.OneRoom.as_view()),
@@ -13,6 +13,9 @@ room = [
     path("commands/", play.Commands.as_view()),
     path("transcript/", play.Transcript.as_view()),
     path("transcript.md", play.Markdown.as_view()),
+    path("messages/<str:key>/", play.OneMessage.as_view()),
+    path("pictures/<str:token>/", play.Picture.as_view(), name="picture"),
+    path("characters/", characters.Characters.as_view()),
     path("cards/", content.RoomCards.as_view()),
     path("cards/<int:import_id>/", content.RoomCard.as_view()),
     path("openings/", content.Openings.as_view()),

@@ -1,73 +1,109 @@
 """Dot commands. The chat and REST both run them from here."""
 
 import difflib
-import re
-import unicodedata
 
 from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from hooks.errors import Refusal
-from rooms.actions.answers import Answer
-from rooms.actions.inputs import admit_input, read_input
-from rooms.changes import changing
-from rooms.commands import content, play, variables
-from rooms.commands.base import Call, Command, Upload
-from rooms.errors import Forbidden, TooFast, TooLong
-from rooms.members import Member
-from rooms.models import Seat
-
-# Its letters may be full-width, and dice may follow .r with no space between.
-COMMAND = re.compile(r"\s*[.。/．／]([rRｒＲ](?=[dDｄＤ]?\d)|[a-zA-Zａ-ｚＡ-Ｚ]+(?=\s|$))\s*(.*)", re.DOTALL)
+from rooms.actions import inputs
+from rooms.actions.answers import Answer, LaterAnswer
+from rooms.commands import characters, content, keeping, play, variables
+from rooms.commands.base import Call, Command, Upload, queued
+from rooms.errors import Forbidden
+from rooms.game.rules import BUILT_IN_COMMANDS, Rules, folded, split_command
+from rooms.models import RoomState
+from rooms.store.members import Member
 
 
 def show_help(call: Call) -> Answer:
-    return Answer("\n".join(f"{command.usage} — {command.help}" for command in commands_for(call.member.is_keeper)))
+    offered = commands_for(call.member.is_keeper, rules_of(call.member), call.member.room.locale)
+    return Answer("\n".join(f"{command['usage']} — {command['help']}" for command in offered))
+
+
+def act_in_secret(call: Call) -> Answer:
+    if not call.arguments:
+        raise call.misuse()
+    if is_command(call.arguments, rules := rules_of(call.member)):
+        name, _rest = split_command(call.arguments, rules.commands) or ("", "")
+        if folded(name) not in rules.commands:
+            raise Refusal(_("Only an action or a script's command can be secret. For a secret roll, use .rh."))
+        inputs.run_script_command(call.member, call.arguments, in_secret=True)
+    else:
+        inputs.act_in_secret(call.member, call.arguments)
+    return queued()
 
 
 COMMANDS = [
     Command("help", ".help", gettext_lazy("List the commands."), show_help, for_players=True),
+    Command(
+        "secret",
+        gettext_lazy(".secret <action>"),
+        gettext_lazy("Act so that only you and the keepers see it."),
+        act_in_secret,
+        for_players=True,
+    ),
     *play.COMMANDS,
+    *characters.COMMANDS,
+    *keeping.COMMANDS,
     *content.COMMANDS,
     *variables.COMMANDS,
 ]
-NAMES = sorted({command.name for command in COMMANDS})
 
 
-def commands_for(is_keeper: bool) -> list[Command]:
-    return [command for command in COMMANDS if is_keeper or command.for_players]
+def rules_of(member: Member) -> Rules:
+    return Rules.model_validate(
+        RoomState.objects.filter(pk=member.room.pk).values_list("rules", flat=True).first() or {}
+    )
 
 
-def folded(word: str) -> str:
-    return unicodedata.normalize("NFKC", word).lower()
+def commands_for(is_keeper: bool, rules: Rules, locale: str) -> list[dict[str, str]]:
+    """As `.help` and the page's suggestions list them."""
+    built_in = [
+        {"name": command.name, "usage": str(command.usage), "help": str(command.help)}
+        for command in COMMANDS
+        if is_keeper or command.for_players
+    ]
+    declared = [command.declaration for command in rules.commands.values()]
+    return built_in + [
+        {"name": one.name, "usage": one.usage_in(locale) or f".{one.name}", "help": one.help_in(locale)}
+        for one in declared
+        if is_keeper or not one.keepers
+    ]
 
 
-def is_command(text: str) -> bool:
+def is_command(text: str, rules: Rules) -> bool:
     """A misspelt command counts, because it may hold a secret. ".I wait" and "...and then" are play."""
-    match = COMMAND.match(text)
-    return bool(match and (match[1].islower() or difflib.get_close_matches(folded(match[1][:20]), NAMES, cutoff=0.75)))
+    if not (parts := split_command(text, rules.commands)):
+        return False
+    name, names = parts[0], [*BUILT_IN_COMMANDS, *rules.commands]
+    return name.islower() or bool(difflib.get_close_matches(folded(name[:64]), names, cutoff=0.75))
 
 
-def run_command(member: Member, text: str, upload: Upload | None = None, input_id: str | None = None) -> Answer:
+def run_command(
+    member: Member, text: str, upload: Upload | None = None, input_id: str | None = None
+) -> Answer | LaterAnswer:
     """Answers in the room's language. A seat's command with an id that it has sent before does nothing."""
     with translation.override(member.room.language):
-        if not (match := COMMAND.match(read_input(text))):
+        rules = rules_of(member)
+        if not (parts := split_command(text := inputs.read_input(text), rules.commands)):
             raise Refusal(_("That is not a command. .help lists them."))
-        if member.seat:
-            with changing(member.room.pk):
-                if not (seat := admit_input(member.seat, input_id)):
-                    return Answer("", is_announced=True)
-            member = Member.of_seat(seat)
-        command, arguments = find_command(member, folded(match[1]), match[2])
-        return command.run(Call(member, command, arguments, upload))
+        if not (current := inputs.admit_command(member, input_id) if member.seat else member):
+            return Answer("", is_announced=True)
+        if (name := folded(parts[0])) in rules.commands:
+            inputs.run_script_command(current, text)
+            return queued()
+        command, arguments = find_command(current, rules, name, parts[1])
+        with translation.override(current.room.language):
+            return command.run(Call(current, command, arguments, upload))
 
 
-def find_command(member: Member, name: str, rest: str) -> tuple[Command, str]:
-    if name not in NAMES:
-        guesses = difflib.get_close_matches(name[:20], NAMES, n=1) or ["help"]
+def find_command(member: Member, rules: Rules, name: str, rest: str) -> tuple[Command, str]:
+    if not (family := [command for command in COMMANDS if command.name == name]):
+        names = sorted({command["name"] for command in commands_for(member.is_keeper, rules, member.room.locale)})
+        guesses = difflib.get_close_matches(name[:20], names, n=1) or ["help"]
         raise Refusal(_("There is no command .%(name).40s. Try .%(guess)s.") % {"name": name, "guess": guesses[0]})
-    family = [command for command in COMMANDS if command.name == name]
     verb, arguments = [*rest.split(maxsplit=1), "", ""][:2]
     # A bare .skill or .var lists.
     command = next((command for command in family if command.verb in ("", folded(verb) or "list")), None)
@@ -76,16 +112,3 @@ def find_command(member: Member, name: str, rest: str) -> tuple[Command, str]:
     if not command:
         raise Refusal(_("Write it like this: %(usage)s") % {"usage": " | ".join(str(item.usage) for item in family)})
     return command, arguments if command.verb else rest
-
-
-def run_typed_command(seat: Seat, text: str, input_id: str | None) -> list[tuple[str, str]]:
-    """Gives the levels and texts that answer a command in the chat."""
-    try:
-        answer = run_command(Member.of_seat(seat), text, input_id=input_id)
-    except (Forbidden, TooFast, TooLong):
-        raise
-    except Refusal as refusal:
-        return [("warn", str(refusal))]
-    if answer.is_announced:
-        return []
-    return [("info", answer.message), *([("warn", "\n".join(answer.warnings))] if answer.warnings else [])]

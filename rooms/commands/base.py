@@ -5,9 +5,11 @@ from typing import IO, NamedTuple
 from django.utils.translation import gettext as _
 from django_stubs_ext import StrOrPromise
 
+from cards.names import find_by_name
 from hooks.errors import Refusal
-from rooms.actions.answers import Answer
-from rooms.members import Member
+from rooms.actions.answers import Answer, LaterAnswer
+from rooms.models import Character
+from rooms.store.members import Member
 
 QUOTES = {'"': '"', "'": "'", "“": "”", "「": "」"}
 
@@ -22,7 +24,7 @@ class Command:
     name: str
     usage: StrOrPromise
     help: StrOrPromise
-    run: Callable[["Call"], Answer]
+    run: Callable[["Call"], Answer | LaterAnswer]
     # The second word, for a command that has several forms.
     verb: str = ""
     for_players: bool = False
@@ -59,6 +61,23 @@ class Call:
             raise self.misuse()
         return int(self.arguments or default)
 
+    def character_and_rest(self, text: str, *, seated: bool = False) -> tuple[Character, str]:
+        """The character that the text begins with: by a whole name, quoted or not, or by a part of one."""
+        characters = self.member.room.characters.select_related("seat")
+        everyone = list(characters.exclude(seat=None) if seated else characters)
+        names = [(one.name, one) for one in everyone] + [(one.seat.name, one) for one in everyone if one.seat]
+        for name, character in sorted(names, key=lambda pair: -len(pair[0])):
+            for spelling in (name, *(f"{start}{name}{end}" for start, end in QUOTES.items())):
+                start, rest = text[: len(spelling)], text[len(spelling) :]
+                if start.casefold() == spelling.casefold() and not rest[:1].strip():
+                    return character, rest.strip()
+        word, rest = [*text.split(maxsplit=1), "", ""][:2]
+        # A name in quotes is meant exactly: if Bo has left, "Bo" must not reach Bob.
+        if word[:1] not in QUOTES and (found := find_by_name(word, everyone, str)):
+            return found, rest
+        refusal = _("Nobody at this table is called “%(name).60s”. Here are: %(names).600s.")
+        raise Refusal(refusal % {"name": word, "names": ", ".join(map(str, everyone))})
+
     def require_no_arguments(self) -> None:
         if self.arguments:
             raise self.misuse()
@@ -66,3 +85,11 @@ class Call:
 
 def unquoted(text: str) -> str:
     return text[1:-1] if len(text) > 1 and QUOTES.get(text[0]) == text[-1] else text
+
+
+def queued() -> Answer:
+    return Answer(_("The turn is queued."), is_announced=True)
+
+
+def sent() -> Answer:
+    return Answer(_("Sent."), is_announced=True)

@@ -9,10 +9,10 @@ from cards.library import find_card
 from hooks.errors import Refusal
 from hooks.models import Skill
 from hooks.skills.library import find_skill, sync_folders
-from rooms.actions import cards, openings, scripts, seats
+from rooms.actions import cards, characters, openings, scripts
 from rooms.actions.answers import Answer
 from rooms.commands.base import Call, Command, unquoted
-from rooms.members import require_keeper
+from rooms.store.members import require_keeper, require_member
 
 WORLD = ("world", "世界")
 
@@ -28,15 +28,16 @@ def import_card(call: Call) -> Answer:
             raise call.misuse()
         return cards.import_world(member, find_card(member.account, unquoted(name)))
     if upload:
-        return seats.import_character(member, upload.file, upload.name)
+        return characters.import_character(member, upload.file, upload.name)
     if not member.is_keeper:
         raise Refusal(_("Attach the card's file to the command."))
     card = find_card(member.account, call.name())
     with card.original.open("rb") as file:
-        return seats.import_character(member, file, card.filename)
+        return characters.import_character(member, file, card.filename)
 
 
 def list_cards(call: Call) -> Answer:
+    require_keeper(call.member)
     names = call.member.room.imported_cards.values_list("name", flat=True)
     return Answer("\n".join(names) or _("This room has no cards."))
 
@@ -58,6 +59,7 @@ def pick_opening(call: Call) -> Answer:
 def list_skills(call: Call) -> Answer:
     """A player is shown the room's skills and the server's, but not a keeper's own library."""
     member = call.member
+    require_member(member)
     problems = sync_folders()
     skills = {use.skill.slug: use.skill for use in member.room.enabled_skills.select_related("skill")}
     enabled = set(skills)

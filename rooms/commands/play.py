@@ -1,51 +1,68 @@
-"""Commands for the story and its turns."""
+"""Commands that anyone at the table can use: dice, talk, rounds and recaps."""
 
-import re
-import unicodedata
+from functools import partial
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from rooms.actions import inputs, turns
-from rooms.actions.answers import Answer
-from rooms.commands.base import Call, Command
-from rooms.memory.recap import recap
-
-# The dice run up to the first space that is not beside an operator, or the first character that is not ASCII.
-DICE_THEN_REASON = re.compile(r"((?:\s*[-+*/×−]\s*(?=[\d(]|[dD]\d)|[!-~])+)(.*)", re.DOTALL)
+from rooms.actions import inputs, messages, recaps
+from rooms.actions.answers import Answer, LaterAnswer
+from rooms.commands.base import Call, Command, queued, sent
+from rooms.game.rules import folded
 
 
-def roll(call: Call) -> Answer:
-    if not (match := DICE_THEN_REASON.match(unicodedata.normalize("NFKC", call.arguments))):
+def roll(call: Call, *, in_secret: bool = False) -> Answer:
+    rolls = messages.roll(call.member, call.arguments, in_secret=in_secret)
+    return Answer("\n".join(rolled.sentence for rolled in rolls), is_announced=True)
+
+
+def talk(call: Call) -> Answer:
+    messages.talk(call.member, call.arguments)
+    return sent()
+
+
+def whisper(call: Call) -> Answer:
+    if not call.arguments:
         raise call.misuse()
-    return Answer(inputs.roll(call.member, match[1], match[2].strip()).sentence, is_announced=True)
+    character, text = call.character_and_rest(call.arguments.removeprefix("@"), seated=True)
+    messages.whisper(call.member, character.seat_id or 0, text)
+    return sent()
 
 
-def give_recap(call: Call) -> Answer:
-    return Answer(recap(call.member))
-
-
-def undo(call: Call) -> Answer:
-    turns.undo(call.member, count := call.number(default=1))
-    return Answer(_("Turns taken back: %(count)d.") % {"count": count})
-
-
-def retry(call: Call) -> Answer:
+def pass_round(call: Call) -> Answer:
     call.require_no_arguments()
-    turns.retry(call.member)
-    return Answer(_("The last input is being played again."))
+    inputs.pass_round(call.member)
+    return Answer(_("You pass in this round."), is_announced=True)
 
 
-def cancel(call: Call) -> Answer:
+def start_round(call: Call) -> Answer:
     call.require_no_arguments()
-    turns.cancel(call.member)
-    return Answer(_("The turn is cancelled."), is_announced=True)
+    inputs.start_round(call.member)
+    return queued()
 
+
+def give_recap(call: Call) -> Answer | LaterAnswer:
+    return recaps.recap(call.member, for_all=folded(call.arguments) == "all")
+
+
+for_anyone = partial(Command, for_players=True)
 
 COMMANDS = [
-    Command("r", gettext_lazy(".r <dice> [reason]"), gettext_lazy("Roll dice in the open."), roll, for_players=True),
-    Command("recap", ".recap", gettext_lazy("Hear the story so far."), give_recap, for_players=True),
-    Command("undo", ".undo [n]", gettext_lazy("Take back the last turn, or the last n."), undo),
-    Command("retry", ".retry", gettext_lazy("Play the last input again."), retry),
-    Command("cancel", ".cancel", gettext_lazy("Stop the running turn."), cancel),
+    for_anyone("r", gettext_lazy(".r <dice> [reason]"), gettext_lazy("Roll dice in the open."), roll),
+    for_anyone(
+        "rh",
+        gettext_lazy(".rh <dice> [reason]"),
+        gettext_lazy("Roll so that only you and the keepers see it."),
+        partial(roll, in_secret=True),
+    ),
+    for_anyone("ooc", gettext_lazy(".ooc <text>"), gettext_lazy("Talk to the table, outside the story."), talk),
+    for_anyone("w", gettext_lazy(".w <name> <text>"), gettext_lazy("Whisper to someone at the table."), whisper),
+    for_anyone("pass", ".pass", gettext_lazy("Do nothing in this round."), pass_round),
+    for_anyone("go", ".go", gettext_lazy("Start the round without waiting for the others."), start_round),
+    for_anyone(
+        "recap",
+        ".recap [all]",
+        gettext_lazy("Hear the story so far. With “all”, a keeper gives it to the whole table."),
+        give_recap,
+    ),
 ]

@@ -13,12 +13,11 @@ from cards.declarations import parse_declaration
 from hooks.writes import Op
 from rooms.actions import variables
 from rooms.actions.answers import Answer
-from rooms.commands.base import Call, Command
+from rooms.commands.base import Call, Command, unquoted
 
 FIELDS = {
-    "min": "minimum",
-    "max": "maximum",
-    **{name: name for name in ("minimum", "maximum", "default", "options", "label", "visibility")},
+    *("min", "max", "minimum", "maximum", "default", "options", "label", "visibility"),
+    *("per", "aliases", "writers"),
 }
 
 
@@ -45,18 +44,21 @@ def define(call: Call) -> Answer:
         key, mark, value = option.replace("＝", "=").partition("=")
         if not mark or key.lower() not in FIELDS:
             raise call.misuse()
-        fields[FIELDS[key.lower()]] = re.split("[,，、|]", value) if key.lower() == "options" else value
+        fields[key.lower()] = re.split("[,，、|]", value) if key.lower() in ("options", "aliases") else value
     declaration = parse_declaration(fields)
-    return Answer(shown(declaration.id, variables.define_variable(call.member, declaration)))
+    written = variables.define_variable(call.member, declaration)
+    return Answer(shown(declaration.id, written.value), list(written.warnings))
 
 
 def write(op: Op, call: Call) -> Answer:
     name, value = call.name_and_rest()
-    return Answer(shown(name, variables.write_variable(call.member, op, name, value, is_typed=True)))
+    written = variables.write_variable(call.member, op, name, value, is_typed=True)
+    return Answer(shown(name, written.value), list(written.warnings))
 
 
 def expose(is_shown: bool, call: Call) -> Answer:
-    return variables.expose(call.member, call.name().replace("＊", "*"), is_shown)
+    name, marks = re.subn(r"\s+--keep$", "", call.name().replace("＊", "*"))
+    return variables.expose(call.member, unquoted(name), is_shown, keep_hidden=bool(marks))
 
 
 COMMANDS = [
@@ -76,8 +78,8 @@ COMMANDS = [
     ),
     Command(
         "var",
-        gettext_lazy(".var expose <path or *>"),
-        gettext_lazy("Show players part of the card tree."),
+        gettext_lazy(".var expose <path or *> [--keep]"),
+        gettext_lazy("Show players part of the card tree. With --keep, what you hid inside it stays hidden."),
         partial(expose, True),
         "expose",
     ),

@@ -82,12 +82,31 @@ def advance_calendar(match: re.Match[str], minutes: int) -> str | None:
 
 def advance_free_text(face: str, minutes: int) -> str:
     """We cannot know what follows "Dusk", so it becomes "Dusk (+2h)"."""
-    match = FREE_TEXT.fullmatch(face)
-    assert match
-    total = minutes + sum(int(number) * UNITS[unit] for number, unit in AMOUNT.findall(match["offset"] or ""))
+    text, passed = offset_of(face)
+    total = passed + minutes
     parts = {"d": total // DAY, "h": total % DAY // 60, "m": total % 60}
     offset = " ".join(f"{count}{unit}" for unit, count in parts.items() if count)
-    return f"{match['text']} (+{offset})" if offset else match["text"]
+    return f"{text} (+{offset})" if offset else text
+
+
+def minutes_of(face: str) -> int:
+    """A count that grows as the clock advances: from D1 00:00, from the year 1, or from a face of free text."""
+    plain = unicodedata.normalize("NFKC", face or START)
+    if (match := CALENDAR.fullmatch(plain)) and advance_calendar(match, 0):
+        day = datetime(int(match["year"]), int(match["month"]), int(match["day"])).toordinal()
+        return (day - 1) * DAY + minute_of(match)
+    if match := DAY_COUNT.fullmatch(plain):
+        return (int(match["day"]) - 1) * DAY + minute_of(match)
+    if match := TIME_ALONE.fullmatch(plain):
+        return minute_of(match)
+    return offset_of(face)[1]
+
+
+def offset_of(face: str) -> tuple[str, int]:
+    """A face of free text, and the minutes that have passed since it was set."""
+    match = FREE_TEXT.fullmatch(face)
+    assert match
+    return match["text"], sum(int(number) * UNITS[unit] for number, unit in AMOUNT.findall(match["offset"] or ""))
 
 
 def minute_of(match: re.Match[str]) -> int:

@@ -6,11 +6,11 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from cards.models import Card
+from hooks.limits import STRIKES_TO_SUSPEND
 from hooks.models import Skill
 from hooks.scripts import Script
+from rooms.fields import JSONTextField
 from rooms.models.room import Room
-
-STRIKES_TO_SUSPEND = 3
 
 
 class EnabledSkill(models.Model):
@@ -35,6 +35,11 @@ class ImportedCard(models.Model):
     greeting = models.PositiveIntegerField(_("opening"), null=True, blank=True)
     # {"message": …, "warnings": […]}, as the import answered.
     report = models.JSONField(_("import report"), default=dict)
+    # The ids of the regex scripts that a keeper has switched off, and a schema uploaded in place of one behind a URL.
+    regexes_off = models.JSONField(default=list, editable=False)
+    schema_source = models.TextField(blank=True, editable=False)
+    # Whether its schema has had the chance to fill the tree with its defaults.
+    has_defaults = models.BooleanField(default=False, editable=False)
 
     class Meta:
         verbose_name = _("imported card")
@@ -47,7 +52,7 @@ class ImportedCard(models.Model):
 
 
 class HookScript(models.Model):
-    """A script's place and standing in one room. A card's script is the room's own copy; a skill's is not."""
+    """A script's place and status in one room. A card's script is the room's own copy; a skill's is not."""
 
     room = models.ForeignKey(Room, models.CASCADE, related_name="scripts", verbose_name=_("room"))
     enabled_skill = models.OneToOneField(EnabledSkill, models.CASCADE, null=True, related_name="script")
@@ -55,9 +60,13 @@ class HookScript(models.Model):
     name = models.CharField(_("name"), max_length=220)
     card_source = models.TextField(_("source"), blank=True)
     switched_on = models.BooleanField(_("switched on"), default=True)
-    # Turns in a row in which the script hit a limit. They count only against the source that earned them.
+    # Turns, and renders, in a row in which it hit a limit. They count only against the source that earned them.
     strikes = models.PositiveSmallIntegerField(default=0)
+    render_strikes = models.PositiveSmallIntegerField(default=0)
     struck_digest = models.CharField(max_length=64, blank=True)
+    # What the script declares at its top level, and the digest of the source that it was read from.
+    declarations = JSONTextField(default=dict)
+    declared_digest = models.CharField(max_length=64, blank=True)
 
     class Meta:
         verbose_name = _("hook script")
@@ -77,17 +86,17 @@ class HookScript(models.Model):
         return self.name
 
     @property
+    def source(self) -> str:
+        return self.enabled_skill.skill.source if self.enabled_skill else self.card_source
+
+    @property
     def script(self) -> Script:
-        return Script(self.name, self.enabled_skill.skill.source if self.enabled_skill else self.card_source)
+        return Script(self.name, self.source)
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(self.script.source.encode()).hexdigest()
-
-    @property
-    def current_strikes(self) -> int:
-        return self.strikes if self.strikes and self.struck_digest == self.digest else 0
+        return hashlib.sha256(self.source.encode()).hexdigest()
 
     @property
     def is_suspended(self) -> bool:
-        return self.current_strikes >= STRIKES_TO_SUSPEND
+        return max(self.strikes, self.render_strikes) >= STRIKES_TO_SUSPEND and self.struck_digest == self.digest

@@ -1,11 +1,14 @@
-from typing import Any, cast
+from dataclasses import fields
+from typing import Any
 
 from django.conf import settings
-from django.core.validators import MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from rooms.llm.narrator import Endpoint
+from rooms.llm.narrator import REASONING_EFFORTS, Endpoint
+
+NOT_SENT = _("Leave empty for the provider's own default.")
 
 
 class ModelProfile(models.Model):
@@ -28,6 +31,26 @@ class ModelProfile(models.Model):
     )
     tools = models.BooleanField(_("can call tools"), default=True)
     timeout = models.PositiveIntegerField(_("seconds to wait"), default=120, validators=[MinValueValidator(1)])
+    max_output_tokens = models.PositiveIntegerField(
+        _("longest reply in tokens"), null=True, blank=True, validators=[MinValueValidator(1)], help_text=NOT_SENT
+    )
+    temperature = models.FloatField(
+        _("temperature"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0), MaxValueValidator(2)],
+        help_text=NOT_SENT,
+    )
+    top_p = models.FloatField(
+        "top-p", null=True, blank=True, validators=[MinValueValidator(0), MaxValueValidator(1)], help_text=NOT_SENT
+    )
+    reasoning_effort = models.CharField(
+        _("reasoning effort"),
+        max_length=10,
+        blank=True,
+        choices=[(effort, effort) for effort in REASONING_EFFORTS],
+        help_text=NOT_SENT,
+    )
 
     class Meta:
         verbose_name = _("model profile")
@@ -39,16 +62,16 @@ class ModelProfile(models.Model):
 
     @property
     def endpoint(self) -> Endpoint:
-        provider = cast(Any, self.provider)
-        return Endpoint(
-            provider, self.chat_model, self.base_url, self.api_key, self.context_tokens, self.tools, self.timeout
-        )
+        return endpoint_of(self, self.api_key)
 
 
 def default_endpoint() -> Endpoint | None:
     """The model of the TRPG_LLM__* variables, if they name one."""
-    llm = settings.LLM
-    if not llm.chat_model:
-        return None
-    key = llm.api_key.get_secret_value()
-    return Endpoint(llm.provider, llm.chat_model, llm.base_url, key, llm.context_tokens, llm.tools, llm.timeout)
+    return endpoint_of(settings.LLM, settings.LLM.api_key.get_secret_value()) if settings.LLM.chat_model else None
+
+
+def endpoint_of(source: Any, api_key: str) -> Endpoint:
+    """A profile and the settings give their other fields the names that an endpoint does."""
+    options = {field.name: getattr(source, field.name) for field in fields(Endpoint) if field.name != "model"}
+    options["api_key"] = api_key
+    return Endpoint(model=source.chat_model, **options)

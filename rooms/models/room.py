@@ -3,6 +3,7 @@ from typing import Self
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from rooms.fields import JSONTextField
@@ -26,6 +27,10 @@ class Room(models.Model):
         ENGLISH = "en", "English"
         CHINESE = "zh", "简体中文"
 
+    class Pace(models.TextChoices):
+        EACH = "each", _("The Keeper answers each action by itself. This suits one player, or a slow game by post.")
+        ROUND = "round", _("The Keeper waits until everyone has acted, and answers all at once. This suits a group.")
+
     MAX_NAME = 100
 
     name = models.CharField(_("name"), max_length=MAX_NAME)
@@ -33,11 +38,15 @@ class Room(models.Model):
     locale = models.CharField(_("language"), max_length=2, choices=Locale, default=default_locale)
     model_profile = models.ForeignKey(
         ModelProfile,
-        models.SET_NULL,
+        models.PROTECT,
         null=True,
         blank=True,
         verbose_name=_("model"),
         help_text=_("Leave empty for the server's own model, or the rehearsal keeper if it has none."),
+    )
+    pace = models.CharField(_("pace"), max_length=10, choices=Pace, default=Pace.EACH)
+    daily_tokens = models.PositiveBigIntegerField(
+        _("tokens a day"), null=True, blank=True, help_text=_("Leave empty for the server's own cap. 0 means no cap.")
     )
     # The hash of the key on which newcomers seat themselves. Empty while there is no such link.
     link_hash = models.CharField(max_length=64, blank=True, db_index=True, editable=False)
@@ -63,28 +72,64 @@ class Room(models.Model):
         """The room's model. Without one, the rehearsal keeper plays."""
         return self.model_profile.endpoint if self.model_profile else default_endpoint()
 
+    @property
+    def token_cap(self) -> int:
+        """For one day. 0 means none."""
+        return settings.DAILY_TOKENS if self.daily_tokens is None else self.daily_tokens
+
 
 class RoomState(models.Model):
-    """What play changes in a room. Its row is the room's lock: write it only through `rooms.changes`."""
+    """What play changes in a room. Its row is the room's lock: write it only through `rooms.store.changes`."""
 
     room = models.OneToOneField(Room, models.CASCADE, primary_key=True, related_name="state")
+
+    # `rooms.game.world.World` describes these.
     tree = JSONTextField(_("card tree"), default=dict)
-    # The tree's described leaves and $meta rules.
     shape = JSONTextField(default=dict)
-    # [path, shown] pairs. The longest path that matches a leaf decides.
     exposure = JSONTextField(default=list)
     clock = models.CharField(_("game clock"), max_length=200, blank=True)
+    sheets = JSONTextField(default=dict)
+    sidebar = JSONTextField(default=dict)
     lore_timers = JSONTextField(default=dict)
     chat_variables = JSONTextField(default=dict)
-    opening = models.TextField(_("opening"), blank=True)
-    # Takes back what the opening did to the variables, so that the keeper can pick another.
+    lore_memory = JSONTextField(default=dict)
+    last_changes = JSONTextField(default=list)
+    skipped_writes = JSONTextField(default=list)
+    # The part of the tree that players see, so that joining need not read the rest. None until the world is saved.
+    shown_leaves = JSONTextField(null=True)
+
+    # Takes back what the opening did to the world, so that the keeper can pick another.
     opening_patch = JSONTextField(default=list)
     portrait = models.CharField(max_length=200, blank=True)
-    # What players have rolled by hand since the last input. The next turn tells the Keeper.
-    table_rolls = JSONTextField(default=list)
+    summary = models.ForeignKey("Summary", models.SET_NULL, null=True, related_name="+")
+
+    # What the running scripts add to the room: a `rooms.game.rules.Rules`.
+    rules = JSONTextField(default=dict)
+    # What `render` handlers drew, as {"seats": regions by seat id, "warnings": […]}, and the event that outdated it.
+    rendered = JSONTextField(default=dict)
+    render_due = models.PositiveBigIntegerField(null=True, db_index=True)
+
+    # The ids of the seats that have acted or passed in the round that is being gathered.
+    declared_seats = JSONTextField(default=list)
+    open_turn_count = models.PositiveIntegerField(default=0)
     turns_in_story = models.PositiveIntegerField(default=0)
     last_turn = models.PositiveIntegerField(default=0)
     last_event = models.PositiveBigIntegerField(default=0)
+    # The TraceTexts that the latest trace refers to.
+    trace_digests = JSONTextField(default=list)
+    # These save rooms that have none a query.
+    has_free_characters = models.BooleanField(default=False)
+    has_handouts = models.BooleanField(default=False)
+
+    # What the room has learnt of its model: real tokens per estimated one, and whether replies begin in reasoning.
+    token_factor = models.FloatField(default=1)
+    expects_reasoning = models.BooleanField(default=False)
+    usage_day = models.DateField(null=True)
+    usage_tokens = models.PositiveBigIntegerField(default=0)
 
     def __str__(self) -> str:
         return str(self.room)
+
+    @property
+    def tokens_today(self) -> int:
+        return self.usage_tokens if self.usage_day == timezone.now().date() else 0

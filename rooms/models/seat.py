@@ -1,12 +1,27 @@
 from collections.abc import Iterable
+from typing import Any, Self, TypedDict
 
 from django.conf import settings
 from django.db import models
+from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import WithAnnotations
 
 from rooms.models.room import Room
 
 MAX_NAME = 60
+
+
+class SeatQuerySet(models.QuerySet["Seat"]):
+    def valid(self) -> Self:
+        """A keeper's seat works only while the account that issued it could keep the room itself."""
+        sharing = Room.keepers.through.objects.filter(room=OuterRef("room"), user=OuterRef("issued_by"))
+        keeps = Q(issued_by__is_superuser=True) | Exists(sharing)
+        return self.filter(Q(role=Seat.Role.PLAYER) | Q(keeps, issued_by__is_active=True, issued_by__is_staff=True))
+
+    def with_presence(self) -> Any:
+        """Gives `PresentSeat`s, with their characters."""
+        return self.select_related("character").annotate(online=Exists(Connection.objects.filter(seat=OuterRef("pk"))))
 
 
 class Seat(models.Model):
@@ -24,12 +39,16 @@ class Seat(models.Model):
     issued_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, editable=False, related_name="+"
     )
-    character_name = models.CharField(_("character"), max_length=MAX_NAME, blank=True)
-    character_description = models.TextField(_("character description"), blank=True)
-    portrait = models.FileField(_("portrait"), max_length=200, blank=True)
+    # The hash of the address that took this seat by the room's link.
+    address_hash = models.CharField(max_length=64, blank=True, editable=False)
     # Ids of the latest inputs, so that one sent again after a dropped link is not played twice.
     recent_inputs = models.JSONField(default=list, editable=False)
+    # The inputs that it has sent in the minute that ends then.
+    inputs_sent = models.PositiveIntegerField(default=0, editable=False)
+    inputs_reset_at = models.DateTimeField(null=True, editable=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    objects = SeatQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("seat")
@@ -46,7 +65,37 @@ class Seat(models.Model):
     @property
     def speaker(self) -> str:
         """The name that this seat goes by in the story."""
-        return self.character_name or self.name
+        return self.character.name
+
+
+class Presence(TypedDict):
+    online: bool
+
+
+PresentSeat = WithAnnotations[Seat, Presence]
+
+
+class Character(models.Model):
+    """Someone in the story whom a seat plays, or can claim. Its numbers are in the world's sheets."""
+
+    room = models.ForeignKey(Room, models.CASCADE, related_name="characters", verbose_name=_("room"), db_index=False)
+    seat = models.OneToOneField(Seat, models.SET_NULL, null=True, blank=True, verbose_name=_("seat"))
+    name = models.CharField(_("name"), max_length=MAX_NAME)
+    description = models.TextField(_("description"), blank=True)
+    portrait = models.FileField(_("portrait"), max_length=200, blank=True)
+    # Whether its name, description and portrait come from a card that its player imported.
+    is_imported = models.BooleanField(default=False, editable=False)
+    # One that a keeper or a module made stays in the room when nobody plays it.
+    is_made_ahead = models.BooleanField(default=False, editable=False)
+
+    class Meta:
+        verbose_name = _("character")
+        verbose_name_plural = _("characters")
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["room", "name"], name="one_character_of_a_name_per_room")]
+
+    def __str__(self) -> str:
+        return self.name
 
 
 def first_player(seats: Iterable[Seat]) -> str:

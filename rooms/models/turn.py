@@ -1,16 +1,25 @@
-import json
-
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from cards.macros import name_user
 from rooms.fields import JSONTextField
-from rooms.frames import encode
+from rooms.models.memory import ModelUsage
+from rooms.models.message import Message
 from rooms.models.room import Room
 from rooms.models.seat import MAX_NAME, Seat
 
 
-class Turn(models.Model):
+class Turn(ModelUsage):
+    """One step of play. What was said in it is in its messages."""
+
+    class Kind(models.TextChoices):
+        # The AI Keeper answers one or more inputs.
+        ACTION = "action", _("action")
+        # A human keeper's words are the reply.
+        NARRATION = "narration", _("narration")
+        # A script's command runs.
+        COMMAND = "command", _("command")
+
     class Status(models.TextChoices):
         QUEUED = "queued", _("queued")
         RUNNING = "running", _("running")
@@ -20,26 +29,30 @@ class Turn(models.Model):
         UNDONE = "undone", _("undone")
 
     OPEN = (Status.QUEUED, Status.RUNNING)
-    IN_TRANSCRIPT = (Status.DONE, Status.FAILED, Status.CANCELLED)
+    UNFINISHED = (Status.FAILED, Status.CANCELLED)
+    IN_TRANSCRIPT = (Status.DONE, *UNFINISHED)
 
     room = models.ForeignKey(Room, models.CASCADE, related_name="turns", verbose_name=_("room"), db_index=False)
     number = models.PositiveIntegerField(_("turn"))
+    kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.ACTION)
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.QUEUED)
+    # Whoever acted first.
     seat = models.ForeignKey(Seat, models.SET_NULL, null=True, related_name="turns", verbose_name=_("seat"))
     actor = models.CharField(_("player"), max_length=MAX_NAME)
-    text = models.TextField(_("input"))
-    table_rolls = models.TextField(_("rolled by hand"), blank=True)
-    reply = models.TextField(_("reply"), blank=True)
+    # Who sees what it brings, unless a message says otherwise. See `rooms.game.audience`.
+    audience = JSONTextField(null=True)
     failure = models.TextField(_("cause of failure"), blank=True)
     warnings = JSONTextField(_("warnings"), default=list)
-    # What takes this turn's changes back: see `rooms.variables.patches`.
+    # What takes this turn's changes back: see `rooms.game.patches`.
     undo_patch = JSONTextField(default=list)
+    # The facts that it unpinned, as [id, text, the turn that pinned it].
+    unpinned_facts = JSONTextField(default=list)
     # A running turn belongs to the process that claimed it, for as long as that keeps renewing the lease.
     lease_until = models.DateTimeField(null=True)
-    input_tokens = models.PositiveIntegerField(_("tokens in"), default=0)
-    cached_tokens = models.PositiveIntegerField(_("of which cached"), default=0)
-    output_tokens = models.PositiveIntegerField(_("tokens out"), default=0)
-    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+    # The event that ended it, so that a socket which missed the end can fetch it.
+    ended_seq = models.PositiveBigIntegerField(null=True)
+    # A turn that is played again keeps the time of its first try.
+    created_at = models.DateTimeField(_("created"), default=timezone.now)
     finished_at = models.DateTimeField(_("finished"), null=True)
 
     class Meta:
@@ -49,50 +62,31 @@ class Turn(models.Model):
             models.UniqueConstraint(fields=["room", "number"], name="turns_are_numbered_per_room"),
             models.UniqueConstraint(fields=["room"], condition=models.Q(status="running"), name="one_running_turn"),
         ]
-        indexes = [models.Index(fields=["status", "room", "number"], name="turns_by_status")]
+        indexes = [
+            models.Index(fields=["status", "room", "number"], name="turns_by_status"),
+            models.Index(fields=["room", "ended_seq"], name="turns_by_end"),
+        ]
 
     def __str__(self) -> str:
         return f"#{self.number}"
 
+    @property
+    def inputs(self) -> list[Message]:
+        """For a list of turns, prefetch their messages."""
+        return [message for message in self.messages.all() if message.kind in Message.INPUTS]
 
-class Event(models.Model):
-    """A frame that every socket of the room must get, numbered so that a missed one can be fetched."""
+    @property
+    def text(self) -> str:
+        inputs = self.inputs
+        return inputs[0].text if len(inputs) == 1 else "\n".join(f"{item.author}: {item.text}" for item in inputs)
 
-    class Kind(models.TextChoices):
-        # The transcript.
-        STORY = "story"
-        # Its first line, in which {{user}} waits for whoever takes the first seat.
-        OPENING = "opening"
-        # Takes lines out of the transcript, for a client that resumes.
-        RETRACTION = "retraction"
-        # Meant for those connected at the time.
-        PASSING = "passing"
-
-    TRANSCRIPT = (Kind.STORY, Kind.OPENING)
-
-    room = models.ForeignKey(Room, models.CASCADE, related_name="events", db_index=False)
-    seq = models.PositiveBigIntegerField()
-    kind = models.CharField(max_length=10, choices=Kind)
-    turn_number = models.PositiveIntegerField(null=True)
-    keepers_only = models.BooleanField(default=False)
-    # JSON, as it is sent.
-    frame = models.TextField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["room", "seq"], name="events_are_numbered_per_room")]
-
-    def __str__(self) -> str:
-        return str(self.seq)
-
-    def text(self, user: str) -> str:
-        if self.kind != self.Kind.OPENING:
-            return self.frame
-        frame = json.loads(self.frame)
-        return encode(frame | {"text": name_user(frame["text"], user)})
+    @property
+    def reply(self) -> str:
+        return next((message.text for message in self.messages.all() if message.kind == Message.Kind.REPLY), "")
 
 
 class TurnTrace(models.Model):
-    """See `rooms.turn.records`, which writes and reads these."""
+    """See `rooms.turn.traces`, which writes and reads these."""
 
     turn = models.OneToOneField(Turn, models.CASCADE, primary_key=True, related_name="trace")
     # The turn's room again, so that pruning need not walk all its turns.

@@ -9,12 +9,14 @@ from rooms.models.room import Room
 
 
 class Variable(models.Model):
-    """A module variable: its declaration and its value. Write it through `rooms.variables.store`."""
+    """A module variable: its declaration and its value. Write it through `rooms.store.worlds`."""
 
     room = models.ForeignKey(Room, models.CASCADE, related_name="variables", verbose_name=_("room"))
     name = models.CharField(_("id"), max_length=200)
     definition = JSONTextField(_("declaration"))
     value = JSONTextField(_("value"))
+    # The name of the script that declared it. Empty if a keeper or a card did.
+    declared_by = models.CharField(max_length=220, blank=True)
 
     class Meta:
         verbose_name = _("variable")

@@ -1,0 +1,1 @@
+"""Queues, claims, plays and commits turns."""

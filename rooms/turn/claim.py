@@ -1,88 +1,136 @@
 """Claims a room's next turn through the database, and reads its snapshot."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from django.db.models.functions import Now
 from django.utils import translation
 
-from cards.library import prepared_card
+from hooks.scripts import Script
 from hooks.trace import Trace
-from rooms.changes import Change, changing
-from rooms.memory.story import read_story
-from rooms.models import HookScript, Turn
-from rooms.models.seat import first_player
-from rooms.rows import cards_of, facts_of, open_turns
-from rooms.standing import State, scripts_of, standings
-from rooms.turn.snapshot import Advice, Character, Snapshot
-from rooms.variables.store import load_world
+from rooms.models import Fact, HookScript, Turn
+from rooms.models.seat import PresentSeat
+from rooms.store.budget import is_over_budget
+from rooms.store.changes import Change, changing
+from rooms.store.room_cards import RoomCard, imported_cards, ready
+from rooms.store.script_status import State, scripts_of, statuses
+from rooms.store.worlds import load_world
+from rooms.story.history import read_story
+from rooms.turn.declarations import combined, declarations_of, is_unread
+from rooms.turn.snapshot import Advice, Input, Participant, Snapshot
 
 # A running turn renews its lease every other second, so a dead process's turn fails within ten.
 LEASE = timedelta(seconds=7)
 
 
+class UnreadScripts(Exception):
+    """A script is new to this version, or its folder has been edited. Update the room's rules, and claim again."""
+
+
 @dataclass(frozen=True)
 class Claim:
-    turn_id: int
+    turn: Turn
     snapshot: Snapshot
     trace: Trace
-    language: str
     # The rows of the snapshot's scripts.
     hooks: list[HookScript]
-    # The room's last event when the turn began.
-    after: int
+    # The transaction that claimed it, whose rows the commit can reuse.
+    change: Change
+
+    @property
+    def is_over_budget(self) -> bool:
+        return self.turn.kind == Turn.Kind.ACTION and is_over_budget(self.change.state)
 
 
-def claim_turn(room_id: int) -> Claim | None:
-    """None if no turn is waiting, or one is running."""
-    with changing(room_id) as change, translation.override(change.room.language):
-        turn = min(open_turns(room_id), key=lambda turn: turn.number, default=None)
-        if not turn or turn.status != Turn.Status.QUEUED:
+def claim_turn(room_id: int, earlier: Change | None = None, *, insist: bool = False) -> Claim | None:
+    """None if no turn is waiting, or one is running. With `insist`, scripts that are unread declare nothing."""
+    with changing(room_id, earlier=earlier) as change, translation.override(change.room.language):
+        if not change.open_turns or (turn := change.open_turns[0]).status != Turn.Status.QUEUED:
             return None
-        Turn.objects.filter(pk=turn.pk).update(status=Turn.Status.RUNNING, lease_until=Now() + LEASE)
-        cards = cards_of(room_id)
-        claim = read_claim(change, turn)
-    # Preparing a card that is not yet in memory takes too long to hold the lock for.
-    prepared = [prepared_card(digest) for digest, _ in cards]
-    greeting = next((greeting for _, greeting in cards if greeting), 0)
-    return replace(claim, snapshot=replace(claim.snapshot, cards=prepared, greeting=greeting))
+        trace = Trace(f"room={room_id} turn={turn.number}")
+        hooks, faults = scripts_of(room_id)
+        if not insist and any(is_unread(item.hook) for item in statuses(hooks) if item.state == State.RUNNING):
+            raise UnreadScripts
+        queued = Turn.objects.filter(pk=turn.pk, status=Turn.Status.QUEUED)
+        if not queued.update(status=Turn.Status.RUNNING, lease_until=Now() + LEASE):
+            return None
+        turn.status = Turn.Status.RUNNING
+        running, cards = scripts_to_run(hooks, faults, trace), imported_cards(room_id)
+        snapshot = read_snapshot(change, turn, hooks, running)
+    return Claim(turn, with_cards(snapshot, ready(cards), running), trace, running, change)
 
 
-def read_claim(change: Change, turn: Turn) -> Claim:
-    room, state = change.room, change.state
-    trace = Trace(f"room={room.pk} turn={turn.number}")
-    hooks, faults = scripts_of(room.pk)
+def scripts_to_run(hooks: list[HookScript], faults: dict[str, str], trace: Trace) -> list[HookScript]:
     running = []
-    for standing in standings(hooks):
-        if standing.state == State.RUNNING:
-            running.append(standing.hook)
-        elif standing.why:
-            trace.warn(standing.why, script=standing.hook.name, event="load")
+    for status in statuses(hooks):
+        if status.state == State.RUNNING:
+            running.append(status.hook)
+        elif status.why:
+            trace.warn(status.why, code=f"script_{status.state}", script=status.hook.name, event="load")
     for name, fault in faults.items():
-        trace.warn(fault, script=name, event="load")
+        trace.warn(fault, code="skill_unreadable", script=name, event="load")
+    return running
+
+
+def read_snapshot(change: Change, turn: Turn, hooks: list[HookScript], running: list[HookScript]) -> Snapshot:
+    room, state, summary = change.room, change.state, change.state.summary
+    story = read_story(room.pk, change.user, summary.through if summary else 0, running=turn)
+    participants = {seat.pk: participant_of(seat) for seat in change.seats}
+    inputs = [
+        Input(
+            participants.get(line.seat_id or 0, Participant("", is_keeper=True))._replace(name=line.author), line.text
+        )
+        for line in story.inputs
+    ]
+    is_narrated = turn.kind == Turn.Kind.ACTION
     skills = [hook.enabled_skill.skill for hook in hooks if hook.enabled_skill]
-    seats = change.seats
-    characters = {seat.pk: Character(seat.speaker, seat.character_description) for seat in seats}
-    story = read_story(state, first_player(seats))
-    snapshot = Snapshot(
+    return Snapshot(
         room_id=room.pk,
         number=turn.number,
+        kind=turn.kind,
         locale=room.locale,
         endpoint=room.endpoint,
-        actor=characters.get(turn.seat_id or 0, Character(""))._replace(name=turn.actor),
-        text=turn.text,
-        table_rolls=turn.table_rolls,
-        party=[characters[seat.pk] for seat in seats if seat.character_name or not seat.is_keeper],
-        scripts=[hook.script for hook in running],
+        token_factor=state.token_factor,
+        expects_reasoning=state.expects_reasoning,
+        inputs=inputs,
+        audience=turn.audience,
+        waiting=story.waiting if is_narrated else (),
+        participants=list(participants.values()),
+        declared=combined([(hook.name, declarations_of(hook)) for hook in running]),
         advice=[Advice(skill.slug, skill.body) for skill in skills],
         world=load_world(state, change.variables),
         opening=story.opening,
-        summary=story.summary,
+        summary=summary.text if summary else "",
         history=story.turns,
         turns_in_story=state.turns_in_story,
-        facts=facts_of(room.pk),
+        facts=list(Fact.objects.filter(room=room).values_list("text", flat=True)) if is_narrated else (),
     )
-    return Claim(turn.pk, snapshot, trace, room.language, running, state.last_event)
+
+
+def participant_of(seat: PresentSeat) -> Participant:
+    character = seat.character
+    return Participant(character.name, str(character.pk), character.description, seat.pk, seat.is_keeper, seat.online)
+
+
+def with_cards(snapshot: Snapshot, cards: Sequence[RoomCard], hooks: Sequence[HookScript]) -> Snapshot:
+    """And with the scripts, which may show their cards' pictures."""
+    by_card = {card.imported.pk: card.pictures for card in cards}
+    pictures = {
+        hook.name: hook.enabled_skill.skill.pictures
+        if hook.enabled_skill
+        else by_card.get(hook.imported_card_id or 0, {})
+        for hook in hooks
+    }
+    return replace(
+        snapshot,
+        scripts=[Script(hook.name, hook.source, frozenset(pictures[hook.name])) for hook in hooks],
+        pictures=pictures,
+        cards=[card.prepared for card in cards],
+        machinery=[card.machinery for card in cards],
+        needs_defaults=any(card.machinery.schemas and not card.imported.has_defaults for card in cards),
+        greeting=next((card.imported.greeting for card in cards if card.imported.greeting), 0),
+    )
 
 
 def renew_leases(turn_ids: list[int]) -> set[int]:

@@ -1,125 +1,183 @@
 """Ends a turn in one transaction: with all of its changes, or with none."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
 from django.db.models.functions import Now
-from django.utils import timezone, translation
+from django.utils import translation
 from django.utils.translation import gettext as _
 
 from cards.declarations import Declaration
 from hooks.errors import Refusal
 from hooks.trace import Trace
 from hooks.writes import Write
-from rooms import frames
-from rooms.changes import Change, changing
-from rooms.models import Event, Fact, HookScript, Turn
-from rooms.models.content import STRIKES_TO_SUSPEND
-from rooms.standing import why_suspended
+from rooms.errors import RoomGone
+from rooms.game.sidebar import of_scripts, with_region
+from rooms.game.undo import undoable
+from rooms.game.world import Edit, World
+from rooms.llm.narrator import Usage
+from rooms.models import Fact, Message, Turn
+from rooms.store.budget import count_tokens
+from rooms.store.changes import WITHOUT_WORLD, Change, changing
+from rooms.store.script_status import count_strikes, why_suspended
+from rooms.story import frames
 from rooms.turn.claim import Claim
-from rooms.turn.ledger import Ledger, warn_of_write
-from rooms.turn.records import store_record
-from rooms.variables.store import editing_world, undoable
-from rooms.variables.world import World
+from rooms.turn.declarations import apply_rules
+from rooms.turn.log import Outgoing, TurnLog, warn_of_write
+from rooms.turn.queue import end_turn, end_unfinished
+from rooms.turn.traces import store_record
+
+Kind = Message.Kind
+
+MAX_CHANGES_MARKED = 200
 
 
 class ClaimLost(Exception):
     """The turn was cancelled, or given up for dead, while it was being played."""
 
 
-def commit_turn(claim: Claim, ledger: Ledger) -> bool:
-    """Says whether another turn is waiting."""
-    number = claim.snapshot.number
-    with changing(claim.snapshot.room_id) as change:
-        with editing_world(change) as world, undoable(world) as patch:
-            replay_edits(ledger, world)
-        count_strikes(change, claim, ledger)
-        close(change, claim, ledger, world, status=Turn.Status.DONE, reply=ledger.reply, undo_patch=patch)
-        Fact.objects.bulk_create(Fact(room=change.room, text=text, turn_number=number) for text in ledger.facts)
-        change.state.turns_in_story += 1
-        change.save("turns_in_story")
-        for frame in ledger.dice:
-            change.announce(frame, Event.Kind.STORY, number)
-        line = frames.keeper_line(frames.reply_id(number), ledger.reply) | frames.portrait(change.state.portrait)
-        change.announce(line, Event.Kind.STORY if ledger.reply else Event.Kind.PASSING, number)
-        for emission in ledger.ui:
-            change.announce(emission.frame(), turn=number)
-        change.announce(frames.idle(), turn=number)
-    return change.state.last_turn > number
+def commit_turn(claim: Claim, log: TurnLog) -> None:
+    identities = {variable.name: variable.pk for variable in claim.change.variables}
+    with changing(claim.snapshot.room_id, earlier=claim.change) as change:
+        turn = still_running(change, claim)
+        now = {variable.name: variable.pk for variable in change.variables}
+        redeclared = {name for name in identities | now if identities.get(name) != now.get(name)}
+        with change.editing_world() as world, undoable(world) as patch:
+            apply_edits(log, world, redeclared)
+            keep_bookkeeping(change, claim, log, world)
+        post_messages(change, turn, log)
+        for notice in dict.fromkeys(world.notices):
+            log.trace.warn(notice, code="visibility", event="commit")
+            change.tell_keepers(notice, turn=turn)
+        if turn.kind == Turn.Kind.ACTION:
+            remember_model_turn(change, turn, log)
+        unpinned = store_facts(change, turn, log)
+        fields = store_trace(change, claim, log, world)
+        end_turn(change, turn, status=Turn.Status.DONE, undo_patch=patch, unpinned_facts=unpinned, **fields)
 
 
-def replay_edits(ledger: Ledger, world: World) -> None:
+def still_running(change: Change, claim: Claim) -> Turn:
+    if claim.turn not in change.open_turns:
+        raise ClaimLost
+    return claim.turn
+
+
+def apply_edits(log: TurnLog, world: World, redeclared: set[str]) -> None:
     """The edits meet the rows as they are now, so what a keeper changed during the turn survives."""
-    for edit in ledger.edits:
-        if isinstance(edit, Declaration) and edit.id in world.declarations:
-            continue
+    for edit in log.edits:
         try:
+            # A value that was meant for a secret must not land in whatever has its name by now.
+            if names := redeclared & variables_named(edit, log.world, world):
+                raise Refusal(f"A keeper declared or deleted “{min(names)}” during the turn.")
             world.apply(edit)
         except Refusal as refusal:
             if isinstance(edit, Write):
-                warn_of_write(ledger.trace, edit, refusal)
+                warn_of_write(log.trace, edit, refusal)
             else:
-                ledger.trace.warn(str(refusal), event="commit")
-    world.lore_timers, world.chat_variables = ledger.world.lore_timers, ledger.world.chat_variables
+                log.trace.warn(str(refusal), code="edit_skipped", event="commit")
 
 
-def fail_turn(claim: Claim, ledger: Ledger, cause: str) -> bool:
-    """Says whether another turn is waiting."""
-    ledger.trace.warn(cause, event="model")
+def variables_named(edit: Edit, *worlds: World) -> set[str]:
+    if isinstance(edit, Write):
+        return {declared.id for world in worlds if (declared := world.target_of(edit))}
+    return {edit.id} if isinstance(edit, Declaration) else set()
+
+
+def keep_bookkeeping(change: Change, claim: Claim, log: TurnLog, world: World) -> None:
+    for panel in (message for message in log.after_reply if message.kind == Kind.PANEL):
+        region_id, blocks = panel.details.get("id"), panel.details["blocks"]
+        world.sidebar = with_region(world.sidebar, region_id, panel.script, blocks, panel.audience)
+    if world.sidebar and change.after != claim.change.after:
+        # A script may have left the room meanwhile.
+        world.sidebar = of_scripts(
+            world.sidebar, change.room.scripts.filter(switched_on=True).values_list("name", flat=True)
+        )
+    world.last_changes = log.changes[:MAX_CHANGES_MARKED]
+    if claim.turn.kind == Turn.Kind.ACTION:
+        world.lore_timers, world.lore_memory = log.world.lore_timers, log.world.lore_memory
+        world.chat_variables, world.skipped_writes = log.world.chat_variables, log.skipped_writes
+
+
+def post_messages(change: Change, turn: Turn, log: TurnLog) -> None:
+    portrait = {"portrait": change.state.portrait} if change.state.portrait else {}
+
+    def post(message: Outgoing) -> None:
+        details = message.details | (portrait if message.kind == Kind.ASIDE else {})
+        change.post(message.kind, message.key, turn=turn, audience=message.audience, text=message.text, details=details)
+
+    for message in (*log.dice, *log.before_reply):
+        post(message)
+    if log.reply or log.model_reply:
+        texts = {"text": log.reply, "model_text": "" if log.model_reply == log.reply else log.model_reply}
+        change.post(
+            Kind.REPLY, frames.reply_key(turn.number), turn=turn, audience=turn.audience, details=portrait, **texts
+        )
+    for message in log.after_reply:
+        post(message)
+    if any(message.kind == Kind.HANDOUT for message in log.before_reply):
+        change.save(has_handouts=True)
+
+
+def remember_model_turn(change: Change, turn: Turn, log: TurnLog) -> None:
+    change.save(turns_in_story=change.state.turns_in_story + 1, **log.learnt)
+    if waiting := log.snapshot.waiting:
+        told = Message.objects.filter(room=change.room, turn=None, kind__in=Message.TOLD, seq__lte=waiting[-1].seq)
+        told.update(turn=turn)
+    if log.snapshot.needs_defaults:
+        change.room.imported_cards.update(has_defaults=True)
+
+
+def store_facts(change: Change, turn: Turn, log: TurnLog) -> list[Any]:
+    """Gives the facts that it removed, for undo to bring back."""
+    pinned = [text for text in log.pinned if text not in log.unpinned]
+    Fact.objects.bulk_create(Fact(room=change.room, text=text, turn_number=turn.number) for text in pinned)
+    unpinned = change.room.facts.filter(text__in=log.unpinned)
+    if removed := list(unpinned.values_list("pk", "text", "turn_number")):
+        unpinned.delete()
+    return removed
+
+
+def store_trace(change: Change, claim: Claim, log: TurnLog, after: World) -> dict[str, Any]:
+    """Counts strikes and tokens too. Gives the fields that the turn's row keeps of all this."""
+    # Only a turn in which every script had its say clears their strikes.
+    ran = {step.script for step in log.trace.steps if step.event == "command"} | log.offenders
+    judged = [hook for hook in claim.hooks if claim.turn.kind == Turn.Kind.ACTION or hook.name in ran]
+    if suspended := count_strikes(judged, log.offenders):
+        apply_rules(change)
+    for hook in suspended:
+        log.trace.warn(why_suspended(), code="script_suspended", script=hook.name, event="commit")
+        change.tell_keepers(f"{hook.name}: {why_suspended()}")
+    count_tokens(change, log.usage)
+    store_record(change, claim.turn, log, after)
+    return asdict(log.usage) | {"warnings": warnings_of(log.trace)}
+
+
+def fail_turn(claim: Claim, log: TurnLog, cause: str) -> None:
+    if cause:
+        log.trace.warn(cause, code="turn_failed", event="model")
     with changing(claim.snapshot.room_id) as change:
-        count_strikes(change, claim, ledger)
-        close(change, claim, ledger, claim.snapshot.world, status=Turn.Status.FAILED, failure=cause)
-        announce_failure(change, claim.snapshot.number, cause)
-    return change.state.last_turn > claim.snapshot.number
+        turn = still_running(change, claim)
+        end_unfinished(change, turn, Turn.Status.FAILED, cause, **store_trace(change, claim, log, claim.snapshot.world))
+
+
+def count_lost_turn(claim: Claim, usage: Usage) -> None:
+    """A turn that was cancelled has cost its tokens all the same."""
+    with changing(claim.snapshot.room_id, WITHOUT_WORLD) as change:
+        Turn.objects.filter(pk=claim.turn.pk).update(**asdict(usage))
+        count_tokens(change, usage)
 
 
 def fail_lapsed_turns() -> None:
     lapsed = Turn.objects.filter(status=Turn.Status.RUNNING, lease_until__lt=Now())
-    for turn_id, room_id, number in list(lapsed.values_list("pk", "room_id", "number")):
-        with changing(room_id) as change, translation.override(change.room.language):
-            cause = _("The server stopped while it was playing this turn.")
-            trace = Trace(f"room={room_id} turn={number}")
-            trace.warn(cause, event="model")
-            ending = {"status": Turn.Status.FAILED, "failure": cause, "warnings": warnings_of(trace)}
-            if lapsed.filter(pk=turn_id).update(finished_at=timezone.now(), **ending):
-                announce_failure(change, number, cause)
-
-
-def announce_failure(change: Change, number: int, cause: str) -> None:
-    notice = _(
-        "The Keeper could not finish this turn, and nothing has changed. A keeper can play it again with .retry."
-    )
-    announce_end(change, number, notice, cause)
-
-
-def announce_end(change: Change, number: int, notice: str, cause: str = "") -> None:
-    """Discards the turn's draft. Only keepers learn the cause."""
-    change.announce(frames.keeper_line(frames.reply_id(number), ""), turn=number)
-    change.announce(frames.system("warn", notice), turn=number)
-    if cause:
-        change.announce(frames.system("warn", cause), turn=number, keepers_only=True)
-    change.announce(frames.idle(), turn=number)
-    change.refresh()
-
-
-def close(change: Change, claim: Claim, ledger: Ledger, after: World, **fields: Any) -> None:
-    fields |= asdict(ledger.usage) | {"warnings": warnings_of(ledger.trace), "finished_at": timezone.now()}
-    if not Turn.objects.filter(pk=claim.turn_id, status=Turn.Status.RUNNING).update(**fields):
-        raise ClaimLost
-    store_record(claim.turn_id, ledger, after)
+    for room_id in list(lapsed.values_list("room_id", flat=True)):
+        with suppress(RoomGone), changing(room_id) as change, translation.override(change.room.language):
+            for turn in lapsed.filter(room_id=room_id):
+                cause = _("The server stopped while it was playing this turn.")
+                trace = Trace(f"room={room_id} turn={turn.number}")
+                trace.warn(cause, code="turn_failed", event="model")
+                end_unfinished(change, turn, Turn.Status.FAILED, cause, warnings=warnings_of(trace))
 
 
 def warnings_of(trace: Trace) -> list[dict[str, Any]]:
     return [{"script": step.script, "event": step.event} | step.detail for step in trace.warnings]
-
-
-def count_strikes(change: Change, claim: Claim, ledger: Ledger) -> None:
-    for hook in claim.hooks:
-        strikes = hook.current_strikes + 1 if hook.name in ledger.offenders else 0
-        if not (strikes or hook.strikes):
-            continue
-        # If the row has changed, the keeper has given the script a fresh start during the turn.
-        unchanged = HookScript.objects.filter(pk=hook.pk, strikes=hook.strikes)
-        if unchanged.update(strikes=strikes, struck_digest=hook.digest) and strikes >= STRIKES_TO_SUSPEND:
-            ledger.trace.warn(why_suspended(), script=hook.name, event="commit")
-            change.announce(frames.system("warn", f"{hook.name}: {why_suspended()}"), keepers_only=True)

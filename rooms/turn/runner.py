@@ -1,27 +1,32 @@
-"""Runs turns in this process: claim, play, commit."""
+"""Runs turns in this process (claim, play, commit), and the work that follows them."""
 
 import asyncio
 import contextvars
 import logging
-from contextlib import suppress
+from collections.abc import Callable, Coroutine
+from typing import Any
 
+from channels.db import database_sync_to_async
 from django.db import Error as DatabaseError
+from django.dispatch import receiver
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from hooks.errors import Refusal
-from rooms import frames
-from rooms.database import in_database, in_database_first
-from rooms.frames import Frame, encode
-from rooms.live.hub import hub
-from rooms.live.notices import Glimpse
-from rooms.llm.narrator import NarratorFailure
-from rooms.memory.summaries import fold, fold_point
-from rooms.turn.claim import Claim, claim_turn, renew_leases, rooms_waiting
-from rooms.turn.commit import ClaimLost, commit_turn, fail_lapsed_turns, fail_turn
-from rooms.turn.ledger import Ledger
-from rooms.turn.play import play_turn
-from rooms.turn.records import is_pruning_due, prune
+from rooms.errors import RoomGone
+from rooms.llm.narrator import NarratorFailure, Usage
+from rooms.store.budget import why_over_budget
+from rooms.store.changes import Change, render_due
+from rooms.store.database import in_database, in_database_first
+from rooms.turn.claim import Claim, UnreadScripts, claim_turn, renew_leases, rooms_waiting
+from rooms.turn.commit import ClaimLost, commit_turn, count_lost_turn, fail_lapsed_turns, fail_turn
+from rooms.turn.declarations import update_rules
+from rooms.turn.live_draft import LiveDraft
+from rooms.turn.log import TurnLog
+from rooms.turn.play import CommandFailure, play_turn
+from rooms.turn.queue import turn_queued, turn_stopped
+from rooms.turn.rendering import render_room, rooms_to_render
+from rooms.turn.summaries import fold, fold_point
+from rooms.turn.traces import is_pruning_due, prune
 
 logger = logging.getLogger(__name__)
 
@@ -30,8 +35,12 @@ class Runner:
     def __init__(self) -> None:
         self.loop: asyncio.AbstractEventLoop | None = None
         self.tasks: set[asyncio.Task[None]] = set()
+        # By turn id, and by room id.
         self.playing: dict[int, asyncio.Task[None]] = {}
+        self.drafts: dict[int, LiveDraft] = {}
         self.folding: set[int] = set()
+        # The rooms that are being rendered, and whether each has changed again meanwhile.
+        self.rendering: dict[int, bool] = {}
         self.is_draining = False
 
     def start(self) -> None:
@@ -50,10 +59,24 @@ class Runner:
             task.cancel()
         await asyncio.gather(*self.tasks, return_exceptions=True)
 
-    def wake(self, room_id: int) -> None:
-        """Starts the room's next turn if it can. Safe in any thread. Outside a server, a server's sweep does it."""
+    def spawn(self, work: Callable[..., Coroutine[Any, Any, None]], *arguments: Any) -> None:
+        """Safe in any thread. Outside a server it does nothing, and a server's sweep finds the work."""
         if loop := self.loop:
-            loop.call_soon_threadsafe(self.start_turn, room_id, context=contextvars.Context())
+            loop.call_soon_threadsafe(self.start_task, work, arguments, context=contextvars.Context())
+
+    def start_task(self, work: Callable[..., Coroutine[Any, Any, None]], arguments: tuple[Any, ...]) -> None:
+        if not self.is_draining:
+            task = asyncio.create_task(work(*arguments))
+            self.tasks.add(task)
+            task.add_done_callback(self.forget)
+
+    def forget(self, task: asyncio.Task[None]) -> None:
+        self.tasks.discard(task)
+        error = None if task.cancelled() else task.exception()
+        if isinstance(error, DatabaseError):
+            logger.warning("A turn lost the database, and will fail when its lease lapses: %r", error)
+        elif error and not isinstance(error, RoomGone):
+            logger.error("A turn's task failed", exc_info=error)
 
     def abandon(self, turn_id: int) -> None:
         """Stops playing a turn that is no longer running. Safe in any thread."""
@@ -67,54 +90,42 @@ class Runner:
     async def sweep(self) -> None:
         await in_database(fail_lapsed_turns)
         for room_id in await in_database(rooms_waiting):
-            self.wake(room_id)
+            self.spawn(self.run_next_turn, room_id)
+        for room_id in await in_database(rooms_to_render):
+            if room_id not in self.rendering:
+                self.spawn(self.render, room_id)
 
-    def start_turn(self, room_id: int) -> None:
-        if not self.is_draining:
-            task = asyncio.create_task(self.run(room_id))
-            self.tasks.add(task)
-            task.add_done_callback(self.forget)
+    async def run_next_turn(self, room_id: int, earlier: Change | None = None) -> None:
+        try:
+            claim = await in_database(claim_turn, room_id, earlier)
+        except UnreadScripts:
+            await self.update_rules(room_id)
+            claim = await in_database(claim_turn, room_id, insist=True)
+        if claim:
+            translation.activate(claim.change.room.language)
+            await self.take_turn(claim)
 
-    def forget(self, task: asyncio.Task[None]) -> None:
-        self.tasks.discard(task)
-        error = None if task.cancelled() else task.exception()
-        if isinstance(error, DatabaseError):
-            logger.warning("A turn lost the database, and will fail when its lease lapses: %r", error)
-        elif error:
-            logger.error("A turn's task failed", exc_info=error)
-
-    async def run(self, room_id: int) -> None:
-        # A room can be deleted at any moment, and a turn cancelled.
-        with suppress(Refusal, ClaimLost):
-            if claim := await in_database(claim_turn, room_id):
-                translation.activate(claim.language)
-                await self.take_turn(claim)
+    async def update_rules(self, room_id: int) -> None:
+        await database_sync_to_async(update_rules, thread_sensitive=False)(room_id)
 
     async def take_turn(self, claim: Claim) -> None:
         snapshot = claim.snapshot
-        ledger = Ledger(snapshot, claim.trace, show=lambda frame: show(claim, frame))
-        show(claim, frames.busy(snapshot.number, snapshot.actor.name))
-        self.playing[claim.turn_id] = playing = asyncio.create_task(play_turn(ledger))
-        through = 0
+        draft = self.drafts[snapshot.room_id] = LiveDraft(claim)
+        log = TurnLog(snapshot, claim.trace, show=draft.show)
+        self.playing[claim.turn.pk] = playing = asyncio.create_task(play_within_budget(claim, log))
         try:
-            await playing
-            is_waited_for = await in_database(commit_turn, claim, ledger)
-            through = fold_point(snapshot, ledger.layout) if ledger.layout else 0
-        except NarratorFailure as failure:
-            is_waited_for = await in_database(fail_turn, claim, ledger, str(failure))
-        except (ClaimLost, DatabaseError):
-            raise
-        except Exception:
-            logger.exception("%s failed", claim.trace.label)
-            cause = _("The server met an error of its own. Its log has the details.")
-            is_waited_for = await in_database(fail_turn, claim, ledger, cause)
+            is_done = await finish(claim, log, playing)
+        except ClaimLost:
+            if log.usage != Usage():
+                await in_database(count_lost_turn, claim, log.usage)
+            return
         finally:
-            del self.playing[claim.turn_id]
-        if is_waited_for:
-            self.wake(snapshot.room_id)
+            del self.playing[claim.turn.pk]
+            if self.drafts.get(snapshot.room_id) is draft:
+                del self.drafts[snapshot.room_id]
         if is_pruning_due(snapshot.number):
             await in_database(prune, snapshot.room_id)
-        if through:
+        if is_done and log.layout and (through := fold_point(snapshot, log.layout)):
             await self.summarise(claim, through)
 
     async def summarise(self, claim: Claim, through: int) -> None:
@@ -129,11 +140,60 @@ class Runner:
         finally:
             self.folding.remove(room_id)
 
+    async def render(self, room_id: int) -> None:
+        """One at a time for each room, however many changes ask for one."""
+        is_under_way, self.rendering[room_id] = room_id in self.rendering, True
+        if is_under_way:
+            return
+        try:
+            while self.rendering[room_id]:
+                self.rendering[room_id] = False
+                await render_room(room_id)
+        finally:
+            del self.rendering[room_id]
 
-def show(claim: Claim, frame: Frame) -> None:
-    snapshot, kind = claim.snapshot, frame["type"]
-    dice_id = frame["id"] if kind == "dice" else ""
-    hub.send(Glimpse(snapshot.room_id, claim.after, snapshot.number, encode(frame), kind == "turn_status", dice_id))
+
+async def play_within_budget(claim: Claim, log: TurnLog) -> None:
+    if claim.is_over_budget:
+        raise NarratorFailure(why_over_budget())
+    await play_turn(log)
+
+
+async def finish(claim: Claim, log: TurnLog, playing: asyncio.Task[None]) -> bool:
+    """Commits the turn or fails it, and says whether it is done."""
+    try:
+        await playing
+        await in_database(commit_turn, claim, log)
+    except asyncio.CancelledError:
+        if (own := asyncio.current_task()) and own.cancelling():
+            raise
+        raise ClaimLost from None
+    except (NarratorFailure, CommandFailure) as failure:
+        cause = str(failure)
+    except (ClaimLost, RoomGone, DatabaseError):
+        raise
+    except Exception:
+        logger.exception("%s failed", claim.trace.label)
+        cause = _("The server met an error of its own. Its log has the details.")
+    else:
+        return True
+    await in_database(fail_turn, claim, log, cause)
+    return False
 
 
 runner = Runner()
+
+
+@receiver(turn_queued)
+def run_queued_turn(change: Change, **_kwargs: object) -> None:
+    runner.spawn(runner.run_next_turn, change.room.pk, change)
+
+
+@receiver(turn_stopped)
+def abandon_stopped_turn(turn_id: int, **_kwargs: object) -> None:
+    runner.abandon(turn_id)
+
+
+@receiver(render_due)
+def render_changed_room(room_id: int, **_kwargs: object) -> None:
+    runner.spawn(runner.render, room_id)

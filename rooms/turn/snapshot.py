@@ -2,31 +2,49 @@
 
 import secrets
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
+from cards.machinery import Machinery
+from cards.notes.schema import Handout
 from cards.prepared import PreparedCard
-from cards.scene import Message, Scene
+from cards.scene import Message as ChatMessage
+from cards.scene import Scene
+from hooks import state as sandbox
+from hooks.declarations import CombinedDeclarations
+from hooks.events import Player
 from hooks.scripts import Script
-from hooks.session import HookSession, Variables
-from hooks.trace import Trace
+from rooms.game.audience import Audience
 from rooms.game.clock import date_and_time
+from rooms.game.world import World
 from rooms.llm.narrator import Endpoint
-from rooms.variables.world import World
+from rooms.models import Message, Turn
+from rooms.story.history import Line, PastTurn
+
+Kind = Message.Kind
+SPOKEN = (Kind.INPUT, Kind.OPENING, Kind.REPLY)
 
 
-class PastTurn(NamedTuple):
-    number: int
-    actor: str
-    text: str
-    table_rolls: str
-    reply: str
+class Participant(NamedTuple):
+    """A seat, as the character that it plays."""
 
-
-class Character(NamedTuple):
     name: str
+    # The character's id, as scripts and sheets know it.
+    id: str = "0"
     description: str = ""
+    seat_id: int | None = None
+    is_keeper: bool = False
+    is_online: bool = True
+
+    @property
+    def player(self) -> Player:
+        return Player(id=self.id, name=self.name, role="keeper" if self.is_keeper else "player")
+
+
+class Input(NamedTuple):
+    actor: Participant
+    text: str
 
 
 class Advice(NamedTuple):
@@ -34,49 +52,119 @@ class Advice(NamedTuple):
     text: str
 
 
+class PlayableHandout(NamedTuple):
+    handout: Handout
+    # Its module's stored pictures, by asset name.
+    pictures: Mapping[str, str]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Snapshot:
     room_id: int = 0
     number: int = 1
+    kind: str = Turn.Kind.ACTION
     locale: str = "en"
     # Without one, the rehearsal keeper plays.
     endpoint: Endpoint | None = None
-
-    actor: Character
-    text: str
-    table_rolls: str = ""
-    party: Sequence[Character] = ()
-
+    token_factor: float = 1
+    expects_reasoning: bool = False
+    inputs: Sequence[Input]
+    audience: Audience = None
+    # Hand rolls and a human keeper's notes, for the AI Keeper.
+    waiting: Sequence[Line] = ()
+    participants: Sequence[Participant] = ()
     scripts: Sequence[Script] = ()
+    declared: CombinedDeclarations = field(default_factory=CombinedDeclarations)
+    # By script name, its stored pictures by asset name.
+    pictures: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     advice: Sequence[Advice] = ()
     cards: Sequence[PreparedCard] = ()
+    machinery: Sequence[Machinery] = ()
+    # Whether a card's schema has yet to fill the tree with its defaults.
+    needs_defaults: bool = False
     greeting: int = 0
     world: World = field(default_factory=World)
-
-    opening: str = ""
+    opening: Line | None = None
     summary: str = ""
     # The latest turns that the summary does not cover, oldest first.
     history: Sequence[PastTurn] = ()
     turns_in_story: int = 0
     facts: Sequence[str] = ()
-
     seed: int = field(default_factory=lambda: secrets.randbits(32))
     now_ms: int = field(default_factory=lambda: time.time_ns() // 10**6)
 
-    def session(self, trace: Trace) -> HookSession:
-        variables = Variables(self.world.values, self.world.tree.data, self.world.tree.described)
-        return HookSession(self.scripts, variables, trace, seed=self.seed, now_ms=self.now_ms)
+    @property
+    def actor(self) -> Participant:
+        """Whoever acted first."""
+        return self.inputs[0].actor
 
-    def scene(self, world: World, budget_tokens: int) -> Scene:
-        """What the cards see, once the hooks have had their say at the turn's start."""
-        messages = [Message("assistant", "", self.opening)] if self.opening and not self.summary else []
+    @property
+    def text(self) -> str:
+        """Every input, in one text."""
+        if len(self.inputs) == 1:
+            return self.inputs[0].text
+        return "\n".join(f"{actor.name}: {text}" for actor, text in self.inputs)
+
+    @property
+    def party(self) -> list[Participant]:
+        return [participant for participant in self.participants if not participant.is_keeper]
+
+    @property
+    def handouts(self) -> list[PlayableHandout]:
+        modules = [prepared.card.notes for prepared in self.cards if prepared.card.notes]
+        return [PlayableHandout(handout, notes.pictures) for notes in modules for handout in notes.handouts]
+
+    def variables(self, world: World) -> sandbox.Variables:
+        """The world as scripts see it."""
+        characters = [
+            sandbox.Character(one.id, one.name, one.is_online, not one.is_keeper, **world.sheet(one.id))
+            for one in self.participants
+        ]
+        own = [declared for declared in world.declarations.values() if declared.per == "character"]
+        aliases = {
+            alias: declared.id for declared in reversed(world.declarations.values()) for alias in declared.aliases
+        }
+        return sandbox.Variables(
+            {name: value for name, value in world.values.items() if world.declarations[name].per == "room"},
+            world.tree.data,
+            world.tree.described,
+            characters=characters,
+            character_defaults={declared.id: declared.initial for declared in own},
+            aliases=aliases | {declared.id: declared.id for declared in own},
+        )
+
+    def spoken_lines(self) -> Iterator[Line]:
+        yield from [self.opening] if self.opening and not self.summary else []
         for turn in self.history:
-            messages += [Message("user", turn.actor, turn.text), Message("assistant", "", turn.reply)]
+            yield from turn.of_kind(*SPOKEN)
+
+    def chat(self) -> list[ChatMessage]:
+        """The story as cards know it, ending with this turn's inputs."""
+        earlier = [
+            ChatMessage("user" if line.kind == Kind.INPUT else "assistant", line.author, line.whole_text)
+            for line in self.spoken_lines()
+        ]
+        return [*earlier, *(ChatMessage("user", actor.name, text) for actor, text in self.inputs)]
+
+    def reworded(self, texts: Sequence[str]) -> Self:
+        """With other texts in the place of those of `chat`."""
+        remaining = iter(texts)
+
+        def reword(line: Line) -> Line:
+            return line._replace(text=next(remaining), model_text="") if line.kind in SPOKEN else line
+
+        opening = reword(self.opening) if self.opening and not self.summary else self.opening
+        history = [PastTurn(turn.number, list(map(reword, turn.lines))) for turn in self.history]
+        inputs = [Input(actor, next(remaining)) for actor, _text in self.inputs]
+        return replace(self, opening=opening, history=history, inputs=inputs)
+
+    def scene(self, world: World, budget_tokens: int = 0) -> Scene:
+        """What the cards see of this turn, with the world as it now stands."""
         return Scene(
             user=self.actor.name,
             persona=self.actor.description,
-            party=[character.name for character in self.party],
-            messages=[*messages, Message("user", self.actor.name, self.text)],
+            party=[participant.name for participant in self.party],
+            messages=self.chat(),
             message_count=bool(self.opening) + 2 * self.turns_in_story + 1,
             clock=world.clock,
             moment=date_and_time(world.clock),
@@ -84,6 +172,8 @@ class Snapshot:
             tree=world.tree.copy(),
             chat_variables=world.chat_variables,
             timers=world.lore_timers,
+            lore_memory=world.lore_memory,
+            can_read_lore=bool(self.endpoint and self.endpoint.tools),
             greeting=self.greeting,
             seed=self.seed,
             room_seed=self.room_id,

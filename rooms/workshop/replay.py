@@ -17,9 +17,9 @@ from hooks.session import HookSession, Variables
 from hooks.trace import Step, Trace
 from hooks.values import clean_text, clean_value
 from rooms.errors import Forbidden
-from rooms.members import Member, require_keeper
 from rooms.models import Turn
-from rooms.turn.records import read_record
+from rooms.store.members import Member, require_keeper
+from rooms.turn.traces import read_record
 from rooms.workshop.outcomes import Difference, Outcome, compare, read_outcomes
 
 MAX_EVENTS = 2_000

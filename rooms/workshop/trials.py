@@ -19,11 +19,13 @@ from hooks.scripts import Script
 from hooks.writes import Write
 from rooms.game.clock import read_face
 from rooms.game.dice import Throw, throw_dice
+from rooms.game.world import World
 from rooms.llm.narrator import Answer, ToolCall, ToolResult
-from rooms.turn.ledger import Ledger
+from rooms.models import Message
+from rooms.story.history import Line, PastTurn
+from rooms.turn.log import TurnLog
 from rooms.turn.play import play_turn
-from rooms.turn.snapshot import Advice, Character, PastTurn, Snapshot
-from rooms.variables.world import World
+from rooms.turn.snapshot import Advice, Input, Participant, Snapshot
 from rooms.workshop.expectations import Mismatch, mismatches
 from rooms.workshop.scenarios import Scenario, ScriptedTurn, Suite
 
@@ -81,9 +83,8 @@ def try_scenario(module: Module, suite: Suite, scenario: Scenario) -> tuple[int,
         snapshot = Snapshot(
             number=number,
             locale=suite.language,
-            actor=Character(turn.actor),
-            party=[Character(turn.actor)],
-            text=turn.player,
+            inputs=[Input(Participant(turn.actor), turn.player)],
+            participants=[Participant(turn.actor)],
             world=world,
             history=history,
             turns_in_story=len(history),
@@ -91,23 +92,31 @@ def try_scenario(module: Module, suite: Suite, scenario: Scenario) -> tuple[int,
             now_ms=NOW_MS,
             **vars(module),
         )
-        ledger = play_scripted(snapshot, ScriptedKeeper(turn))
+        log = play_scripted(snapshot, ScriptedKeeper(turn))
         # A warning fails the turn unless it is expected.
         expected = {"warnings": [], **turn.expect}
-        if found := list(mismatches(expected, observed(ledger, turn.expect.get("values")))):
+        if found := list(mismatches(expected, observed(log, turn.expect.get("values")))):
             return number, found
-        world, history = ledger.world, [*history, PastTurn(number, turn.actor, turn.player, "", ledger.reply)]
+        world, history = (
+            log.world,
+            [
+                *history,
+                PastTurn(
+                    number, [Line(Message.Kind.INPUT, turn.player, turn.actor), Line(Message.Kind.REPLY, log.reply)]
+                ),
+            ],
+        )
     return len(history), []
 
 
-def play_scripted(snapshot: Snapshot, keeper: ScriptedKeeper) -> Ledger:
-    ledger = Ledger(snapshot, QuietTrace(), throw_dice=keeper.throw_dice)
-    asyncio.run(play_turn(ledger, lambda ledger, prompt: keeper))
-    return ledger
+def play_scripted(snapshot: Snapshot, keeper: ScriptedKeeper) -> TurnLog:
+    log = TurnLog(snapshot, QuietTrace(), throw_dice=keeper.throw_dice)
+    asyncio.run(play_turn(log, lambda log, prompt, tools: keeper))
+    return log
 
 
-def observed(ledger: Ledger, names: object) -> dict[str, Any]:
-    steps, prompt = ledger.trace.steps, ledger.layout and ledger.layout.prompt
+def observed(log: TurnLog, names: object) -> dict[str, Any]:
+    steps, prompt = log.trace.steps, log.layout and log.layout.prompt
 
     def applied(effect: str) -> list[Any]:
         effects = [step.detail for step in steps if step.kind == "effect" and step.detail["name"] == effect]
@@ -116,20 +125,20 @@ def observed(ledger: Ledger, names: object) -> dict[str, Any]:
     return {
         "injected": applied("inject"),
         "refused": applied("denyTool"),
-        "narrated": ledger.narrations,
-        "reply": ledger.reply,
-        "ui": [emission.frame() for emission in ledger.ui],
-        "values": {name: ledger.world.read(parse_path(name)) for name in (names if isinstance(names, dict) else ())},
-        "clock": ledger.world.clock,
+        "narrated": log.narrations,
+        "reply": log.reply,
+        "ui": [{"type": "ui"} | message.details for message in log.after_reply if "blocks" in message.details],
+        "values": {name: log.world.read(parse_path(name)) for name in (names if isinstance(names, dict) else ())},
+        "clock": log.world.clock,
         "logged": [step.detail["text"] for step in steps if step.kind == "log"],
         "prompt": prompt and f"{prompt.system}\n\n{prompt.latest}",
-        "warnings": list(warnings_in(ledger)),
+        "warnings": list(warnings_in(log)),
     }
 
 
-def warnings_in(ledger: Ledger) -> Iterator[str]:
+def warnings_in(log: TurnLog) -> Iterator[str]:
     """A scripted call that fails is a mistake in the scenario, so it counts too."""
-    for step in ledger.trace.steps:
+    for step in log.trace.steps:
         if step.kind == "warning":
             yield located(Script(step.script or step.event, ""), step.detail["line"], step.detail["message"])
         elif step.kind == "tool" and step.detail["outcome"] == "error":

@@ -10,7 +10,7 @@ from rooms.actions.inputs import say
 from rooms.models import TraceText
 from rooms.turn.claim import claim_turn
 from rooms.turn.commit import commit_turn
-from rooms.turn.ledger import Ledger
+from rooms.turn.log import TurnLog
 from rooms.turn.play import play_turn
 from tests.benchmarks.harness import HOOKS, PROSE, database, medians, serving, show_ratio, tree_of
 from tests.support.cards import entry
@@ -46,9 +46,9 @@ def queries_in_a_turn(table):
     with connection.execute_wrapper(count):
         say(seat, "I wait.")
         claim = claim_turn(table.room.pk)
-        ledger = Ledger(claim.snapshot, claim.trace)
-        asyncio.run(play_turn(ledger))
-        commit_turn(claim, ledger)
+        log = TurnLog(claim.snapshot, claim.trace)
+        asyncio.run(play_turn(log))
+        commit_turn(claim, log)
     return len(queries)
 
 

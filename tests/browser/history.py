@@ -1,6 +1,6 @@
-from rooms import frames
-from rooms.changes import changing
 from rooms.models import Event
+from rooms.store.changes import changing
+from rooms.story import frames
 
 PASSAGE = "The tide turns, and **something** in the weed turns with it. *Nobody* speaks for a while. " * 3
 

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from rooms.actions.seats import open_room_link, revoke_room_link
-from rooms.members import Member
+from rooms.store.members import Member
 
 
 def give_name(page, link, name):

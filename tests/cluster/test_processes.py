@@ -4,8 +4,8 @@ import sys
 
 import pytest
 from django.utils import timezone
-
 from rooms.live.hub import hub
+
 from rooms.models import Allowance, Connection
 from tests.support.model_server import Hold
 from tests.support.table import wait_until

@@ -2,13 +2,13 @@ import http.client
 import socket
 
 import pytest
+from rooms.live import outbox
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from loreweaver.guards import attempts
-from rooms import frames, throttle
-from rooms.changes import changing
-from rooms.live import outbox
+from rooms.store.changes import changing
+from rooms.story import frames, throttle
 from tests.support.table import Socket, wait_until
 from tests.support.visitor import web
 

@@ -3,7 +3,7 @@ from typing import Any
 from django.http import HttpRequest
 
 from hooks.admin.forms import ActionForm
-from rooms.members import Member
+from rooms.store.members import Member
 
 
 class RoomForm(ActionForm):

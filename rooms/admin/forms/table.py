@@ -9,9 +9,9 @@ from hooks.admin.access import account_of
 from hooks.admin.forms import ActionForm
 from rooms.actions import keepers, rooms, seats
 from rooms.admin.forms.base import RoomForm
-from rooms.keys import room_url, seat_url
 from rooms.models import ModelProfile, Room, Seat
 from rooms.models.room import default_locale
+from rooms.store.keys import room_url, seat_url
 
 
 class RoomFields(forms.Form):

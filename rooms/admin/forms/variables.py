@@ -41,7 +41,7 @@ class Declare(RoomForm):
         if self.initial.get("id") == fields["id"] and "label" not in self.changed_data:
             fields["labels"] = self.initial["labels"]
         declaration = parse_declaration(fields | {"options": re.findall(r"\S.*", options)})
-        self.tell(f"{declaration.id} = {compact(variables.define_variable(self.keeper, declaration))}")
+        self.tell(f"{declaration.id} = {compact(variables.define_variable(self.keeper, declaration).value)}")
 
 
 class SetValue(RoomForm):
@@ -52,7 +52,7 @@ class SetValue(RoomForm):
 
     def act(self, name: str, value: str, is_text: bool) -> None:
         held = variables.write_variable(self.keeper, "set", name, value, is_typed=not is_text)
-        self.tell(f"{name} = {compact(held)}")
+        self.tell(f"{name} = {compact(held.value)}")
 
 
 class AddValue(SetValue):

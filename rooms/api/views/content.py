@@ -16,7 +16,7 @@ from rooms.api.access import RoomView
 from rooms.api.shapes import AnswerSerializer, Shape, WarningsSerializer, read
 from rooms.api.views.library import SkillSerializer
 from rooms.models import ImportedCard
-from rooms.standing import State
+from rooms.store.script_status import State
 
 
 class ImportedCardSerializer(serializers.ModelSerializer[ImportedCard]):

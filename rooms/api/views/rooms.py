@@ -18,7 +18,7 @@ class RoomSerializer(serializers.ModelSerializer[Room]):
 
     class Meta:
         model = Room
-        fields = ["id", "name", "locale", "model_profile", "keepers"]
+        fields = ["id", "name", "locale", "model_profile", "pace", "daily_tokens", "keepers"]
 
 
 class ModelSerializer(serializers.ModelSerializer[ModelProfile]):
@@ -48,25 +48,25 @@ class OneRoom(RoomView):
 
     @extend_schema(summary="Change a room's settings", request=RoomSerializer, responses=RoomSerializer)
     def patch(self, request: Request, room_id: int) -> Response:
-        return Response(RoomSerializer(rooms.update_room(self.owner, **read(RoomSerializer, request))).data)
+        return Response(RoomSerializer(rooms.update_room(self.keeper, **read(RoomSerializer, request))).data)
 
     @extend_schema(summary="Delete a room and its story", responses={204: None})
     def delete(self, request: Request, room_id: int) -> Response:
-        rooms.delete_room(self.owner)
+        rooms.delete_room(self.keeper)
         return Response(status=204)
 
 
 class Keepers(RoomView):
     @extend_schema(summary="Share the room with an account", request=KeeperSerializer, responses={204: None})
     def post(self, request: Request, room_id: int) -> Response:
-        keepers.add_keeper(self.owner, **read(KeeperSerializer, request))
+        keepers.add_keeper(self.keeper, **read(KeeperSerializer, request))
         return Response(status=204)
 
 
 class OneKeeper(RoomView):
     @extend_schema(summary="Take the room from an account", responses={204: None})
     def delete(self, request: Request, room_id: int, username: str) -> Response:
-        keepers.remove_keeper(self.owner, clean_text(username))
+        keepers.remove_keeper(self.keeper, clean_text(username))
         return Response(status=204)
 
 

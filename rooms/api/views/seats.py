@@ -8,18 +8,20 @@ from rest_framework.views import APIView
 from rooms.actions import seats
 from rooms.api.access import RoomView
 from rooms.api.shapes import Shape, read
-from rooms.keys import room_url, seat_url
 from rooms.models import Seat
-from rooms.rows import seats_of
+from rooms.store.keys import room_url, seat_url
 
 
 class SeatSerializer(serializers.ModelSerializer[Seat]):
     online = serializers.BooleanField(read_only=True)
+    character_name = serializers.SerializerMethodField(help_text="Empty while the seat goes by its own name.")
 
     class Meta:
         model = Seat
         fields = ["id", "name", "role", "character_name", "online"]
-        read_only_fields = ["character_name"]
+
+    def get_character_name(self, seat: Seat) -> str:
+        return seat.speaker if seat.character.is_imported or seat.speaker != seat.name else ""
 
 
 class LinkSerializer(Shape):
@@ -46,7 +48,7 @@ def invited(request: Request, invite: seats.Invite) -> Response:
 class Seats(RoomView):
     @extend_schema(summary="List the seats", responses=SeatSerializer(many=True))
     def get(self, request: Request, room_id: int) -> Response:
-        return Response(SeatSerializer(seats_of(self.keeper.room.pk), many=True).data)
+        return Response(SeatSerializer(self.keeper.room.seats.with_presence(), many=True).data)
 
     @extend_schema(summary="Invite someone", request=SeatSerializer, responses={201: InviteSerializer})
     def post(self, request: Request, room_id: int) -> Response:
@@ -78,4 +80,6 @@ class Join(APIView):
 
     @extend_schema(summary="Take a seat by a room's link", request=JoinSerializer, responses={201: InviteSerializer})
     def post(self, request: Request) -> Response:
-        return invited(request, seats.join_by_link(**read(JoinSerializer, request)))
+        return invited(
+            request, seats.join_by_link(**read(JoinSerializer, request), address=request.META["REMOTE_ADDR"])
+        )

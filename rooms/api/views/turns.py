@@ -11,9 +11,9 @@ from rest_framework.response import Response
 from rooms.actions import turns
 from rooms.api.access import RoomView
 from rooms.api.errors import JSONParser
-from rooms.api.shapes import Shape, read
+from rooms.api.shapes import AnswerSerializer, Shape, read
 from rooms.models import Turn
-from rooms.turn.records import read_record
+from rooms.turn.traces import read_record
 from rooms.workshop.replay import recorded_inputs, replay
 
 
@@ -25,12 +25,14 @@ class WarningSerializer(Shape):
 
 
 class TurnSerializer(serializers.ModelSerializer[Turn]):
+    text = serializers.CharField()
+    reply = serializers.CharField()
     warnings = WarningSerializer(many=True)
 
     class Meta:
         model = Turn
         fields = [
-            *("number", "status", "actor", "text", "reply", "failure", "warnings"),
+            *("number", "kind", "status", "actor", "text", "reply", "failure", "warnings"),
             *("input_tokens", "cached_tokens", "output_tokens", "created_at", "finished_at"),
         ]
 
@@ -45,8 +47,17 @@ class TracedTurnSerializer(TurnSerializer):
         return read_record(turn)
 
 
-class UndoSerializer(Shape):
-    count = serializers.IntegerField(default=1)
+class SeenTurnSerializer(Shape):
+    turn = serializers.IntegerField(
+        required=False,
+        min_value=1,
+        max_value=2**31 - 1,
+        help_text="The turn that you mean. If it is another's turn by now, the answer is 409.",
+    )
+
+
+class UndoSerializer(SeenTurnSerializer):
+    count = serializers.IntegerField(default=1, max_value=2**31 - 1)
 
 
 class ReplayInputSerializer(Shape):
@@ -75,7 +86,9 @@ class Turns(RoomView):
     @extend_schema(summary="List the turns, newest first", responses=TurnSerializer(many=True))
     def get(self, request: Request, room_id: int) -> Response:
         pages = self.pagination_class()
-        page = pages.paginate_queryset(self.keeper.room.turns.defer("undo_patch").order_by("-number"), request)
+        page = pages.paginate_queryset(
+            self.keeper.room.turns.defer("undo_patch").prefetch_related("messages").order_by("-number"), request
+        )
         return pages.get_paginated_response(TurnSerializer(page, many=True).data)
 
 
@@ -105,20 +118,28 @@ class Replay(TurnView):
 
 
 class Undo(RoomView):
-    @extend_schema(summary="Take back the latest turns", request=UndoSerializer, responses={204: None})
+    @extend_schema(
+        summary="Take back the latest turns", request=UndoSerializer, responses={200: AnswerSerializer, 204: None}
+    )
     def post(self, request: Request, room_id: int) -> Response:
-        turns.undo(self.keeper, **read(UndoSerializer, request))
-        return Response(status=204)
+        """The answer has a body only if there are warnings, such as of a value that could not be taken back."""
+        answer = turns.undo(self.keeper, **read(UndoSerializer, request))
+        return Response(AnswerSerializer(answer).data) if answer.warnings else Response(status=204)
 
 
 class Retry(RoomView):
-    @extend_schema(summary="Play the latest turn again", request=None, responses={202: TurnSerializer})
+    @extend_schema(
+        summary="Play a failed turn, or the latest one, again",
+        request=SeenTurnSerializer,
+        responses={202: TurnSerializer},
+    )
     def post(self, request: Request, room_id: int) -> Response:
-        return Response(TurnSerializer(turns.retry(self.keeper)).data, 202)
+        turn, _warnings = turns.retry(self.keeper, **read(SeenTurnSerializer, request))
+        return Response(TurnSerializer(turn).data, 202)
 
 
 class Cancel(RoomView):
-    @extend_schema(summary="Cancel the running turn", request=None, responses={204: None})
+    @extend_schema(summary="Cancel the running turn", request=SeenTurnSerializer, responses={204: None})
     def post(self, request: Request, room_id: int) -> Response:
-        turns.cancel(self.keeper)
+        turns.cancel(self.keeper, **read(SeenTurnSerializer, request))
         return Response(status=204)

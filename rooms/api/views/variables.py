@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from cards.declarations import Declaration, parse_declaration
+from cards.declarations import Declaration, parse_declaration, unknown_options
 from rooms.actions import variables
 from rooms.api.access import RoomView
 from rooms.api.errors import JSONParser
@@ -33,6 +33,7 @@ class WriteSerializer(Shape):
 
 class ValueSerializer(Shape):
     value = AnyValue(help_text="What it now holds.")
+    warnings = texts(required=False)
 
 
 class RuleSerializer(Shape):
@@ -43,6 +44,7 @@ class RuleSerializer(Shape):
 class ExposeSerializer(Shape):
     prefix = serializers.CharField(help_text="A module variable, a branch of the card tree, or * for all of the tree.")
     shown = serializers.BooleanField()
+    keep_hidden = serializers.BooleanField(default=False, help_text="What was hidden inside the branch stays hidden.")
 
 
 class ClockSerializer(Shape):
@@ -62,8 +64,14 @@ class Variables(RoomView):
     @extend_schema(summary="Declare a variable, or declare it again", request=Declaration, responses={201: Variable})
     def post(self, request: Request, room_id: int) -> Response:
         keeper, declaration = self.keeper, parse_declaration(request.data)
-        value = variables.define_variable(keeper, declaration)
-        return Response(keeper.room.variables.get(name=declaration.id).definition | {"value": value}, 201)
+        written = variables.define_variable(keeper, declaration)
+        warnings = [*unknown_options(request.data), *written.warnings]
+        return Response(
+            keeper.room.variables.get(name=declaration.id).definition
+            | {"value": written.value}
+            | ({"warnings": warnings} if warnings else {}),
+            201,
+        )
 
 
 class OneVariable(RoomView):
@@ -78,7 +86,8 @@ class Writes(RoomView):
 
     @extend_schema(summary="Set, add to or delete a value", request=WriteSerializer, responses=ValueSerializer)
     def post(self, request: Request, room_id: int) -> Response:
-        return Response({"value": variables.write_variable(self.keeper, **read(WriteSerializer, request))})
+        written = variables.write_variable(self.keeper, **read(WriteSerializer, request))
+        return Response({"value": written.value} | ({"warnings": written.warnings} if written.warnings else {}))
 
 
 class StatData(RoomView):
@@ -98,7 +107,12 @@ class StatData(RoomView):
 class Exposure(RoomView):
     @extend_schema(summary="List the rules on what players see of the tree", responses=RuleSerializer(many=True))
     def get(self, request: Request, room_id: int) -> Response:
-        return Response([{"path": path, "shown": shown} for path, shown in self.keeper.room.state.exposure])
+        return Response(
+            [
+                {"path": ["*" if key is None else key for key in path], "shown": shown}
+                for path, shown in self.keeper.room.state.exposure
+            ]
+        )
 
     @extend_schema(summary="Show or hide a variable or branch", request=ExposeSerializer, responses=AnswerSerializer)
     def post(self, request: Request, room_id: int) -> Response:

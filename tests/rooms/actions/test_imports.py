@@ -37,7 +37,7 @@ def test_importing_again_adds_keys_and_keeps_progress(desk):
 
 def test_an_import_that_is_refused_part_way_changes_nothing(desk, monkeypatch):
     desk.install("log(1)", tree={"hp": 1})
-    monkeypatch.setattr("rooms.variables.world.MAX_VARIABLES", 1)
+    monkeypatch.setattr("rooms.game.world.MAX_VARIABLES", 1)
     declared = {"loreweaver_variables": [{"id": name, "kind": "bool"} for name in "ab"]}
     file = upload("new.json", as_json(card(tree={"mp": 2}, extensions=declared, first_mes="Hello.")))
 

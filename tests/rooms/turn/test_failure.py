@@ -6,8 +6,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from rooms.database import THREAD_COUNT, in_database
 from rooms.models import Turn
+from rooms.store.database import THREAD_COUNT, in_database
 from rooms.turn import play
 from rooms.turn.claim import LEASE
 from rooms.turn.runner import runner

@@ -4,8 +4,8 @@ from django.test.utils import CaptureQueriesContext
 
 from hooks.errors import Refusal
 from rooms.errors import Forbidden
-from rooms.members import Member
 from rooms.models import TurnTrace
+from rooms.store.members import Member
 from rooms.workshop.replay import recorded_inputs, replay
 from tests.support.cards import entry
 from tests.support.model_server import call
@@ -89,7 +89,7 @@ def test_an_edited_script_shows_what_went_and_what_came(table):
     mended = '\r\non("tool_use", (e) => { log("asked"); if (e.tool === "roll_dice") denyTool("No dice.") })'
 
     assert changes(again(table, sources={FIRST: mended})) == [
-        ("removed", "warning", 'tool_use has no field "name". Its fields are tool, arguments.'),
+        ("removed", "warning", 'tool_use has no field "name". Its fields are tool, arguments, player.'),
         ("added", "denyTool", "No dice."),
     ]
 

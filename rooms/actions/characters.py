@@ -1,0 +1,172 @@
+"""The characters that seats play: importing one, making one ahead, and claiming it."""
+
+from collections.abc import Mapping
+from typing import IO
+
+from django.utils.translation import gettext as _
+from pydantic import JsonValue
+
+from cards.library import read_upload, store_portrait
+from cards.names import find_by_name
+from cards.split import character_of
+from cards.storage import discard_files
+from hooks.errors import Refusal
+from hooks.values import clean_text
+from rooms.actions.answers import Answer, card_facts
+from rooms.actions.names import KEEPERS_NAMES, numbered, read_name, require_free_name, taken_names
+from rooms.actions.sheets import write_entries
+from rooms.errors import Stale
+from rooms.game.sheet_notation import Entry
+from rooms.game.world import without
+from rooms.models import Character, Seat
+from rooms.models.seat import MAX_NAME
+from rooms.store.changes import WITHOUT_TREE, Change, changing
+from rooms.store.import_slots import import_slot
+from rooms.store.members import Member, keeper_changing, require_member, seat_of
+
+MAX_CHARACTERS = 400
+MAX_DESCRIPTION = 8_000
+
+
+def import_character(member: Member, file: IO[bytes], filename: str) -> Answer:
+    """Gives the seat's character a card's name, portrait and description. It keeps its id and its numbers."""
+    if not member.seat:
+        raise Refusal(_("A character needs a seat. To install the card in the room, use .import <file> world."))
+    require_member(member)
+    with import_slot(member):
+        _content, read = read_upload(file, filename)
+    half = character_of(read.card)
+    name = read_name(half.name[:MAX_NAME])
+    with changing(member.room.pk, WITHOUT_TREE) as change:
+        character = seat_of(change, member).character
+        require_free_name(change.room, name, besides=character)
+        describe(change, character, name, half.description, store_portrait(read.portrait), is_imported=True)
+    return Answer(_("You now play %(name)s.") % {"name": name}, [*read.warnings, *half.stripped], card_facts(read.card))
+
+
+def describe(
+    change: Change, character: Character, name: str, description: str, portrait: str, is_imported: bool
+) -> None:
+    discard_files(character.portrait.name or "")
+    character.name, character.description, character.portrait = name, description, portrait
+    character.is_imported = is_imported
+    character.save()
+    change.refresh_seats()
+
+
+def drop_character(member: Member) -> Answer:
+    """The seat goes by its own name again. A character that it had claimed becomes free, with its sheet."""
+    with changing(member.room.pk) as change:
+        seat = seat_of(change, member)
+        character = seat.character
+        if not (character.is_imported or character.is_made_ahead):
+            raise Refusal(_("You have neither imported nor claimed a character."))
+        if character.is_made_ahead:
+            release_character(change, character)
+            character = free_own(seat) or Character(room=change.room)
+            character.seat = seat
+        reserved = set() if seat.is_keeper else KEEPERS_NAMES
+        name = numbered(seat.name, taken_names(change.room, besides=character) | reserved)
+        describe(change, character, name, "", "", is_imported=False)
+        note_free_characters(change)
+    return Answer(_("You now play %(name)s.") % {"name": name})
+
+
+def free_own(seat: Seat) -> Character | None:
+    """The character that the seat left behind, with its sheet, when it claimed another."""
+    return Character.objects.filter(room=seat.room_id, seat=None, name=seat.name, is_made_ahead=False).first()
+
+
+def list_free(member: Member) -> list[Character]:
+    require_member(member)
+    return list(member.room.characters.filter(seat=None))
+
+
+def claim_character(player: Member, name: str) -> Character:
+    with changing(player.room.pk) as change:
+        seat = seat_of(change, player)
+        everyone = list(change.room.characters.all())
+        free = [one for one in everyone if not one.seat_id or one.name.casefold() == name.casefold()]
+        if not (character := find_by_name(name, free, str) or find_by_name(name, everyone, str)):
+            raise Refusal(_("There is no character “%(name).60s”. .pc lists those that are free.") % {"name": name})
+        if character.seat_id:
+            raise Refusal(_("%(name)s is being played already.") % {"name": character.name})
+        release_character(change, seat.character)
+        character.seat = seat
+        character.save()
+        note_free_characters(change)
+        change.refresh_seats()
+    return character
+
+
+def release_character(change: Change, character: Character) -> None:
+    """One that has a sheet, or was made ahead, stays to be claimed. Any other goes."""
+    if character.is_made_ahead or str(character.pk) in change.state.sheets:
+        character.seat = None
+        character.save()
+        change.save(has_free_characters=True)
+    else:
+        discard_files(character.portrait.name or "")
+        character.delete()
+
+
+def note_free_characters(change: Change) -> None:
+    change.save(has_free_characters=change.room.characters.filter(seat=None).exists())
+
+
+def make_character(
+    keeper: Member, name: str, description: str = "", values: Mapping[str, JsonValue] | None = None
+) -> Character:
+    """For a player to claim."""
+    with keeper_changing(keeper) as change:
+        character = add_character(change, name, description)
+        with change.editing_world() as world:
+            entries = [Entry(key, "set", value) for key, value in (values or {}).items()]
+            write_entries(world, str(character.pk), entries, by_keeper=True)
+    return character
+
+
+def add_character(change: Change, name: str, description: str) -> Character:
+    require_free_name(change.room, name := read_name(name))
+    if change.room.characters.count() >= MAX_CHARACTERS:
+        raise Refusal(_("A room has at most %(count)d characters.") % {"count": MAX_CHARACTERS})
+    change.save(has_free_characters=True)
+    return change.room.characters.create(name=name, description=read_description(description), is_made_ahead=True)
+
+
+def edit_character(
+    keeper: Member, character_id: int, name: str | None = None, description: str | None = None
+) -> Character:
+    with keeper_changing(keeper, WITHOUT_TREE) as change:
+        character = require_character(change, character_id)
+        if name is not None and (name := read_name(name)) != character.name:
+            require_free_name(change.room, name, besides=character)
+            character.name = name
+        if description is not None:
+            character.description = read_description(description)
+        character.save()
+        change.refresh_seats()
+    return character
+
+
+def delete_character(keeper: Member, character_id: int) -> None:
+    with keeper_changing(keeper) as change:
+        if (character := require_character(change, character_id)).seat_id:
+            raise Refusal(_("%(name)s is being played already.") % {"name": character.name})
+        with change.editing_world() as world:
+            world.sheets = without(world.sheets, str(character_id))
+        discard_files(character.portrait.name or "")
+        character.delete()
+        note_free_characters(change)
+
+
+def require_character(change: Change, character_id: int) -> Character:
+    if not (character := change.room.characters.filter(pk=character_id).first()):
+        raise Stale(_("This room no longer has that character."))
+    return character
+
+
+def read_description(text: str) -> str:
+    if len(text) > MAX_DESCRIPTION:
+        raise Refusal(_("A description may have at most %(limit)d characters.") % {"limit": MAX_DESCRIPTION})
+    return clean_text(text).strip()

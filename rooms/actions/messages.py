@@ -1,0 +1,122 @@
+"""What joins the story without a turn: talk, hand rolls, a keeper's notes and handouts, and edits to replies."""
+
+from django.utils.translation import gettext as _
+
+from cards.mvu.reply import read_reply
+from cards.notes.handouts import find_handout
+from hooks.errors import Refusal
+from hooks.limits import MAX_REPLY_LENGTH
+from hooks.values import clean_text
+from rooms.actions.inputs import member_changing, require_input
+from rooms.errors import Stale, TooLong
+from rooms.game.audience import EVERYONE, KEEPERS, Audience
+from rooms.game.dice import Rolled
+from rooms.game.dice_command import roll_typed
+from rooms.models import Message, Seat
+from rooms.store.changes import WITHOUT_WORLD, Change
+from rooms.store.members import Member, keeper_changing, require_keeper
+from rooms.store.room_cards import imported_cards, ready
+from rooms.story import frames
+from rooms.turn.blocks import stored_handout
+from rooms.turn.queue import only, post_input
+from rooms.turn.snapshot import PlayableHandout
+
+Kind = Message.Kind
+
+MAX_REASON = 200
+
+
+def talk(member: Member, text: str) -> None:
+    text = require_input(text)
+    with member_changing(member) as (change, seat):
+        post_input(change, Kind.TALK, seat, member.name, text)
+
+
+def whisper(member: Member, seat_id: int, text: str) -> None:
+    text = require_input(text)
+    with member_changing(member) as (change, seat):
+        audience = audience_of(change, [seat_id, *([seat.pk] if seat else [])])
+        post_input(change, Kind.TALK, seat, member.name, text, audience=audience)
+
+
+def audience_of(change: Change, seat_ids: list[int]) -> Audience:
+    names = {seat.pk: seat.speaker for seat in change.seats}
+    if not names.keys() >= set(seat_ids):
+        raise Refusal(_("That seat has left the table."))
+    return [[seat_id, names[seat_id]] for seat_id in dict.fromkeys(seat_ids)]
+
+
+def roll(member: Member, typed: str, *, in_secret: bool = False) -> list[Rolled]:
+    """Takes the dice and the reason as a player types them. The next turn that has a model tells the Keeper."""
+    result = roll_typed(typed)
+    reason = result.reason
+    if len(reason) > MAX_REASON:
+        raise Refusal(_("A roll's reason may be at most %(length)d characters.") % {"length": MAX_REASON})
+    rolls = [Rolled(throw, member.name, " ".join(clean_text(reason).split())) for throw in result.throws]
+    with member_changing(member) as (change, seat):
+        for rolled in rolls:
+            details = frames.dice_details(rolled) | ({"reason": rolled.purpose} if rolled.purpose else {})
+            audience = only(seat) if in_secret else EVERYONE
+            change.post(Kind.HAND_ROLL, seat=seat, audience=audience, text=rolled.sentence, details=details)
+    return rolls
+
+
+def leave_note(keeper: Member, text: str) -> None:
+    """A direction for the AI Keeper's next turn."""
+    require_keeper(keeper)
+    text = require_input(text)
+    with member_changing(keeper) as (change, seat):
+        post_input(change, Kind.NOTE, seat, keeper.name, text, audience=KEEPERS)
+
+
+def edit_reply(keeper: Member, text: str, key: str | None = None, was: str | None = None) -> Message:
+    """Replaces the text of a reply, by default the latest. `was` is the text that the keeper began from."""
+    if len(text) > MAX_REPLY_LENGTH:
+        refusal = _("That is %(length)d characters, and the limit is %(limit)d.")
+        raise TooLong(refusal % {"length": len(text), "limit": MAX_REPLY_LENGTH})
+    edited = read_reply(clean_text(text).replace("\r\n", "\n"))
+    with keeper_changing(keeper, WITHOUT_WORLD) as change:
+        replies = change.room.messages.standing().filter(kind__in=[Kind.REPLY, Kind.OPENING]).with_turn_numbers()
+        if not (reply := (replies.filter(key=key) if key else replies).order_by("-seq").first()):
+            raise Stale(_("There is no such reply to edit."))
+        if not (shown := edited.narration.strip()):
+            raise Refusal(_("A reply cannot be empty. To take it back, use .undo."))
+        if edited.writes:
+            raise Refusal(_("An edit changes no numbers. Leave the update block out, and use .var set."))
+        if was is not None and frames.frame_of(reply, change.user)["text"] not in (was.replace("\r\n", "\n"), shown):
+            raise Stale(_("Someone has edited this reply since you opened it."))
+        whole = edited.prompt_text.strip()
+        change.revise(
+            reply, text=shown, model_text="" if whole == shown else whole, details=reply.details | {"edited": True}
+        )
+        forget_summaries(change, through__gte=reply.turn.number if reply.turn else 0)
+    return reply
+
+
+def forget_summaries(change: Change, **which: int) -> None:
+    """The next turn is followed by a new one."""
+    if change.state.summary_id and change.room.summaries.filter(**which).delete()[0]:
+        change.save(summary=change.room.summaries.first())
+
+
+def list_handouts(keeper: Member) -> list[PlayableHandout]:
+    require_keeper(keeper)
+    modules = [card.prepared.card.notes for card in ready(imported_cards(keeper.room.pk))]
+    return [PlayableHandout(handout, notes.pictures) for notes in modules if notes for handout in notes.handouts]
+
+
+def show_handout(keeper: Member, title: str, to: list[Seat] | None = None) -> str:
+    """To everyone, or to those seats. Gives its whole title."""
+    handouts = list_handouts(keeper)
+    handout = find_handout(title, [playable.handout for playable in handouts])
+    playable = next(playable for playable in handouts if playable.handout is handout)
+    with keeper_changing(keeper) as change:
+        audience = audience_of(change, [seat.pk for seat in to]) if to else EVERYONE
+        change.post(Kind.HANDOUT, audience=audience, **stored_handout(playable, to[0].speaker if to else change.user))
+        # The AI Keeper has to know what the players have read.
+        names = ", ".join(seat.speaker for seat in to) if to else _("everyone")
+        note = _("The handout “%(title)s” has been shown to %(names)s.") % {"title": handout.title, "names": names}
+        post_input(change, Kind.NOTE, None, keeper.name, note, audience=KEEPERS)
+        change.save(has_handouts=True)
+        change.refresh_values(renders=False)
+    return handout.title

@@ -1,0 +1,74 @@
+"""A human keeper's commands for the story and its turns."""
+
+import re
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from rooms.actions import inputs, messages, turns
+from rooms.actions.answers import Answer
+from rooms.commands.base import Call, Command, queued, unquoted
+from rooms.game.rules import folded
+from rooms.models import Room
+
+
+def narrate(call: Call) -> Answer:
+    inputs.narrate(call.member, call.arguments)
+    return queued()
+
+
+def leave_note(call: Call) -> Answer:
+    messages.leave_note(call.member, call.arguments)
+    return Answer(_("The Keeper will read it in its next turn."), is_announced=True)
+
+
+def edit(call: Call) -> Answer:
+    if not call.arguments:
+        raise call.misuse()
+    messages.edit_reply(call.member, call.arguments)
+    return Answer(_("The reply is changed."), is_announced=True)
+
+
+def show(call: Call) -> Answer:
+    if not call.arguments:
+        titles = [playable.handout.title for playable in messages.list_handouts(call.member)]
+        return Answer("\n".join(titles) or _("This room has no handouts."))
+    title, *names = re.split(r"\s*[@＠]", call.arguments)
+    characters = [call.character_and_rest(name.strip(" ,，"), seated=True)[0] for name in names]
+    title = messages.show_handout(call.member, unquoted(title), [one.seat for one in characters if one.seat])
+    return Answer(_("“%(title)s” is shown.") % {"title": title}, is_announced=True)
+
+
+def set_pace(call: Call) -> Answer:
+    if pace := folded(call.arguments):
+        inputs.set_pace(call.member, pace)
+    return Answer(str(Room.Pace(pace or call.member.room.pace).label))
+
+
+def undo(call: Call) -> Answer:
+    return turns.undo(call.member, call.number(default=1))
+
+
+def retry(call: Call) -> Answer:
+    _turn, warnings = turns.retry(call.member, call.number(default=0) if call.arguments else None)
+    return Answer(_("The turn is being played again."), warnings)
+
+
+def cancel(call: Call) -> Answer:
+    call.require_no_arguments()
+    turns.cancel(call.member)
+    return Answer(_("The turn is cancelled."), is_announced=True)
+
+
+COMMANDS = [
+    Command("narrate", gettext_lazy(".narrate <text>"), gettext_lazy("Narrate in the Keeper's voice."), narrate),
+    Command(
+        "note", gettext_lazy(".note <text>"), gettext_lazy("Direct the AI Keeper's next turn, unseen."), leave_note
+    ),
+    Command("edit", gettext_lazy(".edit <text>"), gettext_lazy("Replace the text of the latest reply."), edit),
+    Command("show", gettext_lazy(".show <title> [@name]"), gettext_lazy("Show a handout, or list them."), show),
+    Command("pace", ".pace [each|round]", gettext_lazy("Answer each action by itself, or a round at once."), set_pace),
+    Command("undo", ".undo [n]", gettext_lazy("Take back the last turn, or the last n."), undo),
+    Command("retry", ".retry [n]", gettext_lazy("Play a failed turn, or the last one, again."), retry),
+    Command("cancel", ".cancel", gettext_lazy("Stop the running turn."), cancel),
+]

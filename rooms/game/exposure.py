@@ -1,0 +1,150 @@
+"""The rules that show and hide parts of the card tree, and how they follow its values. In doubt, a value is hidden."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from cards.mvu.nodes import index_of
+from cards.mvu.tree import Tree
+from hooks.paths import format_path
+from hooks.writes import Path
+from rooms.game.alignment import likeness, same
+
+# [path, shown] pairs, oldest first. In a path, None stands for every item of a list.
+Exposure = list[list[Any]]
+Pattern = Sequence[str | None]
+
+MAX_EDITED_ITEMS = 50
+
+
+def with_rule(exposure: Exposure, prefix: Pattern, shown: bool, *, keep_hidden: bool = False) -> Exposure:
+    """A new rule replaces the earlier ones at and under its path. It can keep the hide rules under it."""
+
+    def stays(path: Pattern, is_shown: bool) -> bool:
+        is_inside = tuple(path[: len(prefix)]) == tuple(prefix)
+        return not is_inside or (shown and keep_hidden and not is_shown and len(path) > len(prefix))
+
+    return [*(rule for rule in exposure if stays(*rule)), [list(prefix), shown]]
+
+
+def spelled(pattern: Pattern) -> str:
+    return ".".join("*" if key is None else key for key in pattern) or "*"
+
+
+class Rules:
+    """An exposure, arranged as a tree so that looking up a leaf does not read every rule."""
+
+    def __init__(self, exposure: Sequence[list[Any]] = ()) -> None:
+        self.children: dict[str | None, Rules] = {}
+        # The age of the rule at this path, if there is one, and whether it shows.
+        self.rule: tuple[int, bool] | None = None
+        self.hides_inside = False
+        for age, (path, shown) in enumerate(exposure):
+            node = self
+            for key in path:
+                node.hides_inside |= not shown
+                node = node.children.setdefault(key, Rules())
+            node.rule = age, shown
+
+    def shows(self, path: Path, value: Any = None) -> bool:
+        """The longest rule that matches decides, and of two the newer."""
+        nodes, shown = [self], bool(self.rule and self.rule[1])
+        for key in path:
+            nodes = [node.children[name] for node in nodes for name in (key, None) if name in node.children]
+            if rules := [node.rule for node in nodes if node.rule]:
+                shown = max(rules)[1]
+        # A list of plain values is one leaf, so it cannot be shown in part.
+        return shown and not (isinstance(value, list) and any(node.hides_inside for node in nodes))
+
+
+def shown_leaves(tree: Tree, exposure: Exposure) -> Iterator[tuple[Path, Any]]:
+    roots = {path[0] if path else None for path, shown in exposure if shown}
+    part = tree if None in roots else branches(tree, roots)
+    rules = Rules(exposure)
+    return (leaf for leaf in part.leaves() if rules.shows(*leaf))
+
+
+def branches(tree: Tree, keys: set[Any]) -> Tree:
+    return Tree.load({key: value for key, value in tree.data.items() if key in keys}, tree.shape)
+
+
+def follow_lists(exposure: Exposure, before: Tree, after: Tree) -> tuple[Exposure, list[str]]:
+    """Where a list's items have moved, rules that show a position go, and those that hide one hide it in every item."""
+    kept, widened, notices = [], [], []
+    for path, shown in exposure:
+        depth = next((depth for depth in positions_in(path) if have_moved(before, after, path[:depth])), None)
+        if depth is None:
+            kept.append([path, shown])
+        elif shown:
+            notice = _("The items of %(list)s have moved, so %(path)s is no longer shown to players.")
+            notices.append(notice % {"list": spelled(path[:depth]), "path": spelled(path)})
+        else:
+            pattern = [
+                None if place in positions_in(path) and place >= depth else key for place, key in enumerate(path)
+            ]
+            widened += [] if [pattern, False] in widened else [[pattern, False]]
+            notice = _("The items of %(list)s have moved, so %(path)s is now hidden in every one of them.")
+            notices.append(notice % {"list": spelled(path[:depth]), "path": spelled(pattern)})
+    return [*(rule for rule in kept if rule not in widened), *widened], notices
+
+
+def positions_in(path: Pattern) -> list[int]:
+    """Widening a rule replaces all of its later positions too, so no position ever follows a None."""
+    return [depth for depth, key in enumerate(path) if key is not None and index_of(key) is not None]
+
+
+def have_moved(before: Tree, after: Tree, place: Pattern) -> bool:
+    """Whether a position in the list at this place may now hold another item than it did."""
+    path = tuple(map(str, place))
+    old, new = (tree.get(path) if tree.has(path) else None for tree in (before, after))
+    if old is new or not isinstance(old, list):
+        return False
+    if not isinstance(new, list) or len(new) < len(old):
+        return True
+    edited = [index for index, item in enumerate(old) if not same(item, new[index])]
+    if edited and (len(new) > len(old) or len(edited) > MAX_EDITED_ITEMS):
+        return True
+    if len(edited) == 1 and new[edited[0]] not in old and differs_little(old[edited[0]], new[edited[0]]):
+        return False
+    return not all(is_likest(old, index, new[index]) for index in edited)
+
+
+def differs_little(old: Any, new: Any) -> bool:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return True
+    return sum(old.get(key) != new.get(key) for key in old | new) <= 1
+
+
+def is_likest(old: list[Any], index: int, item: Any) -> bool:
+    rivals = (likeness(other, item) for place, other in enumerate(old) if place != index)
+    return likeness(old[index], item) > max(rivals, default=0)
+
+
+def uncovered(before: Tree, was: Exposure, after: Tree, now: Exposure, source: Path | None = None) -> list[Path]:
+    """The leaves that would show a hidden value which has moved: from `source`, or from any place that has gone."""
+    if not any(shown for _path, shown in now):
+        return []
+    changed = {key for key in before.data | after.data if before.data.get(key) != after.data.get(key)}
+    old, new = dict(branches(before, changed).leaves()), dict(branches(after, changed).leaves())
+    old_rules, new_rules = Rules(was), Rules(now)
+
+    def has_left(path: Path) -> bool:
+        return path not in new if source is None else path[: len(source)] == source
+
+    def identity(path: Path, value: Any) -> str:
+        # Numbers are too often equal by chance. Unless we know that one moved, it has to keep its key too.
+        return json.dumps(value) + ("" if source is not None or isinstance(value, str | list) else path[-1])
+
+    hidden = {identity(*leaf) for leaf in old.items() if has_left(leaf[0]) and not old_rules.shows(*leaf)}
+    arrivals = (leaf for leaf in new.items() if leaf[0] not in old or not same(old[leaf[0]], leaf[1]))
+    return [path for path, value in arrivals if identity(path, value) in hidden and new_rules.shows(path, value)]
+
+
+def hide_moved(exposure: Exposure, paths: list[Path]) -> tuple[Exposure, list[str]]:
+    if not paths:
+        return exposure, []
+    notice = _("A hidden value has moved to %(paths)s, and stays hidden there.")
+    rules = [*exposure, *([list(path), False] for path in paths)]
+    return rules, [notice % {"paths": ", ".join(map(format_path, paths[:10]))}]

@@ -1,0 +1,61 @@
+"""Gives {{user}} in a world the first player's name."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from cards.macros.syntax import ANY_USER
+from cards.mvu.tree import Tree
+from rooms.game.exposure import Exposure
+from rooms.game.patches import Patch
+from rooms.game.world import World
+
+
+def name_user(world: World, name: str) -> str:
+    """Renames it in the tree and in the rules on what players see. Gives the name that it has in keys."""
+    key_name = free_key_name(world.tree, name)
+    world.tree = named_tree(world.tree, name)
+    rules: Exposure = []
+    for path, shown in world.exposure:
+        # A card that is imported later uses the plain name, so a hide rule covers both.
+        for spelling in dict.fromkeys([key_name] if shown else [key_name, name]):
+            rule = [[key and key.replace(ANY_USER, spelling) for key in path], shown]
+            rules += [] if rule in rules[-1:] else [rule]
+    world.exposure = rules
+    return key_name
+
+
+def named_tree(tree: Tree, name: str) -> Tree:
+    key_name = free_key_name(tree, name)
+    return Tree.load(renamed(tree.data, name, key_name), renamed(tree.shape, name, key_name))
+
+
+def free_key_name(tree: Tree, name: str) -> str:
+    """Someone in the tree may have the player's name already, and must not be overwritten."""
+    while any(key.replace(ANY_USER, name) in parent for key, parent in user_keys(tree.data)):
+        name = _("%(name)s (player)") % {"name": name}
+    return name
+
+
+def user_keys(value: Any) -> Iterator[tuple[str, dict[str, Any]]]:
+    if isinstance(value, dict):
+        yield from ((key, value) for key in value if ANY_USER in key)
+    if isinstance(value, dict | list):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from user_keys(child)
+
+
+def renamed(value: Any, name: str, key_name: str) -> Any:
+    if isinstance(value, dict):
+        return {key.replace(ANY_USER, key_name): renamed(child, name, key_name) for key, child in value.items()}
+    if isinstance(value, list):
+        return [renamed(child, name, key_name) for child in value]
+    return value.replace(ANY_USER, name) if isinstance(value, str) else value
+
+
+def renamed_patch(patch: Patch, name: str, key_name: str) -> Patch:
+    return [
+        [kind, [key.replace(ANY_USER, key_name) for key in path], *renamed(values, name, key_name)]
+        for kind, path, *values in patch
+    ]

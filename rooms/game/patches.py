@@ -1,0 +1,172 @@
+"""What it takes to turn a JSON document back into an earlier one.
+
+A patch is about as small as the change. It records what the change made as well as what was there before, so that it
+can take back just that, and leave what someone has added or edited since. Turns store patches, so the format is fixed.
+Version 0.1.0 wrote steps without the parts in brackets.
+
+    ["set", path, earlier, (made)]
+    ["remove", path, (made)]
+    ["put", path, earlier, position, (a list that holds the value if the key was added again)]
+    ["splice", path, start, made, earlier, (the list's length, fingerprints of the items before, and of those after)]
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from rooms.game.alignment import Fingerprint, align, common_length, fingerprint, same
+
+Patch = list[list[Any]]
+Place = tuple[str, ...]
+
+ABSENT: Any = object()
+# The items on each side of a splice by which it is found again.
+NEIGHBOURS = 6
+
+
+def patch_back(now: dict[str, Any], then: dict[str, Any]) -> Patch:
+    return list(steps_back(now, then, []))
+
+
+def steps_back(now: Any, then: Any, path: list[str]) -> Iterator[list[Any]]:
+    if same(now, then):
+        return
+    if isinstance(now, dict) and isinstance(then, dict):
+        yield from steps_back_in_object(now, then, path)
+    elif isinstance(now, list) and isinstance(then, list):
+        start = common_length(now, then)
+        kept = common_length(now[start:][::-1], then[start:][::-1])
+        end = len(now) - kept
+        sides = now[max(start - NEIGHBOURS, 0) : start], now[end : end + NEIGHBOURS]
+        neighbours = [list(map(fingerprint, side)) for side in sides]
+        yield ["splice", path, start, now[start:end], then[start : len(then) - kept], len(now), *neighbours]
+    else:
+        yield ["set", path, then, now]
+
+
+def steps_back_in_object(now: dict[str, Any], then: dict[str, Any], path: list[str]) -> Iterator[list[Any]]:
+    yield from (["remove", [*path, key], value] for key, value in now.items() if key not in then)
+    # A key that was removed and added again stands at the end, and has to be put back in its place.
+    in_place = (key for key in now if key in then)
+    expected = next(in_place, None)
+    for position, (key, value) in enumerate(then.items()):
+        if key == expected:
+            expected = next(in_place, None)
+            yield from steps_back(now[key], value, [*path, key])
+        else:
+            yield ["put", [*path, key], value, position, [now[key]] if key in now else []]
+
+
+def apply_patch(document: dict[str, Any], patch: Patch) -> list[Place]:
+    """Gives the places that it left as they are, because someone has changed the same value since."""
+    merger = Merger()
+    for step in patch:
+        merger.apply(document, *step)
+    return list(dict.fromkeys(merger.conflicts))
+
+
+class Merger:
+    """Merges three versions of a value: the `earlier` one, what a change `made` of it, and the `current` one."""
+
+    def __init__(self) -> None:
+        self.conflicts: list[Place] = []
+
+    def apply(self, document: dict[str, Any], kind: str, path: list[str], *arguments: Any) -> None:
+        parent: Any = document
+        for name in path[:-1]:
+            parent = parent.get(name) if isinstance(parent, dict) else None
+        place, key = tuple(path), path[-1]
+        if not isinstance(parent, dict):
+            self.conflicts += [] if kind == "remove" else [place]
+            return
+        current = parent.get(key, ABSENT)
+        if kind == "splice":
+            value = self.splice(current, place, *arguments)
+        elif kind == "set":
+            earlier, made = (*arguments, current)[:2]
+            value = self.merge(earlier, made, current, place)
+        elif kind == "remove":
+            value = self.merge(ABSENT, (*arguments, current)[0], current, place)
+        else:
+            earlier, position = arguments[:2]
+            added = arguments[2] if arguments[2:] else [current]
+            value = self.merge(earlier, (*added, ABSENT)[0], current, place)
+            move_key(parent, key, position)
+        if value is ABSENT:
+            parent.pop(key, None)
+        else:
+            parent[key] = value
+
+    def merge(self, earlier: Any, made: Any, current: Any, place: Place) -> Any:
+        if same(current, made):
+            return earlier
+        if same(made, earlier) or same(current, earlier):
+            return current
+        kind = type(made)
+        if kind in (dict, list) and isinstance(current, kind) and (earlier is ABSENT or isinstance(earlier, kind)):
+            merge = self.merge_objects if kind is dict else self.merge_lists
+            merged = merge(kind() if earlier is ABSENT else earlier, made, current, place)
+            return ABSENT if earlier is ABSENT and not merged else merged
+        self.conflicts.append(place)
+        return current
+
+    def merge_objects(self, earlier: Any, made: Any, current: Any, place: Place) -> Any:
+        merged = {
+            key: self.merge(earlier.get(key, ABSENT), made.get(key, ABSENT), current.get(key, ABSENT), (*place, key))
+            for key in earlier | current
+        }
+        return {key: value for key, value in merged.items() if value is not ABSENT}
+
+    def merge_lists(self, earlier: Any, made: Any, current: Any, place: Place, offset: int = 0) -> Any:
+        to_earlier, to_current = align(made, earlier), align(made, current)
+        kept = set(to_earlier.values())
+        removed = {index: item for index, item in enumerate(earlier) if index not in kept}
+        merged = list(current)
+        for index, item in enumerate(made):
+            was = earlier[to_earlier[index]] if index in to_earlier else ABSENT
+            if (position := to_current.get(index)) is None:
+                self.conflicts += [] if was is ABSENT or same(was, item) else [place]
+            elif was is ABSENT and (homes := [home for home, other in removed.items() if same(other, item)]):
+                # The change only moved it, so it goes back as it is now.
+                removed[homes[0]], merged[position] = current[position], ABSENT
+            else:
+                merged[position] = self.merge(was, item, current[position], (*place, str(offset + position)))
+        positions = {to_earlier[index]: to_current[index] for index in to_earlier.keys() & to_current.keys()}
+        return with_items_restored(merged, removed, positions)
+
+    def splice(
+        self, current: Any, place: Place, start: int, made: list[Any], earlier: list[Any], *surroundings: Any
+    ) -> Any:
+        if not isinstance(current, list):
+            self.conflicts.append(place)
+            return current
+        length, *sides = surroundings or (len(current), [], [])
+        before, after = ([Fingerprint(text) for text in side] for side in sides)
+        window = [*before, *made, *after]
+        first = start - len(before)
+        if list(map(fingerprint, current[first : first + len(window)])) == list(map(fingerprint, window)):
+            return [*current[:start], *earlier, *current[start + len(made) :]]
+        # Items that were added or removed since may have shifted it.
+        slack = abs(len(current) - length) + 1 if surroundings else len(current)
+        first, last = max(first - slack, 0), first + len(window) + slack
+        merged = self.merge_lists([*before, *earlier, *after], window, current[first:last], place, first)
+        return [*current[:first], *merged, *current[last:]]
+
+
+def with_items_restored(items: list[Any], removed: dict[int, Any], positions: dict[int, int]) -> list[Any]:
+    """Puts each removed item back behind the nearest one that stood before it. `positions` says where those are now."""
+    returning = defaultdict(list)
+    slot = min(positions.values(), default=0)
+    for index in sorted([*removed, *positions]):
+        if index in positions:
+            slot = positions[index] + 1
+        else:
+            returning[slot].append(removed[index])
+    restored = [item for slot, kept in enumerate([*items, ABSENT]) for item in (*returning[slot], kept)]
+    return [item for item in restored if item is not ABSENT]
+
+
+def move_key(parent: dict[str, Any], key: str, position: int) -> None:
+    value = parent.pop(key, None)
+    followers = {name: parent.pop(name) for name in list(parent)[position:]}
+    parent.update({key: value} | followers)

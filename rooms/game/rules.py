@@ -1,0 +1,51 @@
+"""What a room's running scripts add to it, as far as has to be known without reading the scripts."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+
+from pydantic import BaseModel
+
+from hooks.declarations import CommandDeclaration
+
+COMMAND_PREFIXES = ".。/．／"
+# Scripts cannot take these. `rooms.commands` implements them.
+BUILT_IN_COMMANDS = frozenset(
+    {
+        *("help", "r", "rh", "recap", "ooc", "w", "secret", "pass", "go", "st", "pc", "import", "skill"),
+        *("undo", "retry", "cancel", "narrate", "note", "edit", "pace", "show", "card", "opening", "hooks", "var"),
+    }
+)
+COMMAND = re.compile(rf"\s*[{COMMAND_PREFIXES}](\S+)(.*)", re.DOTALL)
+LATIN_WORD = re.compile(r"[a-zA-Zａ-ｚＡ-Ｚ]+")
+# Dice may follow .r with no space between.
+DICE_COMMAND = re.compile(r"[rRｒＲ][hHｈＨ]?(?=[dDｄＤ]?\d)")
+
+
+class ScriptCommand(BaseModel):
+    script: str
+    declaration: CommandDeclaration
+
+
+class Rules(BaseModel):
+    commands: dict[str, ScriptCommand] = {}
+    renders: bool = False
+
+
+def folded(word: str) -> str:
+    return unicodedata.normalize("NFKC", word).casefold()
+
+
+def split_command(text: str, script_commands: Collection[str] = ()) -> tuple[str, str] | None:
+    """The name as it was typed, and all that follows it. None if the text is not shaped like a command."""
+    if not (match := COMMAND.match(text)):
+        return None
+    word, names = match[1], {*BUILT_IN_COMMANDS, *script_commands}
+    if folded(word) in names or LATIN_WORD.fullmatch(word):
+        return word, match[2].strip()
+    # Chinese puts no space after the name, as in ".ra侦查", and nor do those who type ".sc1/1d6".
+    start = LATIN_WORD.match(word)
+    is_known = start and folded(start[0]) in names and word[start.end()].isalnum()
+    if name := (start if is_known else DICE_COMMAND.match(word)):
+        return name[0], (word[name.end() :] + match[2]).strip()
+    return None

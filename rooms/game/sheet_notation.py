@@ -1,0 +1,71 @@
+"""Reads what follows `.st`: "hp=9", "hp-3", "Spot Hidden 65", or "力量50敏捷60" as dice bots export it."""
+
+import json
+import re
+import unicodedata
+from typing import NamedTuple
+
+from django.utils.translation import gettext as _
+from pydantic import JsonValue
+
+from cards.mvu.numbers import to_number
+from hooks.errors import Refusal
+from hooks.values import clean_text
+from hooks.writes import Op
+
+MAX_NAME = 200
+# Not the start of dice, a fraction or a longer number, any of which would be misread.
+NUMBER = r"\d++(?:\.\d++)?+(?![dD]\d|[./]\d)"
+ENTRY = re.compile(
+    rf"""
+    (?: "(?P<quoted>[^"]+)" | (?P<name>(?:[^\d=:+\-,;|、"]|[-+](?![\s=]*\d))++) ) \s*
+    (?: (?P<sign>[-+]) =? \s* (?P<delta>{NUMBER})
+      | (?:[=:]\s*(?P<minus>[-+]?))? (?P<number>{NUMBER}) %?
+      | [=:] \s* (?: (?P<quoted_text>"(?:[^"\\]|\\.)*") | (?P<text>[^,;|=]+?) (?=\s*(?:[,;|]|$)|\s+[^\s=,;|]+\s*=) )
+    ) [\s,;|、]*
+    """,
+    re.VERBOSE,
+)
+QUOTED = re.compile(r'("(?:[^"\\]|\\.)*")')
+
+
+class Entry(NamedTuple):
+    name: str
+    op: Op
+    value: JsonValue
+
+
+def read_entries(text: str) -> list[Entry]:
+    text = " ".join("".join(map(plain_outside_quotes, QUOTED.split(text))).split())
+    entries, position = [], 0
+    while position < len(text):
+        match = ENTRY.match(text, position)
+        name = match and (match["quoted"] or match["name"]).strip()
+        if not match or not name or len(name) > MAX_NAME:
+            refusal = _('“%(text).40s” cannot be read. Write hp=9, hp-3, Spot Hidden 65, or job="private eye".')
+            raise Refusal(refusal % {"text": text[position:]})
+        entries.append(entry_of(name, match))
+        position = match.end()
+    return entries
+
+
+def entry_of(name: str, match: re.Match[str]) -> Entry:
+    if match["delta"]:
+        return Entry(name, "add", to_number(match["sign"] + match["delta"]))
+    if match["number"]:
+        return Entry(name, "set", to_number((match["minus"] or "") + match["number"]))
+    return Entry(name, "set", match["text"] or unquoted(match["quoted_text"]))
+
+
+def plain_outside_quotes(part: str) -> str:
+    """Chinese keyboards type full-width digits, signs and quotes."""
+    if part.startswith('"'):
+        return part
+    return re.sub("[“”]", '"', unicodedata.normalize("NFKC", part)).replace("−", "-")
+
+
+def unquoted(text: str) -> str:
+    try:
+        return clean_text(json.loads(text))
+    except ValueError:
+        return text[1:-1]

@@ -1,0 +1,81 @@
+from typing import Self
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from rooms.fields import JSONTextField
+from rooms.models.room import Room
+from rooms.models.seat import MAX_NAME, Seat
+
+
+class MessageQuerySet(models.QuerySet["Message"]):
+    def standing(self) -> Self:
+        return self.filter(is_removed=False)
+
+    def with_turn_numbers(self) -> Self:
+        return self.select_related("turn").defer("turn__undo_patch", "turn__warnings")
+
+
+class Message(models.Model):
+    """One thing that was said, rolled or shown in a room. Frames, prompts and downloads are all made from these."""
+
+    class Kind(models.TextChoices):
+        # What starts a turn: a player's action, a script's command, or the words that a human keeper narrates.
+        INPUT = "input"
+        COMMAND = "command"
+        DICTATION = "dictation"
+        # The Keeper's words. An aside is a whisper, or a script's words for only some of the table.
+        OPENING = "opening"
+        REPLY = "reply"
+        ASIDE = "aside"
+        HANDOUT = "handout"
+        RECAP = "recap"
+        # A turn's dice, and a script's blocks in the story and in the sidebar.
+        DICE = "dice"
+        BLOCKS = "blocks"
+        PANEL = "panel"
+        NOTICE = "notice"
+        # These wait without a turn until one tells the AI Keeper of them.
+        HAND_ROLL = "hand_roll"
+        NOTE = "note"
+        # No model reads it.
+        TALK = "talk"
+
+    INPUTS = (Kind.INPUT, Kind.COMMAND, Kind.DICTATION)
+    # A turn only passes these on. Undoing it leaves them, to be told again.
+    TOLD = (Kind.HAND_ROLL, Kind.NOTE)
+
+    room = models.ForeignKey(Room, models.CASCADE, related_name="messages", db_index=False)
+    # Its place in the story, and the event in which it was last edited or removed. Both count the room's events.
+    seq = models.PositiveBigIntegerField()
+    changed_seq = models.PositiveBigIntegerField()
+    # The id that clients know it by.
+    key = models.CharField(max_length=40)
+    turn = models.ForeignKey("Turn", models.CASCADE, null=True, related_name="messages", db_index=False)
+    kind = models.CharField(max_length=10, choices=Kind)
+    seat = models.ForeignKey(Seat, models.SET_NULL, null=True, related_name="+")
+    author = models.CharField(max_length=MAX_NAME, blank=True)
+    # See `rooms.game.audience`.
+    audience = JSONTextField(null=True)
+    text = models.TextField(blank=True)
+    # What the AI Keeper reads in place of `text`, where its reply held comments or markup.
+    model_text = models.TextField(blank=True)
+    # The rest of its body, such as a roll's faces or an emission's blocks.
+    details = JSONTextField(default=dict)
+    # It stays, so that a client which was away learns that it has gone.
+    is_removed = models.BooleanField(default=False)
+
+    objects = MessageQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = _("message")
+        verbose_name_plural = _("messages")
+        ordering = ["seq", "id"]
+        indexes = [
+            models.Index(fields=["room", "seq"], name="messages_in_order"),
+            models.Index(fields=["room", "changed_seq"], name="messages_by_change"),
+            models.Index(fields=["turn", "room", "kind"], name="messages_by_turn"),
+        ]
+
+    def __str__(self) -> str:
+        return self.key

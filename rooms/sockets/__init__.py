@@ -1,0 +1,1 @@
+"""Websockets, and what a server process runs beside them."""

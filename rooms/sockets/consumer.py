@@ -1,0 +1,269 @@
+"""One client's socket. It finds the caller, parses frames and shapes answers; the rules live in the actions."""
+
+import asyncio
+import logging
+import uuid
+from collections.abc import AsyncIterator, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+from weakref import WeakSet
+
+from channels.db import database_sync_to_async
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django.db import Error as DatabaseError
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from hooks.errors import Refusal
+from rooms.actions import inputs, presence
+from rooms.actions.answers import Answer, LaterAnswer
+from rooms.commands import is_command, run_command
+from rooms.errors import Forbidden, OverBudget, RoomGone, TooFast, TooLong
+from rooms.models import Seat
+from rooms.sockets.feed import Feed, FellBehind
+from rooms.sockets.requests import Input, Join, Ping, read_request
+from rooms.store.broadcast import broadcaster, decode, join_group, leave_group, room_group, runners_group
+from rooms.store.database import in_database
+from rooms.store.keys import seat_with_key
+from rooms.store.members import Member, seat_removed
+from rooms.store.throttle import count_bad_key
+from rooms.story import frames
+from rooms.story.frames import Frame, encode
+from rooms.turn.runner import runner
+
+logger = logging.getLogger(__name__)
+
+JOIN_SECONDS = 10
+# A client that takes longer than this to make room for one frame has stopped reading, and is dropped.
+SEND_SECONDS = 15
+# Long enough to reload a page without the round going on without you.
+RELOAD_SECONDS = 2
+MAX_WAITING_INPUTS = 100
+ERROR_CODES = {Forbidden: "forbidden", TooFast: "rate_limited", TooLong: "input_too_long", OverBudget: "over_budget"}
+
+# A command may wait for the sandbox, so it stays off the database's threads. Each takes a connection.
+command_threads = ThreadPoolExecutor(16, thread_name_prefix="command")
+# This process's sockets that have joined a room.
+joined: WeakSet["TableConsumer"] = WeakSet()
+
+
+class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
+    """Channels handles one message at a time, so a task of its own answers inputs, beside the room's frames."""
+
+    async def connect(self) -> None:
+        self.id = uuid.uuid4()
+        self.feed: Feed | None = None
+        self.is_closed = self.is_stuck = False
+        self.inputs: asyncio.Queue[Input] = asyncio.Queue(MAX_WAITING_INPUTS)
+        self.tasks: set[asyncio.Task[None]] = set()
+        await self.accept()
+        self.deadline = self.start(self.close_unless_joined())
+
+    def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        self.tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self.tasks.discard)
+        return task
+
+    async def close_unless_joined(self) -> None:
+        await asyncio.sleep(JOIN_SECONDS)
+        await self.close_with(frames.error("join_timeout", _("No join frame came in time.")))
+
+    async def disconnect(self, code: int) -> None:
+        self.is_closed = True
+        # What the client sent before it left is still played.
+        await self.inputs.join()
+        for task in self.tasks:
+            task.cancel()
+        if not self.feed:
+            return
+        seat, self.feed = self.feed.seat, None
+        joined.discard(self)
+        await leave_group(room_group(seat.room_id), self.channel_name)
+        # Without the database, the connection's row lapses by itself.
+        with suppress(DatabaseError, RoomGone):
+            if await in_database(presence.leave, self.id, seat):
+                asyncio.get_running_loop().call_later(RELOAD_SECONDS, runner.spawn, check_round, seat.room_id)
+
+    async def write(self, text: str) -> None:
+        if self.is_closed:
+            return
+        try:
+            async with asyncio.timeout(SEND_SECONDS):
+                await self.send(text)
+        except TimeoutError:
+            self.is_closed = self.is_stuck = True
+        except OSError:
+            # uvicorn's word that the client has gone.
+            self.is_closed = True
+
+    async def reply(self, frame: Frame) -> None:
+        await self.write(encode(frame))
+
+    async def close_with(self, frame: Frame | None = None) -> None:
+        if frame:
+            await self.reply(frame)
+        if not self.is_closed:
+            self.is_closed = True
+            with suppress(OSError):
+                await self.close()
+
+    async def drop_if_stuck(self) -> None:
+        """Only from a handler: it ends the consumer."""
+        if self.is_stuck:
+            await self.websocket_disconnect({"code": 1006})
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        with translation.override(self.feed.language if self.feed else translation.get_language()):
+            try:
+                request = read_request(text_data)
+            except Refusal as refusal:
+                await self.reply(frames.error("bad_frame", str(refusal)))
+            else:
+                async with self.answering(request):
+                    await self.take(request)
+        await self.drop_if_stuck()
+
+    async def take(self, request: Join | Input | Ping) -> None:
+        if isinstance(request, Ping):
+            await self.reply({"type": "pong", "t": request.t})
+        elif isinstance(request, Join):
+            await self.join(request)
+        elif not self.feed:
+            raise Refusal(_("Send a join frame first."))
+        elif self.inputs.full():
+            raise TooFast(_("You are sending faster than the server can answer."))
+        else:
+            self.inputs.put_nowait(request)
+
+    @asynccontextmanager
+    async def answering(self, request: Join | Input | Ping) -> AsyncIterator[None]:
+        """Turns what goes wrong into an `error` frame. One in answer to the first `join` closes the socket."""
+        try:
+            yield
+        except Refusal as refusal:
+            error = frames.error(ERROR_CODES.get(type(refusal), "bad_frame"), str(refusal))
+        except Exception:
+            logger.exception("A request on a socket failed")
+            error = frames.error("server_error", _("The server could not handle that. Please try again."))
+        else:
+            return
+        if isinstance(request, Join) and not self.feed:
+            await self.close_with(error)
+        else:
+            await self.reply(error | ({"id": request.id} if isinstance(request, Input) and request.id else {}))
+
+    async def join(self, request: Join) -> None:
+        if self.feed or self.is_closed:
+            raise Refusal(_("This socket has already joined."))
+        self.deadline.cancel()
+        if not (seat := await in_database(seat_with_key, request.key)):
+            await in_database(count_bad_key, self.scope["client"][0])
+            return await self.close_with(
+                frames.error("bad_key", _("This link is not valid. Ask your keeper for a new one."))
+            )
+        # The group comes first, so that nothing falls between the backlog and its messages.
+        await join_group(group := room_group(seat.room_id), self.channel_name)
+        try:
+            arrival = await in_database(presence.arrive, self.id, seat, request.after, request.ui)
+        except BaseException:
+            await leave_group(group, self.channel_name)
+            raise
+        self.feed = feed = Feed(seat, request.ui, arrival, self.write)
+        draft = runner.drafts.get(seat.room_id)
+        async with feed.lock:
+            joined.add(self)
+            await feed.greet(arrival, draft.so_far() if draft else None)
+        if feed.table.running and not draft:
+            broadcaster.send(runners_group(), {"type": "draft.wanted", "room_id": seat.room_id})
+        self.start(self.answer_inputs(feed))
+        return None
+
+    async def answer_inputs(self, feed: Feed) -> None:
+        while True:
+            request = await self.inputs.get()
+            translation.activate(feed.language)
+            async with self.answering(request):
+                if is_command(request.text, feed.values.rules):
+                    await self.answer_command(feed.seat, request)
+                else:
+                    await in_database(inputs.act, Member.of_seat(feed.seat), request.text, request.id)
+                    await self.acknowledge(request)
+            self.inputs.task_done()
+
+    async def answer_command(self, seat: Seat, request: Input) -> None:
+        run = database_sync_to_async(run_command, thread_sensitive=False, executor=command_threads)
+        async with self.refusing_in_the_chat(request):
+            answer = await run(Member.of_seat(seat), request.text, input_id=request.id)
+            if isinstance(answer, Answer):
+                await self.tell(answer, request)
+            else:
+                self.start(self.answer_later(answer, request))
+
+    async def answer_later(self, answer: LaterAnswer, request: Input) -> None:
+        async with self.answering(request), self.refusing_in_the_chat(request):
+            await self.tell(await answer(), request)
+
+    @asynccontextmanager
+    async def refusing_in_the_chat(self, request: Input) -> AsyncIterator[None]:
+        """A bad command is answered by a warning. The refusals that have a code of their own stay errors."""
+        try:
+            yield
+        except Refusal as refusal:
+            if type(refusal) in ERROR_CODES:
+                raise
+            await self.reply(frames.system("warn", str(refusal)) | ({"refused": request.id} if request.id else {}))
+            await self.acknowledge(request)
+
+    async def tell(self, answer: Answer, request: Input) -> None:
+        if not answer.is_announced:
+            await self.reply(
+                frames.system("info", answer.message) | ({"format": "markdown"} if answer.is_markdown else {})
+            )
+        if answer.warnings:
+            await self.reply(frames.system("warn", "\n".join(answer.warnings)))
+        await self.acknowledge(request)
+
+    async def acknowledge(self, request: Input) -> None:
+        if request.id:
+            await self.reply({"type": "ack", "id": request.id})
+
+    async def room_events(self, message: dict[str, str]) -> None:
+        if self.feed:
+            async with self.following(self.feed):
+                await self.feed.receive_events(decode(message["type"], message["json"]))
+        await self.drop_if_stuck()
+
+    async def room_draft(self, message: dict[str, str]) -> None:
+        if self.feed:
+            async with self.following(self.feed):
+                await self.feed.receive_draft(decode(message["type"], message["json"]))
+        await self.drop_if_stuck()
+
+    async def recover(self) -> None:
+        """For when the poll finds that the layer has lost something, which may be this socket's membership."""
+        if feed := self.feed:
+            async with self.following(feed), feed.lock:
+                await feed.catch_up()
+            await self.rejoin_group()
+
+    async def rejoin_group(self) -> None:
+        if self.feed and not self.is_closed:
+            await join_group(room_group(self.feed.seat.room_id), self.channel_name)
+
+    @asynccontextmanager
+    async def following(self, feed: Feed) -> AsyncIterator[None]:
+        try:
+            yield
+        except (Forbidden, RoomGone):
+            with translation.override(feed.language):
+                await self.close_with(frames.error("bad_key", str(seat_removed())))
+        except FellBehind:
+            await self.close_with()
+        except DatabaseError as error:
+            # The next poll finds this feed behind, and tries again.
+            logger.warning("room=%s cannot catch up: %r", feed.seat.room_id, error)
+
+
+async def check_round(room_id: int) -> None:
+    await in_database(presence.check_round, room_id)

@@ -1,0 +1,159 @@
+"""One socket's share of its room's frames: in order, each once, none missing, and only what its seat may see."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from itertools import groupby
+
+from django.utils import translation
+
+from rooms.actions import presence
+from rooms.actions.presence import Arrival
+from rooms.commands import commands_for
+from rooms.game.audience import can_see
+from rooms.models import Seat, Turn
+from rooms.models.room import LANGUAGE_CODES
+from rooms.store.database import in_database
+from rooms.store.members import seat_removed
+from rooms.story import frames
+from rooms.story.events import Event, frames_for, kinds_sent
+from rooms.story.frames import Frame, encode
+from rooms.story.table import state_frame
+from rooms.story.updates import DraftBatch, EventBatch, key_mark
+
+
+class FellBehind(Exception):
+    """The client has missed more than is worth sending. It should join again."""
+
+
+class Feed:
+    """Its methods raise Forbidden once the seat has gone, and RoomGone once the room has."""
+
+    def __init__(self, seat: Seat, wants_ui: bool, arrival: Arrival, send: Callable[[str], Awaitable[None]]) -> None:
+        assert arrival.present.table
+        assert arrival.present.values
+        self.seat, self.wants_ui, self.send = seat, wants_ui, send
+        self.table, self.values = arrival.present.table, arrival.present.values
+        # The last event that was handed on, and the database's last at the latest poll.
+        self.seq = self.expected = arrival.present.through
+        self.last_state = ""
+        # The running turn: its number, the next of its batches, and the dice that have been shown of it.
+        self.draft_turn = self.next_draft = 0
+        self.live_dice: set[str] = set()
+        # The layer's messages and the poll both call in.
+        self.lock = asyncio.Lock()
+
+    @property
+    def language(self) -> str:
+        return LANGUAGE_CODES[self.table.common["locale"]]
+
+    async def send_frame(self, frame: Frame) -> None:
+        await self.send(encode(frame))
+
+    async def greet(self, arrival: Arrival, draft: DraftBatch | None) -> None:
+        """`draft` is the running turn so far, if this process is playing it."""
+        common, backlog = self.table.common, arrival.backlog
+        welcome = {"type": "welcome", "protocol": "2.0", "features": [], "server": "loreweaver"}
+        room = {"room": common["room"], "room_id": self.seat.room_id, "locale": common["locale"]}
+        place = {"seq": self.seq, "resumed": backlog.is_resumed, "has_earlier": backlog.has_earlier}
+        own = {"you": self.table.seats[self.seat.pk], "commands": self.commands()}
+        for frame in (welcome | room | own | place, *backlog.frames):
+            await self.send_frame(frame)
+        if running := self.table.running:
+            await self.begin_turn(running.number, running.actor_for(self.seat))
+            if draft and draft.turn == running.number:
+                await self.show(draft)
+        await self.send_frame(self.table.presence)
+        await self.send_state()
+
+    def commands(self) -> list[dict[str, str]]:
+        with translation.override(self.language):
+            return commands_for(self.seat.is_keeper, self.values.rules, self.table.common["locale"])
+
+    async def receive_events(self, batch: EventBatch) -> None:
+        async with self.lock:
+            if batch.through <= self.seq:
+                return
+            # A seat that counted as offline when the batch was made has no part of its own in it.
+            is_left_out = batch.values and self.seat.pk not in batch.values.seats
+            await (self.catch_up() if batch.after > self.seq or is_left_out else self.deliver(batch))
+
+    async def receive_draft(self, batch: DraftBatch) -> None:
+        async with self.lock:
+            if batch.after > self.seq:
+                await self.catch_up()
+            if batch.turn > self.table.settled_turn:
+                await self.begin_turn(batch.turn, batch.actor if can_see(self.seat, batch.audience) else "")
+                await self.show(batch)
+
+    def is_behind(self, last_event: int | None) -> bool:
+        """A batch has until the next poll to come. Catching up at once would overtake the drafts on their way here."""
+        overdue, self.expected = self.expected, last_event or 0
+        return last_event is None or overdue > self.seq
+
+    async def catch_up(self) -> None:
+        if not (batch := await in_database(presence.catch_up, self.seat, self.seq)):
+            raise FellBehind
+        await self.deliver(batch)
+
+    async def begin_turn(self, number: int, actor: str) -> None:
+        if number > self.draft_turn:
+            self.draft_turn, self.next_draft, self.live_dice = number, 0, set()
+            await self.send_frame(frames.busy(number, actor))
+
+    async def show(self, batch: DraftBatch) -> None:
+        """After a lost batch, no more of the draft is shown. The turn's end brings all of it."""
+        if (batch.turn, batch.first) != (self.draft_turn, self.next_draft):
+            return
+        self.next_draft = batch.last + 1
+        for item in batch.frames:
+            if can_see(self.seat, item.audience):
+                self.live_dice |= {item.frame["id"]} if item.frame["type"] == "dice" else set()
+                await self.send_frame(item.frame)
+
+    async def deliver(self, batch: EventBatch) -> None:
+        if batch.listeners.get(self.seat.pk) != key_mark(self.seat):
+            raise seat_removed()
+        self.seq = batch.through
+        ends = {event.turn: event for event in batch.events if event.change == "turn_ended"}
+        for end in ends.values():
+            await self.clear_draft(end, batch.events)
+        for is_end, run in groupby(batch.events, lambda event: event.change == "turn_ended"):
+            events = list(run)
+            for frame in (
+                map(idle, events) if is_end else frames_for(self.seat, events, kinds_sent(blocks=True, panels=True))
+            ):
+                await self.send_stored(frame)
+        presence_before = self.table.presence
+        self.table, self.values = batch.table or self.table, batch.values or self.values
+        if self.table.presence != presence_before:
+            await self.send_frame(self.table.presence)
+        if batch.table:
+            # A turn always ends with the state, even an unchanged one.
+            await self.send_state(even_if_unchanged=bool(ends))
+
+    async def clear_draft(self, end: Event, events: list[Event]) -> None:
+        """Takes back the dice and the text that were shown of a turn, and that it did not store."""
+        stored = {event.key for event in events if event.turn == end.turn and event.change == "posted"}
+        if end.turn == self.draft_turn and (lost := self.live_dice - stored):
+            self.live_dice -= lost
+            await self.send_frame(frames.retract(sorted(lost), []))
+        key = frames.reply_key(end.turn or 0)
+        if end.kind == Turn.Kind.ACTION and key not in stored and can_see(self.seat, end.audience):
+            await self.send_frame(frames.keeper_line(key, "") | {"turn": end.turn})
+
+    async def send_stored(self, frame: Frame) -> None:
+        """Dice that were shown live are not shown again."""
+        if frame["type"] != "dice" or frame["id"] not in self.live_dice:
+            await self.send_frame(frame)
+        elif self.wants_ui:
+            await self.send_frame({"type": "placed", "id": frame["id"], "seq": frame["seq"]})
+
+    async def send_state(self, *, even_if_unchanged: bool = False) -> None:
+        text = state_frame(self.seat, self.table, self.values, {"commands": self.commands()} if self.wants_ui else {})
+        if even_if_unchanged or text != self.last_state:
+            self.last_state = text
+            await self.send(text)
+
+
+def idle(end: Event) -> Frame:
+    return frames.idle(end.turn or 0, end.seq)

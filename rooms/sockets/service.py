@@ -1,0 +1,94 @@
+"""What a server process runs beside its requests and sockets."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+
+from channels.db import database_sync_to_async
+from channels.layers import get_channel_layer
+from django.db import Error as DatabaseError
+
+from cards.storage import sweep_files
+from hooks.sandbox import pool
+from rooms.actions import presence
+from rooms.llm import providers
+from rooms.models.profile import default_endpoint
+from rooms.sockets.consumer import joined
+from rooms.store.broadcast import broadcaster, join_group, runners_group
+from rooms.store.database import close_connections, in_database, in_database_first
+from rooms.store.throttle import forget_lapsed_allowances
+from rooms.turn.runner import runner
+
+logger = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def running() -> AsyncIterator[None]:
+    pool.warm_up()
+    await asyncio.to_thread(providers.warm_up, default_endpoint())
+    channel = await get_channel_layer().new_channel()
+    runner.start()
+    chores = [
+        broadcaster.run(),
+        repeat_drafts(channel),
+        every(2, runner.renew),
+        every(2, runner.sweep),
+        every(1, poll_rooms),
+        every(5, renew_presence),
+        every(30, lambda: rejoin_groups(channel)),
+        every(600, lambda: in_database(forget_lapsed_allowances)),
+        every(3600, database_sync_to_async(sweep_files, thread_sensitive=False)),
+    ]
+    tasks = [asyncio.create_task(chore) for chore in chores]
+    try:
+        yield
+    finally:
+        await runner.stop()
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+        with suppress(OSError):
+            await get_channel_layer().flush()
+        await providers.close_clients()
+        await close_connections()
+        pool.shut_down()
+
+
+async def every(seconds: float, chore: Callable[[], Awaitable[object]]) -> None:
+    while True:
+        try:
+            await chore()
+        except DatabaseError as error:
+            logger.warning("The database cannot be reached: %r", error)
+        except Exception:
+            logger.exception("A chore failed")
+        await asyncio.sleep(seconds)
+
+
+async def poll_rooms() -> None:
+    """The database is the truth. The channel layer only saves waiting for this."""
+    feeds = {consumer: consumer.feed for consumer in joined if consumer.feed and not consumer.is_closed}
+    if feeds:
+        latest = await in_database(presence.last_events, list({feed.seat.room_id for feed in feeds.values()}))
+        for consumer, feed in feeds.items():
+            if feed.is_behind(latest.get(feed.seat.room_id)) and not feed.lock.locked():
+                consumer.start(consumer.recover())
+
+
+async def renew_presence() -> None:
+    await in_database_first(presence.renew, {consumer.id: consumer.feed.seat for consumer in joined if consumer.feed})
+
+
+async def rejoin_groups(channel: str) -> None:
+    await join_group(runners_group(), channel)
+    for consumer in list(joined):
+        await consumer.rejoin_group()
+
+
+async def repeat_drafts(channel: str) -> None:
+    """A socket of another process has joined in the middle of a turn. Sockets that have the draft ignore the repeat."""
+    while True:
+        message = await get_channel_layer().receive(channel)
+        if draft := runner.drafts.get(message["room_id"]):
+            draft.publish(draft.so_far())

@@ -1,0 +1,103 @@
+"""Sends batches to a room's group in the channel layer. The layer may lose some: sockets notice, and fetch the gap."""
+
+import asyncio
+import hashlib
+import logging
+from functools import cache, lru_cache
+from typing import Any
+
+from channels.layers import get_channel_layer
+from django.db import connection
+from pydantic import TypeAdapter
+
+from rooms.story.updates import DraftBatch, EventBatch
+
+logger = logging.getLogger(__name__)
+
+MAX_WAITING = 10_000
+LAYER_SECONDS = 2
+# By the type of the layer's message, which names the consumer's handler.
+FORMATS: dict[str, TypeAdapter[Any]] = {"room.events": TypeAdapter(EventBatch), "room.draft": TypeAdapter(DraftBatch)}
+
+
+@cache
+def site_name() -> str:
+    """Rooms of two databases have the same numbers, so sites that share a Redis must not hear each other."""
+    return hashlib.sha256(str(connection.settings_dict["NAME"]).encode()).hexdigest()[:16]
+
+
+def room_group(room_id: int) -> str:
+    return f"{site_name()}.room.{room_id}"
+
+
+def runners_group() -> str:
+    """Holds one channel of each process, for what only the process that is playing a turn can answer."""
+    return f"{site_name()}.runners"
+
+
+@lru_cache(maxsize=8)
+def decode(message_type: str, text: str) -> Any:
+    """The sockets of a room get the same text one after another, and share the result. Do not change it."""
+    return FORMATS[message_type].validate_json(text)
+
+
+class Broadcaster:
+    """One queue for the process, so that messages leave in order, and no turn waits for the layer."""
+
+    def __init__(self) -> None:
+        self.loop: asyncio.AbstractEventLoop | None = None
+        self.is_losing = False
+
+    async def run(self) -> None:
+        self.waiting: asyncio.Queue[tuple[str, dict[str, Any]]] = asyncio.Queue()
+        self.loop = asyncio.get_running_loop()
+        try:
+            while True:
+                await self.send_now(*await self.waiting.get())
+        finally:
+            self.loop = None
+
+    def publish(self, room_id: int, batch: EventBatch | DraftBatch) -> None:
+        message_type = "room.events" if isinstance(batch, EventBatch) else "room.draft"
+        self.send(room_group(room_id), {"type": message_type, "json": FORMATS[message_type].dump_json(batch).decode()})
+
+    def send(self, group: str, message: dict[str, Any]) -> None:
+        """Safe in any thread. Outside a server it does nothing: servers find the change when they poll."""
+        if (loop := self.loop) and self.waiting.qsize() < MAX_WAITING:
+            loop.call_soon_threadsafe(self.waiting.put_nowait, (group, message))
+
+    async def send_now(self, group: str, message: dict[str, Any]) -> None:
+        try:
+            async with asyncio.timeout(LAYER_SECONDS):
+                await get_channel_layer().group_send(group, message)
+        except Exception as error:
+            if not self.is_losing:
+                logger.warning("The channel layer is away, so pages lag until it is back: %r", error)
+            self.is_losing = True
+            # These would fail one by one, and be out of date by the time that it is back.
+            while not self.waiting.empty():
+                self.waiting.get_nowait()
+        else:
+            if self.is_losing:
+                logger.info("The channel layer is back.")
+            self.is_losing = False
+
+
+broadcaster = Broadcaster()
+
+
+async def join_group(group: str, channel: str) -> None:
+    """Memberships lapse, and the layer may be away, so call it again from time to time."""
+    try:
+        async with asyncio.timeout(LAYER_SECONDS):
+            await get_channel_layer().group_add(group, channel)
+    except Exception as error:
+        logger.debug("The group %s cannot be joined: %r", group, error)
+
+
+async def leave_group(group: str, channel: str) -> None:
+    try:
+        async with asyncio.timeout(LAYER_SECONDS):
+            await get_channel_layer().group_discard(group, channel)
+    except Exception as error:
+        logger.debug("The group %s cannot be left: %r", group, error)

@@ -1,0 +1,37 @@
+"""A room's cards, ready to play. Preparing one that is not yet in memory is slow, so do it outside the lock."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cards.library import prepared_card
+from cards.machinery import Machinery, stored_machinery
+from cards.prepared import PreparedCard
+from rooms.models import ImportedCard
+
+
+@dataclass(frozen=True)
+class RoomCard:
+    imported: ImportedCard
+    prepared: PreparedCard
+    machinery: Machinery
+
+    @property
+    def pictures(self) -> dict[str, str]:
+        notes = self.prepared.card.notes
+        return notes.pictures if notes else {}
+
+
+def imported_cards(room_id: int) -> list[ImportedCard]:
+    cards = ImportedCard.objects.filter(room_id=room_id).select_related("card")
+    return list(cards.defer("report", "card__content", "card__warnings"))
+
+
+def ready(cards: Sequence[ImportedCard]) -> list[RoomCard]:
+    return [room_card(imported) for imported in cards]
+
+
+def room_card(imported: ImportedCard) -> RoomCard:
+    prepared = prepared_card(imported.card.digest)
+    machinery = stored_machinery(prepared.card, imported.card.original.name or "")
+    adjusted = machinery.adjusted(switched_off=imported.regexes_off, schema_source=imported.schema_source)
+    return RoomCard(imported, prepared, adjusted)

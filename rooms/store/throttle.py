@@ -1,0 +1,68 @@
+"""Counts how often something is done in a minute."""
+
+from datetime import timedelta
+from ipaddress import IPv6Address, IPv6Network
+
+from django.conf import settings
+from django.db.models import F
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from rooms.errors import TooFast
+from rooms.models import Allowance, Seat
+
+BAD_KEYS_PER_MINUTE = 60
+INPUT_IDS_KEPT = 50
+
+
+def spend(key: str, per_minute: int, refusal: str) -> None:
+    """Counts one more use of `key` in its current minute, or refuses. Each step is safe beside other processes."""
+    now = timezone.now()
+    unspent = Allowance.objects.filter(key=key, resets_at__gt=now, spent__lt=per_minute)
+    if unspent.update(spent=F("spent") + 1):
+        return
+    resets_at = now + timedelta(minutes=1)
+    if Allowance.objects.filter(key=key, resets_at__lte=now).update(spent=1, resets_at=resets_at):
+        return
+    Allowance.objects.bulk_create([Allowance(key=key, spent=0, resets_at=resets_at)], ignore_conflicts=True)
+    if not unspent.update(spent=F("spent") + 1):
+        raise TooFast(refusal)
+
+
+def refund(*keys: str) -> None:
+    Allowance.objects.filter(key__in=keys, spent__gt=0).update(spent=F("spent") - 1)
+
+
+def count_input(seat: Seat, input_id: str | None) -> bool:
+    """Under the room's lock. Says whether the input is new, and not one that was sent again after a dropped link."""
+    if input_id in seat.recent_inputs:
+        return False
+    now, limit = timezone.now(), settings.INPUTS_PER_MINUTE
+    if not seat.inputs_reset_at or seat.inputs_reset_at <= now:
+        seat.inputs_sent, seat.inputs_reset_at = 0, now + timedelta(minutes=1)
+    if seat.inputs_sent >= limit:
+        raise TooFast(_("A seat may send %(count)d inputs a minute. Wait a little.") % {"count": limit})
+    seat.inputs_sent += 1
+    seat.recent_inputs = [*seat.recent_inputs, *filter(None, [input_id])][-INPUT_IDS_KEPT:]
+    seat.save(update_fields=["inputs_sent", "inputs_reset_at", "recent_inputs"])
+    return True
+
+
+def count_bad_key(address: str) -> None:
+    """Call it once a key has proved bad. A good key is never held up, whoever shares its address."""
+    refusal = _("Too many keys or links that are not valid have come from your address. Wait a minute.")
+    spend(f"bad-key:{network_of(address)}", BAD_KEYS_PER_MINUTE, refusal)
+
+
+def network_of(address: str) -> str:
+    """One household has one IPv4 address, but a whole /64 of IPv6 ones."""
+    try:
+        ipv6 = IPv6Address(address)
+    except ValueError:
+        # A proxy may pass on any text.
+        return address[:64]
+    return str(ipv6.ipv4_mapped or IPv6Network((int(ipv6), 64), strict=False))
+
+
+def forget_lapsed_allowances() -> None:
+    Allowance.objects.filter(resets_at__lte=timezone.now()).delete()

@@ -1,0 +1,62 @@
+"""Loads a room's world from its rows, and stores it again."""
+
+from typing import Any
+
+from cards.mvu.tree import Tree
+from rooms.game.alignment import same
+from rooms.game.world import COLUMNS, World
+from rooms.models import RoomState, Variable
+from rooms.story.values import leaves_for_players
+
+
+def load_world(state: RoomState, variables: list[Variable]) -> World:
+    """Where the state was read without some of its columns, the world lacks those parts."""
+    missing = state.get_deferred_fields()
+    return World(
+        declarations={variable.name: variable.declaration for variable in variables},
+        values={variable.name: variable.value for variable in variables},
+        declared_by={variable.name: variable.declared_by for variable in variables if variable.declared_by},
+        tree=Tree() if "tree" in missing else Tree.load(state.tree, state.shape),
+        **{name: getattr(state, name) for name in COLUMNS if name not in missing},
+    )
+
+
+def read_world(room_id: int) -> World:
+    """Without the lock, for looking at or for trying a change out."""
+    state = RoomState.objects.filter(room_id=room_id).first() or RoomState()
+    return load_world(state, list(Variable.objects.filter(room_id=room_id)))
+
+
+def store_columns(state: RoomState, world: World) -> list[str]:
+    """Puts the world in the state's fields, and gives the names of those that have to be saved."""
+    columns: dict[str, Any] = {name: getattr(world, name) for name in COLUMNS} | {"tree": world.tree.data}
+    changed = {name: value for name, value in columns.items() if value is not getattr(state, name)}
+    if world.tree.shape != state.shape:
+        changed["shape"] = world.tree.shape
+    if state.shown_leaves is None or changed.keys() & {"tree", "shape", "exposure"}:
+        changed["shown_leaves"] = leaves_for_players(world.tree, world.exposure)
+    for name, value in changed.items():
+        setattr(state, name, value)
+    return list(changed)
+
+
+def store_variables(room_id: int, rows: list[Variable], world: World) -> list[Variable]:
+    """Gives the room's rows as they then are."""
+    stored = {variable.name: variable for variable in rows}
+    kept, new = [], []
+    for name, declaration in world.declarations.items():
+        variable = stored.pop(name, None) or Variable(room_id=room_id, name=name)
+        value, script = world.values[name], world.declared_by.get(name, "")
+        is_declared_anew = not variable.pk or (variable.declaration, variable.declared_by) != (declaration, script)
+        if is_declared_anew or not same(variable.value, value):
+            variable.declaration, variable.declared_by, variable.value = declaration, script, value
+            variable.definition = declaration.model_dump(mode="json")
+            if variable.pk:
+                variable.save()
+            else:
+                new.append(variable)
+        kept.append(variable)
+    Variable.objects.bulk_create(new)
+    if stored:
+        Variable.objects.filter(room_id=room_id, name__in=stored).delete()
+    return kept

@@ -1,0 +1,75 @@
+"""The numbered events of a room's story, and which frames each viewer gets of them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+from rooms.game.audience import Audience, Viewer, can_see
+from rooms.models import Message, Turn
+from rooms.story import frames
+from rooms.story.frames import Frame
+
+Kind = Message.Kind
+
+
+@dataclass(frozen=True)
+class Event:
+    seq: int
+    change: Literal["posted", "edited", "removed", "turn_ended"]
+    # The message's kind, or the turn's.
+    kind: str
+    audience: Audience
+    key: str = ""
+    turn: int | None = None
+    frame: Frame | None = None
+
+
+def event_of(message: Message, user: str, after: int = 0) -> Event:
+    """What someone who has all the events up to `after` needs to know of the message."""
+    facts = message.kind, message.audience, message.key, message.turn.number if message.turn else None
+    if message.is_removed:
+        return Event(message.changed_seq, "removed", *facts)
+    frame = frames.frame_of(message, user)
+    if message.seq > after:
+        return Event(message.seq, "posted", *facts, frame | {"seq": message.seq})
+    return Event(message.changed_seq, "edited", *facts, frame | {"seq": message.changed_seq, "place": message.seq})
+
+
+def end_of(turn: Turn) -> Event:
+    return Event(turn.ended_seq or 0, "turn_ended", turn.kind, turn.audience, turn=turn.number)
+
+
+def events_since(room_id: int, after: int, user: str, limit: int) -> list[Event] | None:
+    """None if there are more than `limit`."""
+    changed = Message.objects.filter(room_id=room_id, changed_seq__gt=after).with_turn_numbers()
+    if len(messages := list(changed.order_by("changed_seq", "seq")[: limit + 1])) > limit:
+        return None
+    ended = Turn.objects.filter(room_id=room_id, ended_seq__gt=after).only("number", "kind", "audience", "ended_seq")
+    return in_order([*(event_of(message, user, after) for message in messages), *map(end_of, ended)])
+
+
+def in_order(events: Iterable[Event]) -> list[Event]:
+    return sorted(events, key=lambda event: event.seq)
+
+
+def kinds_sent(*, blocks: bool, panels: bool = False, notices: bool = True) -> set[str]:
+    """A dictation is never sent: its words come as the reply."""
+    optional = {Kind.BLOCKS: blocks, Kind.PANEL: panels, Kind.NOTICE: notices, Kind.DICTATION: False}
+    return {kind for kind in Kind if optional.get(kind, True)}
+
+
+def frames_for(viewer: Viewer, events: Iterable[Event], kinds: set[str]) -> Iterator[Frame]:
+    """Of the messages of those kinds that this viewer may see. Messages that went together go in one frame."""
+    seen = (
+        event
+        for event in events
+        if event.change != "turn_ended" and event.kind in kinds and can_see(viewer, event.audience)
+    )
+    for (seq, change), group in groupby(seen, lambda event: (event.seq, event.change)):
+        if change == "removed":
+            removed = list(group)
+            turns = sorted({event.turn for event in removed if event.turn}, reverse=True)
+            yield frames.retract([event.key for event in removed], turns) | {"seq": seq}
+        else:
+            yield from (event.frame for event in group if event.frame)

@@ -1,0 +1,88 @@
+"""The story as a model reads it: the opening, the turns since the summary, and what waits to be told."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from cards.macros import name_user
+from rooms.game.audience import Audience, Viewer, can_see, names_in
+from rooms.models import Message, Turn
+
+Kind = Message.Kind
+
+MAX_VERBATIM = 60
+# Talk is not among them.
+KINDS_READ = (*Message.INPUTS, *Message.TOLD, Kind.OPENING, Kind.REPLY, Kind.ASIDE, Kind.HANDOUT, Kind.DICE)
+
+
+class Line(NamedTuple):
+    """A message, as plain values."""
+
+    kind: str
+    text: str
+    author: str = ""
+    audience: Audience = None
+    model_text: str = ""
+    seat_id: int | None = None
+    seq: int = 0
+
+    @property
+    def whole_text(self) -> str:
+        return self.model_text or self.text
+
+
+class PastTurn(NamedTuple):
+    number: int
+    lines: Sequence[Line]
+
+    def of_kind(self, *kinds: str) -> list[Line]:
+        return [line for line in self.lines if line.kind in kinds]
+
+
+@dataclass(frozen=True)
+class Story:
+    opening: Line | None
+    turns: list[PastTurn]
+    # Hand rolls and notes that no turn has told the AI Keeper of.
+    waiting: list[Line]
+    # What the running turn answers.
+    inputs: list[Line]
+
+
+def read_story(room_id: int, user: str, after: int, *, running: Turn | None = None, oldest: bool = False) -> Story:
+    """Holds the latest finished turns that are numbered past `after`, or the oldest of them."""
+    done = Turn.objects.filter(room_id=room_id, status=Turn.Status.DONE, number__gt=after)
+    wanted = Q(turn__in=done.order_by("number" if oldest else "-number").values("pk")[:MAX_VERBATIM])
+    wanted |= Q(turn=None, room_id=room_id, kind__in=[Kind.OPENING, *Message.TOLD])
+    messages = Message.objects.standing().filter(wanted | Q(turn=running) if running else wanted)
+    turns: defaultdict[int | None, list[Line]] = defaultdict(list)
+    for number, *fields in messages.order_by().values_list("turn__number", *Line._fields):
+        if (line := Line(*fields)).kind in KINDS_READ:
+            turns[number].append(line)
+    for lines in turns.values():
+        lines.sort(key=lambda line: line.seq)
+    loose, inputs = turns.pop(None, []), turns.pop(running.number, []) if running else []
+    opening = next((line for line in loose if line.kind == Kind.OPENING), None)
+    if opening:
+        opening = opening._replace(text=name_user(opening.text, user), model_text=name_user(opening.model_text, user))
+    past = sorted(PastTurn(number or 0, lines) for number, lines in turns.items())
+    return Story(opening, past, [line for line in loose if line.kind in Message.TOLD], inputs)
+
+
+def as_text(lines: Iterable[Line], viewer: Viewer) -> str:
+    """What the viewer saw of them, for a summary or a recap. Private lines say who knows them."""
+    parts = []
+    for line in lines:
+        if line.kind in (Kind.INPUT, Kind.REPLY, Kind.ASIDE, Kind.HANDOUT) and can_see(viewer, line.audience):
+            speaker = line.author if line.kind == Kind.INPUT else "Keeper"
+            parts.append(f"{speaker}{known_to(line.audience)}: {line.text}")
+    return "\n".join(parts)
+
+
+def known_to(audience: Audience) -> str:
+    if audience is None:
+        return ""
+    return f" (known only to {', '.join(names_in(audience))})" if audience else " (hidden from all players)"

@@ -1,0 +1,102 @@
+"""Decides which variables, leaves and sheet values each seat gets. Nothing else does."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from cards.declarations import VISIBILITIES, Declaration
+from cards.macros import name_user
+from cards.mvu.tree import Tree
+from hooks.writes import Path
+from rooms.game.exposure import Exposure, Rules, shown_leaves
+from rooms.game.world import World
+
+Item = dict[str, Any]
+
+# Of the leaves in one frame. A published card's largest tree takes a twentieth of it.
+MAX_LEAF_CHARACTERS = 1_000_000
+LEAF_OVERHEAD = 70
+
+
+def within_limit(leaves: Iterable[tuple[Path, Any]]) -> dict[str, Any]:
+    """As {"leaves": [[path, value], …], "omitted": whether more follow}."""
+    kept, size = list[list[Any]](), 0
+    for path, value in leaves:
+        # A frame spells the path three times.
+        size += LEAF_OVERHEAD + 3 * sum(len(key) + 2 for key in path) + len(as_text(value))
+        if size > MAX_LEAF_CHARACTERS:
+            return {"leaves": kept, "omitted": True}
+        kept.append([path, value])
+    return {"leaves": kept, "omitted": False}
+
+
+def leaves_for_players(tree: Tree, exposure: Exposure) -> dict[str, Any]:
+    return within_limit(shown_leaves(tree, exposure))
+
+
+class Values:
+    """Writes a world's values as the items of a `state` frame. Only `for_keepers` reads the card tree."""
+
+    def __init__(self, world: World, locale: str, user: str) -> None:
+        self.world, self.locale, self.user = world, locale, user
+        self.changes = {(change["of"], tuple(change["path"])) for change in world.last_changes}
+
+    def for_players(self, leaves: Iterable[Any]) -> list[Item]:
+        return [*self.variables("player"), *(self.leaf(tuple(path), value) for path, value in leaves)]
+
+    def for_keepers(self, leaves: Iterable[Any]) -> list[Item]:
+        rules = Rules(self.world.exposure)
+        marked = (self.leaf(path, value) | flags(hidden=not rules.shows(path, value)) for path, value in leaves)
+        return [*self.variables("keeper"), *marked]
+
+    def variables(self, sight: str, of: str | None = None) -> list[Item]:
+        """The room's or a character's, for someone who sees as a "player", their "owner" or a "keeper" does."""
+        per = "room" if of is None else "character"
+        declarations = self.world.declarations.values()
+        return [self.variable(item, sight, of) for item in declarations if item.per == per and sees(sight, item)]
+
+    def sheet(self, of: str, sight: str) -> list[Item]:
+        items = [
+            item | self.sheet_fields(self.world.declarations[item["id"]], sight) for item in self.variables(sight, of)
+        ]
+        for path, value in self.world.tree_of(of).leaves():
+            items.append(self.leaf(path, value, of) | {"id": ".".join(path)} | flags(editable=len(path) == 1))
+        return items
+
+    def sheet_fields(self, declared: Declaration, sight: str) -> Item:
+        is_editable = sight == "keeper" or declared.writers == "all"
+        group = declared.group_in(self.locale)
+        return flags(editable=is_editable, group=group, roll=declared.roll, aliases=declared.aliases)
+
+    def variable(self, declared: Declaration, sight: str, of: str | None) -> Item:
+        world = self.world
+        item = {"id": declared.id, "label": declared.label_in(self.locale), "kind": declared.kind}
+        holder = world.declarations.get(declared.maximum_from)
+        maximum = None if holder and not sees(sight, holder) else world.maximum_of(declared, of)
+        bounds = {name: bound for name, bound in (("min", declared.minimum), ("max", maximum)) if bound is not None}
+        is_changed = (of, (declared.id,)) in self.changes
+        extras = flags(options=declared.options, hidden=declared.visibility == "keeper", changed=is_changed)
+        return item | {"value": world.value_of(declared, of)} | bounds | extras
+
+    def leaf(self, path: Path, value: Any, of: str | None = None) -> Item:
+        if isinstance(value, bool | int | float):
+            kind = "bool" if isinstance(value, bool) else "number"
+        else:
+            kind, value = "text", name_user(as_text(value), self.user)
+        keys = [name_user(key, self.user) for key in path]
+        is_changed = any((of, path[:end]) in self.changes for end in range(1, len(path) + 1))
+        item = {"id": f"mvu.{'.'.join(path)}", "label": ".".join(keys), "kind": kind, "value": value, "path": keys}
+        return item | flags(changed=is_changed)
+
+
+def sees(sight: str, declared: Declaration) -> bool:
+    return VISIBILITIES.index(sight) <= VISIBILITIES.index(declared.visibility)
+
+
+def flags(**fields: object) -> Item:
+    """A frame leaves out what is false or empty."""
+    return {name: value for name, value in fields.items() if value}
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

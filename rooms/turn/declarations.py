@@ -1,0 +1,103 @@
+"""Reads what a room's scripts declare, and brings the room into line with it."""
+
+from collections.abc import Sequence
+
+from django.conf import settings
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from cards.declarations import Declaration, parse_declaration
+from hooks.check import read_all_declarations
+from hooks.declarations import CombinedDeclarations, Declarations, combine
+from hooks.errors import Refusal
+from hooks.loading import located
+from hooks.sandbox.workers import find_quickjs
+from hooks.scripts import Script
+from rooms.game.rules import BUILT_IN_COMMANDS, Rules, ScriptCommand
+from rooms.game.sidebar import of_scripts
+from rooms.game.world import World
+from rooms.models import HookScript
+from rooms.store.changes import Change, changing
+from rooms.store.script_status import running_scripts, scripts_of
+from rooms.turn.tools import TOOLS
+
+
+def can_run_scripts() -> bool:
+    return settings.ENABLE_JAVASCRIPT and find_quickjs() is not None
+
+
+def is_unread(hook: HookScript) -> bool:
+    return hook.declared_digest != hook.digest and can_run_scripts()
+
+
+def declarations_of(hook: HookScript) -> Declarations:
+    is_current = hook.declared_digest == hook.digest and can_run_scripts()
+    return Declarations.model_validate(hook.declarations) if is_current else Declarations()
+
+
+def combined(declared: Sequence[tuple[str, Declarations]]) -> CombinedDeclarations:
+    return combine(declared, built_in_commands=BUILT_IN_COMMANDS, built_in_tools=TOOLS)
+
+
+def update_rules(room_id: int) -> list[str]:
+    """Call it after a room's scripts have changed, outside the lock: it runs the sandbox. Gives warnings."""
+    running = running_scripts(scripts_of(room_id)[0])
+    read = read_all_declarations([hook.script for hook in running]) if any(map(is_unread, running)) else []
+    with changing(room_id) as change, translation.override(change.room.language):
+        for hook, declarations in zip(running, read, strict=False):
+            fields = {"declarations": declarations.model_dump(mode="json"), "declared_digest": hook.digest}
+            HookScript.objects.filter(pk=hook.pk).update(**fields)
+        return apply_rules(change)
+
+
+def apply_rules(change: Change) -> list[str]:
+    """From the declarations that are stored, so it needs no sandbox."""
+    hooks = scripts_of(change.room.pk)[0]
+    declared = [(hook.name, declarations_of(hook)) for hook in running_scripts(hooks)]
+    merged = combined(declared)
+    commands = {name: ScriptCommand(script=script, declaration=one) for name, (script, one) in merged.commands.items()}
+    rules = Rules(commands=commands, renders=any(declarations.renders for _name, declarations in declared))
+    change.save(rules=rules.model_dump(mode="json"))
+    if not rules.renders:
+        change.save(rendered={}, render_due=None)
+    with change.editing_world() as world:
+        warnings = declare_variables(world, declared)
+        retire_variables(world, {hook.name for hook in hooks})
+        world.sidebar = of_scripts(world.sidebar, [hook.name for hook in hooks if hook.switched_on])
+    return [*(f"{script}: {message}" for script, message in merged.warnings), *warnings, *world.notices]
+
+
+def declare_variables(world: World, declared: Sequence[tuple[str, Declarations]]) -> list[str]:
+    """A keeper's or a card's declaration of the same id wins, and so does an earlier script's."""
+    warnings, owners = [], dict[str, str]()
+    for script, declarations in declared:
+        for variable in declarations.variables:
+            try:
+                declaration = parse_declaration(variable.options)
+                if (owner := owners.setdefault(declaration.id, script)) != script:
+                    raise Refusal(
+                        _("%(other)s has declared “%(name)s” first.") % {"other": owner, "name": declaration.id}
+                    )
+                declare_for_script(world, declaration, script)
+            except Refusal as refusal:
+                warnings.append(located(Script(script, ""), variable.line, str(refusal)))
+    return warnings
+
+
+def declare_for_script(world: World, declaration: Declaration, script: str) -> None:
+    if not (earlier := world.declarations.get(declaration.id)):
+        world.declare(declaration, script)
+    elif declaration.id in world.declared_by:
+        world.declare(declaration.narrowed_to(earlier.visibility), script)
+
+
+def retire_variables(world: World, scripts: set[str]) -> None:
+    """Values outlive their script. What it put on every sheet and nobody ever set goes with it, as do its rolls."""
+    for name, script in list(world.declared_by.items()):
+        declaration = world.declarations[name]
+        if script in scripts or declaration.per == "room":
+            continue
+        if any(name in sheet["values"] for sheet in world.sheets.values()):
+            world.declare(declaration.model_copy(update={"roll": ""}), script)
+        else:
+            world.forget(name)

@@ -1,0 +1,122 @@
+"""Queues turns, gathers rounds, and ends turns that will not be played."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.dispatch import Signal
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from rooms.game.audience import KEEPERS, Audience
+from rooms.models import Message, Seat, Turn
+from rooms.store.changes import Change
+from rooms.story.table import awaited
+
+Kind = Message.Kind
+
+# Sent after a commit, with the `change`: a turn is waiting for a runner.
+turn_queued = Signal()
+# Sent after a commit, with `turn_id`: whoever is playing that turn should stop.
+turn_stopped = Signal()
+
+
+def queue_turn(change: Change, seat: Seat | None, actor: str, **fields: Any) -> Turn:
+    """Takes a turn's `kind`, `audience` and `created_at` too. The caller gives it its inputs."""
+    change.save(last_turn=change.state.last_turn + 1)
+    ahead = change.open_turns
+    turn = Turn.objects.create(room=change.room, number=change.state.last_turn, seat=seat, actor=actor, **fields)
+    change.open_turns = [*ahead, turn]
+    if ahead:
+        change.refresh()
+    else:
+        wake_runner(change)
+    return turn
+
+
+def wake_runner(change: Change) -> None:
+    change.on_commit(lambda: turn_queued.send(Turn, change=change))
+
+
+def post_input(change: Change, kind: str, seat: Seat | None, author: str, text: str, **fields: Any) -> None:
+    portrait = seat.character.portrait.name if seat else ""
+    details = {"seat": seat and seat.pk} | ({"portrait": portrait} if portrait else {}) | fields.pop("details", {})
+    change.post(kind, seat=seat, author=author, text=text, details=details, **fields)
+
+
+def only(seat: Seat | None) -> Audience:
+    return [[seat.pk, seat.speaker]] if seat else KEEPERS
+
+
+def gathered_inputs(change: Change) -> list[Message]:
+    """Those of the round that has yet to start."""
+    stored = Message.objects.standing().filter(room=change.room, turn=None, kind=Kind.INPUT)
+    return [*stored, *(message for message in change.posted if message.kind == Kind.INPUT and not message.turn)]
+
+
+def declare_for_round(change: Change, seat: Seat) -> None:
+    if seat.pk not in change.state.declared_seats:
+        change.save(declared_seats=[*change.state.declared_seats, seat.pk])
+    change.refresh()
+
+
+def start_round_if_complete(change: Change, *, needs_someone_online: bool = True) -> None:
+    """While the Keeper is answering, inputs go on gathering. With nobody there, a round waits for them to come back."""
+    state, seats = change.state, change.seats
+    if not state.declared_seats or awaited(state, seats):
+        return
+    is_attended = any(seat.online and seat.pk in state.declared_seats for seat in seats)
+    is_answering = any(turn.kind == Turn.Kind.ACTION and turn.audience is None for turn in change.open_turns)
+    if (is_attended or not needs_someone_online) and not is_answering:
+        start_round(change)
+
+
+def start_round(change: Change) -> Turn | None:
+    """None if nobody has acted."""
+    change.save(declared_seats=[])
+    change.refresh()
+    if not (inputs := gathered_inputs(change)):
+        return None
+    turn = queue_turn(change, inputs[0].seat, inputs[0].author)
+    Message.objects.filter(pk__in=[message.pk for message in inputs if message.pk]).update(turn=turn)
+    for message in inputs:
+        message.turn = turn
+    return turn
+
+
+def end_unfinished(change: Change, turn: Turn, status: str, cause: str = "", **fields: Any) -> None:
+    """Stores a notice under the turn's input. Only keepers learn the cause."""
+    inputs = list(turn.messages.filter(kind__in=Message.INPUTS))
+    audience = inputs[0].audience if inputs else turn.audience
+    notice: dict[str, Any] = {"turn": turn, "details": {"under": inputs[-1].key} if inputs else {}}
+    change.post(Kind.NOTICE, text=notice_of(turn, status, inputs), audience=audience, **notice)
+    if cause:
+        change.post(Kind.NOTICE, text=cause, audience=KEEPERS, **notice)
+    stop_turn(change, turn, status=status, failure=cause, **fields)
+
+
+def stop_turn(change: Change, turn: Turn, **fields: Any) -> None:
+    end_turn(change, turn, **fields)
+    change.on_commit(lambda: turn_stopped.send(Turn, turn_id=turn.pk))
+
+
+def end_turn(change: Change, turn: Turn, **fields: Any) -> None:
+    change.end_turn(turn, finished_at=timezone.now(), **fields)
+    start_round_if_complete(change)
+    if change.open_turns:
+        wake_runner(change)
+
+
+def notice_of(turn: Turn, status: str, inputs: Sequence[Message]) -> str:
+    facts = {
+        "names": ", ".join(dict.fromkeys(message.author for message in inputs)) or turn.actor,
+        "number": turn.number,
+    }
+    if status == Turn.Status.CANCELLED:
+        return _("A keeper cancelled the turn of %(names)s, and nothing has changed.") % facts
+    if turn.kind == Turn.Kind.COMMAND:
+        return _("The command of %(names)s did not work, and nothing has changed.") % facts
+    notice = _(
+        "The Keeper could not answer %(names)s, and nothing has changed. "
+        "A keeper can play it again with .retry %(number)d."
+    )
+    return notice % facts

@@ -1,0 +1,121 @@
+"""Stores a turn's trace, reads it back whole, and prunes old ones.
+
+A long text, such as a card's part of the prompt, a script or the tree, is stored once per room however many turns use
+it. In a stored record, a list that holds its digest stands in its place. So is each exchange of the history,
+which keeps a trace true after a reply has been edited.
+"""
+
+import hashlib
+import json
+from dataclasses import asdict, fields
+from typing import Any
+
+from django.conf import settings
+
+from hooks.trace import Step
+from rooms.game.world import World
+from rooms.models import TraceText, Turn, TurnTrace
+from rooms.store.changes import WITHOUT_WORLD, Change, changing
+from rooms.turn.log import TurnLog
+from rooms.turn.snapshot import Snapshot
+
+SHARED_FROM = 300
+
+Stored = str | list[str]
+
+
+class Texts(dict[str, str]):
+    def put(self, text: str) -> Stored:
+        return text if len(text) < SHARED_FROM else self.share(text)
+
+    def share(self, text: str) -> Stored:
+        digest = hashlib.sha256(text.encode()).hexdigest()[:24]
+        self[digest] = text
+        return [digest]
+
+    def take(self, stored: Stored) -> str:
+        return stored if isinstance(stored, str) else self[stored[0]]
+
+    def put_world(self, snapshot: Snapshot, world: World) -> dict[str, Stored]:
+        """As scripts see it, which is what a replay needs."""
+        variables = snapshot.variables(world)
+        parts = vars_of(variables) | {"characters": list(map(vars_of, variables.characters)), "clock": world.clock}
+        return {name: self.put(json.dumps(part, ensure_ascii=False)) for name, part in parts.items()}
+
+    def take_world(self, stored: dict[str, Stored]) -> dict[str, Any]:
+        return {name: json.loads(self.take(part)) for name, part in stored.items()}
+
+
+def vars_of(instance: Any) -> dict[str, Any]:
+    """Unlike `asdict`, it does not copy a large tree."""
+    return {field.name: getattr(instance, field.name) for field in fields(instance)}
+
+
+def store_record(change: Change, turn: Turn, log: TurnLog, after: World) -> None:
+    snapshot, layout, texts = log.snapshot, log.layout, Texts()
+    record = {
+        "seed": snapshot.seed,
+        "now_ms": snapshot.now_ms,
+        "model": snapshot.endpoint.model if snapshot.endpoint and layout else "",
+        "scripts": [[script.name, texts.put(script.source)] for script in snapshot.scripts],
+        "before": texts.put_world(snapshot, snapshot.world),
+        "after": texts.put_world(snapshot, after),
+        "prompt": layout
+        and {
+            "system": [texts.put(part) for part in layout.system],
+            "history": [texts.share(json.dumps([one.said, one.reply], ensure_ascii=False)) for one in layout.history],
+            "latest": [texts.put(part) for part in layout.latest],
+        },
+        "steps": [[step.kind, step.at_ms, step.script, step.event, step.detail] for step in log.trace.steps],
+    }
+    # The latest trace is never pruned, so its texts are there. They are nearly all that this one needs.
+    new = texts.keys() - set(change.state.trace_digests)
+    rows = [TraceText(room=change.room, digest=digest, text=texts[digest]) for digest in new]
+    TraceText.objects.bulk_create(rows, ignore_conflicts=True)
+    TurnTrace.objects.create(turn=turn, room=change.room, record=record, digests=list(texts))
+    change.save(trace_digests=list(texts))
+
+
+def read_record(turn: Turn) -> dict[str, Any] | None:
+    """None if the turn has not ended, never began, or its trace has been pruned."""
+    if not (trace := TurnTrace.objects.filter(turn=turn).first()):
+        return None
+    texts = Texts(
+        TraceText.objects.filter(room_id=turn.room_id, digest__in=trace.digests).values_list("digest", "text")
+    )
+    record: dict[str, Any] = trace.record
+    return record | {
+        "scripts": [{"name": name, "source": texts.take(source)} for name, source in record["scripts"]],
+        "before": texts.take_world(record["before"]),
+        "after": texts.take_world(record["after"]),
+        "prompt": record["prompt"] and read_prompt(record["prompt"], texts),
+        "steps": [asdict(Step(*step)) for step in record["steps"]],
+    }
+
+
+def read_prompt(stored: dict[str, Any], texts: Texts) -> dict[str, Any]:
+    system, latest = ("\n\n".join(map(texts.take, stored[part])) for part in ("system", "latest"))
+    exchanges = (json.loads(texts.take(exchange)) for exchange in stored["history"])
+    return {
+        "system": system,
+        "history": [{"said": said, "reply": reply} for said, reply in exchanges],
+        "latest": latest,
+    }
+
+
+def is_pruning_due(number: int) -> bool:
+    """Pruning goes in batches, so a room holds up to a tenth more traces than the setting says."""
+    return number % min(settings.TRACES_KEPT // 10 + 1, 25) == 0
+
+
+def prune(room_id: int) -> None:
+    with changing(room_id, WITHOUT_WORLD) as change:
+        room = change.room
+        traces = dict(TurnTrace.objects.filter(room=room).order_by("-pk").values_list("pk", "digests"))
+        kept = list(traces)[: settings.TRACES_KEPT]
+        if len(kept) < len(traces):
+            TurnTrace.objects.filter(room=room, pk__lt=kept[-1]).delete()
+            used = {digest for pk in kept for digest in traces[pk]}
+            room.trace_texts.filter(
+                digest__in={digest for digests in traces.values() for digest in digests} - used
+            ).delete()

@@ -1,0 +1,110 @@
+"""Whenever a client joins, it ends up with the same story as everyone else."""
+
+import asyncio
+import time
+
+from rooms.live import transcript
+from rooms.live.feed import Feed
+from rooms.live.hub import hub
+
+from tests.support.model_server import Hold, call
+
+ROLL = call("roll_dice", expression="1d6")
+
+
+def test_joining_gives_the_story_with_its_dice_and_no_ui(table):
+    table.install('on("reply_ready", () => emitUI({kind: "divider"}))')
+    table.play(ROLL, "Fog.")
+
+    frames = table.join("Bo").on_join
+
+    assert frames.types == ["welcome", "narrative", "dice", "narrative", "presence", "state"]
+    assert frames[0]["you"] | {"id": 0} == {"id": 0, "name": "Bo", "role": "player", "speaker": "Bo"}
+
+
+def test_one_who_joins_during_a_turn_gets_it_so_far(table):
+    table.model.replies(ROLL, hold := Hold("Creak"))
+    table.player.send(type="input", text="I push.")
+    table.player.read_until(type="narrative_delta")
+
+    bo = table.join("Bo")
+    hold.release()
+    bo.read_turn()
+
+    assert bo.on_join.types == ["welcome", "narrative", "turn_status", "dice", "narrative_delta", "presence", "state"]
+    assert (bo.seen.draft, len(bo.seen.of_type("dice"))) == ("Creak open.", 1)
+
+
+def test_resuming_sends_only_what_was_missed(table):
+    table.play("One.")
+    seen = table.play("Two.")
+    table.command(".undo")
+    table.play("Three.")
+
+    frames = table.rejoin(table.player.seat, after=max(frame.get("seq", 0) for frame in seen)).on_join
+
+    assert frames[0]["resumed"]
+    assert frames.types == ["welcome", "retract", "narrative", "narrative", "presence", "state"]
+
+
+def test_a_client_that_cannot_resume_starts_afresh(table, monkeypatch):
+    monkeypatch.setattr(transcript, "MAX_MISSED", 1)
+    table.play("One.")
+
+    for after in (0, 10**9):
+        frames = table.rejoin(table.player.seat, after=after).on_join
+        assert (frames[0]["resumed"], frames.lines) == (False, ["I wait.", "One."])
+
+
+def test_earlier_history_comes_in_pages(table, monkeypatch):
+    monkeypatch.setattr(transcript, "PAGE", 3)
+    table.play("One.", words="1")
+    table.play("Two.", words="2")
+
+    frames = table.join("Bo").on_join
+    earlier = table.get(f"transcript/?before={frames[1]['seq']}")
+
+    assert (frames[0]["has_earlier"], frames.lines) == (True, ["One.", "2", "Two."])
+    assert (earlier["has_earlier"], [frame["text"] for frame in earlier["results"]]) == (False, ["1"])
+
+
+def test_clients_catch_up_when_every_notice_is_lost(table, monkeypatch):
+    ada = table.player
+    monkeypatch.setattr(hub, "receive", lambda message: None)
+
+    turn = table.play(ROLL, "Fog.")
+
+    assert [frame["type"] for frame in turn if "seq" in frame] == ["narrative", "dice", "narrative", "turn_status"]
+    assert ada.seen.lines == ["I wait.", "Fog."]
+
+
+def test_the_transcript_downloads_as_markdown_that_holds_no_markup_of_anyone_elses(table):
+    table.play(call("roll_dice", expression="2d1"), "*Fog.* ![x](http://x) <img>", words="# <b>[hi](x)")
+
+    text = table.player.api.get(f"{table.path}/transcript.md").content.decode()
+
+    assert text == (
+        "# Harbour\n\n**Ada**\n\n\\# \\<b\\>\\[hi\\](x)\n\n> Ada rolls 2d1 = 2.\n\n"
+        "**Keeper**\n\n*Fog.* !&#91;x](http://x) &lt;img>\n"
+    )
+
+
+def test_a_poll_does_not_overtake_a_draft_that_is_on_its_way(table, monkeypatch):
+    delayed, receive = [], hub.receive
+    monkeypatch.setattr(hub, "receive", delayed.append)
+    # Polls stop, so that exactly one falls between the commit and its notices.
+    expect = Feed.expect
+    monkeypatch.setattr(Feed, "expect", lambda feed, last_event: None)
+    table.model.replies("Fog rolls in.")
+    table.player.send(type="input", text="I wait.")
+    while not any('"idle"' in line.text for notice in delayed for line in getattr(notice, "lines", [])):
+        time.sleep(0.02)
+
+    async def poll_then_deliver():
+        expect(hub.feeds[table.room.pk], delayed[-1].through)
+        for message in delayed:
+            receive(message)
+
+    asyncio.run_coroutine_threadsafe(poll_then_deliver(), hub.loop).result()
+
+    assert table.player.read_turn().draft == "Fog rolls in."

@@ -79,7 +79,7 @@ def test_only_numbers_can_be_added_to():
         ({"visibility": "secret"}, "visibility"),
         ({"visibility": ""}, "visibility"),
         ({"minimum": 2, "maximum": 1}, "minimum"),
-        ({"maximum": "lots"}, "maximum"),
+        ({"maximum": "9 or so"}, "maximum"),
         ({"kind": "enum"}, "options"),
         (MOODS | {"default": "purple"}, "default"),
     ],

@@ -1,6 +1,7 @@
 import pytest
 
 from rooms.commands import COMMANDS, is_command
+from rooms.game.rules import Rules
 from tests.support.table import client_for
 
 
@@ -8,14 +9,14 @@ from tests.support.table import client_for
     "text", [".help", "。help", "/help", " .Help ", "．ｈｅｌｐ", ".r1d20", ".rd100", ".vra set culprit X"]
 )
 def test_commands_are_recognised_as_people_type_them(text):
-    assert is_command(text)
+    assert is_command(text, Rules())
 
 
 @pytest.mark.parametrize(
     "text", ["...I wait", ". Then I run", ".I wait", ".45 calibre", "。好吧", "/usr/bin", "Try .help"]
 )
 def test_prose_that_starts_with_a_dot_is_play(text):
-    assert not is_command(text)
+    assert not is_command(text, Rules())
 
 
 def test_a_commands_answer_goes_to_its_sender_alone(table):
@@ -59,7 +60,6 @@ def test_a_roll_takes_a_reason(desk, text, sentence):
     ("text", "cause"),
     [
         ("I wait.", "not a command"),
-        (".r", ".r <dice>"),
         (".r 1d20+", "cannot be rolled"),
         (".skill enable nothing", "no skill"),
         (".skill disable nothing", "No skill"),
@@ -73,6 +73,7 @@ def test_a_roll_takes_a_reason(desk, text, sentence):
         (".var define oil colour", "kind"),
         (".var define oil number 0 10", "min=0"),
         (".var define oil number visibility=gm", "visibility"),
+        (".var define oil number max=lots", "neither a number nor a declared variable"),
         (".var add oil lots", "number"),
         (".var set __proto__.x 1", "__proto__"),
         (".var expose .", "path"),

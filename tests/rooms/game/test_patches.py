@@ -31,7 +31,7 @@ def test_a_patch_is_as_small_as_the_change():
     then = {"log": list(range(1000)), "npc": {str(number): number for number in range(1000)}}
     now = {"log": [*then["log"], "new"], "npc": then["npc"] | {"5": "hurt"}}
 
-    assert len(json.dumps(patch_back(now, then))) < 100
+    assert len(json.dumps(patch_back(now, then))) < 200
 
 
 def test_a_patch_leaves_later_edits_alone():

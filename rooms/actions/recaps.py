@@ -15,7 +15,7 @@ from hooks.errors import Refusal
 from rooms.actions.answers import Answer, LaterAnswer
 from rooms.actions.reading import user_of
 from rooms.errors import RoomGone
-from rooms.game.audience import Public, Viewer, can_see
+from rooms.game.audience import Public, Viewer
 from rooms.llm.narrator import Endpoint, NarratorFailure, Usage
 from rooms.llm.providers import complete
 from rooms.models import Message, Recap, RoomState, Turn
@@ -24,7 +24,8 @@ from rooms.store.changes import WITHOUT_WORLD, changing
 from rooms.store.database import in_database
 from rooms.store.members import Member, keeper_changing, require_keeper, require_member
 from rooms.store.throttle import spend
-from rooms.story.history import Line, as_text, read_story
+from rooms.story.history import KINDS_SPOKEN, Line, as_text, read_story, words_seen
+from rooms.story.transcript import escape
 from rooms.turn.prompt.wording import LANGUAGES
 
 logger = logging.getLogger(__name__)
@@ -61,13 +62,15 @@ def recap(member: Member, *, for_all: bool = False) -> Answer | LaterAnswer:
     states = RoomState.objects.select_related("summary", "room__model_profile").defer(*WITHOUT_WORLD)
     if not (state := states.filter(pk=member.room.pk).first()):
         raise RoomGone
-    start, turns = story_for(Public() if for_all else member, state, user_of(member))
+    viewer = Public() if for_all else member
+    start, turns = story_for(viewer, state, user_of(member))
     if not (turns or state.summary):
         return deliver(member, start or _("Nothing has happened yet."), for_all)
     if not (endpoint := state.room.endpoint):
-        return deliver(member, "\n\n".join(filter(None, [start, *turns[-TURNS_QUOTED:]])), for_all)
+        return deliver(member, "\n\n".join(filter(None, [start, *map(quote, turns[-TURNS_QUOTED:])])), for_all)
     instructions = INSTRUCTIONS.format(language=LANGUAGES[state.room.locale])
-    request = Request(state.pk, endpoint, instructions, within_budget(start, turns, endpoint))
+    story = within_budget(start, [as_text(lines, viewer) for lines in turns], endpoint)
+    request = Request(state.pk, endpoint, instructions, story)
     if known := Recap.objects.filter(room=state.room, digest=request.digest).exclude(text="").first():
         return deliver(member, known.text, for_all)
     require_budget(state)
@@ -76,17 +79,23 @@ def recap(member: Member, *, for_all: bool = False) -> Answer | LaterAnswer:
     return partial(ask_and_deliver, member, request, for_all)
 
 
-def story_for(viewer: Viewer, state: RoomState, user: str) -> tuple[str, list[str]]:
-    """The opening or the public summary, and the text of each later turn."""
+def story_for(viewer: Viewer, state: RoomState, user: str) -> tuple[str, list[list[Line]]]:
+    """The opening or the public summary, and what the viewer saw of each later turn."""
     summary = state.summary
     story = read_story(state.pk, user, summary.through if summary else 0)
-    turns = [as_text(turn.lines, viewer) for turn in story.turns]
+    turns = [words_seen(turn.lines, viewer) for turn in story.turns]
     if not summary:
         return story.opening.text if story.opening else "", list(filter(None, turns))
     private = Message.objects.standing().filter(room=state.room, audience__isnull=False, turn__status=Turn.Status.DONE)
-    earlier = private.filter(turn__number__lte=summary.through).order_by("-seq").values_list(*Line._fields)
-    lines = [line for line in map(Line._make, earlier[:MAX_EARLIER_SECRETS]) if can_see(viewer, line.audience)]
-    return summary.public_text, list(filter(None, [as_text(reversed(lines), viewer), *turns]))
+    covered = private.filter(turn__number__lte=summary.through, kind__in=KINDS_SPOKEN)
+    earlier = covered.order_by("-seq").values_list(*Line._fields)
+    secrets = words_seen(map(Line._make, earlier.iterator()), viewer)[:MAX_EARLIER_SECRETS]
+    return summary.public_text, list(filter(None, [secrets[::-1], *turns]))
+
+
+def quote(lines: list[Line]) -> str:
+    """As Markdown, in which a player's words stay as they were typed."""
+    return "\n".join(escape(f"{line.author}: {line.text}") if line.author else line.text for line in lines)
 
 
 def within_budget(start: str, turns: list[str], endpoint: Endpoint) -> str:

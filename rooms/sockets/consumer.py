@@ -37,6 +37,8 @@ logger = logging.getLogger(__name__)
 JOIN_SECONDS = 10
 # A client that takes longer than this to make room for one frame has stopped reading, and is dropped.
 SEND_SECONDS = 15
+# An answer waits this long for the frames that its input caused.
+ANSWER_SECONDS = 0.5
 # Long enough to reload a page without the round going on without you.
 RELOAD_SECONDS = 2
 MAX_WAITING_INPUTS = 100
@@ -188,6 +190,7 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
                     await self.answer_command(feed.seat, request)
                 else:
                     await in_database(inputs.act, Member.of_seat(feed.seat), request.text, request.id)
+                    await self.wait_for_frames()
                     await self.acknowledge(request)
             self.inputs.task_done()
 
@@ -215,7 +218,15 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             await self.reply(frames.system("warn", str(refusal)) | ({"refused": request.id} if request.id else {}))
             await self.acknowledge(request)
 
+    async def wait_for_frames(self) -> None:
+        """They go round by the channel layer, and an answer would overtake them."""
+        if self.feed and not self.is_closed:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(ANSWER_SECONDS):
+                    await self.feed.wait_for_event(broadcaster.last_sent.get(self.feed.seat.room_id, 0))
+
     async def tell(self, answer: Answer, request: Input) -> None:
+        await self.wait_for_frames()
         if not answer.is_announced:
             await self.reply(
                 frames.system("info", answer.message) | ({"format": "markdown"} if answer.is_markdown else {})

@@ -40,7 +40,7 @@ class Feed:
         self.draft_turn = self.next_draft = 0
         self.live_dice: set[str] = set()
         # The layer's messages and the poll both call in.
-        self.lock = asyncio.Lock()
+        self.lock = asyncio.Condition()
 
     @property
     def language(self) -> str:
@@ -85,6 +85,10 @@ class Feed:
                 await self.begin_turn(batch.turn, batch.actor if can_see(self.seat, batch.audience) else "")
                 await self.show(batch)
 
+    async def wait_for_event(self, seq: int) -> None:
+        async with self.lock:
+            await self.lock.wait_for(lambda: self.seq >= seq)
+
     def is_behind(self, last_event: int | None) -> bool:
         """A batch has until the next poll to come. Catching up at once would overtake the drafts on their way here."""
         overdue, self.expected = self.expected, last_event or 0
@@ -114,6 +118,7 @@ class Feed:
         if batch.listeners.get(self.seat.pk) != key_mark(self.seat):
             raise seat_removed()
         self.seq = batch.through
+        self.lock.notify_all()
         ends = {event.turn: event for event in batch.events if event.change == "turn_ended"}
         for end in ends.values():
             await self.clear_draft(end, batch.events)

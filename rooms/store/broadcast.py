@@ -47,6 +47,8 @@ class Broadcaster:
     def __init__(self) -> None:
         self.loop: asyncio.AbstractEventLoop | None = None
         self.is_losing = False
+        # By room id, the last event that this process has sent.
+        self.last_sent: dict[int, int] = {}
 
     async def run(self) -> None:
         self.waiting: asyncio.Queue[tuple[str, dict[str, Any]]] = asyncio.Queue()
@@ -58,7 +60,9 @@ class Broadcaster:
             self.loop = None
 
     def publish(self, room_id: int, batch: EventBatch | DraftBatch) -> None:
-        message_type = "room.events" if isinstance(batch, EventBatch) else "room.draft"
+        message_type = "room.draft"
+        if isinstance(batch, EventBatch):
+            message_type, self.last_sent[room_id] = "room.events", batch.through
         self.send(room_group(room_id), {"type": message_type, "json": FORMATS[message_type].dump_json(batch).decode()})
 
     def send(self, group: str, message: dict[str, Any]) -> None:

@@ -16,6 +16,7 @@ Kind = Message.Kind
 MAX_VERBATIM = 60
 # Talk is not among them.
 KINDS_READ = (*Message.INPUTS, *Message.TOLD, Kind.OPENING, Kind.REPLY, Kind.ASIDE, Kind.HANDOUT, Kind.DICE)
+KINDS_SPOKEN = (Kind.INPUT, Kind.REPLY, Kind.ASIDE, Kind.HANDOUT)
 
 
 class Line(NamedTuple):
@@ -74,12 +75,13 @@ def read_story(room_id: int, user: str, after: int, *, running: Turn | None = No
 
 def as_text(lines: Iterable[Line], viewer: Viewer) -> str:
     """What the viewer saw of them, for a summary or a recap. Private lines say who knows them."""
-    parts = []
-    for line in lines:
-        if line.kind in (Kind.INPUT, Kind.REPLY, Kind.ASIDE, Kind.HANDOUT) and can_see(viewer, line.audience):
-            speaker = line.author if line.kind == Kind.INPUT else "Keeper"
-            parts.append(f"{speaker}{known_to(line.audience)}: {line.text}")
-    return "\n".join(parts)
+    return "\n".join(
+        f"{line.author or 'Keeper'}{known_to(line.audience)}: {line.text}" for line in words_seen(lines, viewer)
+    )
+
+
+def words_seen(lines: Iterable[Line], viewer: Viewer) -> list[Line]:
+    return [line for line in lines if line.kind in KINDS_SPOKEN and can_see(viewer, line.audience)]
 
 
 def known_to(audience: Audience) -> str:

@@ -6,12 +6,11 @@ import re
 from django.db.models import Case, Count, FloatField, Max, Q, Value, When
 
 from rooms.models import Message, Turn
-from rooms.story.history import known_to
+from rooms.story.history import KINDS_SPOKEN, known_to
 
 MAX_TERMS = 16
 MAX_FOUND = 5
 EXCERPT = 400
-KINDS = (Message.Kind.INPUT, Message.Kind.REPLY, Message.Kind.ASIDE, Message.Kind.HANDOUT)
 IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 
 
@@ -25,7 +24,7 @@ def terms_of(query: str) -> list[str]:
 
 def search_story(room_id: int, query: str) -> list[str]:
     """For the AI Keeper, so private lines are found too, marked with who knows them."""
-    story = Message.objects.standing().filter(room_id=room_id, kind__in=KINDS, turn__status=Turn.Status.DONE)
+    story = Message.objects.standing().filter(room_id=room_id, kind__in=KINDS_SPOKEN, turn__status=Turn.Status.DONE)
     tests = {term: Q(text__icontains=term) for term in terms_of(query)}
     counts = story.aggregate(**{f"term{index}": Count("pk", filter=test) for index, test in enumerate(tests.values())})
     # A rare word says more than a common one.

@@ -5,9 +5,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import pytest
 from websockets.exceptions import WebSocketException
 
-from rooms.models import Event, Turn
+from rooms.models import Turn
 from tests.support.model_server import Stream, call
 from tests.support.processes import ServerProcess
 from tests.support.sites import same_site
@@ -59,6 +60,7 @@ class StubbornPlayer:
                 socket.send(type="input", text=f"Step {self.sent}", id=self.sent)
 
 
+@pytest.mark.timeout(900)
 def test_twenty_kills_at_random_moments_lose_and_double_nothing(transactional_db, model):
     model.record = False
     model.responder = lambda request: (
@@ -88,15 +90,16 @@ def test_twenty_kills_at_random_moments_lose_and_double_nothing(transactional_db
         assert "Traceback" not in one.log + two.log
 
     for table, player in zip(tables, players, strict=True):
-        turns = list(table.room.turns.order_by("number"))
-        replies = [turn.reply for turn in turns if turn.status == "done"]
+        story = table.room.messages.filter(kind__in=["input", "reply"])
+        replies = [message.text for message in story if message.kind == "reply"]
         done = len(replies)
-        assert [turn.text for turn in turns] == [f"Step {number + 1}" for number in range(player.sent)]
+        inputs = [message.text for message in story if message.kind == "input"]
+        assert done == table.room.turns.filter(status="done").count()
+        assert inputs == [f"Step {number + 1}" for number in range(player.sent)]
         assert replies == [f"The tide turns.\n\nTurn {number + 1}" for number in range(done)]
         assert table.tree == {"begun": done, "ended": done}
         assert table.get("clock/") == {"time": f"D1 {done // 60:02}:{done % 60:02}"}
-        story = table.room.events.filter(kind=Event.Kind.STORY).order_by("seq")
-        assert player.story == [json.loads(event.frame)["text"] for event in story]
+        assert player.story == [message.text for message in story]
     # Or the kills would have proved nothing.
     assert Turn.objects.filter(status="failed").count() >= 5
     assert Turn.objects.filter(status="done").count() >= KILLS

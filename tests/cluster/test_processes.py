@@ -1,12 +1,13 @@
 """Two processes, one room. On SQLite there is no Redis, so they learn of each other's changes by polling."""
 
 import sys
+from unittest.mock import AsyncMock
 
 import pytest
 from django.utils import timezone
-from rooms.live.hub import hub
 
 from rooms.models import Allowance, Connection
+from rooms.sockets.consumer import TableConsumer
 from tests.support.model_server import Hold
 from tests.support.table import wait_until
 from tests.support.visitor import web
@@ -42,8 +43,8 @@ def test_presence_and_rate_limits_hold_across_processes(table, second, bo):
 
 def test_a_process_that_hears_nothing_from_the_others_catches_up(table, bo, monkeypatch):
     ada = table.player
-    if hub.relay:
-        monkeypatch.setattr(hub.relay, "receive", lambda message: None)
+    monkeypatch.setattr(TableConsumer, "room_events", AsyncMock())
+    monkeypatch.setattr(TableConsumer, "room_draft", AsyncMock())
     table.model.replies("One.", "Two.")
     bo.says("1")
     bo.says("2")

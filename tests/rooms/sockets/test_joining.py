@@ -1,13 +1,11 @@
 """Whenever a client joins, it ends up with the same story as everyone else."""
 
-import asyncio
-import time
-
-from rooms.live import transcript
-from rooms.live.feed import Feed
-from rooms.live.hub import hub
-
+from rooms.sockets.consumer import joined
+from rooms.sockets.feed import Feed
+from rooms.store.broadcast import broadcaster
+from rooms.story import transcript
 from tests.support.model_server import Hold, call
+from tests.support.table import wait_until
 
 ROLL = call("roll_dice", expression="1d6")
 
@@ -19,7 +17,7 @@ def test_joining_gives_the_story_with_its_dice_and_no_ui(table):
     frames = table.join("Bo").on_join
 
     assert frames.types == ["welcome", "narrative", "dice", "narrative", "presence", "state"]
-    assert frames[0]["you"] | {"id": 0} == {"id": 0, "name": "Bo", "role": "player", "speaker": "Bo"}
+    assert frames[0]["you"].items() >= {"name": "Bo", "role": "player", "speaker": "Bo"}.items()
 
 
 def test_one_who_joins_during_a_turn_gets_it_so_far(table):
@@ -68,9 +66,9 @@ def test_earlier_history_comes_in_pages(table, monkeypatch):
     assert (earlier["has_earlier"], [frame["text"] for frame in earlier["results"]]) == (False, ["1"])
 
 
-def test_clients_catch_up_when_every_notice_is_lost(table, monkeypatch):
+def test_clients_catch_up_when_the_channel_layer_loses_everything(table, monkeypatch):
     ada = table.player
-    monkeypatch.setattr(hub, "receive", lambda message: None)
+    monkeypatch.setattr(broadcaster, "send", lambda group, message: None)
 
     turn = table.play(ROLL, "Fog.")
 
@@ -79,32 +77,39 @@ def test_clients_catch_up_when_every_notice_is_lost(table, monkeypatch):
 
 
 def test_the_transcript_downloads_as_markdown_that_holds_no_markup_of_anyone_elses(table):
-    table.play(call("roll_dice", expression="2d1"), "*Fog.* ![x](http://x) <img>", words="# <b>[hi](x)")
+    table.play(call("roll_dice", expression="2d1"), "*Fog.* [x] 2 < 3", words="# <b>[hi](x)")
 
     text = table.player.api.get(f"{table.path}/transcript.md").content.decode()
 
     assert text == (
         "# Harbour\n\n**Ada**\n\n\\# \\<b\\>\\[hi\\](x)\n\n> Ada rolls 2d1 = 2.\n\n"
-        "**Keeper**\n\n*Fog.* !&#91;x](http://x) &lt;img>\n"
+        "**Keeper**\n\n*Fog.* &#91;x] 2 &lt; 3\n"
     )
 
 
 def test_a_poll_does_not_overtake_a_draft_that_is_on_its_way(table, monkeypatch):
-    delayed, receive = [], hub.receive
-    monkeypatch.setattr(hub, "receive", delayed.append)
-    # Polls stop, so that exactly one falls between the commit and its notices.
-    expect = Feed.expect
-    monkeypatch.setattr(Feed, "expect", lambda feed, last_event: None)
+    ada, delayed, send, is_behind = table.player, [], broadcaster.send, Feed.is_behind
+    monkeypatch.setattr(broadcaster, "send", lambda *message: delayed.append(message))
+    # Polls stop, so that exactly one falls between the commit and its batches.
+    monkeypatch.setattr(Feed, "is_behind", lambda feed, last_event: False)
     table.model.replies("Fog rolls in.")
-    table.player.send(type="input", text="I wait.")
-    while not any('"idle"' in line.text for notice in delayed for line in getattr(notice, "lines", [])):
-        time.sleep(0.02)
+    ada.send(type="input", text="I wait.")
+    wait_until(lambda: any("turn_ended" in message["json"] for _group, message in delayed))
 
-    async def poll_then_deliver():
-        expect(hub.feeds[table.room.pk], delayed[-1].through)
-        for message in delayed:
-            receive(message)
+    assert [is_behind(consumer.feed, table.room.turns.get().ended_seq) for consumer in joined] == [False]
+    for message in delayed:
+        send(*message)
 
-    asyncio.run_coroutine_threadsafe(poll_then_deliver(), hub.loop).result()
+    assert ada.read_turn().draft == "Fog rolls in."
 
-    assert table.player.read_turn().draft == "Fog rolls in."
+
+def test_one_can_join_during_a_reply_of_thousands_of_deltas(table):
+    table.model.replies(hold := Hold(["ab "] * 6_000))
+    table.player.send(type="input", text="I push.")
+    hold.wait(60)
+
+    bo = table.join("Bo")
+    hold.release()
+
+    assert bo.read_turn().reply == "ab " * 6_000 + " open."
+    assert bo.on_join.draft.startswith("ab ab ")

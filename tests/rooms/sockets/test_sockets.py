@@ -1,10 +1,10 @@
 import json
 
 import pytest
-from rooms.live import consumer
 from websockets.exceptions import ConnectionClosed
 
 from rooms.actions import inputs
+from rooms.sockets import consumer
 from tests.support.model_server import Hold
 from tests.support.table import Socket
 
@@ -130,3 +130,8 @@ def test_presence_follows_a_seats_last_socket(table):
 
     ada.read_until(type="presence", online=3)
     assert [item["online"] for item in ada.read_until(type="presence")[-1]["players"]] == [True, False, True]
+
+
+def test_an_acknowledgement_follows_the_frames_of_its_input(table):
+    assert table.player.types(".r 1d6").types == ["dice", "ack"]
+    assert table.player.types("I knock.").lines[0] == "I knock."

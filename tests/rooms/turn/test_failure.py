@@ -7,11 +7,14 @@ from datetime import timedelta
 from django.utils import timezone
 
 from rooms.models import Turn
+from rooms.store.changes import changing
 from rooms.store.database import THREAD_COUNT, in_database
 from rooms.turn import play
 from rooms.turn.claim import LEASE
+from rooms.turn.queue import end_unfinished
 from rooms.turn.runner import runner
 from tests.support.model_server import Fail, Hold, Reply, call
+from tests.support.table import wait_until
 
 SPEND = [
     call("adjust_variable", var_id="oil", delta=-2),
@@ -76,14 +79,19 @@ def test_a_keeper_cancels_a_running_turn_and_the_next_one_plays(table):
     assert "No turn" in table.refusal(".cancel")
 
 
-def test_a_turn_that_was_given_up_for_dead_cannot_commit(table):
+def test_a_turn_that_was_given_up_for_dead_cannot_commit(table, monkeypatch):
+    # Another process gives it up, so the one that plays it hears nothing.
+    monkeypatch.setattr(runner, "abandon", lambda turn_id: None)
     table.install('on("turn_start", () => setvar("late", 1))')
     table.model.replies(hold := Hold())
     table.player.send(type="input", text="One.")
     hold.wait()
 
-    Turn.objects.update(status=Turn.Status.FAILED)
+    with changing(table.room.pk) as change:
+        end_unfinished(change, change.open_turns[0], Turn.Status.FAILED)
+    table.player.read_turn()
     hold.release()
+    wait_until(lambda: not runner.playing)
     table.model.replies("Two.")
     table.install()
 

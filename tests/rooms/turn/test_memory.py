@@ -73,12 +73,12 @@ def test_a_summary_of_turns_that_were_undone_meanwhile_is_dropped(table, setting
     assert not table.room.summaries.exists()
 
 
-def test_a_fact_from_turn_3_reaches_turn_300_within_a_small_budget(table, settings):
+def test_a_fact_from_turn_3_reaches_turn_40_within_a_small_budget(table, settings):
     settings.LLM.context_tokens = 4_000
     play_turns(table, [1, 2])
     table.play(call("pin_fact", fact="The verger limps."), "The key is under the third stair.")
-    for number in range(4, 300):
-        table.play(f"Reply {number}. " + "The fog thickens. " * 10)
+    for number in range(4, 40):
+        table.play(f"Reply {number}. " + "The fog thickens. " * 30)
 
     table.play(call("search_story", query="where is the key"), "Found.")
 

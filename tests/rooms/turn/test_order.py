@@ -70,7 +70,7 @@ def test_a_write_that_no_longer_fits_at_the_commit_is_skipped_with_a_warning(tab
     table.player.send(type="input", text="One.")
     hold.wait()
 
-    table.command(".var set hp gone")
+    table.command('.var set hp "gone"')
     hold.release()
 
     assert table.player.read_turn().reply == "The door creaks open."

@@ -47,7 +47,8 @@ def test_values_sent_as_text_are_cast(table):
         call("adjust_variable", var_id="fear", delta="+3"),
         call("set_stat", path="bag", value='["rope"]'),
         call("set_stat", path="npc.name", value="Old Tom"),
-        call("adjust_stat", path="npc.age", delta="70"),
+        call("set_stat", path="npc.age", value="60"),
+        call("adjust_stat", path="npc.age", delta="10"),
     )
 
     assert table.values == {"fear": 6}

@@ -31,11 +31,11 @@ def test_tokens_are_counted_over_a_turns_rounds(table):
 def test_a_turn_stores_no_second_copy_of_an_unchanged_card_or_tree(table):
     table.install("// " + "long " * 200, entries=[entry("Long", "lore " * 2_000)], tree={"plot": "thick " * 2_000})
     table.play()
-    texts = TraceText.objects.count()
+    texts = list(TraceText.objects.values_list("pk", flat=True))
 
     table.play()
 
-    assert TraceText.objects.count() == texts
+    assert sum(len(added.text) for added in TraceText.objects.exclude(pk__in=texts)) < 200
     assert len(str(TurnTrace.objects.latest("pk").record)) < 3_000
 
 

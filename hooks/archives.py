@@ -6,7 +6,7 @@ import re
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -45,6 +45,14 @@ class Archive:
         """The file at that path, in any letter case."""
         alike = [found for found in self.paths if str(found).lower() == str(path).lower()]
         return path if path in alike else next(iter(alike), None)
+
+    def within(self, folder: PurePosixPath) -> "Archive":
+        """The files under that folder, by their paths from it."""
+        inside = (path for path in self.paths if folder in path.parents)
+        return Archive({path.relative_to(folder): self._openers[path] for path in inside})
+
+    def without(self, paths: Collection[PurePosixPath]) -> "Archive":
+        return Archive({path: opener for path, opener in self._openers.items() if path not in paths})
 
 
 def open_zip(content: bytes, *, strict: bool = True) -> Archive:

@@ -1,3 +1,5 @@
+"""`hooks test`: plays a test file, and says how it went."""
+
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,11 +9,16 @@ from typing import Any
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from loreweaver.authoring.modules import module_for
+from cards.declarations import Declaration
+from loreweaver.authoring.places import text_at
+from loreweaver.authoring.sources import project_for
+from rooms.game.world import World
 from rooms.models.room import LANGUAGE_CODES
+from rooms.turn.declarations import declare_variables
 from rooms.workshop.expectations import Mismatch
+from rooms.workshop.material import Material
 from rooms.workshop.scenarios import read_suite
-from rooms.workshop.trials import try_scenario
+from rooms.workshop.trials import Failure, try_scenario
 
 
 @dataclass(frozen=True)
@@ -21,17 +28,46 @@ class Verdict:
     differences: list[str]
 
 
-def run_suite(path: Path) -> Iterator[Verdict]:
-    suite = read_suite(path)
-    module = module_for(suite, path.parent)
-    for scenario in suite.scenarios:
-        with translation.override(LANGUAGE_CODES[suite.language]):
-            number, found = try_scenario(module, suite, scenario)
-        yield Verdict(scenario.name, [line for mismatch in found for line in described(number, mismatch)])
+class SuiteRun:
+    def __init__(self, path: Path) -> None:
+        self.suite = read_suite(text_at(path))
+        self.project = project_for(path, self.suite)
+
+    def notes(self) -> Iterator[str]:
+        yield from self.project.notes
+        in_room = declared_in_room(self.project.whole) if self.suite.variables else {}
+        if names := [declared.id for declared in self.suite.variables if in_room.get(declared.id) != declared]:
+            note = _(
+                "Only the test file declares %(names)s like this, so a room will lack these bounds and defaults. "
+                "Use defineVariable in the script."
+            )
+            yield note % {"names": ", ".join(names)}
+
+    def verdicts(self) -> Iterator[Verdict]:
+        for scenario in self.suite.scenarios:
+            with translation.override(LANGUAGE_CODES[self.suite.language]):
+                failure = try_scenario(self.project.whole, self.suite, scenario)
+            yield Verdict(scenario.name, list(described(failure)) if failure else [])
 
 
-def described(number: int, mismatch: Mismatch) -> Iterator[str]:
-    yield " › ".join([_("Turn %(number)d") % {"number": number}, *mismatch.place])
+def declared_in_room(material: Material) -> dict[str, Declaration]:
+    world = World()
+    for declaration in (declared for card in material.cards for declared in card.prepared.card.declarations):
+        world.declare(declaration)
+    declare_variables(world, material.declarations)
+    return world.declarations
+
+
+def described(failure: Failure) -> Iterator[str]:
+    turn = _("Turn %(number)d") % {"number": failure.turn} if failure.turn else _("At the start")
+    yield from (f"{turn}: {mistake}" for mistake in failure.mistakes)
+    for mismatch in failure.mismatches:
+        yield " › ".join([turn, *mismatch.place])
+        yield from both_values(mismatch)
+    yield from (f"log: {text}" for text in failure.logged)
+
+
+def both_values(mismatch: Mismatch) -> Iterator[str]:
     for label, value in ((_("expected:"), mismatch.expected), (_("but got: "), mismatch.actual)):
         if isinstance(value, list) and value:
             yield f"  {label}".rstrip()

@@ -21,6 +21,12 @@ def mismatches(expected: Any, actual: Any, place: tuple[str, ...] = ()) -> Itera
         case {"lacks": str(part)}, str():
             if part in actual:
                 yield Mismatch(place, expected, actual)
+        case {"contains": item}, list():
+            if not has_match(item, actual):
+                yield Mismatch(place, expected, actual)
+        case {"lacks": item}, list():
+            if has_match(item, actual):
+                yield Mismatch(place, expected, actual)
         case dict(), dict() if expected:
             for name, field in expected.items():
                 yield from mismatches(field, actual.get(name), (*place, name))
@@ -30,3 +36,7 @@ def mismatches(expected: Any, actual: Any, place: tuple[str, ...] = ()) -> Itera
         # To Python, true is 1.
         case _ if expected != actual or isinstance(expected, bool) != isinstance(actual, bool):
             yield Mismatch(place, expected, actual)
+
+
+def has_match(expected: Any, items: list[Any]) -> bool:
+    return any(not any(mismatches(expected, item)) for item in items)

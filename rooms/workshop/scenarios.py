@@ -1,19 +1,48 @@
-"""An author's test file. docs/tutorial.md describes it."""
+"""An author's test file. docs/scenarios.md describes it."""
 
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from django.utils.translation import gettext as _
-from pydantic import BaseModel, Field, JsonValue, ValidationError
+from pydantic import BaseModel, Field, JsonValue, ValidationError, model_validator
 
 from cards.declarations import Declaration
 from cards.mvu.literals import parse_data
 from hooks.errors import Refusal
-from hooks.skills.files import read_text
 
-Aspect = Literal["injected", "refused", "narrated", "reply", "ui", "values", "clock", "logged", "prompt", "warnings"]
+DEFAULT_PLAYER = "Ada"
+# The seat of the human keeper, which every scenario has.
+KEEPER = "Keeper"
+
+Aspect = Literal[
+    "injected",
+    "refused",
+    "results",
+    "narrated",
+    "private",
+    "handouts",
+    "dice",
+    "reply",
+    "ui",
+    "values",
+    "sheets",
+    "sidebars",
+    "clock",
+    "logged",
+    "prompt",
+    "error",
+    "warnings",
+]
 # Narration, or {tool: arguments}.
-Move = str | Annotated[dict[str, dict[str, JsonValue]], Field(min_length=1, max_length=1)]
+Move = str | Annotated[dict[str, dict[str, JsonValue] | None], Field(min_length=1, max_length=1)]
+# By name, the values on each player's sheet.
+Players = dict[str, dict[str, JsonValue] | None]
+
+# The keys that make a step something other than a player's action, and those that go with each.
+KEYS_WITH = {
+    "undo": {"expect"},
+    "command": {"actor", "secret", "dice", "expect"},
+    "round": {"keeper", "dice", "expect"},
+}
 
 
 class Part(BaseModel, extra="forbid", coerce_numbers_to_str=True):
@@ -22,15 +51,28 @@ class Part(BaseModel, extra="forbid", coerce_numbers_to_str=True):
 
 class ScriptedTurn(Part):
     player: str = "I wait."
-    actor: str = "Ada"
+    # By name, what each player does.
+    round: dict[str, str] = {}
+    command: str = ""
+    undo: bool = False
+    actor: str = ""
+    secret: bool = False
     keeper: list[Move] | str = "Nothing stirs."
-    # The total of each roll, in order.
-    dice: list[int] = []
+    # For each throw in order, its total or what each of its dice shows.
+    dice: list[int | list[int]] = []
     expect: dict[Aspect, JsonValue] = {}
+
+    @model_validator(mode="after")
+    def require_one_kind(self) -> Self:
+        for kind, allowed in KEYS_WITH.items():
+            if getattr(self, kind) and (others := self.model_fields_set - allowed - {kind}):
+                raise ValueError(_("“%(one)s” cannot go with “%(other)s”.") % {"one": kind, "other": min(others)})
+        return self
 
 
 class Scenario(Part):
     name: str
+    players: Players = {}
     values: dict[str, JsonValue] = {}
     clock: str = ""
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -38,26 +80,29 @@ class Scenario(Part):
 
 
 class Suite(Part):
-    # A card's file, from the test file's folder.
+    # A card or a module's notes, as a path from the test file's folder.
     card: str = ""
+    # Other skills to enable first, each by its id or its path.
+    skills: list[str] = []
     language: Literal["en", "zh"] = "en"
     variables: list[Declaration] = []
+    players: Players = {}
     scenarios: list[Scenario] = Field(min_length=1)
 
+    def players_in(self, scenario: Scenario) -> Players:
+        """Where the file names none, they are the default player and whoever acts."""
+        actors = [DEFAULT_PLAYER, *(name for turn in scenario.turns for name in (turn.actor, *turn.round))]
+        return scenario.players or self.players or {name: None for name in actors if name not in ("", KEEPER)}
 
-def suite_files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if path.name.lower().endswith((".test.yaml", ".test.yml")))
 
-
-def read_suite(path: Path) -> Suite:
-    with path.open("rb") as file:
-        data = parse_data(read_text(file, path.name))
-    if not isinstance(data, dict):
+def read_suite(text: str) -> Suite:
+    if not isinstance(data := parse_data(text), dict):
         raise Refusal(_("A test file must hold “scenarios:”, and a list of them."))
     try:
         return Suite.model_validate(data)
     except ValidationError as error:
         fault = error.errors()[0]
-        # People count from 1. A union adds the names of its types, which have brackets.
-        place = [str(part + 1) if isinstance(part, int) else part for part in fault["loc"] if "[" not in str(part)]
-        raise Refusal(f"{' › '.join(place)}: {fault['msg']}") from None
+        # People count from 1. A union adds the names of its types, which mean nothing to them.
+        parts = [part for part in fault["loc"] if "[" not in str(part) and part not in ("int", "str")]
+        place = " › ".join(str(part + 1) if isinstance(part, int) else part for part in parts)
+        raise Refusal(f"{place}: {fault['msg'].removeprefix('Value error, ')}") from None

@@ -1,145 +1,136 @@
-"""Plays an author's scenarios through the real turn, with no database and no model."""
+"""Plays an author's scenario in a practice room, and compares each turn with what it expects."""
 
-import asyncio
-import json
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.utils.translation import gettext as _
 
-from cards.prepared import PreparedCard
-from cards.start import initial_tree
 from hooks.check import QuietTrace
+from hooks.effects import LOAD
 from hooks.errors import Refusal
-from hooks.loading import located
-from hooks.paths import parse_path
-from hooks.scripts import Script
-from hooks.writes import Write
-from rooms.game.clock import read_face
-from rooms.game.dice import Throw, throw_dice
-from rooms.game.world import World
-from rooms.llm.narrator import Answer, ToolCall, ToolResult
-from rooms.models import Message
-from rooms.story.history import Line, PastTurn
+from rooms.actions.sheets import write_entries
+from rooms.game.rules import folded, split_command
+from rooms.game.sheet_notation import read_entries
+from rooms.models import Turn
 from rooms.turn.log import TurnLog
-from rooms.turn.play import play_turn
-from rooms.turn.snapshot import Advice, Input, Participant, Snapshot
+from rooms.turn.play import CommandFailure
+from rooms.turn.snapshot import Input, Participant
+from rooms.workshop.beginnings import begin
 from rooms.workshop.expectations import Mismatch, mismatches
+from rooms.workshop.material import Material
+from rooms.workshop.observations import logged_in, observe_turn, values_named, warnings_in
+from rooms.workshop.practice import PracticeRoom
 from rooms.workshop.scenarios import Scenario, ScriptedTurn, Suite
+from rooms.workshop.scripted import ScriptedDice, ScriptedKeeper
 
-# What `Date` shows: noon on 1 January 2000.
-NOW_MS = 946_728_000_000
+# These fail a turn unless it expects them.
+NO_TROUBLE = {"error": None, "warnings": []}
 
 
 @dataclass(frozen=True)
-class Module:
-    """What is being tried: a skill, a card, or both."""
-
-    scripts: Sequence[Script] = ()
-    advice: Sequence[Advice] = ()
-    cards: Sequence[PreparedCard] = ()
-
-
-class ScriptedKeeper:
-    """Makes the calls in order, and then narrates."""
-
-    def __init__(self, turn: ScriptedTurn) -> None:
-        moves = [turn.keeper] if isinstance(turn.keeper, str) else turn.keeper
-        tools = [item for move in moves if isinstance(move, dict) for item in move.items()]
-        self.calls = [ToolCall(str(number), name, json.dumps(given)) for number, (name, given) in enumerate(tools)]
-        self.narration = "\n\n".join(move for move in moves if isinstance(move, str))
-        self.totals = deque(turn.dice)
-
-    async def answer(
-        self, results: Sequence[ToolResult], *, may_call_tools: bool, on_text: Callable[[str], None]
-    ) -> Answer:
-        return Answer("", self.calls) if self.calls and not results else Answer(self.narration)
-
-    def throw_dice(self, expression: str) -> Throw:
-        throw = throw_dice(expression)
-        if not self.totals:
-            raise Refusal(_("The turn's “dice:” gives no total for %(dice)s.") % {"dice": throw.expression})
-        return replace(throw, faces=[], total=self.totals.popleft())
+class Failure:
+    # 0 if the scenario could not begin.
+    turn: int
+    # What the scenario asks for and no room could do.
+    mistakes: list[str]
+    mismatches: list[Mismatch] = field(default_factory=list)
+    logged: list[str] = field(default_factory=list)
 
 
-def starting_world(module: Module, suite: Suite | None = None, scenario: Scenario | None = None) -> World:
-    world = World(clock=read_face(scenario.clock) if scenario and scenario.clock else "")
-    declarations = [declared for prepared in module.cards for declared in prepared.card.declarations]
-    for prepared in module.cards:
-        world.tree.adopt(initial_tree(prepared.card, user=ScriptedTurn().actor, greeting=0)[0])
-    for declared in [*declarations, *(suite.variables if suite else ())]:
-        world.declare(declared)
-    for name, value in scenario.values.items() if scenario else ():
-        world.write(Write("set", parse_path(name), value))
-    return world
+def try_scenario(material: Material, suite: Suite, scenario: Scenario) -> Failure | None:
+    """Stops at the first turn that is not as expected."""
+    number = 0
+    try:
+        beginning = begin(material, suite, scenario)
+        room = PracticeRoom(beginning.snapshot)
+        for number, turn in enumerate(scenario.turns, 1):
+            trial = Trial(room, turn)
+            seen = trial.observe(beginning.script_warnings if number == 1 else [])
+            found = list(mismatches({**NO_TROUBLE, **turn.expect}, seen))
+            if found or trial.dice.mistakes:
+                return Failure(number, trial.dice.mistakes, found, seen["logged"])
+    except Refusal as refusal:
+        return Failure(number, [str(refusal)])
+    return None
 
 
-def try_scenario(module: Module, suite: Suite, scenario: Scenario) -> tuple[int, list[Mismatch]]:
-    """Stops at the first turn that is not as expected, and gives its number and how it differs."""
-    world, history = starting_world(module, suite, scenario), list[PastTurn]()
-    for number, turn in enumerate(scenario.turns, 1):
-        snapshot = Snapshot(
-            number=number,
-            locale=suite.language,
-            inputs=[Input(Participant(turn.actor), turn.player)],
-            participants=[Participant(turn.actor)],
-            world=world,
-            history=history,
-            turns_in_story=len(history),
-            seed=(scenario.seed + number) % 2**32,
-            now_ms=NOW_MS,
-            **vars(module),
-        )
-        log = play_scripted(snapshot, ScriptedKeeper(turn))
-        # A warning fails the turn unless it is expected.
-        expected = {"warnings": [], **turn.expect}
-        if found := list(mismatches(expected, observed(log, turn.expect.get("values")))):
-            return number, found
-        world, history = (
-            log.world,
-            [
-                *history,
-                PastTurn(
-                    number, [Line(Message.Kind.INPUT, turn.player, turn.actor), Line(Message.Kind.REPLY, log.reply)]
-                ),
-            ],
-        )
-    return len(history), []
+class Trial:
+    """One of a scenario's turns."""
 
+    def __init__(self, room: PracticeRoom, turn: ScriptedTurn) -> None:
+        self.room, self.turn = room, turn
+        self.actor = room.find(turn.actor) if turn.actor else room.start.actor
+        self.inputs = [Input(room.find(name), text) for name, text in turn.round.items()]
+        self.dice = ScriptedDice(turn.dice)
+        # It stays empty where no turn is played.
+        self.log = TurnLog(room.start, QuietTrace())
 
-def play_scripted(snapshot: Snapshot, keeper: ScriptedKeeper) -> TurnLog:
-    log = TurnLog(snapshot, QuietTrace(), throw_dice=keeper.throw_dice)
-    asyncio.run(play_turn(log, lambda log, prompt, tools: keeper))
-    return log
+    def observe(self, earlier_warnings: list[str]) -> dict[str, Any]:
+        error, render = self.take(), QuietTrace()
+        sidebars, world, expected = self.room.sidebars(render), self.room.world, self.turn.expect
+        steps = [*self.log.trace.steps, *(step for step in render.steps if step.event != LOAD)]
+        sheets = named if isinstance(named := expected.get("sheets"), dict) else {}
+        return observe_turn(self.log) | {
+            "values": values_named(world, expected.get("values")),
+            "sheets": {name: values_named(world, names, self.room.find(name).id) for name, names in sheets.items()},
+            "sidebars": sidebars,
+            "clock": world.clock,
+            "logged": logged_in(steps),
+            "error": error,
+            "warnings": [*earlier_warnings, *warnings_in(steps)],
+        }
 
+    def take(self) -> str | None:
+        """Gives the error that the sender would be told."""
+        turn = self.turn
+        try:
+            if turn.undo:
+                self.room.undo()
+            elif turn.command or self.is_script_command(turn.player):
+                self.run_command(turn.command or turn.player)
+            else:
+                self.play(Turn.Kind.ACTION, self.inputs or [Input(self.actor, turn.player)])
+        except Refusal as refusal:
+            return str(refusal)
+        except CommandFailure:
+            return _("The command did not work.")
+        return None
 
-def observed(log: TurnLog, names: object) -> dict[str, Any]:
-    steps, prompt = log.trace.steps, log.layout and log.layout.prompt
+    def is_script_command(self, text: str) -> bool:
+        parts = split_command(text, commands := self.room.start.declared.commands)
+        return parts is not None and folded(parts[0]) in commands
 
-    def applied(effect: str) -> list[Any]:
-        effects = [step.detail for step in steps if step.kind == "effect" and step.detail["name"] == effect]
-        return [detail["applied"] for detail in effects if detail["applied"] is not None]
+    def run_command(self, text: str) -> None:
+        commands = self.room.start.declared.commands
+        name, rest = split_command(text, commands) or ("", "")
+        if folded(name) == "st":
+            self.write_sheet(rest)
+        elif folded(name) not in commands:
+            message = _("A scenario can use .st and the scripts' commands: %(names)s")
+            raise Refusal(message % {"names": ", ".join(f".{name}" for name in commands) or "—"})
+        elif commands[folded(name)][1].keepers and not self.actor.is_keeper:
+            raise Refusal(_("Only a keeper can do that."))
+        else:
+            self.play(Turn.Kind.COMMAND, [Input(self.actor, text)])
 
-    return {
-        "injected": applied("inject"),
-        "refused": applied("denyTool"),
-        "narrated": log.narrations,
-        "reply": log.reply,
-        "ui": [{"type": "ui"} | message.details for message in log.after_reply if "blocks" in message.details],
-        "values": {name: log.world.read(parse_path(name)) for name in (names if isinstance(names, dict) else ())},
-        "clock": log.world.clock,
-        "logged": [step.detail["text"] for step in steps if step.kind == "log"],
-        "prompt": prompt and f"{prompt.system}\n\n{prompt.latest}",
-        "warnings": list(warnings_in(log)),
-    }
+    def write_sheet(self, text: str) -> None:
+        owner, text = self.sheet_named(text)
+        if owner != self.actor and not self.actor.is_keeper:
+            raise Refusal(_("Only a keeper can do that."))
+        world = self.room.world.copy()
+        write_entries(world, owner.id, read_entries(text), by_keeper=self.actor.is_keeper)
+        self.room.world = world
 
+    def sheet_named(self, text: str) -> tuple[Participant, str]:
+        """Whose sheet `.st` means, and the rest of the text."""
+        if not text.startswith("@"):
+            return self.actor, text
+        names = [one.name for one in self.room.start.participants if text.startswith(f"@{one.name}")]
+        name = max(names, key=len, default=text[1:].partition(" ")[0])
+        return self.room.find(name), text.removeprefix(f"@{name}")
 
-def warnings_in(log: TurnLog) -> Iterator[str]:
-    """A scripted call that fails is a mistake in the scenario, so it counts too."""
-    for step in log.trace.steps:
-        if step.kind == "warning":
-            yield located(Script(step.script or step.event, ""), step.detail["line"], step.detail["message"])
-        elif step.kind == "tool" and step.detail["outcome"] == "error":
-            yield f"{step.detail['tool']}: {step.detail['result']}"
+    def play(self, kind: str, inputs: Sequence[Input]) -> None:
+        audience = [[self.actor.seat_id, self.actor.name]] if self.turn.secret else None
+        self.log = self.room.begin(kind, inputs, audience, self.dice.throw)
+        self.room.play(self.log, ScriptedKeeper(self.turn.keeper))

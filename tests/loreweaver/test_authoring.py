@@ -114,7 +114,9 @@ scenarios:
 """
     skill('on("dice_rolled", (e) => { log(e.rolls[0].result); incvar("fear", 99) })', scenarios)
     Path("town.png").write_bytes(as_png(card(entry("Bell", "It is cracked.", ["bell"]), tree={"town": {"bell": 1}})))
-    assert hooks("test", "lamp") == "ok   All of it\nPassed: 1. Failed: 0.\n"
+    note, *lines = hooks("test", "lamp").splitlines()
+    assert note.startswith("note Only the test file declares fear")
+    assert lines == ["ok   All of it", "Passed: 1. Failed: 0."]
 
 
 @pytest.mark.parametrize(

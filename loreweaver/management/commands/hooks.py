@@ -6,10 +6,11 @@ from django.core.management import BaseCommand, CommandError
 from django.utils.translation import gettext as _
 
 from loreweaver.authoring.checking import problems_in
+from loreweaver.authoring.places import is_folder
 from loreweaver.authoring.scaffold import make_skill
-from loreweaver.authoring.testing import run_suite
+from loreweaver.authoring.sources import suite_files
+from loreweaver.authoring.testing import SuiteRun
 from loreweaver.management.base import about
-from rooms.workshop.scenarios import suite_files
 
 
 class Command(BaseCommand):
@@ -21,9 +22,11 @@ class Command(BaseCommand):
         new = actions.add_parser("new", help="Make a skill's folder, with a hook, a test and editor typings.")
         new.add_argument("path", metavar="id", type=Path, help="The skill's id, or a path that ends in it.")
         check = actions.add_parser("check", help="Report syntax errors, unknown events and misread fields.")
-        check.add_argument("paths", nargs="+", type=Path, help="Scripts, skills' folders or zips, or cards.")
+        check.add_argument(
+            "paths", nargs="+", type=Path, help="Scripts, cards, skills or modules, zipped or not."
+        )
         test = actions.add_parser("test", help="Play the scenarios in *.test.yaml files.")
-        test.add_argument("paths", nargs="+", type=Path, help="Folders, or single test files.")
+        test.add_argument("paths", nargs="+", type=Path, help="Folders, their zips, or single test files.")
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         match action:
@@ -54,7 +57,10 @@ class Command(BaseCommand):
         counts = {"passed": 0, "failed": 0}
         for file in [file for path in paths for file in files_to_test(path)]:
             with about(file):
-                for verdict in run_suite(file):
+                run = SuiteRun(file)
+                for note in run.notes():
+                    self.stdout.write(f"{self.style.WARNING('note')} {note}")
+                for verdict in run.verdicts():
                     counts["failed" if verdict.differences else "passed"] += 1
                     mark = self.style.ERROR("FAIL") if verdict.differences else self.style.SUCCESS("ok  ")
                     self.stdout.write("\n       ".join([f"{mark} {verdict.name}", *verdict.differences]))
@@ -65,6 +71,8 @@ class Command(BaseCommand):
 
 
 def files_to_test(path: Path) -> list[Path]:
-    if not (files := suite_files(path) if path.is_dir() else [path]):
+    with about(path):
+        files = suite_files(path) if is_folder(path) else [path]
+    if not files:
         raise CommandError(_("%(folder)s holds no file whose name ends in .test.yaml.") % {"folder": path})
     return files

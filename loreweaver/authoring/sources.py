@@ -1,0 +1,151 @@
+"""Reads an author's skills, cards and modules. Each script is named by its path, so that warnings lead to it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from cards.files import CardFile, read_card
+from cards.notes.reading import is_markdown, notes_in, read_archive
+from hooks.errors import Refusal
+from hooks.skills.files import MANIFEST, SCRIPT, find_manifest, read_skill
+from hooks.skills.ids import id_key
+from loreweaver.authoring.places import (
+    bytes_at,
+    file_names,
+    files_under,
+    folder_name,
+    is_folder,
+    joined,
+    text_at,
+    zip_around,
+)
+from rooms.workshop.material import Material, card_material, skill_material
+from rooms.workshop.scenarios import Suite
+
+CARD = "card.json"
+TEST_ENDINGS = (".test.yaml", ".test.yml")
+
+
+@dataclass(frozen=True)
+class Project:
+    """What one test file plays with."""
+
+    own: Material
+    # With the other skills that it needs, in the order that a room would run them.
+    whole: Material
+    # Where a room may differ from the test.
+    notes: Sequence[str] = ()
+
+
+def suite_files(folder: Path) -> list[Path]:
+    return [joined(folder, path) for path in files_under(folder).paths if path.name.lower().endswith(TEST_ENDINGS)]
+
+
+def holds(folder: Path, name: str) -> bool:
+    return name.lower() in map(str.lower, file_names(folder))
+
+
+def skill_at(folder: Path) -> Material:
+    files = files_under(folder)
+    manifest = find_manifest(files)
+    skill = read_skill(files, manifest, manifest.parent.name or folder_name(folder))
+    zipped = zip_around(folder)
+    # A zip of one skill stands for its folder.
+    shown = zipped if zipped and len(skill_folders(zipped)) == 1 else joined(folder, manifest.parent)
+    return skill_material(skill, str(shown / SCRIPT))
+
+
+def card_at(path: Path) -> Material:
+    """A card's file, a module's folder or zip, or one notes file with the pictures and the script beside it."""
+    if is_markdown(path.name):
+        # Names the file if it is missing.
+        bytes_at(path)
+        return module_at(path.parent, only=path.name)
+    if path.is_dir() and holds(path, CARD):
+        return card_at(path / CARD)
+    if is_folder(path) and not holds(path, CARD):
+        return module_at(path)
+    read = read_card(content := bytes_at(path), path.name)
+    return card_material(read, content, [f"{path}#{number}" for number in range(1, len(read.card.scripts) + 1)])
+
+
+def module_at(folder: Path, only: str = "") -> Material:
+    files = files_under(folder)
+    if only:
+        others = [path for path in notes_in(files) if path != files.find(PurePosixPath(only))]
+        # A skill's script is not the module's.
+        files = files.without([*others, *([PurePosixPath(SCRIPT)] if holds(folder, MANIFEST) else [])])
+    read = read_archive(files, folder_name(folder) or folder.stem)
+    script = str(joined(folder, notes_in(files)[0].with_name(SCRIPT)))
+    return card_material(CardFile(read.card, None, read.warnings), b"", [script] * len(read.card.scripts))
+
+
+def home_of(test_file: Path) -> Path:
+    """The skill's or module's folder. Its tests may lie a level or two below it."""
+    nearest_first = [joined(test_file.parent, "../" * level) for level in range(3)]
+    with_script = (folder for folder in nearest_first if holds(folder, MANIFEST) or holds(folder, SCRIPT))
+    with_notes = (folder for folder in nearest_first[:2] if any(map(is_markdown, file_names(folder))))
+    return next(with_script, None) or next(with_notes, test_file.parent)
+
+
+def project_for(test_file: Path, suite: Suite) -> Project:
+    home = home_of(test_file)
+    card_path = joined(test_file.parent, suite.card) if suite.card else None
+    skill = skill_at(home) if holds(home, MANIFEST) else Material()
+    if not (skill.advice or card_path or any(map(is_markdown, file_names(home)))):
+        raise Refusal(
+            _("There is nothing to test: the folder has no SKILL.md or notes, and the file names no “card:”.")
+        )
+    card = card_at(card_path or home) if card_path or not skill.advice else Material()
+    notes: list[str] = []
+    if card_path and card_path.parent == home and holds(home, SCRIPT):
+        card, notes = beside_script(card, joined(home, SCRIPT), is_skill=bool(skill.advice))
+    return replace(with_skills(skill + card, suite.skills, test_file.parent, home), notes=notes)
+
+
+def beside_script(card: Material, script: Path, *, is_skill: bool) -> tuple[Material, list[str]]:
+    """A hooks.js beside a card is usually the source of the card's script, which must run once and be current."""
+    source, names = text_at(script).split(), {"script": script, "card": card.cards[0].prepared.card.name}
+    copies = [each for each in card.scripts if each.source.split() == source]
+    if not is_skill and source and not copies:
+        message = _("%(script)s differs from the scripts in the card “%(card)s”, and a room runs only the card's.")
+        raise Refusal(message % names + " " + _("Copy it into the card again."))
+    if not is_skill:
+        return card, []
+    others = [each for each in card.scripts if each not in copies]
+    note = _("Both %(script)s and the different scripts in the card “%(card)s” run, as in a room that has both.")
+    return replace(card, scripts=others), [note % names] if others else []
+
+
+def with_skills(own: Material, named: Sequence[str], folder: Path, home: Path) -> Project:
+    """Adds the named skills, and those that a module's front matter asks for."""
+    modules = [card.prepared.card.notes for card in own.cards if card.prepared.card.notes]
+    others = Material()
+    for name in [*named, *(slug for notes in modules for slug in notes.skills)]:
+        skill = skill_at(find_skill_folder(name, folder, home))
+        if id_key(skill.advice[0].skill) not in {id_key(advice.skill) for advice in (others + own).advice}:
+            others += skill
+    return Project(own, others + own)
+
+
+def find_skill_folder(name: str, folder: Path, home: Path) -> Path:
+    if found := next((each for each in candidates(name, folder, home) if is_folder(each) and is_skill(each)), None):
+        return found
+    message = _("There is no skill “%(name)s”: not beside this folder, in the server's skills, or among the bundled.")
+    raise Refusal(message % {"name": name})
+
+
+def candidates(name: str, folder: Path, home: Path) -> Iterator[Path]:
+    for parent in (folder, home / "..", *settings.SKILL_DIRS):
+        yield from (joined(parent, name), joined(parent, id_key(name)))
+
+
+def is_skill(folder: Path) -> bool:
+    return holds(folder, MANIFEST) or (folder.suffix.lower() == ".zip" and bool(skill_folders(folder)))
+
+
+def skill_folders(folder: Path) -> list[Path]:
+    return [joined(folder, path.parent) for path in files_under(folder).paths if path.name.lower() == MANIFEST.lower()]

@@ -1,0 +1,130 @@
+"""Sets up a practice room as a keeper would set up a real one: cards, skills, players and first values."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from django.utils.translation import gettext as _
+from pydantic import JsonValue
+
+from cards.names import find_by_name
+from cards.notes.schema import ReadyCharacter
+from hooks.check import QuietTrace
+from hooks.errors import Refusal
+from hooks.loading import located
+from hooks.paths import parse_path
+from hooks.scripts import Script
+from hooks.writes import Write
+from rooms.actions import openings
+from rooms.actions.cards import install_variables
+from rooms.actions.sheets import write_entries
+from rooms.game.clock import read_face
+from rooms.game.sheet_notation import Entry
+from rooms.game.world import World
+from rooms.models import Message
+from rooms.store.room_cards import RoomCard
+from rooms.story.history import Line
+from rooms.turn.declarations import combined, declare_variables
+from rooms.turn.log import TurnLog
+from rooms.turn.snapshot import Input, Participant, Snapshot
+from rooms.workshop.material import Material
+from rooms.workshop.scenarios import KEEPER, Scenario, Suite
+
+# What `Date` shows: noon on 1 January 2000.
+NOW_MS = 946_728_000_000
+
+
+@dataclass(frozen=True)
+class Beginning:
+    snapshot: Snapshot
+    # What a keeper would be told on importing the cards, and on enabling the scripts.
+    card_warnings: list[str]
+    script_warnings: list[str]
+
+
+def begin(material: Material, suite: Suite, scenario: Scenario) -> Beginning:
+    players = suite.players_in(scenario)
+    if KEEPER in players:
+        raise Refusal(_("“%(name)s” is the human keeper's seat, and cannot be a player.") % {"name": KEEPER})
+    snapshot, card_warnings = empty_room(material, suite, scenario), []
+    for card in material.cards:
+        snapshot, warnings = with_card(snapshot, card)
+        card_warnings += warnings
+    world = snapshot.world
+    for declaration in suite.variables:
+        world.declare(declaration)
+    script_warnings = declare_rules(material, snapshot)
+    for player in snapshot.party:
+        ready = ready_character(material, player.name)
+        for values in (ready.values if ready else {}, players[player.name] or {}):
+            fill_sheet(world, player.id, values)
+    for name, value in scenario.values.items():
+        set_value(world, name, value)
+    world.clock = read_face(scenario.clock) if scenario.clock else world.clock
+    return Beginning(snapshot, card_warnings, script_warnings)
+
+
+def empty_room(material: Material, suite: Suite, scenario: Scenario) -> Snapshot:
+    participants = []
+    for number, name in enumerate([*suite.players_in(scenario), KEEPER], 1):
+        ready = ready_character(material, name)
+        participants.append(Participant(name, str(number), ready.description if ready else "", number, name == KEEPER))
+    return Snapshot(
+        locale=suite.language,
+        inputs=[Input(participants[0], "")],
+        participants=participants,
+        scripts=material.scripts,
+        declared=combined(material.declarations),
+        pictures=material.pictures,
+        advice=material.advice,
+        cards=[card.prepared for card in material.cards],
+        machinery=[card.machinery for card in material.cards],
+        seed=scenario.seed,
+        now_ms=NOW_MS,
+    )
+
+
+def with_card(snapshot: Snapshot, card: RoomCard) -> tuple[Snapshot, list[str]]:
+    """With its variables, its schema's defaults, its first greeting and its clock. Also gives warnings."""
+    world, data, user = snapshot.world.copy(), card.prepared.card, snapshot.actor.name
+    usual = openings.initial_data(card, user)[0]
+    own, warnings = openings.initial_data(card, user, 0)
+    warnings += install_variables(world, data, usual, None)
+    if own.data != usual.data:
+        world.tree.overlay(own)
+    log = TurnLog(replace(snapshot, world=world, scripts=()), QuietTrace())
+    shown, model_text = asyncio.run(openings.render_greeting(card, log))
+    if data.notes and data.notes.clock:
+        log.world.clock = read_face(data.notes.clock)
+    opening = Line(Message.Kind.OPENING, shown.text, model_text=model_text) if model_text else None
+    return replace(snapshot, world=log.world, opening=opening), warnings + openings.warnings_of(log)
+
+
+def declare_rules(material: Material, snapshot: Snapshot) -> list[str]:
+    """Leaves out the warnings of loading a script, which every turn gives again."""
+    dropped = [
+        located(Script(script, ""), problem.line, problem.message)
+        for script, declared in material.declarations
+        for problem in declared.warnings
+        if problem.code == "declaration_dropped"
+    ]
+    taken = [f"{script}: {message}" for script, message in snapshot.declared.warnings]
+    return [*dropped, *taken, *declare_variables(snapshot.world, material.declarations)]
+
+
+def ready_character(material: Material, name: str) -> ReadyCharacter | None:
+    """As `.pc claim` finds it."""
+    modules = [card.prepared.card.notes for card in material.cards if card.prepared.card.notes]
+    characters = [character for notes in modules for character in notes.characters]
+    return None if name == KEEPER else find_by_name(name, characters, lambda character: character.name)
+
+
+def fill_sheet(world: World, of: str, values: Mapping[str, JsonValue]) -> None:
+    write_entries(world, of, [Entry(name, "set", value) for name, value in values.items()], by_keeper=True)
+
+
+def set_value(world: World, name: str, value: JsonValue) -> None:
+    path = parse_path(name)
+    if world.declared(path, of="anyone") and not world.has(path):
+        raise Refusal(_("Each character has a “%(name)s” of its own. Set it under “players:”.") % {"name": name})
+    world.write(Write("set", path, value))

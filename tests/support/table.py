@@ -3,6 +3,7 @@
 import json
 import time
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -152,6 +153,10 @@ class Table:
 
     def join(self, name, role="player"):
         return self.rejoin(self.invite(name, role))
+
+    def seated(self, seat):
+        """A seat that uses REST and opens no socket."""
+        return SimpleNamespace(seat=seat, api=client_for(key=seat["key"]))
 
     def rejoin(self, seat, **join):
         self.sockets.append(Player(self.url, seat, **join))

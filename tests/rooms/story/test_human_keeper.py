@@ -1,0 +1,88 @@
+"""The human keeper's voice, and the notices of turns that did not end well."""
+
+from rooms.turn.traces import read_record
+from tests.support.model_server import Fail, Hold, call
+
+
+def test_narration_is_a_turn_without_a_model(table):
+    table.install('on("reply_ready", e => setvar("heard", e.reply))', tree={"hp": 5})
+    ada = table.player
+
+    table.command(".narrate Rain. <UpdateVariable>_.add('hp', -2);</UpdateVariable>")
+
+    assert (ada.read_turn().lines, table.tree, table.model.requests) == (["Rain."], {"hp": 3, "heard": "Rain."}, [])
+    table.command(".undo")
+    assert table.tree == {"hp": 5}
+
+
+def test_a_note_waits_for_a_turn_that_has_a_model_and_is_told_again_in_a_retry(table):
+    ada = table.player
+    table.command(".note THE-NOTE")
+    table.command(".narrate Rain.")
+    ada.read_turn()
+
+    table.play()
+    table.command(".retry")
+    ada.read_turn()
+    table.play()
+
+    assert ["THE-NOTE" in request.text for request in table.model.requests] == [True, True, False]
+    assert "THE-NOTE" not in str(ada.seen)
+
+
+def test_a_hand_roll_that_an_undone_turn_had_consumed_is_told_again(table):
+    table.player.types(".r 7d1 luck")
+    table.play()
+    table.command(".undo")
+
+    table.play()
+
+    assert "7d1" in table.model.requests[-1].messages[-1].text
+
+
+def test_an_edit_changes_later_prompts_and_neither_dice_nor_earlier_traces(table):
+    before = table.play(call("roll_dice", expression="1d6"), "He is dead.")
+    table.play()
+
+    table.api.patch(f"{table.path}/messages/turn-1/", {"text": "He sleeps."}, format="json")
+
+    edited = table.player.read_until(text="He sleeps.")[-1]
+    assert edited["id"] == before.of_type("narrative")[-1]["id"]
+    table.play()
+    assert ("He sleeps." in table.prompt, "He is dead." in table.prompt) == (True, False)
+    assert "He is dead." in str(read_record(table.room.turns.get(number=2))["prompt"])
+    assert len(table.join("Bo").on_join.of_type("dice")) == 1
+
+
+def test_a_failure_is_told_to_those_who_come_later_until_it_is_undone(table):
+    table.play(Fail())
+
+    notice = table.join("Bo").on_join.of_type("system")[0]
+    table.command(".undo")
+
+    assert ("Ada" in notice["text"], notice["under"]) == (True, "input-1")
+    assert table.join("Cy").on_join.of_type("system") == []
+
+
+def test_retry_plays_the_failed_turn_and_leaves_the_one_that_was_queued_behind_it(table):
+    ada, bo = table.player, table.join("Bo")
+    table.model.replies(hold := Hold(end="error"), "For Bo.", "For Ada.")
+    ada.types("Ada acts.")
+    bo.types("Bo acts.")
+    hold.release()
+    bo.read_until(text="For Bo.", type="narrative")
+
+    table.command(".retry")
+    bo.read_until(text="For Ada.", type="narrative")
+
+    assert table.join("Cy").on_join.lines == ["Bo acts.", "For Bo.", "Ada acts.", "For Ada."]
+
+
+def test_an_unpinned_fact_comes_back_with_an_undo(table):
+    table.play(call("pin_fact", fact="The verger limps."), "Fog.")
+    table.play(call("unpin_fact", text="verger"), "Fog.")
+    assert not table.room.facts.exists()
+
+    table.command(".undo")
+
+    assert table.room.facts.get().text == "The verger limps."

@@ -1,0 +1,101 @@
+import json
+
+import pytest
+
+from rooms.sockets import consumer
+from tests.support.model_server import Fail, Hold
+
+
+@pytest.fixture
+def party(table):
+    table.command(".pace round")
+    return [table.player, table.join("Bo")]
+
+
+def test_a_round_of_four_costs_one_model_call(table, party):
+    table.install('on("turn_start", e => setvar("heard", JSON.stringify([e.actor, e.inputs.map(i => i.actor)])))')
+    party += [table.join("Cy"), table.join("Di")]
+    table.join("Kim", "keeper")
+
+    states = [player.types(f"Act {number}.") for number, player in enumerate(party[:3])]
+    assert states[-1].state["round"] == {"declared": ["Ada", "Bo", "Cy"], "waiting": ["Di"]}
+    party[3].says("Act 3.")
+
+    assert len(table.model.requests) == 1
+    assert table.prompt.endswith("Ada: Act 0.\nBo: Act 1.\nCy: Act 2.\nDi: Act 3.")
+    assert json.loads(table.tree["heard"]) == ["Ada", ["Ada", "Bo", "Cy", "Di"]]
+
+
+@pytest.mark.parametrize("command", [".pass", ".go"])
+def test_pass_or_go_starts_the_round(table, party, command):
+    ada, bo = party
+    ada.types("I knock.")
+
+    assert bo.says(command).lines == ["I knock.", "Nothing stirs."]
+
+
+def test_a_round_in_which_all_pass_calls_no_model(table, party):
+    frames = [player.types(".pass") for player in party]
+
+    assert frames[-1].state["round"] == {"declared": [], "waiting": ["Ada", "Bo"]}
+    assert not table.room.turns.exists()
+
+
+def test_a_player_who_goes_offline_holds_nobody_up(table, party, monkeypatch):
+    monkeypatch.setattr(consumer, "RELOAD_SECONDS", 0)
+    ada, bo = party
+    ada.types("I knock.")
+
+    bo.close()
+
+    assert ada.read_turn().reply == "Nothing stirs."
+
+
+def test_inputs_sent_during_a_turn_join_the_next_round(table, party):
+    ada, bo = party
+    table.model.replies(hold := Hold())
+    for number, player in enumerate([ada, bo, bo, ada, bo]):
+        player.types(f"Act {number}.")
+
+    hold.release()
+    ada.read_until(id="turn-2", type="narrative")
+
+    assert table.prompt.endswith("\nBo: Act 2.\nAda: Act 3.\nBo: Act 4.")
+
+
+def test_a_secret_action_plays_by_itself(table, party):
+    ada, bo = party
+    ada.types("I knock.")
+
+    assert bo.says(".secret I hide.").state["round"] == {"declared": ["Ada"], "waiting": ["Bo"]}
+    assert "I knock." not in table.prompt
+
+
+def test_gathered_inputs_survive_a_restart(table, party, server):
+    party[0].types("I knock.")
+    server.stop()
+    server.start()
+
+    assert table.rejoin(party[1].seat).says("I listen.").reply == "Nothing stirs."
+    assert table.prompt.endswith("Ada: I knock.\nBo: I listen.")
+
+
+def test_retry_and_undo_take_the_whole_round(table, party):
+    ada, bo = party
+    table.model.replies(Fail())
+    ada.types("I knock.")
+    assert "Ada, Bo" in bo.says("I listen.").of_type("system")[0]["text"]
+
+    table.command(".retry")
+    assert bo.read_turn().lines == ["I knock.", "I listen.", "Nothing stirs."]
+    table.command(".undo")
+
+    assert table.get("transcript/?ui=true")["results"] == []
+
+
+def test_leaving_rounds_answers_what_was_gathered(table, party):
+    party[0].types("I knock.")
+
+    table.command(".pace each")
+
+    assert party[0].read_turn().reply == "Nothing stirs."

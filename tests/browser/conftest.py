@@ -29,7 +29,7 @@ def new_page(browser, server):
     contexts, errors = [], []
 
     def new_page(**options):
-        contexts.append(browser.new_context(base_url=server.url, **options))
+        contexts.append(browser.new_context(**{"base_url": server.url} | options))
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: errors.append(error.stack or error.message))
         return page

@@ -10,8 +10,13 @@ class Seat:
         self.page = page
         self.invite = invite
         self.box = page.locator("#input")
+        self.mode = page.locator("#mode")
+        self.audience = page.locator("#audience")
+        self.round = page.locator("#round")
+        self.talk = page.locator(".talk .prose")
         self.story = page.locator("#story")
         self.panel = page.locator("#panel")
+        self.sheet = page.locator("#sheet")
         self.sidebar = page.locator("#regions")
         self.inputs = page.locator("#lines .player .prose")
         self.replies = page.locator("#lines .keeper .prose")
@@ -32,6 +37,17 @@ class Seat:
 
     def chooses(self, label):
         self._play(self.page.get_by_role("button", name=label).last.click)
+
+    def switches_to(self, mode):
+        self.mode.select_option(label=mode)
+
+    def presses(self, label):
+        self.page.get_by_role("button", name=label, exact=True).click()
+
+    def edits(self, index, text):
+        self.story.get_by_role("button", name="Edit").nth(index).click()
+        self.page.get_by_role("dialog").get_by_role("textbox").fill(text)
+        self.presses("Save")
 
     def reload(self):
         self.page.reload()

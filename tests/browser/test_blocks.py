@@ -42,7 +42,7 @@ def test_all_six_blocks_are_drawn_in_the_story_and_in_the_sidebar(table, sit):
         expect(place.get_by_role("button", name="North")).to_contain_text("I go north.")
 
 
-def test_a_sidebar_region_is_replaced_by_id_and_remembered_until_dismissed(table, sit):
+def test_a_sidebar_region_is_replaced_by_id(table, sit):
     table.install(echoing(panel="sidebar", id="__proto__"), emitting(CHOICES, panel="sidebar", id="ways"))
     ada = sit()
     ada.says("one")
@@ -51,11 +51,6 @@ def test_a_sidebar_region_is_replaced_by_id_and_remembered_until_dismissed(table
 
     ada.reload()
     expect(ada.sidebar.locator(".text")).to_have_text(["Heard two"])
-
-    ada.sidebar.get_by_title("Dismiss this panel").first.click()
-    ada.reload()
-    expect(ada.sidebar.locator(".region")).to_contain_text(["Which way?"])
-    expect(ada.sidebar.locator(".text")).to_have_count(0)
 
 
 def test_an_inline_frame_is_updated_in_place_only_when_it_asks(table, sit):
@@ -92,17 +87,3 @@ def test_a_sidebar_choice_on_a_phone_returns_to_the_story(table, sit):
 
     expect(ada.panel).to_be_hidden()
     expect(ada.inputs.last).to_have_text("I go north.")
-
-
-def test_the_latest_choices_survive_a_reload_but_not_an_undo(table, sit):
-    table.install(emitting(CHOICES))
-    ada = sit()
-    ada.says()
-
-    ada.reload()
-    expect(ada.story.get_by_role("button", name="North")).to_be_visible()
-
-    table.command(".undo")
-    expect(ada.story.locator("article, .region")).to_have_count(0)
-    ada.reload()
-    expect(ada.story.locator("article, .region")).to_have_count(0)

@@ -48,7 +48,7 @@ def test_a_draft_survives_a_reload(sit):
 
 def test_commands_are_completed_and_explained(sit):
     ada = sit()
-    options = ada.page.get_by_role("option")
+    options = ada.page.get_by_role("listbox").get_by_role("option")
 
     ada.box.fill("。sk")
     expect(options).to_contain_text(["List the skills."])
@@ -74,6 +74,10 @@ def test_a_refused_input_returns_to_the_box(sit):
     expect(ada.notices).to_contain_text("Only a keeper")
     expect(ada.box).to_have_value(".undo")
 
+    ada.types("/me waves")
+    expect(ada.notices).to_have_count(2)
+    expect(ada.box).to_have_value("/me waves")
+
     ada.types("a" * 8001)
     expect(ada.notices.last).to_contain_text("8001")
     expect(ada.box).to_have_value("a" * 8001)
@@ -91,6 +95,11 @@ def test_an_attached_card_becomes_the_players_character(sit):
     expect(ada.page.locator("#party")).to_contain_text("Wren")
     expect(ada.page.locator("#party img")).to_have_js_property("naturalWidth", 4)
     expect(ada.page.locator("#attachment")).to_be_hidden()
+
+    ada.presses("Stop playing this character")
+
+    expect(ada.page.locator("#party")).to_contain_text("Ada")
+    expect(ada.page.locator("#party img")).to_have_count(0)
 
 
 def test_a_dropped_card_goes_with_a_typed_import(sit):

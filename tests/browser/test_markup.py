@@ -1,4 +1,5 @@
 import json
+import random
 
 from playwright.sync_api import expect
 
@@ -26,7 +27,6 @@ def test_markup_in_every_field_is_shown_as_text(table, sit, new_page):
         f"narrate({json.dumps(marked('narration'))}) }})",
         f'on("turn_start", () => {{ throw Error({json.dumps(marked("warning"))}) }})',
         name=marked("card"),
-        first_mes=marked("greeting"),
         tree={marked("group"): {marked("branch"): {marked("leaf"): marked("content")}}},
     )
     table.define("note", "text", label=marked("label"), default=marked("value"))
@@ -35,7 +35,7 @@ def test_markup_in_every_field_is_shown_as_text(table, sit, new_page):
             call("skill_check", skill_name=marked("skill"), actor=marked("actor"), target=50),
             call("game_clock", action="set", value=marked("clock")),
         ],
-        marked("reply"),
+        f"`{marked('reply')}`",
     )
     page, requests = new_page(), []
     page.on("request", lambda request: requests.append(request.url))
@@ -48,7 +48,7 @@ def test_markup_in_every_field_is_shown_as_text(table, sit, new_page):
 
     drawn = "meter stat reading badge text prompt option sends"
     for place, fields in [
-        (kim.story, f"room name greeting input reply narration skill actor reason notice {drawn}"),
+        (kim.story, f"room name input reply narration skill actor reason notice {drawn}"),
         (kim.panel, f"name clock label value group branch leaf content card warning {drawn}"),
     ]:
         for field in fields.split():
@@ -69,6 +69,79 @@ def test_markdown_loads_nothing_and_links_only_to_the_web(server, table, sit):
     expect(ada.story.locator("img, strong")).to_have_count(0)
     expect(ada.story.get_by_role("link")).to_have_text(["far"])
     expect(ada.story.get_by_role("link")).to_have_attribute("rel", "noopener noreferrer")
+
+
+PIECES = [
+    *("<img src=/trap onerror=trap()>", "<script>trap()</script>", "<svg onload=trap()>", "<iframe src=/trap>"),
+    *("<link rel=stylesheet href=/trap>", "<style>*{background:url(/trap)}</style>", "<video poster=/trap>"),
+    *("<a href='javascript:trap()'>go</a>", "<meta http-equiv=refresh content=0;url=/trap>", "<details open ontoggle="),
+    *("![a](/trap)", "![a][b]", "[b]: /trap", "[a](javascript:trap())", "[a](data:text/html,trap)", "[a](//trap)"),
+    *('[a](http://127.0.0.1/ "x" onclick=trap())', "&lt;img src=/trap&gt;", "&#106;avascript:", "<!--", "-->"),
+    *(
+        "[",
+        "](",
+        ")",
+        "<",
+        ">",
+        '"',
+        "`",
+        "```",
+        "**",
+        "_",
+        "\\",
+        "|",
+        "\n|-|-|\n",
+        "\n",
+        "\n\n",
+        "# ",
+        "> ",
+        "- ",
+        "word",
+    ),
+]
+DRAW_ALL = """async (texts) => {
+    const { drawMarkdown } = await import(new URL("markdown.js", document.querySelector("[src$='main.js']").src));
+    const place = document.querySelector("#story").appendChild(document.createElement("div"));
+    for (const text of texts) drawMarkdown(place.appendChild(document.createElement("div")), text);
+}"""
+SURVEY = """(elements) => ({
+    tags: elements.map((element) => element.localName),
+    attributes: elements.flatMap((element) => element.getAttributeNames()),
+    schemes: elements.filter((element) => element.href).map((link) => link.protocol),
+})"""
+
+
+def test_no_markup_makes_the_page_run_script_or_fetch_anything(table, sit, new_page):
+    seeded = random.Random(15)
+    texts = ["".join(seeded.choices(PIECES, k=seeded.randint(1, 12))) for _ in range(600)]
+    # Without its policy, so that the page's own care is what is tested.
+    page, requests, calls = new_page(bypass_csp=True), [], []
+    page.expose_function("trap", lambda: calls.append("trap"))
+    page.on("request", lambda request: requests.append(request.url))
+    ada = sit(page=page)
+
+    # The server turns a reply's markup into Markdown, which must be no way around the page's rules.
+    for start in range(0, 60, 20):
+        table.model.replies(Reply(["Look. " + "\n\n".join(texts[start : start + 20])]))
+        ada.says(texts[start].join(("I say ", " aloud.")))
+    page.evaluate(DRAW_ALL, texts)
+
+    found = ada.story.locator(".prose *, #outbox + div *").evaluate_all(SURVEY)
+    prose = "a blockquote code del div em h3 hr li ol p pre span strong table tbody td th thead tr ul"
+    assert {"a", "code", "h3"} <= set(found["tags"]) <= set(prose.split())
+    assert set(found["attributes"]) <= {
+        "class",
+        "data-align",
+        "data-depth",
+        "href",
+        "rel",
+        "start",
+        "tabindex",
+        "target",
+        "title",
+    }
+    assert set(found["schemes"]) <= {"http:", "https:", "mailto:"}
+    assert (calls, [url for url in requests if "trap" in url]) == ([], [])
 
 
 def test_the_browser_itself_refuses_markup_from_a_string(sit):

@@ -18,7 +18,7 @@ def test_players_see_the_clock_their_variables_and_the_exposed_tree(table, sit):
 
     expect(ada.panel).to_contain_text("D2 09:00")
     expect(ada.panel.get_by_role("meter", name="Fear")).to_have_attribute("aria-valuetext", "2 / 10")
-    expect(ada.panel.locator(".group")).to_have_text(re.compile(r"town\s*inn\s*beds\s*4"))
+    expect(ada.panel.locator(".group").first).to_have_text(re.compile(r"town\s*inn\s*beds\s*4"))
     expect(ada.panel).not_to_contain_text(re.compile("Doom|vicar"))
 
 
@@ -33,6 +33,23 @@ def test_a_keeper_seat_sees_hidden_values_and_warnings(table, sit):
     expect(kim.panel.locator(".group", has_text="the vicar")).to_contain_text("hidden")
     expect(kim.panel).to_contain_text("boom")
     expect(kim.panel.get_by_role("link", name="Trace of turn 1")).to_have_attribute("href", re.compile("^/admin/"))
+
+
+def test_a_large_tree_starts_folded_lists_what_changed_and_can_be_searched(table, sit):
+    people = {f"Villager {number}": {f"trait {trait}": trait for trait in range(10)} for number in range(30)}
+    table.install(tree={"people": people, "bag": ["rope", "lamp", "map"]})
+    table.command(".var expose *")
+    table.model.replies("Hm.<UpdateVariable>_.set('people.Villager 7.trait 3', 77);</UpdateVariable>")
+    ada = sit()
+    rows = ada.panel.locator("#tree .stat:visible")
+
+    ada.says()
+
+    expect(rows).to_have_text(["bagrope · lamp · map"])
+    expect(ada.panel.locator("#changes .stat")).to_have_text(["Villager 7 › trait 377"])
+    expect(ada.panel.locator("summary:has(.changed)")).to_have_text(["people", "Villager 7"])
+    ada.panel.get_by_label("Find a value").fill("villager 29")
+    expect(rows).to_have_count(10)
 
 
 def test_the_panel_says_who_is_online(sit):

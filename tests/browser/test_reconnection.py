@@ -1,25 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.seat import Seat
+from tests.browser.wire import Wire
 from tests.support.model_server import Hold, call
-
-
-class Wire:
-    """Stands between a page and the server, and can lose the frames that go either way."""
-
-    def __init__(self, page):
-        self.losing = None
-        page.route_web_socket("**/ws/", self.connect)
-
-    def connect(self, client):
-        self.losing, self.client, self.server = None, client, client.connect_to_server()
-        server = self.server
-        client.on_message(lambda text: self.losing == "outgoing" or server.send(text))
-        server.on_message(lambda text: self.losing == "incoming" or client.send(text))
-
-    def cut(self):
-        self.server.close()
-        self.client.close()
 
 
 def test_play_goes_on_across_a_server_restart(server, table, sit):
@@ -91,3 +75,22 @@ def test_a_link_that_goes_silent_is_noticed_and_the_missed_lines_arrive(table, s
         page.clock.fast_forward(16_000)
 
     expect(bo.replies).to_have_text(["Missed."])
+
+
+def test_an_unsent_input_outlives_its_tab_and_two_new_tabs_play_it_once(table, sit, new_page):
+    page = new_page()
+    wire = Wire(page)
+    ada = sit(page=page)
+    wire.losing = "outgoing"
+    ada.types("I leap.")
+    page.close()
+
+    first, second = page.context.new_page(), page.context.new_page()
+    # The first tab never learns that the server has taken it, so the second sends it too.
+    Wire(first, acknowledges=False)
+    expect(Seat(first, ada.invite).replies).to_have_count(1)
+    ada = Seat(second, ada.invite)
+    ada.says("I land.")
+
+    expect(ada.inputs).to_have_text(["I leap.", "I land."])
+    expect(first.locator(".unsent")).to_have_count(0)

@@ -37,6 +37,16 @@ def test_markdown_is_read_as_storytellers_write_it(table, sit):
     expect(ada.replies.get_by_role("cell")).to_have_text("b")
 
 
+def test_a_recap_is_drawn_as_markdown(table, sit):
+    table.model.housekeeper = lambda request: "You opened **the door**."
+    ada = sit()
+    ada.says()
+
+    ada.types(".recap")
+
+    expect(ada.notices.locator("strong")).to_have_text("the door")
+
+
 def test_the_table_sees_whose_action_runs_and_whose_waits(table, sit):
     hold = Hold()
     table.model.replies(hold)

@@ -1,58 +1,29 @@
+// The line above the message box: whose action is being answered, whose are queued, and how the round stands.
 import { byId, el } from "./dom.js";
-import { drawParty } from "./panel.js";
-import { fill } from "./text.js";
+import { fill, listOf } from "./text.js";
 
-/**
- * Who is online, whose action is being resolved and whose are queued.
- * A state frame gives the whole picture, and the frames between two of them keep it current.
- */
-export class Activity {
-  #players = [];
-  #portraits = new Map();
-  #queue = [];
-  #seatId;
+export function drawActivity({ queue, round, you }) {
+  const running = queue.find((open) => open.running);
+  // A secret action of someone else's has no actor.
+  const next = queue.filter((open) => !open.running && open.actor).map(({ actor }) => actor);
+  const parts = [
+    running && el("span.busy", {}, describeTurn(running)),
+    next.length > 0 && el("span", {}, fill(gettext("Up next: %(names)s"), { names: next.join(" → ") })),
+  ];
+  byId("activity").replaceChildren(...parts.filter(Boolean));
+  drawRound(round, you);
+}
 
-  reset({ party, queue }) {
-    this.#portraits = new Map(party.map(({ name, portrait }) => [name, portrait]));
-    this.#queue = queue;
-    this.#draw();
-  }
+function describeTurn({ actor }) {
+  return actor ? fill(gettext("The Keeper is answering %(actor)s"), { actor }) : gettext("The Keeper is busy");
+}
 
-  notePresence({ players }, seatId) {
-    this.#players = players;
-    this.#seatId = seatId;
-    this.#draw();
-  }
-
-  noteInput({ turn, name }) {
-    if (turn && !this.#queue.some((open) => open.turn === turn)) this.#queue.push({ turn, actor: name });
-    this.#draw();
-  }
-
-  noteStatus({ status, turn, actor }) {
-    this.#queue = this.#queue.filter((open) => !open.running && open.turn !== turn);
-    if (status === "busy") this.#queue.unshift({ turn, actor, running: true });
-    this.#draw();
-  }
-
-  #draw() {
-    const running = this.#queue.find((open) => open.running);
-    const names = this.#queue
-      .filter((open) => open !== running)
-      .map(({ actor }) => actor)
-      .join(" → ");
-    const parts = [
-      running && el("span.busy", {}, fill(gettext("The Keeper is answering %(actor)s"), running)),
-      names && el("span", {}, fill(gettext("Up next: %(names)s"), { names })),
-    ];
-    byId("activity").replaceChildren(...parts.filter(Boolean));
-    drawParty(
-      this.#players.map((player) => ({
-        ...player,
-        picture: this.#portraits.get(player.name),
-        turn: this.#queue.find(({ actor }) => actor === player.name),
-        isYou: player.id === this.#seatId,
-      })),
-    );
-  }
+function drawRound(round, you) {
+  byId("round").hidden = !round;
+  if (!round) return;
+  const naming = (text, names) => (names.length ? fill(text, { names: listOf(names) }) : "");
+  byId("declared").textContent = naming(gettext("Ready: %(names)s"), round.declared);
+  byId("waiting").textContent = naming(gettext("Waiting for %(names)s"), round.waiting);
+  byId("pass").disabled = !round.waiting.includes(you.speaker);
+  byId("go").disabled = round.declared.length === 0;
 }

@@ -12,6 +12,7 @@ export async function takeSeat(link, name) {
 export class RoomApi {
   #root;
   #headers;
+  #pictures = new Map();
 
   constructor(roomId, key) {
     this.#root = `/api/rooms/${roomId}/`;
@@ -19,18 +20,48 @@ export class RoomApi {
   }
 
   framesBefore(seq) {
-    return request(`${this.#root}transcript/?before=${seq}`, { headers: this.#headers });
+    return request(`${this.#root}transcript/?ui=true&before=${seq}`, { headers: this.#headers });
   }
 
   transcriptFile() {
     return request(`${this.#root}transcript.md`, { headers: this.#headers }, (response) => response.blob());
   }
 
-  command(text, file) {
+  /** Gives an address that an image can show. Each picture is fetched once. */
+  async picture(url) {
+    const read = async (response) => URL.createObjectURL(await response.blob());
+    if (!this.#pictures.has(url)) this.#pictures.set(url, request(url, { headers: this.#headers }, read));
+    try {
+      return await this.#pictures.get(url);
+    } catch (error) {
+      this.#pictures.delete(url);
+      throw error;
+    }
+  }
+
+  command(text) {
+    return this.#sendJson("POST", "commands/", { text });
+  }
+
+  upload(text, file) {
     const body = new FormData();
     body.set("text", text);
     body.set("file", file);
     return request(`${this.#root}commands/`, { method: "POST", headers: this.#headers, body });
+  }
+
+  /** `name` is undo, retry or cancel. */
+  control(name, turn) {
+    return this.#sendJson("POST", `${name}/`, { turn });
+  }
+
+  edit(reply, text) {
+    return this.#sendJson("PATCH", `messages/${encodeURIComponent(reply.id)}/`, { text, was: reply.text });
+  }
+
+  #sendJson(method, route, body) {
+    const headers = { ...this.#headers, "Content-Type": "application/json" };
+    return request(this.#root + route, { method, headers, body: JSON.stringify(body) }, (response) => response.text());
   }
 }
 

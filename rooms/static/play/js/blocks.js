@@ -1,5 +1,6 @@
-// The six blocks that hooks can draw. The state panel uses the meter and the stat too.
-import { el } from "./dom.js";
+// The blocks that hooks can draw. The panel uses the meter and the stat too.
+import { el, once } from "./dom.js";
+import { picture } from "./pictures.js";
 import { display, fill } from "./text.js";
 
 const BUILDERS = {
@@ -8,51 +9,46 @@ const BUILDERS = {
   badge: ({ label, tone }) => el("span.badge", { "data-tone": tone }, label),
   text: ({ text, style }) => el(style === "quote" ? "blockquote.text" : "p.text", { "data-style": style }, text),
   divider: () => el("hr"),
+  image: picture,
   choices,
 };
 
-/** `choose` gets the input of a picked option. */
-export const buildBlocks = (blocks, choose) => blocks.map((block) => BUILDERS[block.kind](block, choose));
+/** The blocks of an inline frame or a sidebar region. */
+export const buildBlocks = ({ blocks, to }, actions) => blocks.map((block) => BUILDERS[block.kind](block, actions, to));
+
+const readingOf = ({ value, min, max }) => (min === 0 ? `${display(value)} / ${display(max)}` : display(value));
 
 export function meter({ label, value, min, max, mark }) {
-  const reading = min === 0 ? `${display(value)} / ${display(max)}` : display(value);
-  const bar = el("div.bar", {
+  const bounds = min !== 0 && el("div.bounds", {}, el("span", {}, display(min)), el("span", {}, display(max)));
+  const reading = stat({ label, value: readingOf({ value, min, max }), mark });
+  return el("div.meter", {}, reading, bar({ label, value, min, max }), bounds);
+}
+
+export function bar({ label, value, min, max }) {
+  const element = el("div.bar", {
     role: "meter",
     "aria-label": label,
     "aria-valuemin": min,
     "aria-valuemax": max,
     "aria-valuenow": value,
-    "aria-valuetext": reading,
+    "aria-valuetext": readingOf({ value, min, max }),
   });
-  bar.style.setProperty("--level", (value - min) / (max - min));
-  const bounds = min !== 0 && el("div.bounds", {}, el("span", {}, display(min)), el("span", {}, display(max)));
-  return el("div.meter", {}, stat({ label, value: reading, mark }), bar, bounds);
+  element.style.setProperty("--level", (value - min) / (max - min));
+  return element;
 }
 
 export function stat({ label, value, mark }) {
   return el("div.stat", {}, el("span.label", {}, label, mark), el("span.value", {}, display(value)));
 }
 
-function choices({ prompt, options }, choose) {
+function choices({ prompt, options }, actions, to) {
   const button = ({ label, input }) =>
     el(
       "button.choice",
-      // The second click of a double click would play the turn twice.
-      { type: "button", click: (event) => event.detail > 1 || choose(input) },
+      { type: "button", click: once(() => actions.choose(input, { inSecret: Boolean(to) })) },
       el("span.label", {}, label),
-      el("span.sends", {}, fill(gettext("“%(input)s”"), { input })),
+      input !== label && el("span.sends", {}, fill(gettext("“%(input)s”"), { input })),
     );
   const summary = el("summary", {}, prompt || gettext("Choose"));
   return el("details.choices", { open: "" }, summary, el("div.options", {}, options.map(button)));
-}
-
-/** Replaces what a container shows. Meters move on from where they stood, and the keyboard keeps its place. */
-export function redraw(container, nodes) {
-  const bars = () => container.querySelectorAll(".bar");
-  const controls = () => [...container.querySelectorAll("a, button, summary")];
-  const levels = new Map([...bars()].map((bar) => [bar.ariaLabel, bar.style.getPropertyValue("--level")]));
-  const focused = controls().indexOf(document.activeElement);
-  container.replaceChildren(...nodes);
-  for (const bar of bars()) bar.style.setProperty("--earlier-level", levels.get(bar.ariaLabel) ?? "");
-  if (focused >= 0) (controls()[focused] ?? controls().at(-1))?.focus({ preventScroll: true });
 }

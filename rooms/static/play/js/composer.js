@@ -1,5 +1,7 @@
 import { Attachment } from "./attachment.js";
 import { byId } from "./dom.js";
+import { ModePicker } from "./mode-picker.js";
+import { ACT, inputFor, isSameMode, looksLikeCommand, takesCommands } from "./modes.js";
 import { inBrowser } from "./storage.js";
 import { Suggestions } from "./suggestions.js";
 import { fill } from "./text.js";
@@ -14,6 +16,7 @@ export class Composer {
   #input = byId("input");
   #suggestions = new Suggestions((words) => this.#complete(words));
   #attachment;
+  #picker;
   #draft;
   #send;
   #warn;
@@ -23,7 +26,11 @@ export class Composer {
     this.#draft = inBrowser(`draft:${key}`);
     this.#send = send;
     this.#warn = warn;
-    this.#input.value = this.#draft.read("");
+    const draft = this.#draft.read("");
+    // Release 0.1.0 kept the text alone.
+    const { text, mode } = typeof draft === "string" ? { text: draft, mode: ACT } : draft;
+    this.#input.value = text;
+    this.#picker = new ModePicker(mode, () => this.#changed());
     this.#input.addEventListener("input", () => this.#changed());
     this.#input.addEventListener("keydown", (event) => this.#press(event));
     byId("show-commands").addEventListener("click", () => this.#suggestions.showAll());
@@ -38,15 +45,25 @@ export class Composer {
     });
   }
 
-  seat({ you, commands }) {
+  get isSecret() {
+    return this.#picker.mode.kind === "secret";
+  }
+
+  show({ you, commands }, seats) {
     this.#suggestions.commands = commands;
+    this.#picker.offer(you, seats);
     byId("import-world").hidden = you.role !== "keeper";
   }
 
-  /** Returns a refused input to the box, ahead of anything typed since. */
-  giveBack(text) {
+  /**
+   * Returns a refused input to the box, ahead of anything typed since.
+   * Gives false if the box is now in another mode, where the text would go to other people.
+   */
+  giveBack({ text, mode }) {
+    if (!isSameMode(mode, this.#picker.mode)) return false;
     this.#write([text, this.#input.value].filter(Boolean).join("\n"));
     this.#suggestions.close();
+    return true;
   }
 
   #press(event) {
@@ -61,17 +78,28 @@ export class Composer {
 
   async #submit() {
     const text = this.#input.value.trim();
-    const length = [...text].length;
-    if (length === 0) return;
-    if (length > MOST_CHARACTERS) {
-      const message = gettext("A message may have %(limit)s characters, and this one has %(length)s.");
-      this.#warn(fill(message, { limit: MOST_CHARACTERS, length }));
-      return;
-    }
+    const { mode } = this.#picker;
+    if (!text) return;
+    const problem = this.#problemWith(text, mode);
+    if (problem) return this.#warn(problem);
     this.#write("");
-    const takesFile = this.#attachment.file && IMPORT.test(text.normalize("NFKC"));
-    if (!takesFile) this.#send(text);
-    else if (!(await this.#attachment.send(text))) this.giveBack(text);
+    const takesFile = this.#attachment.file && IMPORT.test(inputFor(mode, text).normalize("NFKC"));
+    if (!takesFile) this.#send({ text, mode, isTyped: true });
+    else if (!(await this.#attachment.send(text))) this.giveBack({ text, mode });
+  }
+
+  #problemWith(text, mode) {
+    if (!this.#picker.isOffered) return gettext("That mode is no longer available. Pick another to send this.");
+    // Run, it could reach more people than the mode promises. Sent as words, ".w Bo …" would be read by everyone.
+    if (!takesCommands(mode) && looksLikeCommand(text)) {
+      return gettext(
+        "That looks like a command, so it was not sent. Switch to Act to run it, or remove its first mark.",
+      );
+    }
+    const length = [...text].length;
+    const limit = MOST_CHARACTERS - ([...inputFor(mode, text)].length - length);
+    if (length <= limit) return null;
+    return fill(gettext("A message may have %(limit)s characters, and this one has %(length)s."), { limit, length });
   }
 
   /** Only a half-typed command is replaced. Anything else in the box follows the command's words. */
@@ -85,7 +113,10 @@ export class Composer {
   }
 
   #changed() {
-    this.#draft.write(this.#input.value);
-    this.#suggestions.update();
+    const { mode } = this.#picker;
+    this.#draft.write({ text: this.#input.value, mode });
+    this.#picker.showAudience();
+    if (takesCommands(mode)) this.#suggestions.update();
+    else this.#suggestions.close();
   }
 }

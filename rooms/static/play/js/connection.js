@@ -45,7 +45,7 @@ export class Connection {
     this.#listeners = new AbortController();
     const listen = (name, listener) =>
       this.#socket.addEventListener(name, listener, { signal: this.#listeners.signal });
-    const join = { type: "join", key: this.#key, after: this.#after ?? undefined };
+    const join = { type: "join", key: this.#key, ui: true, after: this.#after ?? undefined };
     listen("open", () => this.#socket.send(JSON.stringify(join)));
     listen("message", ({ data }) => this.#receive(JSON.parse(data)));
     listen("close", () => this.#drop());

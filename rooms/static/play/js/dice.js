@@ -35,7 +35,7 @@ export function describeRoll(roll) {
 }
 
 function die({ sides, value, kept }) {
-  return el(kept ? "span.die" : "del.die", { title: `d${sides}` }, icon(SHAPES[sides] ?? "round"), el("b", {}, value));
+  return el(kept ? "span.die" : "del.die", { title: `d${sides}` }, icon(SHAPES[sides] ?? "disc"), el("b", {}, value));
 }
 
 function tone({ critical, fumble, success }) {

@@ -26,4 +26,7 @@ export function icon(name) {
   return svg;
 }
 
+/** A click's listener that ignores the second click of a double click, which would play a turn twice. */
+export const once = (listener) => (event) => event.detail > 1 || listener();
+
 const isPresent = (value) => value !== undefined && value !== null && value !== false;

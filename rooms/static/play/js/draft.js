@@ -1,5 +1,5 @@
 import { byId } from "./dom.js";
-import { narrativeLine } from "./lines.js";
+import { buildLine } from "./lines.js";
 import { drawMarkdown } from "./markdown.js";
 
 /** The narration that is streaming in. However fast the pieces come, it is drawn once a frame. */
@@ -8,9 +8,9 @@ export class Draft {
   #line;
   #isDue = false;
 
-  constructor(id, portrait) {
+  constructor({ id, to, portrait }) {
     this.id = id;
-    this.#line = narrativeLine({ id, speaker: "kp", format: "markdown", text: "", portrait });
+    this.#line = buildLine({ type: "narrative", id, speaker: "kp", format: "markdown", text: "", to, portrait });
     this.#line.classList.add("draft");
     byId("provisional").append(this.#line);
   }

@@ -20,19 +20,21 @@ export class History {
   }
 
   set hasEarlier(value) {
+    this.#story.hasEarlier = value;
     this.#button.hidden = !value;
     byId("frontispiece").hidden = value;
   }
 
   async #load() {
-    const before = this.#story.oldestSeq;
+    const { oldestPlace: before, revision } = this.#story;
     if (this.#isLoading || before === Infinity) return;
     this.#isLoading = true;
     const page = await this.#fetchBefore(before);
     this.#isLoading = false;
-    // A reconnection may have started the story afresh meanwhile.
-    if (!page || before !== this.#story.oldestSeq) return;
-    this.#scroll.holding(this.#story.firstLine ?? byId("provisional"), () => {
+    if (!page) return;
+    // An undo, an edit or a reconnection has outdated the page on its way.
+    if (revision !== this.#story.revision) return this.#load();
+    this.#scroll.holding(byId("lines").querySelector("article") ?? byId("provisional"), () => {
       this.#story.prepend(page.results);
       this.hasEarlier = page.has_earlier;
     });

@@ -1,22 +1,76 @@
 // How each voice looks in the story.
-import { el } from "./dom.js";
+import { audienceMark } from "./audience.js";
+import { buildBlocks } from "./blocks.js";
+import { diceLine } from "./dice.js";
+import { el, icon } from "./dom.js";
+import { handoutBody } from "./handouts.js";
 import { drawMarkdown } from "./markdown.js";
 import { inkOf, portrait } from "./portraits.js";
 
-export function narrativeLine(frame) {
-  if (frame.speaker === "system") return el("div.line.notice", {}, body(frame));
-  if (frame.speaker === "player") {
-    const heading = speaker(frame.name, portrait(frame.name, frame.portrait));
-    return el("article.line.player", { "data-ink": inkOf(frame.seat) }, heading, body(frame));
+const BUILDERS = { narrative: narrativeLine, dice: diceLine, system: noticeLine, ui: blocksLine };
+
+/** `actions` is what a line's buttons can do: see Table. */
+export function buildLine(frame, actions) {
+  const line = BUILDERS[frame.type](frame, actions);
+  if (frame.turn) line.dataset.turn = frame.turn;
+  if (frame.to) {
+    line.classList.add("private");
+    line.append(audienceMark(frame.to));
   }
-  const name = frame.name || gettext("Keeper");
-  const line = el("article.line.keeper", {}, speaker(name, portrait("❦", frame.portrait)), body(frame));
+  return line;
+}
+
+function narrativeLine(frame, actions) {
+  if (frame.handout) return handoutLine(frame, actions);
+  if (frame.talk) return asideLine("talk", frame, frame.to ? gettext("whispers") : gettext("out of character"));
+  if (frame.note) return asideLine("note", frame, gettext("note to the AI Keeper"));
+  if (frame.command) return asideLine("command", frame, gettext("command"));
+  if (frame.speaker === "system") return noticeLine(frame);
+  return frame.speaker === "player" ? playerLine(frame) : keeperLine(frame, actions);
+}
+
+function playerLine(frame) {
+  const heading = speaker(frame.name, portrait(frame.name, frame.portrait));
+  return el("article.line.player", { "data-ink": inkOf(frame.seat) }, heading, body(frame));
+}
+
+function keeperLine(frame, actions) {
+  const name = frame.recap ? gettext("The story so far") : frame.name || gettext("Keeper");
+  const edit = { type: "button", click: () => actions.edit(frame) };
+  const heading = el(
+    "header",
+    {},
+    speaker(name, portrait("❦", frame.portrait)),
+    (frame.edited || frame.place) && el("small", {}, gettext("edited")),
+    frame.editable && el("button.edit", edit, icon("pen"), gettext("Edit")),
+  );
+  const line = el("article.line.keeper", {}, heading, body(frame));
   line.classList.toggle("opening", frame.id.startsWith("opening-"));
   return line;
 }
 
-export function noticeLine({ level, text }) {
-  return el("div.line.notice", { "data-level": level }, body({ text, format: "plain" }));
+/** What is said beside the story, and is no part of it. */
+function asideLine(kind, frame, remark) {
+  const heading = el("header", {}, el("strong", {}, el("bdi", {}, frame.name)), el("small", {}, remark));
+  return el(`article.line.aside.${kind}`, { "data-ink": inkOf(frame.seat) }, heading, body(frame));
+}
+
+function handoutLine(frame, actions) {
+  const title = el("h2", {}, el("small", {}, icon("paper"), gettext("Handout")), el("bdi", {}, frame.handout));
+  return el("article.line.handout", {}, title, handoutBody(frame, actions));
+}
+
+function noticeLine({ level, text, format, dismiss }) {
+  const line = el("div.line.notice", { "data-level": level }, body({ text, format }));
+  if (dismiss) {
+    line.classList.add("answer");
+    line.append(el("button.tool", { type: "button", title: gettext("Dismiss"), click: dismiss }, icon("close")));
+  }
+  return line;
+}
+
+function blocksLine(frame, actions) {
+  return el("div.line.region.blocks", {}, buildBlocks(frame, actions));
 }
 
 const speaker = (name, picture) => el("h2.speaker", {}, picture, el("bdi", {}, name));

@@ -1,63 +1,73 @@
-// Draws the state frame: the panel beside the story, and the glance that stands in for it on a phone.
-import { redraw } from "./blocks.js";
-import { byId, el, icon } from "./dom.js";
-import { inkOf, portrait } from "./portraits.js";
+import { audienceMark } from "./audience.js";
+import { buildBlocks, meter } from "./blocks.js";
+import { byId, el, icon, once } from "./dom.js";
+import { handoutRow } from "./handouts.js";
+import { freeCharacterRow, partyParts } from "./party.js";
+import { part, redraw } from "./redraw.js";
+import { Sheet, isGauge } from "./sheet.js";
 import { fill } from "./text.js";
-import { isBounded, treeGroups, variable } from "./variables.js";
+import { Tree } from "./tree.js";
+import { isBounded, variable } from "./variables.js";
 
 const METERS_AT_A_GLANCE = 2;
-// What each part was last drawn from.
-const drawn = new Map();
 
-export function drawState(state) {
-  const declared = state.variables.filter(({ path }) => !path);
-  const meters = declared.filter((each) => isBounded(each) && !each.hidden).slice(0, METERS_AT_A_GLANCE);
-  const time = state.clock?.time;
-  drawPart("clock", time, () => (time ? [clock(time)] : []));
-  drawPart("glance", [time, meters], () => [...(time ? [clock(time)] : []), ...meters.map(variable)]);
-  drawPart("variables", declared, () => declared.map(variable));
-  drawPart(
-    "tree",
-    state.variables.filter(({ path }) => path),
-    treeGroups,
-  );
-  drawPart("last-turn", state.last_turn, (turn) => (turn ? lastTurn(turn) : []));
-  drawPart("frontispiece", [state.portrait, byId("room-name").textContent], titlePage);
-  byId("rehearsal").hidden = state.keeper !== "rehearsal";
+/** Draws the state frame: the panel beside the story, and the glance that stands in for it on a phone. */
+export class Panel {
+  #tree = new Tree();
+  #sheet;
+  #actions;
+
+  constructor(actions) {
+    this.#actions = actions;
+    this.#sheet = new Sheet(actions);
+    const drop = once(() => actions.run(".pc drop"));
+    byId("drop-character").addEventListener("click", drop);
+  }
+
+  show(state, seats) {
+    const { you, sheet, handouts, free } = state;
+    const declared = state.variables.filter(({ path }) => !path);
+    const leaves = state.variables.filter(({ path }) => path);
+    const meters = [...sheet.filter(isGauge), ...declared.filter(isBounded)].filter(({ hidden }) => !hidden);
+    const clocks = optional("clock", state.clock?.time, clock);
+    const withActions = (build) => (data) => build(data, this.#actions);
+    redraw(byId("frontispiece"), [...optional("cover", state.portrait, cover), part("title", state.room, title)]);
+    redraw(byId("glance"), [...clocks, ...each(meters.slice(0, METERS_AT_A_GLANCE), variable)]);
+    redraw(byId("regions"), each(state.sidebar, withActions(region)));
+    drawSection("clock", clocks);
+    drawSection("variables", each(declared, variable));
+    drawSection("free", each(you.role === "keeper" || you.claimed ? [] : free, withActions(freeCharacterRow)));
+    drawSection("handouts", each(handouts, withActions(handoutRow)));
+    drawSection("party", partyParts(state, seats));
+    drawSection("behind", [
+      ...optional("budget", state.budget, budget),
+      ...optional("turn", state.last_turn, lastTurn),
+    ]);
+    this.#sheet.show(sheet);
+    this.#tree.show(leaves, state.omitted);
+    const canDrop = you.imported || you.claimed;
+    byId("character").hidden = sheet.length === 0 && !canDrop;
+    byId("character-name").textContent = you.speaker;
+    byId("drop-character").hidden = !canDrop;
+    byId("rehearsal").hidden = state.keeper !== "rehearsal";
+  }
 }
 
-export function drawParty(members) {
-  drawPart("party", members, () => members.map(seat));
+function drawSection(id, parts) {
+  redraw(byId(id), parts);
+  byId(id).closest("section").hidden = parts.length === 0;
 }
 
-/** Leaves a part alone while its data stays the same, so that a selection in it survives. */
-function drawPart(id, data, build) {
-  const signature = JSON.stringify([data]);
-  if (drawn.get(id) === signature) return;
-  drawn.set(id, signature);
-  const nodes = build(data);
-  redraw(byId(id), nodes);
-  byId(id)
-    .closest("section")
-    ?.toggleAttribute("hidden", nodes.length === 0);
-}
+const each = (items, build) => items.map((item, index) => part(index, item, build));
+const optional = (key, data, build) => (data ? [part(key, data, build)] : []);
 
 const clock = (time) => el("p.clock", {}, icon("time"), el("span", {}, time));
+const cover = (src) => el("img", { src, alt: "" });
+const title = (room) => el("p", {}, room);
+const budget = ({ used, cap }) => meter({ label: gettext("Tokens today"), value: used, min: 0, max: cap });
 
-function titlePage([picture, title]) {
-  return [...(picture ? [el("img", { src: picture, alt: "" })] : []), el("p", {}, title)];
-}
-
-function seat({ id, name, online, picture, turn, isYou }) {
-  const presence = online ? gettext("online") : gettext("away");
-  const doing = turn?.running ? gettext("acting") : gettext("queued");
-  return el(
-    "li",
-    { "data-ink": inkOf(id), "data-online": String(online) },
-    portrait(name, picture),
-    el("span.name", {}, el("bdi", {}, name), isYou && el("small", {}, gettext("you"))),
-    el("span.doing", {}, turn ? doing : presence),
-  );
+function region(frame, actions) {
+  return el("section.region", {}, el("div.blocks", {}, buildBlocks(frame, actions), audienceMark(frame.to)));
 }
 
 function lastTurn({ number, warnings, url }) {
@@ -66,5 +76,10 @@ function lastTurn({ number, warnings, url }) {
     return el("p.text", { "data-style": "warning" }, el("code", {}, place), message);
   };
   const trace = el("a", { href: url, target: "_blank" }, fill(gettext("Trace of turn %(number)s"), { number }));
-  return [...(warnings.length ? warnings.map(warning) : [el("p.text", {}, gettext("No warnings."))]), trace];
+  return el(
+    "div.blocks",
+    {},
+    warnings.length ? warnings.map(warning) : el("p.text", {}, gettext("No warnings.")),
+    trace,
+  );
 }

@@ -4,7 +4,7 @@ import { el } from "./dom.js";
 const INKS = 6;
 
 /** Seats that were given out one after another have different inks. */
-export const inkOf = (seatId) => seatId % INKS;
+export const inkOf = (seatId) => (seatId ?? 0) % INKS;
 
 /** A card's picture, or else the first letter of the name. */
 export function portrait(name, url) {

@@ -1,24 +1,29 @@
-// A browser may block its storage or run out of it. Play goes on, and only the memory across a reload is lost.
+// The browser keeps only preferences, the draft and unsent inputs. All else comes from the server.
 
-function slot(area, name) {
+/** A value that outlives the tab. If the browser blocks its storage or runs out of it, it lasts as long as the page. */
+export function inBrowser(name) {
   const key = `loreweaver:${name}`;
+  let unsaved;
   return {
     read(fallback) {
       try {
-        return JSON.parse(window[area].getItem(key)) ?? fallback;
+        return unsaved ?? JSON.parse(localStorage.getItem(key)) ?? fallback;
       } catch {
         return fallback;
       }
     },
     write(value) {
       try {
-        window[area].setItem(key, JSON.stringify(value));
+        localStorage.setItem(key, JSON.stringify(value));
+        unsaved = undefined;
       } catch (error) {
         console.warn(error);
+        unsaved = value;
       }
+    },
+    /** Calls `listener` when another tab writes it. */
+    watch(listener) {
+      addEventListener("storage", (event) => event.key === key && listener());
     },
   };
 }
-
-export const inBrowser = (name) => slot("localStorage", name);
-export const inTab = (name) => slot("sessionStorage", name);

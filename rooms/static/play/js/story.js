@@ -1,125 +1,134 @@
-import { buildBlocks, redraw } from "./blocks.js";
-import { diceLine } from "./dice.js";
-import { byId, el } from "./dom.js";
+import { byId } from "./dom.js";
 import { Draft } from "./draft.js";
-import { narrativeLine, noticeLine } from "./lines.js";
-
-const BUILDERS = { narrative: narrativeLine, dice: diceLine, system: noticeLine };
+import { buildLine } from "./lines.js";
+import { arrange, idOf, placeOf } from "./order.js";
+import { redraw } from "./redraw.js";
 
 /**
  * The lines on the page. Those that the server has stored stand in its order. The dice and the draft of the
- * running turn stand below them, and join them when the turn is committed.
+ * running turn stand below them until the turn is committed.
  */
 export class Story {
-  #lines = byId("lines");
-  #provisional = byId("provisional");
-  #byId = new Map();
-  #regionsById = new Map();
+  #stored = new Map();
+  #liveDice = new Map();
   #draft = null;
-  #choose;
-  oldestSeq = Infinity;
+  #answers = 0;
+  #newestPlace = 0;
+  #actions;
+  #scroll;
+  oldestPlace = Infinity;
+  hasEarlier = false;
+  /** Rises whenever lines that may not be loaded change, which outdates a page of them that is on its way. */
+  revision = 0;
 
-  constructor(choose) {
-    this.#choose = choose;
-  }
-
-  get firstLine() {
-    return this.#lines.firstElementChild;
+  constructor(actions, scroll) {
+    this.#actions = actions;
+    this.#scroll = scroll;
   }
 
   get hasBegun() {
-    return this.#lines.querySelector(".player") !== null;
-  }
-
-  /** The number of the latest turn that the Keeper has narrated. */
-  get lastTurn() {
-    return Number([...this.#lines.querySelectorAll("[data-id^=turn-].keeper")].at(-1)?.dataset.id.split("-")[1]);
+    return [...this.#stored.values()].some(({ speaker }) => speaker === "player");
   }
 
   clear() {
+    this.#stored.clear();
     this.dropProvisional();
-    this.#lines.replaceChildren();
-    this.#byId.clear();
-    this.#regionsById.clear();
-    this.oldestSeq = Infinity;
+    this.oldestPlace = Infinity;
+    this.revision++;
   }
 
-  /** Adds a narrative, dice or system frame, or redraws the line of the same id. */
+  /** Takes a narrative, dice, ui or system frame. Gives its element, if it is a new line. */
   add(frame) {
-    const isRunning = frame.type === "dice" && !frame.seq;
-    if (frame.speaker === "kp" && frame.id.startsWith("turn-")) this.endTurn();
-    const earlier = this.#byId.get(frame.id);
-    const line = this.#build(frame);
-    if (!line) this.#remove(frame.id);
-    else if (earlier) earlier.replaceWith(line);
-    else if (isRunning) this.#provisional.insertBefore(line, this.#provisional.querySelector(".draft"));
-    else this.#lines.append(line);
-    return line;
+    const id = idOf(frame);
+    if (!id) return this.#addAnswer(frame);
+    if (id === this.#draft?.id) this.dropDraft();
+    const isNew = !this.#stored.has(id) && !this.#liveDice.has(id);
+    if (frame.place) this.revision++;
+    if (frame.place && isNew && this.hasEarlier && frame.place < this.oldestPlace) return null;
+    if (frame.text === "" && !frame.handout) this.#forget(id);
+    else if (frame.seq) this.#store(frame);
+    else if (!this.#stored.has(id)) this.#liveDice.set(id, frame);
+    const line = this.#draw().get(id);
+    return isNew ? line : null;
   }
 
   prepend(frames) {
-    const unseen = frames.filter(({ id }) => !this.#byId.has(id));
-    this.#lines.prepend(...unseen.map((frame) => this.#build(frame)).filter(Boolean));
+    for (const frame of frames) if (!this.#stored.has(idOf(frame))) this.#store(frame);
+    this.#draw();
   }
 
-  stream({ id, text }, portrait) {
-    if (this.#draft?.id !== id) {
-      this.#draft?.remove();
-      this.#draft = new Draft(id, portrait);
+  /** Moves a die that was seen live to its place among the stored lines. */
+  place({ id, seq }) {
+    if (this.#liveDice.has(id)) this.add({ ...this.#liveDice.get(id), seq });
+  }
+
+  retract({ ids }) {
+    for (const id of ids) this.#forget(id);
+    this.revision++;
+    this.#draw();
+  }
+
+  stream(delta, portrait) {
+    if (this.#draft?.id !== delta.id) {
+      this.dropDraft();
+      this.#draft = new Draft({ ...delta, portrait });
     }
-    this.#draft.add(text);
+    this.#draft.add(delta.text);
   }
 
-  endTurn() {
+  dropDraft() {
     this.#draft?.remove();
     this.#draft = null;
-    this.#lines.append(...this.#provisional.children);
   }
 
   dropProvisional() {
-    for (const line of [...this.#provisional.children]) this.#remove(line.dataset.id);
-    this.#provisional.replaceChildren();
-    this.#draft = null;
+    this.dropDraft();
+    this.#liveDice.clear();
+    this.#draw();
   }
 
-  /** Draws a hook's inline frame at the end, or over the earlier one that it replaces. */
-  addRegion({ id, replace, blocks, turn }) {
-    let region = replace && this.#regionsById.get(id);
-    if (!region?.isConnected) region = this.#lines.appendChild(el("div.line.region.blocks"));
-    if (id) this.#regionsById.set(id, region);
-    region.dataset.turn = turn;
-    redraw(region, buildBlocks(blocks, this.#choose));
+  /** A command's answer is for this page alone. It follows whatever is newest. */
+  #addAnswer(frame) {
+    const id = `answer-${++this.#answers}`;
+    const dismiss = () => this.retract({ ids: [id] });
+    this.#stored.set(id, { ...frame, id, place: this.#newestPlace + 0.5, dismiss });
+    return this.#draw().get(id);
   }
 
-  /** Choices that the story has moved past fold away, and still work when opened. */
-  foldChoicesBefore(turn) {
-    for (const choices of this.#lines.querySelectorAll(".choices[open]")) {
-      if (Number(choices.parentElement.dataset.turn) >= turn) continue;
-      if (choices.contains(document.activeElement)) choices.firstElementChild.focus({ preventScroll: true });
-      choices.open = false;
-    }
+  #store(frame) {
+    this.#liveDice.delete(idOf(frame));
+    this.#stored.set(idOf(frame), frame);
+    this.oldestPlace = Math.min(this.oldestPlace, placeOf(frame));
+    this.#newestPlace = Math.max(this.#newestPlace, placeOf(frame));
   }
 
-  retract({ ids, turns = [] }) {
-    for (const id of ids) this.#remove(id);
-    for (const region of this.#lines.querySelectorAll(".region")) {
-      if (turns.includes(Number(region.dataset.turn))) region.remove();
-    }
+  #forget(id) {
+    this.#stored.delete(id);
+    this.#liveDice.delete(id);
   }
 
-  #build(frame) {
-    this.oldestSeq = Math.min(this.oldestSeq, frame.seq ?? Infinity);
-    if (frame.text === "") return null;
-    const line = BUILDERS[frame.type](frame);
-    if (frame.id) {
-      line.dataset.id = frame.id;
-      this.#byId.set(frame.id, line);
-    }
-    return line;
+  /** Gives each line's element by its key. */
+  #draw() {
+    const part = ({ key, frame }) => ({ key, version: frame, build: () => buildLine(frame, this.#actions) });
+    const stored = arrange([...this.#stored.values()]);
+    const live = [...this.#liveDice].map(([key, frame]) => ({ key, frame }));
+    const elements = [...redraw(byId("lines"), stored.map(part)), ...redraw(byId("live-dice"), live.map(part))];
+    // Folding moves the text, which must not happen under a reader who has scrolled back.
+    if (this.#scroll.isFollowing) foldPastChoices();
+    return new Map([...stored, ...live].map(({ key }, index) => [key, elements[index]]));
   }
+}
 
-  #remove(id) {
-    this.#byId.get(id)?.remove();
-    this.#byId.delete(id);
+/** Only the latest turn's choices stand open. Older ones still work, and stay open once the reader opens them. */
+function foldPastChoices() {
+  const all = [...byId("lines").querySelectorAll(".choices")];
+  const turnOf = (choices) => Number(choices.closest(".line").dataset.turn ?? 0);
+  const latest = Math.max(...all.map(turnOf));
+  for (const choices of all) {
+    const isPast = turnOf(choices) < latest;
+    if (isPast === choices.classList.contains("past")) continue;
+    if (choices.contains(document.activeElement)) choices.firstElementChild.focus({ preventScroll: true });
+    choices.classList.toggle("past", isPast);
+    choices.open = !isPast;
   }
 }

@@ -1,33 +1,47 @@
-import { Activity } from "./activity.js";
+import { drawActivity } from "./activity.js";
 import { announce } from "./announcer.js";
 import { Refusal, RoomApi } from "./api.js";
 import { Composer } from "./composer.js";
 import { Connection } from "./connection.js";
+import { Controls } from "./controls.js";
 import { describeRoll } from "./dice.js";
-import { byId, el } from "./dom.js";
+import { byId, el, once } from "./dom.js";
 import { showDoor, showTable } from "./door.js";
+import { Editor } from "./editor.js";
 import { History } from "./history.js";
+import { ACT, SECRET } from "./modes.js";
 import { Outbox } from "./outbox.js";
-import { drawState } from "./panel.js";
-import { LatestInline, Sidebar } from "./regions.js";
+import { Panel } from "./panel.js";
 import { Scroll } from "./scroll.js";
 import { Story } from "./story.js";
+import { Title } from "./title.js";
 
 /** One seat at the table: hands each frame to the part of the page that shows it. */
 export class Table {
+  // What the buttons in the story and the panel can do.
+  #actions = {
+    choose: (text, { inSecret }) => this.#send({ text, mode: inSecret ? SECRET : ACT }),
+    roll: (text) => this.#send({ text, mode: this.#composer.isSecret ? SECRET : ACT }),
+    run: (text) => this.#send({ text, mode: ACT }),
+    command: (text) => this.#api.command(text),
+    edit: (reply) => this.#editor.open(reply),
+    loadPicture: (url) => this.#api.picture(url),
+  };
+  #title = new Title();
   #scroll = new Scroll();
-  #story = new Story((input) => this.#send(input));
+  #story = new Story(this.#actions, this.#scroll);
   #history = new History(this.#story, this.#scroll, (seq) => this.#ask(this.#api.framesBefore(seq)));
-  #activity = new Activity();
+  #panel = new Panel(this.#actions);
+  #editor = new Editor((reply, text) => this.#api.edit(reply, text));
+  #controls = new Controls((name, turn) => this.#ask(this.#api.control(name, turn)));
   #key;
   #api;
   #composer;
   #connection;
   #outbox;
-  #sidebar;
-  #latestInline;
   #welcome;
-  #portrait;
+  #state;
+  #seats = [];
   // Why the server turned the latest join away, if it said.
   #joinRefusal = null;
 
@@ -35,38 +49,41 @@ export class Table {
     welcome: (frame) => this.#sitDown(frame),
     narrative: (frame) => this.#tell(frame),
     dice: (frame) => this.#tell(frame),
-    system: (frame) => this.#tell(frame),
+    // The sidebar is drawn from the state.
+    ui: (frame) => frame.panel === "sidebar" || this.#tell(frame),
+    system: (frame) => {
+      this.#giveBack(frame.refused);
+      this.#tell(frame);
+    },
     narrative_delta: (frame) => {
-      this.#story.stream(frame, this.#portrait);
+      this.#story.stream(frame, this.#state?.portrait);
       this.#scroll.noteNews();
     },
-    ui: (frame) => this.#showBlocks(frame),
+    placed: (frame) => this.#story.place(frame),
     retract: (frame) => this.#story.retract(frame),
-    presence: (frame) => this.#activity.notePresence(frame, this.#welcome.you.id),
-    turn_status: (frame) => {
-      if (frame.status === "idle") this.#story.endTurn();
-      this.#activity.noteStatus(frame);
+    turn_status: (frame) => (frame.status === "busy" ? this.#beginTurn(frame) : this.#story.dropDraft()),
+    presence: ({ players }) => {
+      this.#seats = players;
+      if (this.#state) this.#show(this.#state);
     },
-    state: (frame) => {
-      this.#portrait = frame.portrait;
-      this.#activity.reset(frame);
-      drawState(frame);
-    },
+    state: (frame) => this.#show(frame),
     ack: ({ id }) => this.#outbox.settle(id),
     error: (frame) => this.#refuse(frame),
   };
 
   constructor(key) {
     this.#key = key;
-    this.#sidebar = new Sidebar(key, (input) => this.#send(input));
-    this.#latestInline = new LatestInline(key);
     this.#outbox = new Outbox(key, (frame) => this.#connection.send(frame));
     this.#composer = new Composer(key, {
-      send: (text) => this.#send(text),
+      send: (input) => this.#send(input),
       upload: (text, file) => this.#upload(text, file),
       warn: (text) => this.#notify("warn", text),
     });
     byId("download").addEventListener("click", () => this.#download());
+    for (const name of ["pass", "go"]) {
+      const run = once(() => this.#actions.run(`.${name}`));
+      byId(name).addEventListener("click", run);
+    }
     showDoor(gettext("Finding your seat…"));
     this.#connection = new Connection(key, {
       onFrame: (frame) => this.#scroll.changing(() => this.#handlers[frame.type]?.(frame)),
@@ -75,30 +92,46 @@ export class Table {
   }
 
   #sitDown(welcome) {
-    const url = new URL(location);
-    if (welcome.locale !== document.documentElement.dataset.locale) {
-      url.searchParams.set("lang", welcome.locale);
-      location.replace(url);
-    }
     this.#welcome = welcome;
-    this.#api = new RoomApi(welcome.room_id, this.#key);
-    this.#composer.seat(welcome);
-    document.title = `${welcome.room} · Loreweaver`;
-    byId("room-name").textContent = welcome.room;
+    this.#api ??= new RoomApi(welcome.room_id, this.#key);
     if (welcome.resumed) {
       // The server sends the running turn again from its start.
       this.#story.dropProvisional();
     } else {
       this.#story.clear();
+      this.#scroll.toEnd();
       this.#history.hasEarlier = welcome.has_earlier;
     }
+  }
+
+  #show(state) {
+    if (state.locale !== document.documentElement.dataset.locale) switchLanguage(state.locale);
+    this.#state = state;
+    byId("table").dataset.role = state.you.role;
+    this.#title.name(state.room);
+    this.#composer.show(state, this.#seats);
+    this.#controls.show(state.controls);
+    this.#panel.show(state, this.#seats);
+    drawActivity(state);
+  }
+
+  /** A turn ends with a state, but begins without one. */
+  #beginTurn({ turn, actor }) {
+    if (!this.#connection.isLive) return;
+    const { queue, controls } = this.#state;
+    const later = queue.filter((open) => open.turn > turn);
+    const wasQueued = queue.some((open) => open.turn === turn);
+    this.#show({
+      ...this.#state,
+      queue: [{ turn, actor, running: true }, ...later],
+      controls: controls && { cancel: turn, retry: wasQueued ? controls.retry : undefined },
+    });
   }
 
   #catchUp() {
     showTable(this.#key, this.#welcome.you.name);
     byId("connection").textContent = "";
     if (!this.#welcome.resumed) {
-      for (const frame of this.#latestInline.of(this.#story.lastTurn)) this.#story.addRegion(frame);
       if (this.#story.hasBegun) this.#scroll.toEnd();
       else this.#scroll.toStart();
     }
@@ -114,21 +147,10 @@ export class Table {
 
   #tell(frame) {
     const line = this.#story.add(frame);
-    if (frame.speaker === "player" && this.#connection.isLive) this.#activity.noteInput(frame);
     if (!line || !(this.#connection.isLive || this.#welcome.resumed)) return;
     this.#scroll.noteNews();
+    this.#title.noteNews();
     announce(frame.type === "dice" ? describeRoll(frame) : line.innerText);
-  }
-
-  #showBlocks(frame) {
-    if (frame.panel === "sidebar") {
-      this.#sidebar.show(frame);
-      return;
-    }
-    // Folding moves the text, which must not happen under a reader who has scrolled back.
-    if (this.#scroll.isFollowing) this.#story.foldChoicesBefore(frame.turn);
-    this.#story.addRegion(frame);
-    this.#latestInline.remember(frame);
   }
 
   #refuse({ code, message, id }) {
@@ -136,23 +158,27 @@ export class Table {
       showDoor(gettext("This link no longer opens a seat. Ask your keeper for a new one."));
       return;
     }
-    const text = this.#outbox.settle(id);
-    if (text) this.#composer.giveBack(text);
+    this.#giveBack(id);
     if (this.#connection.isLive) this.#notify("warn", message);
     else this.#joinRefusal = message;
   }
 
-  #send(text) {
-    this.#outbox.add(text);
+  /** What was typed is never lost. What a button sent can be had by pressing it again. */
+  #giveBack(id) {
+    const input = this.#outbox.settle(id);
+    if (input?.isTyped && !this.#composer.giveBack(input)) this.#outbox.holdRefused(input);
+  }
+
+  #send(input) {
+    this.#outbox.add(input);
     this.#showStory();
   }
 
   async #upload(text, file) {
-    const answer = await this.#ask(this.#api.command(text, file));
+    const answer = await this.#ask(this.#api.upload(text, file));
     if (!answer) return false;
     this.#notify("info", answer.message);
     for (const warning of answer.warnings) this.#notify("warn", warning);
-    this.#showStory();
     return true;
   }
 
@@ -160,7 +186,7 @@ export class Table {
     const file = await this.#ask(this.#api.transcriptFile());
     if (!file) return;
     const href = URL.createObjectURL(file);
-    el("a", { href, download: `${this.#welcome.room}.md` }).click();
+    el("a", { href, download: `${this.#title.room}.md` }).click();
     URL.revokeObjectURL(href);
   }
 
@@ -171,17 +197,25 @@ export class Table {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.#notify("warn", error.message);
-      this.#showStory();
       return null;
     }
   }
 
+  /** Answers something that the player did, where they will see it. */
   #notify(level, text) {
     this.#tell({ type: "system", level, text });
+    this.#showStory();
   }
 
   #showStory() {
     byId("panel").togglePopover(false);
     this.#scroll.toEnd();
   }
+}
+
+/** The page's own words come from the server, so it fetches itself again. The draft and unsent inputs are kept. */
+function switchLanguage(locale) {
+  const url = new URL(location);
+  url.searchParams.set("lang", locale);
+  location.replace(url);
 }

@@ -1,43 +1,39 @@
-// Module variables and the leaves of the card tree, as the state frame gives them.
+// One value, as the state frame gives it: a module variable, a leaf of the card tree or a line of a sheet.
 import { meter, stat } from "./blocks.js";
 import { el } from "./dom.js";
+import { display } from "./text.js";
 
-// Past this many leaves, the tree's groups start folded.
-const MOST_UNFOLDED = 24;
-// The groups that the reader has opened or folded.
-const toggled = new Map();
+const LONGEST_ITEM_IN_A_ROW = 12;
 
 export const isBounded = ({ kind, min, max }) => kind === "number" && min != null && max != null && min < max;
 
-export function variable({ label, value, min, max, kind, hidden }) {
-  return (isBounded({ kind, min, max }) ? meter : stat)({ label, value, min, max, mark: hidden && secret() });
+export function variable({ label, value, min, max, kind, hidden, changed }) {
+  const mark = [hidden && hiddenMark(), changed && changedMark()];
+  return (isBounded({ kind, min, max }) ? meter : stat)({ label, value, min, max, mark });
 }
 
-/** One folding group for each top-level key, with a heading for each path inside it. */
-export function treeGroups(leaves) {
-  const groups = Map.groupBy(leaves, ({ path }) => (path.length > 1 ? String(path[0]) : null));
-  return [...groups].map(([name, members]) => {
-    // A group that is hidden altogether says so once.
-    const isSecret = name !== null && members.every(({ hidden }) => hidden);
-    const rows = el(
-      "div.blocks",
-      {},
-      branches(isSecret ? members.map((leaf) => ({ ...leaf, hidden: false })) : members),
-    );
-    if (name === null) return rows;
-    const isOpen = toggled.get(name) ?? leaves.length <= MOST_UNFOLDED;
-    const summary = el("summary", { click: () => toggled.set(name, !group.open) }, name, isSecret && secret());
-    const group = el("details.group", { open: isOpen && "" }, summary, rows);
-    return group;
-  });
+/** A leaf that is null or a list comes as JSON in a text. Short items stand in a row, and longer ones in a column. */
+export function readable(leaf) {
+  if (!leaf.path || !/^(null|\[.*\])$/s.test(leaf.value)) return leaf;
+  try {
+    const items = (JSON.parse(leaf.value) ?? []).map(display);
+    const isShort = items.every(({ length }) => length <= LONGEST_ITEM_IN_A_ROW);
+    return { ...leaf, editable: false, value: items.join(isShort ? " · " : "\n") };
+  } catch {
+    // It was a text in brackets.
+    return leaf;
+  }
 }
 
-const secret = () => el("span.secret", { title: gettext("Players cannot see this.") }, gettext("hidden"));
+export const hiddenMark = () => el("span.secret", { title: gettext("Players cannot see this.") }, gettext("hidden"));
 
-function branches(leaves) {
-  const byParent = Map.groupBy(leaves, ({ path }) => path.slice(1, -1).join(" › "));
-  const rows = (members) => members.map((leaf) => variable({ ...leaf, label: String(leaf.path.at(-1)) }));
-  return [...byParent].map(([parent, members]) =>
-    parent ? el("div.branch.blocks", {}, el("h3", {}, parent), rows(members)) : rows(members),
-  );
+export function changedMark() {
+  const label = gettext("Changed in the last turn");
+  return el("span.changed", { role: "img", title: label, "aria-label": label });
+}
+
+/** Whether any of the names holds what was typed into a search box, in any letter case or width. */
+export function matches(typed, names) {
+  const fold = (text) => String(text).normalize("NFKC").toLowerCase().trim();
+  return names.some((name) => fold(name).includes(fold(typed)));
 }

@@ -1,0 +1,73 @@
+// The modes of the message box. A mode is `{kind}`, and a whisper's also has the `seat` and `name` that it is for.
+import { fill } from "./text.js";
+
+export const ACT = { kind: "act" };
+export const SECRET = { kind: "secret" };
+
+const COMMAND = /^[.。/][a-z]/i;
+// These tell other players nothing of what was typed.
+const PRIVATE_COMMAND = /^[.。/]((secret|rh|w|note|st|pc|help)\b|recap$)/i;
+const OPEN_ROLL = /^[.。/．／][rｒ](?=[dｄ]?\d|\s|$)/i;
+
+export const looksLikeCommand = (text) => COMMAND.test(text.normalize("NFKC").trimStart());
+
+export const takesCommands = ({ kind }) => kind === "act" || kind === "secret";
+
+export const isSameMode = (one, other) => one.kind === other.kind && one.seat === other.seat;
+
+/** The modes that a seat can pick, among these other seats. */
+export function modesFor(role, others) {
+  const kinds = ["act", "secret", "talk", ...(role === "keeper" ? ["narrate", "note"] : [])];
+  return [...kinds.map((kind) => ({ kind })), ...others.map(({ id, name }) => ({ kind: "whisper", seat: id, name }))];
+}
+
+/** The input that sends `text` in a mode. */
+export function inputFor({ kind, name }, text) {
+  if (kind === "act") return text;
+  if (kind === "secret") return inSecret(text);
+  return `${{ talk: ".ooc", whisper: `.w "${name}"`, narrate: ".narrate", note: ".note" }[kind]} ${text}`;
+}
+
+function inSecret(text) {
+  if (PRIVATE_COMMAND.test(text.normalize("NFKC"))) return text;
+  return OPEN_ROLL.test(text) ? `.rh ${text.slice(2).trim() || "1d100"}` : `.secret ${text}`;
+}
+
+/** A mode's name, who sees what is sent in it, and what the empty box asks. */
+export function describeMode(mode) {
+  return {
+    act: {
+      label: gettext("Act"),
+      audience: gettext("Everyone sees this."),
+      prompt: gettext("What do you do?"),
+    },
+    secret: {
+      label: gettext("Act in secret"),
+      audience: gettext("Only you and keepers see this and the answer."),
+      prompt: gettext("What do you do unseen?"),
+      isPrivate: true,
+    },
+    talk: {
+      label: gettext("Talk"),
+      audience: gettext("Everyone sees this. The AI Keeper does not."),
+      prompt: gettext("Say something out of character"),
+    },
+    whisper: {
+      label: fill(gettext("Whisper to %(name)s"), { name: mode.name }),
+      audience: fill(gettext("Only you, %(name)s and keepers see this."), { name: mode.name }),
+      prompt: gettext("Whisper something"),
+      isPrivate: true,
+    },
+    narrate: {
+      label: gettext("Narrate"),
+      audience: gettext("Everyone sees this as the Keeper's words."),
+      prompt: gettext("What happens?"),
+    },
+    note: {
+      label: gettext("Note"),
+      audience: gettext("Only keepers and the AI Keeper see this."),
+      prompt: gettext("Direct the AI Keeper's next turn"),
+      isPrivate: true,
+    },
+  }[mode.kind];
+}

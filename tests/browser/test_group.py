@@ -1,0 +1,172 @@
+import json
+
+from playwright.sync_api import expect
+
+from tests.browser.wire import Wire
+from tests.support.model_server import Hold
+
+GO_TO_BACKGROUND = """(hidden) => {
+    Object.defineProperty(document, "hidden", {value: hidden, configurable: true});
+    document.dispatchEvent(new Event("visibilitychange"));
+}"""
+
+
+def test_each_mode_reaches_its_audience_and_says_so(table, sit):
+    table.model.replies("You palm it.")
+    ada, bo, cy, kim = sit("Ada"), sit('Bo "Red" Lind'), sit("Cy"), sit("Kim", "keeper")
+
+    ada.switches_to("Act in secret")
+    expect(ada.audience).to_contain_text("Only you and keepers")
+    ada.says("I take the key.")
+    ada.switches_to('Whisper to Bo "Red" Lind')
+    ada.types("...follow me")
+    expect(bo.talk).to_have_count(1)
+    kim.switches_to("Note")
+    kim.types("Let it rain.")
+    kim.switches_to("Narrate")
+    kim.says("Thunder.")
+    ada.switches_to("Talk")
+    ada.types("Pizza is here.")
+
+    expect(cy.story.locator(".line .prose")).to_have_text(["Thunder.", "Pizza is here."])
+    expect(bo.story.locator(".line .prose")).to_have_text(["...follow me", "Thunder.", "Pizza is here."])
+    whispered = 'Only Bo "Red" Lind, Ada, and keepers'
+    expect(kim.story.locator(".audience")).to_have_text([*["Only Ada and keepers"] * 2, whispered, "Keepers only"])
+    expect(cy.mode.locator("option", has_text="Narrate")).to_have_count(0)
+    assert len(table.model.requests) == 1
+
+
+def test_a_command_typed_in_another_mode_reaches_nobody_else(table, sit):
+    ada, bo = sit("Ada"), sit("Bo")
+    table.invite("Cy")
+
+    for mode, text in (("Talk", ".w Cy my plan"), ("Whisper to Cy", "。ooc my plan"), ("Whisper to Cy", ".r 1d6")):
+        ada.switches_to(mode)
+        ada.types(text)
+        expect(ada.box).to_have_value(text)
+    ada.switches_to("Act in secret")
+    ada.types(".r 1d6")
+    expect(ada.dice).to_contain_text("Only Ada and keepers")
+    ada.types(".ooc my plan")
+    expect(ada.story.locator(".unsent")).to_have_count(0)
+    bo.says("I wait.")
+
+    expect(bo.story.locator(".line")).to_have_count(2)
+
+
+def test_a_whisper_stays_a_whisper_after_a_reload_and_when_its_listener_leaves(table, sit):
+    bo = table.invite("Bo")
+    table.invite("Bob")
+    ada = sit()
+    ada.switches_to("Whisper to Bo")
+    ada.box.fill("my plan")
+
+    ada.reload()
+    table.api.delete(f"{table.path}/seats/{bo['id']}/")
+    expect(ada.page.locator("#party li")).to_have_count(2)
+    ada.box.press("Enter")
+
+    expect(ada.notices).to_contain_text("no longer available")
+    expect(ada.box).to_have_value("my plan")
+
+
+def test_a_refused_whisper_does_not_return_to_a_box_in_another_mode(table, sit, new_page):
+    bo, page = table.invite("Bo"), new_page()
+    table.invite("Bob")
+    wire = Wire(page)
+    ada = sit(page=page)
+    wire.losing = "outgoing"
+    ada.switches_to("Whisper to Bo")
+    ada.types("my plan")
+    ada.switches_to("Act")
+
+    table.api.delete(f"{table.path}/seats/{bo['id']}/")
+    wire.cut()
+
+    expect(ada.story.locator(".unsent")).to_contain_text("Not sent · Whisper to Bomy plan")
+    expect(ada.box).to_be_empty()
+    expect(ada.talk).to_have_count(0)
+    ada.presses("Discard")
+    expect(ada.story.locator(".unsent")).to_have_count(0)
+
+
+def test_a_choice_from_a_private_block_is_sent_in_secret(table, sit):
+    choices = {"kind": "choices", "options": [{"id": "a", "label": "Pocket it", "input": "I pocket it."}]}
+    table.install(f'on("reply_ready", () => emitUI({json.dumps(choices)}))')
+    ada, bo = sit("Ada"), sit("Bo")
+    ada.says(".secret I look.")
+
+    ada.chooses("Pocket it")
+    bo.says("I wait.")
+
+    expect(bo.inputs).to_have_text(["I wait."])
+
+
+def test_a_round_shows_who_is_awaited_and_ends_with_pass_or_go(table, sit):
+    table.command(".pace round")
+    ada, bo = sit("Ada"), sit("Bo")
+
+    ada.types("I knock.")
+    expect(bo.round).to_contain_text("Ready: AdaWaiting for Bo")
+    bo.presses("Pass")
+    expect(ada.replies).to_have_count(1)
+
+    bo.types("I run.")
+    expect(ada.round).to_contain_text("Ready: BoWaiting for Ada")
+    bo.presses("Go")
+    expect(ada.replies).to_have_count(2)
+
+
+def test_a_double_click_on_undo_takes_one_turn(table, sit):
+    kim = sit("Kim", "keeper")
+    kim.says("one")
+    kim.says("two")
+    undo = kim.page.get_by_role("button", name="Undo")
+
+    undo.dblclick(delay=100)
+
+    expect(undo).to_be_enabled()
+    expect(kim.inputs).to_have_text(["one"])
+
+
+def test_a_stale_tab_neither_undoes_nor_edits_what_it_has_not_seen(table, sit, new_page):
+    page = new_page()
+    wire = Wire(page)
+    kim, ada = sit("Kim", "keeper", page=page), sit("Ada")
+    kim.says("one")
+    wire.losing = "incoming"
+    table.command(".edit Mended elsewhere.")
+    ada.says("two")
+
+    kim.presses("Undo")
+    expect(kim.notices).to_have_attribute("data-level", "warn")
+    kim.edits(0, "Mended here.")
+
+    expect(page.get_by_role("dialog").get_by_role("alert")).not_to_be_empty()
+    expect(page.get_by_role("dialog").get_by_role("textbox")).to_have_value("Mended here.")
+    expect(ada.inputs).to_have_text(["one", "two"])
+    expect(ada.replies.first).to_have_text("Mended elsewhere.")
+
+
+def test_only_a_keeper_can_cancel_a_running_turn(table, sit):
+    table.model.replies(Hold())
+    kim, ada = sit("Kim", "keeper"), sit("Ada")
+    ada.types("I knock.")
+    expect(ada.activity).to_contain_text("answering Ada")
+    expect(ada.page.get_by_role("button", name="Cancel")).to_be_hidden()
+
+    kim.presses("Cancel")
+
+    expect(ada.notices).to_have_count(1)
+    expect(ada.activity).to_be_empty()
+
+
+def test_a_tab_in_the_background_counts_what_is_new(table, sit):
+    bo = sit("Bo")
+    bo.page.evaluate(GO_TO_BACKGROUND, True)
+
+    table.play("A knock.")
+    expect(bo.page).to_have_title("(2) Harbour · Loreweaver")
+
+    bo.page.evaluate(GO_TO_BACKGROUND, False)
+    expect(bo.page).to_have_title("Harbour · Loreweaver")

@@ -1,0 +1,101 @@
+from playwright.sync_api import expect
+
+from tests.browser.audit import serious_problems
+from tests.browser.seat import PHONE
+from tests.support.cards import archive, picture
+from tests.support.table import upload
+
+NOTES = """# The Ferry
+
+## Handout: The ticket
+
+Valid for **one** crossing.
+
+![A torn ticket](ticket.png)
+
+## Characters
+
+| Name | Nerve |
+|---|---|
+| Ines Roy, a doctor | 61 |
+| Tom Vey | 40 |
+"""
+RULES = """
+const own = { per: "character", kind: "number", minimum: 0 };
+defineVariable("hp", { ...own, label: "Hit points", maximum: 12, default: 12, visibility: "player" });
+defineVariable("coins", { ...own, label: "Coins", default: 3, writers: "hooks" });
+"""
+SKILLS = """
+const skill = (id, aliases) => defineVariable(id, {
+  per: "character", kind: "number", default: 25, aliases, group: "Skills", roll: `.r 1d100 ${id}`,
+});
+for (let number = 0; number < 59; number++) skill(`craft_${number}`, []);
+skill("spot", ["侦查"]);
+"""
+
+
+def import_notes(table, script=""):
+    files = {"notes.md": NOTES, "ticket.png": picture(), "hooks.js": script}
+    table.command(".import ferry.zip world", upload("ferry.zip", archive(files)))
+
+
+def test_a_player_edits_what_they_may_and_the_party_sees_what_is_public(table, sit):
+    table.add_skill(RULES)
+    ada, bo = sit("Ada"), sit("Bo")
+    field = ada.sheet.get_by_role("spinbutton", name="Hit points")
+
+    field.fill("5")
+    field.press("Enter")
+
+    expect(ada.sheet.get_by_role("meter", name="Hit points")).to_have_attribute("aria-valuetext", "5 / 12")
+    expect(ada.sheet).to_contain_text("Coins3")
+    expect(ada.sheet.get_by_role("spinbutton")).to_have_count(1)
+    expect(bo.page.locator("#party .stat")).to_have_text(["Hit points5 / 12"])
+
+
+def test_a_skill_is_found_by_any_name_and_rolled_with_one_tap(table, sit):
+    table.add_skill(SKILLS)
+    ada = sit(**PHONE)
+    ada.page.get_by_title("Show the game panel").click()
+
+    ada.panel.get_by_label("Find on the sheet").fill("侦查")
+    expect(ada.sheet.locator(".row")).to_have_count(1)
+    assert serious_problems(ada.page) == []
+    ada.presses("Roll spot")
+
+    expect(ada.dice).to_contain_text("spot")
+    expect(ada.panel).to_be_hidden()
+
+
+def test_a_free_character_can_be_claimed_once(table, sit):
+    import_notes(table)
+    ada, bo = sit("Ada"), sit("Bo")
+
+    ada.presses("Play as Ines Roy")
+
+    expect(ada.sheet.get_by_role("spinbutton", name="Nerve")).to_have_value("61")
+    expect(bo.page.locator("#free .name")).to_have_text(["Tom Vey"])
+
+
+def test_a_handout_and_its_picture_reach_the_story_and_panel_of_one_player(table, sit):
+    import_notes(table)
+    ada, bo = sit("Ada"), sit("Bo")
+
+    table.command(".show ticket @Ada")
+
+    expect(ada.story.locator(".handout .prose strong")).to_have_text("one")
+    expect(ada.story.get_by_alt_text("A torn ticket")).to_have_js_property("naturalWidth", 4)
+    ada.panel.get_by_role("button", name="The ticket").click()
+    expect(ada.page.get_by_role("dialog").get_by_alt_text("A torn ticket")).to_have_js_property("naturalWidth", 4)
+    assert serious_problems(ada.page) == []
+    bo.says()
+    expect(bo.page.locator("#table")).not_to_contain_text("ticket")
+
+
+def test_an_image_block_shows_the_modules_picture(table, sit):
+    import_notes(table, 'on("turn_start", () => emitUI({kind: "image", asset: "ticket.png", caption: "Stub"}))')
+    ada = sit()
+
+    ada.says()
+
+    expect(ada.story.get_by_alt_text("Stub")).to_have_js_property("naturalWidth", 4)

@@ -7,6 +7,7 @@ from datetime import timedelta
 from django.db.models.functions import Now
 from django.utils import translation
 
+from hooks.pictures import asset_names
 from hooks.scripts import Script
 from hooks.trace import Trace
 from rooms.models import Fact, HookScript, Turn
@@ -18,7 +19,7 @@ from rooms.store.script_status import State, scripts_of, statuses
 from rooms.store.worlds import load_world
 from rooms.story.history import read_story
 from rooms.turn.declarations import combined, declarations_of, is_unread
-from rooms.turn.snapshot import Advice, Input, Participant, Snapshot
+from rooms.turn.snapshot import Advice, CardVersion, Input, Participant, Snapshot
 
 # A running turn renews its lease every other second, so a dead process's turn fails within ten.
 LEASE = timedelta(seconds=7)
@@ -124,10 +125,14 @@ def with_cards(snapshot: Snapshot, cards: Sequence[RoomCard], hooks: Sequence[Ho
     }
     return replace(
         snapshot,
-        scripts=[Script(hook.name, hook.source, frozenset(pictures[hook.name])) for hook in hooks],
+        scripts=[Script(hook.name, hook.source, asset_names(pictures[hook.name])) for hook in hooks],
         pictures=pictures,
         cards=[card.prepared for card in cards],
         machinery=[card.machinery for card in cards],
+        card_versions=[
+            CardVersion(row.name, row.card_id, row.regexes_off, row.schema_source)
+            for row in (card.imported for card in cards)
+        ],
         needs_defaults=any(card.machinery.schemas and not card.imported.has_defaults for card in cards),
         greeting=next((card.imported.greeting for card in cards if card.imported.greeting), 0),
     )

@@ -26,7 +26,7 @@ from rooms.turn.claim import Claim
 from rooms.turn.declarations import apply_rules
 from rooms.turn.log import Outgoing, TurnLog, warn_of_write
 from rooms.turn.queue import end_turn, end_unfinished
-from rooms.turn.traces import store_record
+from rooms.turn.traces import mark_as_failed, store_record
 
 Kind = Message.Kind
 
@@ -154,6 +154,7 @@ def store_trace(change: Change, claim: Claim, log: TurnLog, after: World) -> dic
 
 
 def fail_turn(claim: Claim, log: TurnLog, cause: str) -> None:
+    mark_as_failed(log.trace.steps)
     if cause:
         log.trace.warn(cause, code="turn_failed", event="model")
     with changing(claim.snapshot.room_id) as change:

@@ -35,18 +35,23 @@ def room_narrator(log: TurnLog, prompt: Prompt, tools: Sequence[ToolSpec]) -> Na
 async def play_turn(log: TurnLog, narrator_for: NarratorFor = room_narrator) -> None:
     """Fills the log. Raises NarratorFailure if the narrator cannot answer, and CommandFailure if a command fails."""
     async with Stage(log, tool_arguments()) as stage:
-        match log.snapshot.kind:
-            case Turn.Kind.COMMAND:
-                await run_command(stage)
-                await fire_consequences(stage)
-            case Turn.Kind.NARRATION:
-                await finish_reply(stage, await take_dictation(stage))
-            case _:
-                narration = await ask_narrator(stage, narrator_for)
-                await fire_consequences(stage)
-                await finish_reply(stage, narration)
-        if writes := log.writes:
-            await stage.fire(events.VariablesChanged(writes=writes))
+        await play_on(stage, narrator_for)
+
+
+async def play_on(stage: Stage, narrator_for: NarratorFor) -> None:
+    log = stage.log
+    match log.snapshot.kind:
+        case Turn.Kind.COMMAND:
+            await run_command(stage)
+            await fire_consequences(stage)
+        case Turn.Kind.NARRATION:
+            await finish_reply(stage, await take_dictation(stage))
+        case _:
+            narration = await ask_narrator(stage, narrator_for)
+            await fire_consequences(stage)
+            await finish_reply(stage, narration)
+    if writes := log.writes:
+        await stage.fire(events.VariablesChanged(writes=writes))
     narrated = "\n".join(log.narrations)
     log.reply, log.model_reply = ("\n\n".join(filter(None, [text, narrated])) for text in (log.reply, log.model_reply))
 

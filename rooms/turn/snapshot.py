@@ -58,6 +58,15 @@ class PlayableHandout(NamedTuple):
     pictures: Mapping[str, str]
 
 
+class CardVersion(NamedTuple):
+    """What a replay needs to load a card as the turn played it."""
+
+    name: str
+    card_id: int
+    regexes_off: list[str]
+    schema_source: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Snapshot:
     room_id: int = 0
@@ -80,6 +89,7 @@ class Snapshot:
     advice: Sequence[Advice] = ()
     cards: Sequence[PreparedCard] = ()
     machinery: Sequence[Machinery] = ()
+    card_versions: Sequence[CardVersion] = ()
     # Whether a card's schema has yet to fill the tree with its defaults.
     needs_defaults: bool = False
     greeting: int = 0

@@ -7,11 +7,14 @@ which keeps a trace true after a reply has been edited.
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, fields
 from typing import Any
 
 from django.conf import settings
+from pydantic import TypeAdapter
 
+from cards.declarations import Declaration
 from hooks.trace import Step
 from rooms.game.world import World
 from rooms.models import TraceText, Turn, TurnTrace
@@ -20,6 +23,8 @@ from rooms.turn.log import TurnLog
 from rooms.turn.snapshot import Snapshot
 
 SHARED_FROM = 300
+DECLARATIONS = TypeAdapter(list[Declaration])
+TOLD_TO_MODEL = ("inject", "denyTool")
 
 Stored = str | list[str]
 
@@ -37,13 +42,45 @@ class Texts(dict[str, str]):
         return stored if isinstance(stored, str) else self[stored[0]]
 
     def put_world(self, snapshot: Snapshot, world: World) -> dict[str, Stored]:
-        """As scripts see it, which is what a replay needs."""
-        variables = snapshot.variables(world)
-        parts = vars_of(variables) | {"characters": list(map(vars_of, variables.characters)), "clock": world.clock}
+        return self.put_parts(world_parts(snapshot, world))
+
+    def put_parts(self, parts: dict[str, Any]) -> dict[str, Stored]:
         return {name: self.put(json.dumps(part, ensure_ascii=False)) for name, part in parts.items()}
 
-    def take_world(self, stored: dict[str, Stored]) -> dict[str, Any]:
+    def take_parts(self, stored: dict[str, Stored]) -> dict[str, Any]:
         return {name: json.loads(self.take(part)) for name, part in stored.items()}
+
+
+def world_parts(snapshot: Snapshot, world: World) -> dict[str, Any]:
+    """The world as scripts see it."""
+    variables = snapshot.variables(world)
+    return vars_of(variables) | {"characters": list(map(vars_of, variables.characters)), "clock": world.clock}
+
+
+def setting_of(snapshot: Snapshot) -> dict[str, Any]:
+    """What else it takes to play the turn again."""
+    world, declared = snapshot.world, snapshot.declared
+    return {
+        "locale": snapshot.locale,
+        "inputs": [[actor.id, actor.name, text] for actor, text in snapshot.inputs],
+        "declarations": DECLARATIONS.dump_python(list(world.declarations.values()), exclude_defaults=True),
+        "declared_by": world.declared_by,
+        "commands": {name: script for name, (script, _command) in declared.commands.items()},
+        "tools": {name: script for name, (script, _tool) in declared.tools.items()},
+        "shape": world.tree.shape,
+        "pictures": snapshot.pictures,
+        "cards": snapshot.card_versions,
+        "needs_defaults": snapshot.needs_defaults,
+        "facts": snapshot.facts,
+    }
+
+
+def mark_as_failed(steps: Iterable[Step]) -> None:
+    """A turn that fails keeps nothing. Only what the model was told has had its effect."""
+    for step in steps:
+        is_kept_effect = step.kind == "effect" and step.detail["applied"] is not None
+        if step.kind == "write" or (is_kept_effect and step.detail["name"] not in TOLD_TO_MODEL):
+            step.detail.update(status="rolled_back", applied=None, note="rolled back, because the turn failed")
 
 
 def vars_of(instance: Any) -> dict[str, Any]:
@@ -60,6 +97,7 @@ def store_record(change: Change, turn: Turn, log: TurnLog, after: World) -> None
         "scripts": [[script.name, texts.put(script.source)] for script in snapshot.scripts],
         "before": texts.put_world(snapshot, snapshot.world),
         "after": texts.put_world(snapshot, after),
+        "setting": texts.put_parts(setting_of(snapshot) if snapshot.scripts else {}),
         "prompt": layout
         and {
             "system": [texts.put(part) for part in layout.system],
@@ -86,8 +124,10 @@ def read_record(turn: Turn) -> dict[str, Any] | None:
     record: dict[str, Any] = trace.record
     return record | {
         "scripts": [{"name": name, "source": texts.take(source)} for name, source in record["scripts"]],
-        "before": texts.take_world(record["before"]),
-        "after": texts.take_world(record["after"]),
+        "before": texts.take_parts(record["before"]),
+        "after": texts.take_parts(record["after"]),
+        # Version 0.1.0 stored none.
+        "setting": texts.take_parts(record.get("setting", {})),
         "prompt": record["prompt"] and read_prompt(record["prompt"], texts),
         "steps": [asdict(Step(*step)) for step in record["steps"]],
     }

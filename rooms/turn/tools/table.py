@@ -14,6 +14,7 @@ from rooms.game.dice import Rolled, judge_over, judge_under
 from rooms.game.world import SetClock
 from rooms.models import Message
 from rooms.turn.blocks import stored_handout
+from rooms.turn.host import script_throw
 from rooms.turn.log import Outgoing
 from rooms.turn.snapshot import Snapshot
 from rooms.turn.stage import Stage
@@ -31,6 +32,8 @@ class Rolling(Tool):
 
     def record(self, stage: Stage, rolled: Rolled) -> str:
         audience = KEEPERS if self.hidden else stage.snapshot.audience
+        throw = script_throw(rolled.throw)
+        stage.log.trace.add("throw", dice=throw.expression, throw=throw.model_dump())
         stage.log.record_roll(self.name, rolled, audience, hidden=self.hidden)
         return rolled.sentence + (" (Hidden: do not tell the players the roll or its outcome.)" if self.hidden else "")
 

@@ -1,7 +1,7 @@
 # Pass options with ARGS, as in `make run ARGS="--port 9000"` or `make test ARGS=tests/hooks`.
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS := sandbox lore turn campaign page
+BENCHMARKS := sandbox lore notes turn rules machinery campaign abuse page
 SKIPPED := --ignore '.*' --ignore data --ignore docs --ignore tests --ignore vendor
 
 .PHONY: install run test test-postgres test-live lint bench bench-load zod messages requirements

@@ -2,19 +2,22 @@
 
 import asyncio
 import itertools
+import uuid
 
 from django.db import connection
 
 from loreweaver.first_run import create_demo
-from rooms.actions.inputs import say
+from rooms.actions import inputs, presence
 from rooms.models import TraceText
+from rooms.store.members import Member
 from rooms.turn.claim import claim_turn
 from rooms.turn.commit import commit_turn
 from rooms.turn.log import TurnLog
 from rooms.turn.play import play_turn
-from tests.benchmarks.harness import HOOKS, PROSE, database, medians, serving, show_ratio, tree_of
+from rooms.turn.queue import turn_queued
+from tests.benchmarks.harness import HOOKS, PROSE, database, medians, serving, show_ratio, tree_of, using
 from tests.support.cards import entry
-from tests.support.model_server import ModelServer, Reply
+from tests.support.model_server import ModelServer, Reply, call
 from tests.support.table import Table, make_keeper
 
 
@@ -36,19 +39,27 @@ def stored_bytes():
 
 
 def queries_in_a_turn(table):
-    """With the server stopped, so that none of its chores is counted."""
-    seat, queries = table.room.seats.get(), []
+    """With one tool call and its player online. The server has stopped, so none of its chores is counted."""
+    seat, queries, accepted = table.room.seats.select_related("room").get(), [], []
+    presence.arrive(uuid.uuid4(), seat, None, wants_blocks=True)
+    table.model.replies(call("roll_dice", expression="1d6"))
+
+    def keep(change, **_):
+        accepted.append(change)
+
+    turn_queued.connect(keep)
 
     def count(execute, sql, *arguments):
         queries.append(sql)
         return execute(sql, *arguments)
 
-    with connection.execute_wrapper(count):
-        say(seat, "I wait.")
-        claim = claim_turn(table.room.pk)
+    with using(table.model), connection.execute_wrapper(count):
+        inputs.act(Member.of_seat(seat), "I wait.", "an id")
+        claim = claim_turn(table.room.pk, *accepted)
         log = TurnLog(claim.snapshot, claim.trace)
         asyncio.run(play_turn(log))
         commit_turn(claim, log)
+    assert len(log.dice) == 1
     return len(queries)
 
 
@@ -64,7 +75,8 @@ def measure_length(model, keeper):
         old.close()
         young.close()
     show_ratio("Turns 1,940–2,000 against 60–120", "at most 1.2 ×", late, early)
-    print(f"  Queries in a turn: {queries_in_a_turn(old)} late, {queries_in_a_turn(young)} early (target: the same)")
+    queries = f"{queries_in_a_turn(old)} late, {queries_in_a_turn(young)} early"
+    print(f"  Queries in a turn with one tool call: {queries} (target: at most 22, and the same)")
     growth = ", ".join(f"{(after - before) / 485:,.0f}" for before, after in itertools.pairwise(sizes))
     print(f"  Bytes stored per turn, in each quarter of the campaign: {growth} (target: no rise)")
     copies = TraceText.objects.filter(room=old.room, text__contains=PROSE * 200).count()

@@ -2,11 +2,13 @@ import multiprocessing
 import statistics
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 
+import psutil
 from django.test.utils import override_settings, setup_databases, teardown_databases
 
+from hooks import events
 from loreweaver.environment import LanguageModel
 from tests.support.model_server import ModelServer
 from tests.support.server import LiveServer
@@ -20,6 +22,14 @@ on("reply_ready", () => emitUI({kind: "meter", label: "Tide", value: incvar("tid
 on("variables_changed", e => narrate(e.writes.length + " changed."));
 """
 PROSE = "The tide comes in over the old road, and nobody in the village speaks of it. "
+ROLL = events.Roll(tool="roll_dice", result="Ada rolled 4.", total=4, expression="1d6", actor="Ada", outcome=None)
+EVENTS = [
+    events.TurnStart(user_message="I wade in.", actor="Ada"),
+    events.ToolUse(tool="roll_dice", arguments={"expression": "1d6"}),
+    events.DiceRolled(rolls=[ROLL]),
+    events.ReplyReady(reply="The water rises. " * 30),
+    events.VariablesChanged(writes=[events.WriteNotice(path="tide", op="add")]),
+]
 
 
 def tree_of(leaves):
@@ -36,19 +46,25 @@ def database():
         teardown_databases(databases, verbosity=0)
 
 
+def using(model):
+    return override_settings(LLM=LanguageModel(chat_model="scripted", base_url=model.url))
+
+
 @contextmanager
 def serving(model):
     """The server, on a thread of this process."""
-    with override_settings(LLM=LanguageModel(chat_model="scripted", base_url=model.url)), LiveServer() as server:
+    with using(model), LiveServer() as server:
         yield server
 
 
 @contextmanager
-def model_apart(responder):
+def model_apart(responder, recap=None):
     """A scripted model in a process of its own, so that it shares no interpreter with what is being timed."""
 
     def serve():
         with ModelServer(responder, record=False) as model:
+            if recap:
+                model.housekeeper = lambda request: recap
             urls.put(model.url)
             threading.Event().wait()
 
@@ -62,16 +78,27 @@ def model_apart(responder):
         process.kill()
 
 
-def timed(action):
+def timed(action, pause=0):
+    """A pause lets the server finish what followed the last action, such as readying the next worker."""
+    time.sleep(pause)
     started = time.perf_counter()
     action()
     return time.perf_counter() - started
 
 
-def medians(*actions, rounds):
+def medians(*actions, rounds, pause=0):
     """Takes the actions in rotation, so that a change in the machine's load falls on all alike."""
-    samples = [[timed(action) for action in actions] for _ in range(rounds)]
+    samples = [[timed(action, pause) for action in actions] for _ in range(rounds)]
     return [statistics.median(column) for column in zip(*samples, strict=True)]
+
+
+def memory_of(processes):
+    """Their proportional memory with that of their workers, in bytes."""
+    total = 0
+    for process in [*processes, *(child for parent in processes for child in parent.children(recursive=True))]:
+        with suppress(psutil.Error):
+            total += process.memory_full_info().pss
+    return total
 
 
 def show_ratio(subject, target, seconds, baseline):

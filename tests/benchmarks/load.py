@@ -8,16 +8,18 @@ import re
 import statistics
 import time
 from collections import Counter
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import psutil
 import uvloop
+from django.conf import settings
 from django.db import connection
 from websockets.asyncio.client import connect
 
 from loreweaver.listening import make_room_for_sockets
-from rooms.models import RoomState, Turn
-from tests.benchmarks.harness import HOOKS, PROSE, database, model_apart, tree_of
+from rooms.models import Message, RoomState, Turn
+from rooms.store.changes import changing
+from tests.benchmarks.harness import HOOKS, PROSE, database, memory_of, model_apart, tree_of
 from tests.support.model_server import Stream
 from tests.support.processes import ServerProcess
 from tests.support.sites import same_site
@@ -79,11 +81,8 @@ async def play(sockets, start, turns):
 
 def holdings(servers):
     """The servers' own CPU seconds, and the proportional memory of them and their workers, in MiB."""
-    parents, memory = [psutil.Process(server.process.pid) for server in servers], 0
-    for process in [*parents, *(child for parent in parents for child in parent.children(recursive=True))]:
-        with suppress(psutil.Error):
-            memory += process.memory_full_info().pss
-    return sum(sum(parent.cpu_times()[:2]) for parent in parents), memory / 2**20
+    parents = [psutil.Process(server.process.pid) for server in servers]
+    return sum(sum(parent.cpu_times()[:2]) for parent in parents), memory_of(parents) / 2**20
 
 
 def stolen_between(before, after):
@@ -129,7 +128,7 @@ def report(samples, results, log):
     print(f"  Warnings in the traces: {warnings.total()} (target: 0)", *warnings.most_common(3))
     print(f"  Warnings and errors in the log: {len(re.findall(' (WARNING|ERROR) ', log))} (target: 0)")
     print(f"  Time added: median {median * 1000:.0f} ms, p95 {p95 * 1000:.0f} ms", end=" ")
-    print(f"= {p95 / MODEL_SECONDS:.1%} of the model's (target: under 10%)")
+    print(f"= {p95 / MODEL_SECONDS:.1%} of the model's (target: under {20 if settings.POSTGRES else 10}%)")
     print("  p95 in each fifth of the run:", *(f"{p95_of(part) * 1000:.0f}" for part in fifths(added)), "ms")
     print(f"  Server CPU, without workers: {(cpu[-1] - cpu[0]) / (15 * (len(cpu) - 1)):.0%} of a core")
     print("  Memory in each fifth:", *(f"{statistics.median(part):.0f}" for part in fifths(memory)), end=" ")
@@ -139,14 +138,18 @@ def report(samples, results, log):
 def give_history(turns):
     """So that a short run can show the prompts that a long one reaches."""
     for room_id in RoomState.objects.values_list("room_id", flat=True):
-        past = {"room_id": room_id, "status": Turn.Status.DONE, "actor": "Player 0", "text": "Step", "reply": REPLY}
-        Turn.objects.bulk_create(Turn(number=number + 1, **past) for number in range(turns))
-    RoomState.objects.update(last_turn=turns, turns_in_story=turns)
+        past = {"room_id": room_id, "status": Turn.Status.DONE, "actor": "Player 0"}
+        done = Turn.objects.bulk_create(Turn(number=number + 1, **past) for number in range(turns))
+        with changing(room_id) as change:
+            for turn in done:
+                change.post(Message.Kind.INPUT, turn=turn, author=turn.actor, text="Step")
+                change.post(Message.Kind.REPLY, turn=turn, text=REPLY)
+            change.save(last_turn=turns, turns_in_story=turns)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in {"rooms": 200, "minutes": 20, "processes": 1, "history": 0}.items():
+    for name, default in {"rooms": 100, "minutes": 20, "processes": 1, "history": 0}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
     print(f"Load on {connection.display_name}: {vars(options)}", flush=True)

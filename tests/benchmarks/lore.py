@@ -45,7 +45,8 @@ def measure_turns(server, model, keeper, name, key):
         table.install(entries=gazetteer(size, key))
         table.play("Fog.", words=WORDS)
         prompts.append(table.prompt)
-    assert prompts[0] == prompts[1]
+    # Only the list of titles differs.
+    assert prompts[0].count(PROSE.strip()) == prompts[1].count(PROSE.strip())
     assert f"3. {PROSE}".strip() in prompts[0]
     # The rehearsal keeper gets the same prompt and answers at once, so all of the time is the server's.
     with override_settings(LLM=LanguageModel()):

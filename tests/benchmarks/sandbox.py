@@ -13,13 +13,12 @@ import psutil
 import quickjs
 import uvloop
 
-from hooks import events
 from hooks.sandbox import pool
 from hooks.sandbox.child.engine import LODASH
 from hooks.scripts import Script
 from hooks.session import HookSession, Variables
 from hooks.trace import Trace
-from tests.benchmarks.harness import tree_of
+from tests.benchmarks.harness import EVENTS, tree_of
 
 SCRIPT = """
 on("turn_start", () => { if (getvar("place0.thing1") >= 1) inject("The streets flood.") });
@@ -39,14 +38,6 @@ const incvar = (name, by) => { _.set(tree, name, (getvar(name) ?? 0) + by); effe
 const inject = value => effects.push(value), narrate = inject, denyTool = inject, emitUI = inject;
 (name, fields) => { handlers[name].forEach(run => run(JSON.parse(fields))); return JSON.stringify(effects.splice(0)) }
 """
-ROLL = events.Roll(tool="roll_dice", result="Ada rolled 4.", total=4, expression="1d6", actor="Ada", outcome=None)
-EVENTS = [
-    events.TurnStart(user_message="I wade in.", actor="Ada"),
-    events.ToolUse(tool="roll_dice", arguments={"expression": "1d6"}),
-    events.DiceRolled(rolls=[ROLL]),
-    events.ReplyReady(reply="The water rises. " * 30),
-    events.VariablesChanged(writes=[events.WriteNotice(path="tide", op="add")]),
-]
 LODASH_SOURCE = LODASH.read_text(encoding="utf-8")
 
 

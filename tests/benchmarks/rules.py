@@ -1,0 +1,96 @@
+"""What scripts' commands and sidebars cost, and what a rule system adds to the prompt."""
+
+import asyncio
+
+from cards.tokens import estimate_tokens
+from hooks.trace import Trace
+from rooms.models import RoomState
+from rooms.turn.claim import claim_turn
+from rooms.turn.log import TurnLog
+from rooms.turn.rendering import draw_sidebars, read_job
+from rooms.turn.stage import Stage
+from rooms.turn.tools import tool_arguments
+from tests.benchmarks.harness import EVENTS, HOOKS, PROSE, database, medians, model_apart, serving, show_ratio, tree_of
+from tests.support.model_server import ModelServer, Reply
+from tests.support.processes import ServerProcess
+from tests.support.sites import same_site
+from tests.support.table import Table, make_keeper
+
+COMMAND = """
+defineCommand("wade", { help: "Wade in." }, async ({ player }) => {
+  narrate(`${player.name} wades ${incvar("steps", (await roll("1d6")).total)} steps.`);
+});
+"""
+RENDER = """
+defineVariable("coins", { kind: "number", default: 10, per: "character" });
+on("render", ({ player }) => {
+  emitUI({ kind: "stat", label: "Purse", value: getvar("coins", { of: player }) }, { panel: "sidebar", id: "purse" });
+  emitUI({ kind: "meter", label: "Tide", value: getvar("place0.thing3"), min: 0, max: 9 }, { panel: "sidebar" });
+});
+"""
+SKILLS = "侦查70聆听60图书馆使用65心理学50话术45闪避40急救55潜行35说服50历史40神秘学25斗殴45手枪50汽车驾驶40"
+
+
+def measure_command(keeper):
+    with model_apart(lambda request: Reply([PROSE] * 4)) as model, ServerProcess(**same_site(model)) as server:
+        ruled, hooked = tables = [Table(server.url, model, keeper) for _ in range(2)]
+        for table in tables:
+            table.install(HOOKS + COMMAND, tree=tree_of(500))
+        times = medians(lambda: ruled.player.says(".wade"), hooked.player.says, rounds=100, pause=0.03)
+        assert (ruled.tree["steps"] >= 100, ruled.warnings) == (True, "")
+        show_ratio("A command's turn against a hooked turn with an instant model", "at most 1 ×", *times)
+        for table in tables:
+            table.close()
+
+
+def measure_render(keeper):
+    """Both sides are the work in the sandbox, with the checks of what it gives back."""
+    table = Table("", None, keeper)
+    seats = [table.seated(table.invite(f"Player {number}")) for number in range(6)]
+    table.install(HOOKS + RENDER, tree=tree_of(500))
+    table.command(".secret I wait.", by=seats[0])
+    turn, job = claim_turn(table.room.pk), read_job(table.room.pk)
+
+    async def run_hooks():
+        async with Stage(TurnLog(turn.snapshot, Trace()), tool_arguments()) as stage:
+            for event in EVENTS:
+                await stage.fire(event)
+
+    async def render():
+        drawn = await draw_sidebars(TurnLog(job.snapshot, Trace()))
+        assert [len(regions) for regions in drawn.values()] == [2] * 6
+
+    with asyncio.Runner() as loop:
+        times = medians(lambda: loop.run(render()), lambda: loop.run(run_hooks()), rounds=100, pause=0.03)
+    show_ratio("Rendering for six seats against a turn's hooks", "at most 2 ×", *times)
+    table.room.delete()
+
+
+def measure_sheets(keeper):
+    """Each investigator has rolled characteristics and 14 trained skills."""
+    with ModelServer() as model, serving(model) as server:
+        for locale in ("en", "zh"):
+            table = Table(server.url, model, keeper)
+            table.api.patch(f"{table.path}/", {"locale": locale})
+            players = [table.player, *map(table.join, ("Bo", "Cy", "Di"))]
+            table.command(".skill enable coc7")
+            for player in players:
+                table.command(f".st 力量50体质55体型60敏捷65外貌45智力70意志60教育75幸运50{SKILLS}", by=player)
+            table.play()
+            sheets = table.prompt.split("## Character sheets")[1].split("\n\n")[0]
+            assert len(RoomState.objects.get(pk=table.room.pk).sheets) == 4
+            print(f"  Four coc7 sheets in the prompt, in {locale}: {estimate_tokens(sheets)} tokens (target: 1,500)")
+            table.close()
+
+
+def main():
+    print("Rules as hooks.")
+    with database():
+        keeper = make_keeper()
+        measure_command(keeper)
+        measure_render(keeper)
+        measure_sheets(keeper)
+
+
+if __name__ == "__main__":
+    main()

@@ -2,7 +2,7 @@
 
 import json
 import unicodedata
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from django.utils.translation import gettext as _
 from pydantic import (
@@ -36,6 +36,10 @@ VISIBILITIES = ("keeper", "owner", "player")
 Keyword = BeforeValidator(lambda word: fold(word) if isinstance(word, str) else word)
 
 
+def usual_visibility(fields: dict[str, Any]) -> Literal["player", "owner"]:
+    return "owner" if fields.get("per") == "character" else "player"
+
+
 class Declaration(BaseModel):
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True)
 
@@ -43,14 +47,14 @@ class Declaration(BaseModel):
     kind: Annotated[Literal["number", "bool", "text", "enum"], Keyword]
     label: Label = ""
     labels: dict[Name, Label] = Field(default={}, max_length=200)
-    visibility: Annotated[Literal["player", "owner", "keeper"], Keyword] = "player"
+    per: Annotated[Literal["room", "character"], Keyword] = "room"
+    visibility: Annotated[Literal["player", "owner", "keeper"], Keyword] = Field(default_factory=usual_visibility)
     minimum: Number | None = None
     maximum: Number | None = None
     # Another variable that holds the maximum. Authors give its name as `maximum`.
     maximum_from: Label = ""
     default: JsonValue = None
     options: list[Name] = Field(default=[], max_length=1000)
-    per: Annotated[Literal["room", "character"], Keyword] = "room"
     aliases: list[Name] = Field(default=[], max_length=50)
     # With "hooks", only scripts and human keepers can change it.
     writers: Annotated[Literal["all", "hooks"], Keyword] = "all"
@@ -70,8 +74,6 @@ class Declaration(BaseModel):
         given = {SYNONYMS[name]: value for name, value in given.items() if name in SYNONYMS} | given
         if isinstance(maximum := given.get("maximum"), str) and is_name(maximum):
             given["maximum_from"] = given.pop("maximum")
-        if fold(str(given.get("per"))) == "character":
-            given.setdefault("visibility", "owner")
         return given
 
     @field_validator("minimum", "maximum", mode="before")

@@ -17,8 +17,9 @@ from cards.models import Card
 from cards.prepared import PreparedCard
 from cards.schema import CardData
 from cards.start import initial_tree
-from cards.storage import ORIGINALS, PORTRAITS, discard_files, is_whole, store_file
+from cards.storage import ORIGINALS, PORTRAITS, discard_files, files_named_in, is_whole, keep_files_named_in, store_file
 from hooks.errors import Refusal
+from hooks.models import Skill
 from hooks.pictures import PICTURES
 from hooks.values import clean_text
 
@@ -35,6 +36,9 @@ class CacheItem(NamedTuple):
 
 _prepared_cards: LRUCache[str, CacheItem] = LRUCache(CACHE_BYTES, getsizeof=lambda item: item.size)
 _cache_lock = threading.Lock()
+
+keep_files_named_in(Card.objects.all(), "content", PICTURES)
+keep_files_named_in(Skill.objects.all(), "pictures", PICTURES)
 
 
 def read_upload(file: IO[bytes], filename: str) -> tuple[bytes, CardFile]:
@@ -57,20 +61,24 @@ def upload_card(owner: User | None, file: IO[bytes], filename: str) -> Card:
         "warnings": read.warnings,
     }
     # A large file is written before the transaction, which on SQLite holds up every room.
-    for picture in read.pictures:
-        store_file(PICTURES, picture, ".webp")
-    identity = {"owner": owner, "name": read.card.name[:200], "original": store_file(ORIGINALS, content)}
+    identity = {"owner": owner, "name": read.card.name[:200], "original": _store_files(content, read)}
     with transaction.atomic():
         card = Card.objects.filter(**identity).defer("content").first() or Card(**identity)
         discard_files(card.portrait.name)
         for name, value in (fields | {"portrait": store_portrait(read.portrait)}).items():
             setattr(card, name, value)
         card.save()
-    # The file may have been discarded with another row before this one was saved.
-    store_file(ORIGINALS, content)
+    # A file may have been discarded with another row before this one was saved.
+    _store_files(content, read)
     # A room that still plays an older version prepares it again.
     forget_prepared(list(card.versions.exclude(digest=card.digest).values_list("digest", flat=True)))
     return card
+
+
+def _store_files(content: bytes, read: CardFile) -> str:
+    for picture in read.pictures:
+        store_file(PICTURES, picture, ".webp")
+    return store_file(ORIGINALS, content)
 
 
 def find_card(account: User | None, name: str) -> Card:
@@ -94,8 +102,9 @@ def download_card(card: Card) -> FileResponse:
 
 def delete_card(card: Card) -> None:
     """Deletes this version, and its files unless another row has them too."""
+    pictures = files_named_in(Card.objects.filter(pk=card.pk), "content", PICTURES)
     card.delete()
-    discard_files(card.original.name, card.portrait.name)
+    discard_files(card.original.name, card.portrait.name, *pictures)
     forget_prepared([card.digest])
 
 
@@ -109,7 +118,8 @@ def store_portrait(image: bytes | None) -> str:
 
 @cached(_prepared_cards, key=lambda digest: digest, lock=_cache_lock)
 def _load_prepared(digest: str) -> CacheItem:
-    content = Card.objects.filter(digest=digest).values_list("content", flat=True)[0]
+    if not (content := Card.objects.filter(digest=digest).values_list("content", flat=True).first()):
+        raise Refusal(_("That card is not in your library."))
     size = MEMORY_PER_CARD + MEMORY_PER_BYTE * len(content.encode())
     # Even the largest card must stay in the cache, or its room would prepare it again in every turn.
     return CacheItem(PreparedCard(CardData.model_validate_json(content)), min(size, CACHE_BYTES // 2))

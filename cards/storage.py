@@ -1,22 +1,26 @@
-"""Stores card files and portraits, named by their SHA-256: rows share a file, and no user's text reaches a path."""
+"""Stores card files and images, named by their SHA-256: rows share a file, and no user's text reaches a path."""
 
 import hashlib
 import logging
 import os
+import re
 import uuid
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import PurePosixPath
+from typing import Any
 
 from django.apps import apps
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import models, transaction
+from django.db.models.functions import Cast
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cards.errors import StorageFailure
+from hooks.pictures import PICTURES
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +28,20 @@ ORIGINALS, PORTRAITS = "cards", "portraits"
 # How long the sweep leaves a new file alone, since its row may not be saved yet.
 GRACE = timedelta(hours=1)
 NAMES_PER_QUERY = 500
+FILE_NAME = re.compile(rf"(?:{PORTRAITS}|{PICTURES})/[0-9a-f]{{64}}\.webp")
+
+# Rows, a column of theirs that holds JSON, and a folder whose files it can name. Every FileField counts too.
+_mentions: list[tuple["models.QuerySet[Any]", str, str]] = []
+
+
+def keep_files_named_in(rows: "models.QuerySet[Any]", column: str, folder: str) -> None:
+    _mentions.append((rows, column, folder))
+
+
+def files_named_in(rows: "models.QuerySet[Any]", column: str, folder: str) -> set[str]:
+    naming = rows.annotate(as_text=Cast(column, models.TextField())).filter(as_text__contains=f'"{folder}/')
+    texts = naming.order_by().values_list("as_text", flat=True).distinct()
+    return {name for text in texts.iterator(chunk_size=20) for name in FILE_NAME.findall(text)}
 
 
 def store_file(folder: str, content: bytes, suffix: str = "") -> str:
@@ -55,9 +73,8 @@ def discard_files(*names: str | None) -> None:
 
 
 def sweep_files() -> int:
-    """Deletes the originals and portraits that no row refers to, and returns how many there were."""
-    old = [name for folder in (ORIGINALS, PORTRAITS) for name in _old_files(folder)]
-    return sum(_delete_unused(old[start : start + NAMES_PER_QUERY]) for start in range(0, len(old), NAMES_PER_QUERY))
+    """Deletes the files that no row refers to, and returns how many there were."""
+    return _delete_unused({name for folder in (ORIGINALS, PORTRAITS, PICTURES) for name in _old_files(folder)})
 
 
 def _ensure_stored(name: str, content: bytes) -> None:
@@ -84,23 +101,37 @@ def _write_atomically(name: str, content: bytes) -> None:
         default_storage.delete(temporary)
 
 
-def _delete_unused(names: Collection[str]) -> int:
-    """Each file is set aside before its rows are looked up again, so a row that is committed meanwhile keeps it."""
-    deleted = 0
-    for name in set(names) - _in_use(names):
-        aside = _temporary_name(name)
+def _delete_unused(names: set[str]) -> int:
+    """Files are set aside before their rows are looked up again, so a row that is committed meanwhile keeps its own."""
+    set_aside = {}
+    for name in _unused(names):
         # Windows cannot rename a file that is being read. A later sweep takes it.
         with suppress(FileNotFoundError, PermissionError):
-            _rename(name, aside)
-            if _in_use([name]):
-                _rename(aside, name)
-            else:
+            _rename(name, aside := _temporary_name(name))
+            set_aside[name] = aside
+    unused: set[str] = set()
+    try:
+        unused = _unused(set(set_aside))
+    finally:
+        for name, aside in set_aside.items():
+            if name in unused:
                 default_storage.delete(aside)
-                deleted += 1
-    return deleted
+            else:
+                _rename(aside, name)
+    return len(unused)
 
 
-def _in_use(names: Collection[str]) -> set[str]:
+def _unused(names: set[str]) -> set[str]:
+    listed = sorted(names)
+    for start in range(0, len(listed), NAMES_PER_QUERY):
+        names = names - _in_file_fields(listed[start : start + NAMES_PER_QUERY])
+    for rows, column, folder in _mentions:
+        if any(name.startswith(folder) for name in names):
+            names = names - files_named_in(rows, column, folder)
+    return names
+
+
+def _in_file_fields(names: Collection[str]) -> set[str]:
     used: set[str] = set()
     for model in apps.get_models():
         for field in model._meta.local_fields:

@@ -9,6 +9,7 @@ class RoomsConfig(AppConfig):
     verbose_name = _("Rooms")
 
     def ready(self) -> None:
-        # These connect signal receivers, and cannot be imported before the models are.
+        # These register receivers and the files that rooms need, and cannot be imported before the models are.
         import_module("rooms.actions.keepers")
         import_module("rooms.actions.scripts")
+        import_module("rooms.store.files")

@@ -4,7 +4,7 @@ from itertools import chain, islice
 
 from django.utils.translation import gettext as _
 
-from cards.declarations import Declaration, parse_declaration
+from cards.declarations import Declaration, parse_declaration, unknown_options
 from cards.files.document import Node
 from cards.files.entries import read_entries
 from cards.files.extras import read_extras
@@ -116,6 +116,7 @@ def _declarations(node: Node) -> list[Declaration]:
             declaration = parse_declaration(item.value)
         except Refusal as refusal:
             item.refuse(str(refusal))
+        item.warnings.extend(unknown_options(item.value))
         if declarations.setdefault(declaration.id, declaration) != declaration:
             item.refuse(_("the variable “%(id)s” is declared twice.") % {"id": declaration.id})
     return list(declarations.values())

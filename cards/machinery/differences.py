@@ -1,5 +1,6 @@
 """Compares two versions of the card tree's data."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -30,7 +31,7 @@ def _writes(old: Any, new: Any, path: Path, described: frozenset[Path]) -> Itera
                 yield from _writes(old[key], value, (*path, key), described)
             else:
                 yield Write("set", (*path, key), value)
-    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+    elif isinstance(old, list) and isinstance(new, list) and _keeps_places(old, new):
         for index, (before, after) in enumerate(zip(old, new, strict=True)):
             yield from _writes(before, after, (*path, str(index)), described)
     elif old != new or isinstance(old, bool) != isinstance(new, bool):
@@ -40,6 +41,14 @@ def _writes(old: Any, new: Any, path: Path, described: frozenset[Path]) -> Itera
             yield Write("insert", path[:-1], new, key=path[-1])
         else:
             yield Write("set", path, new)
+
+
+def _keeps_places(old: list[Any], new: list[Any]) -> bool:
+    """A list that a schema has sorted or shifted is written whole, or its items would seem to have been edited."""
+    if len(old) != len(new):
+        return False
+    edited = [(before, after) for before, after in zip(old, new, strict=True) if before != after]
+    return {json.dumps(before) for before, _after in edited}.isdisjoint(json.dumps(after) for _before, after in edited)
 
 
 def dropped_keys(given: Any, parsed: Any, place: KeyPlace = ()) -> Iterator[KeyPlace]:

@@ -18,6 +18,7 @@ from cards.mvu.tree import Tree
 from cards.scene import Scene
 from cards.schema import CardData
 from cards.split import describe_inert
+from hooks.paths import format_path
 from hooks.session import HookSession
 from hooks.writes import Path
 
@@ -59,7 +60,7 @@ def describe(machinery: Machinery, card: CardData, tree: Tree) -> Report:
     findings = [
         *_obstacles(machinery),
         *map(_remote_schema, machinery.schema_urls),
-        *([] if status is None else [_status_page()]),
+        *([] if status is None else [_status_page(status)]),
         *_left_out(machinery),
         *(Finding("inert", note) for note in describe_inert(card)),
     ]
@@ -131,9 +132,12 @@ def _remote_schema(url: str) -> Finding:
     return Finding("schema_url", problem % {"url": url}, _("Download that file and upload it for this card."))
 
 
-def _status_page() -> Finding:
+def _status_page(branches: list[Path]) -> Finding:
     problem = _("The card’s status page cannot run here, so players see none of its values yet.")
-    return Finding("status_page", problem, _("Show the card tree to players, and their panel will draw it."))
+    if not branches:
+        return Finding("status_page", problem, _("Read them with .var list, and show a branch with .var expose."))
+    step = _("Send .card status, and their panel will draw the branches that the page names: %(names)s.")
+    return Finding("status_page", problem, step % {"names": ", ".join(map(format_path, branches))})
 
 
 def _left_out(machinery: Machinery) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from django.utils.translation import gettext as _
 
-from cards.declarations import Declaration, fold, parse_declaration
+from cards.declarations import Declaration, fold, parse_declaration, unknown_options
 from cards.mvu.yaml_data import read_yaml
 from cards.notes.limits import MAX_FRONT_MATTER, MAX_VARIABLES
 from hooks.errors import OverLimit, Refusal
@@ -62,7 +62,7 @@ def _read(source: str, warnings: list[str]) -> FrontMatter:
         clock=_text(fields.get("clock"), "clock"),
         pace=PACES.get(pace),
         skills=_skills(fields.get("skills")),
-        declarations=_declarations(fields.get("variables") or []),
+        declarations=_declarations(fields.get("variables") or [], warnings),
     )
 
 
@@ -80,7 +80,7 @@ def _skills(value: object) -> list[str]:
     return skills
 
 
-def _declarations(variables: Any) -> list[Declaration]:
+def _declarations(variables: Any, warnings: list[str]) -> list[Declaration]:
     if isinstance(variables, dict):
         # A bare `murderer: Abe` does not say who may see it, so players may not.
         variables = [
@@ -89,6 +89,7 @@ def _declarations(variables: Any) -> list[Declaration]:
         ]
     if not isinstance(variables, list) or len(variables) > MAX_VARIABLES:
         raise Refusal(_("“variables” must be a list of at most %(limit)d declarations.") % {"limit": MAX_VARIABLES})
+    warnings += [warning for fields in variables for warning in unknown_options(fields)]
     return [parse_declaration(_with_kind(fields)) for fields in variables]
 
 

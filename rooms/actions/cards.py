@@ -8,24 +8,27 @@ from asgiref.sync import async_to_sync
 from django.utils.translation import gettext as _
 
 from cards.library import upload_card
-from cards.machinery import Report, read_schema_upload, review
+from cards.machinery import Report, describe, read_schema_upload, review
+from cards.machinery.reading import MAX_SCHEMA_BYTES
 from cards.models import Card
 from cards.mvu.tree import Tree
 from cards.notes.report import describe_notes
 from cards.schema import CardData
 from hooks.errors import Refusal
+from hooks.paths import format_path
 from hooks.scripts import Script
 from rooms.actions import openings
 from rooms.actions.answers import Answer, card_facts
 from rooms.actions.modules import set_up_module
 from rooms.actions.scripts import script_warnings
+from rooms.actions.variables import show_branches
 from rooms.errors import Forbidden, Stale
 from rooms.game.world import World
 from rooms.models import HookScript, ImportedCard, RoomState
 from rooms.store.changes import Change
 from rooms.store.import_slots import import_slot
 from rooms.store.members import Member, keeper_changing, require_keeper
-from rooms.store.room_cards import RoomCard, imported_cards, room_card
+from rooms.store.room_cards import RoomCard, imported_cards, ready, room_card
 from rooms.store.worlds import read_world
 from rooms.turn.declarations import update_rules
 from rooms.turn.log import TurnLog
@@ -41,29 +44,29 @@ def import_file(keeper: Member, file: IO[bytes], filename: str) -> Answer:
         return install(keeper, upload_card(keeper.account, file, filename))
 
 
-def import_world(keeper: Member, card: Card) -> Answer:
-    """From the keeper's library."""
+def import_world(keeper: Member, card: Card, replaces: int | None = None) -> Answer:
+    """From the keeper's library. `replaces` is the id of the version that an edit began from, whatever its name."""
     require_keeper(keeper)
     if not Card.objects.usable_by(keeper.account).filter(pk=card.pk).exists():
         raise Forbidden(_("That card is not in your library."))
     with import_slot(keeper):
-        return install(keeper, card)
+        return install(keeper, card, replaces)
 
 
-def install(keeper: Member, card: Card) -> Answer:
+def install(keeper: Member, card: Card, replaces: int | None = None) -> Answer:
     """Installs all of a card, or none of it. One of the same name is replaced, and the room keeps its progress."""
     room, user = keeper.room, openings.user_in(keeper.room)
-    older = next((room_card(imported) for imported in imported_cards(room.pk) if imported.name == card.name), None)
-    imported = copy(older.imported) if older else ImportedCard(room=room, name=card.name)
-    imported.card, imported.has_defaults = card, True
+    older = find_older(room.pk, card, replaces)
+    imported = copy(older.imported) if older else ImportedCard(room=room)
+    imported.name, imported.card, imported.has_defaults = card.name, card, True
     new = room_card(imported)
-    data = new.prepared.card
+    data, older_data = new.prepared.card, older.prepared.card if older else None
     initial, problems = openings.initial_data(new, user)
     earlier = openings.initial_data(older, user)[0] if older else None
 
     # The sandbox is too slow for a transaction, so the card's code runs on a trial copy of the world.
     trial = read_world(room.pk)
-    install_variables(trial, data, initial, earlier)
+    install_variables(trial, data, older_data, initial, earlier)
     defaults = openings.trial_log(room, new, trial)
     report = async_to_sync(fill_and_review)(new, defaults)
     state = RoomState.objects.filter(room=room).only("opening_patch").first()
@@ -72,17 +75,33 @@ def install(keeper: Member, card: Card) -> Answer:
 
     scripts = [Script(f"{card.name}#{number}", source) for number, source in enumerate(data.scripts, 1)]
     with keeper_changing(keeper) as change:
-        imported, warnings = store_card(change, card, scripts, older)
+        store_card(change, imported, older)
+        warnings = store_scripts(imported, scripts, older_data)
         with change.editing_world() as world:
-            warnings += install_variables(world, data, initial, earlier)
+            warnings += install_variables(world, data, older_data, initial, earlier)
             openings.apply_writes(world, defaults)
             if opening and openings.is_unopened(change.state):
                 warnings += openings.open_story(change, world, imported, opening)
     warnings += [*card.warnings, *problems, *world.notices, *report.warnings, *openings.warnings_of(defaults)]
-    warnings += set_up_module(keeper, data.notes, older.prepared.card.notes if older else None) if data.notes else []
-    warnings += script_warnings(room.pk, scripts)
-    message = "\n".join([summary_of(data, older, opening is not None), *report.runs, *describe_notes(data)])
+    warnings += openings.follow_new_version(keeper, new, older) if older else []
+    warnings += set_up_module(keeper, data.notes, older_data and older_data.notes) if data.notes else []
+    warnings += [*script_warnings(room.pk, scripts), *unbounded_variables(room.pk, data)]
+    brought = world.tree if new.machinery.schemas else initial
+    summary = summary_of(data, brought, is_replacing=bool(older), has_opened=bool(opening))
+    message = "\n".join([summary, *report.runs, *describe_notes(data)])
     return store_report(keeper, imported, Answer(message, list(dict.fromkeys(warnings)), card_facts(data)), report)
+
+
+def find_older(room_id: int, card: Card, replaces: int | None) -> RoomCard | None:
+    cards = imported_cards(room_id)
+    namesake = next((imported for imported in cards if imported.name == card.name), None)
+    if replaces is None:
+        return namesake and room_card(namesake)
+    if not (edited := next((imported for imported in cards if imported.card_id in (replaces, card.pk)), None)):
+        raise openings.cards_changed()
+    if namesake not in (None, edited):
+        raise Refusal(_("This room has another card called “%(name)s”. Choose another name.") % {"name": card.name})
+    return room_card(edited)
 
 
 async def fill_and_review(card: RoomCard, log: TurnLog) -> Report:
@@ -101,49 +120,96 @@ def store_report(keeper: Member, imported: ImportedCard, answer: Answer, report:
     return answer
 
 
-def store_card(
-    change: Change, card: Card, scripts: list[Script], older: RoomCard | None
-) -> tuple[ImportedCard, list[str]]:
-    """A script that was switched off stays off, whether its place or its source has changed."""
-    room = change.room
-    if room.imported_cards.exclude(name=card.name).count() >= MAX_CARDS:
+def store_card(change: Change, imported: ImportedCard, older: RoomCard | None) -> None:
+    """Refuses if another import or a removal has come between, since this one was tried against `older`."""
+    played = dict(change.room.imported_cards.values_list("name", "card"))
+    was = older and (older.imported.name, older.imported.card_id)
+    if (was and was not in played.items()) or (imported.name in played and not (was and was[0] == imported.name)):
+        raise openings.cards_changed()
+    if not Card.objects.filter(pk=imported.card_id).exists():
+        raise Stale(_("That card is not in your library."))
+    if not older and len(played) >= MAX_CARDS:
         raise Refusal(_("A room holds at most %(count)d cards and lorebooks.") % {"count": MAX_CARDS})
-    imported, _is_new = room.imported_cards.update_or_create(
-        name=card.name, defaults={"card": card, "has_defaults": True}
-    )
-    old_hooks, old_sources = list(imported.scripts.all()), older.prepared.card.scripts if older else []
-    off = {text for hook in old_hooks if not hook.switched_on for text in (hook.name, hook.card_source)}
+    imported.save(update_fields=["name", "card", "has_defaults"] if older else None)
+    pick_portrait(change)
+
+
+def store_scripts(imported: ImportedCard, scripts: list[Script], older: CardData | None) -> list[str]:
+    """Gives warnings."""
+    old_hooks = list(imported.scripts.all())
     imported.scripts.all().delete()
     hooks = HookScript.objects.bulk_create(
         HookScript(
-            room=room,
+            room=imported.room,
             imported_card=imported,
             name=script.name,
             card_source=script.source,
-            switched_on=off.isdisjoint([script.name, script.source]),
+            switched_on=all(hook.switched_on for hook in forerunners(place, scripts, old_hooks)),
         )
-        for script in scripts
+        for place, script in enumerate(scripts)
     )
-    pick_portrait(change)
-    kept_sources = {*old_sources, *(script.source for script in scripts)}
+    kept_sources = {*(older.scripts if older else []), *(script.source for script in scripts)}
     edited = _("%(script)s had been edited in this room, and the card's version has replaced it.")
     warnings = [edited % {"script": hook} for hook in old_hooks if hook.card_source not in kept_sources]
-    warnings += [_("%(script)s stays switched off.") % {"script": hook} for hook in hooks if not hook.switched_on]
-    return imported, warnings
+    return warnings + [_("%(script)s stays switched off.") % {"script": hook} for hook in hooks if not hook.switched_on]
 
 
-def install_variables(world: World, card: CardData, initial: Tree, earlier: Tree | None) -> list[str]:
+def forerunners(place: int, scripts: list[Script], old_hooks: list[HookScript]) -> list[HookScript]:
+    """The earlier scripts that this one may be a version of. If any was switched off, it stays off."""
+    sources = {script.source for script in scripts}
+    changed = [hook for hook in old_hooks if hook.card_source not in sources]
+    in_its_place = old_hooks[place : place + 1] if len(old_hooks) == len(scripts) else []
+    unchanged = [hook for hook in old_hooks if hook.card_source == scripts[place].source]
+    return unchanged or [hook for hook in in_its_place if hook in changed] or changed
+
+
+def install_variables(
+    world: World, card: CardData, older: CardData | None, initial: Tree, earlier: Tree | None
+) -> list[str]:
+    """A declaration that the new version has not changed stays as the keeper has left it."""
     tree = world.tree.copy()
     tree.adopt(initial, earlier=earlier)
     world.set_tree(tree, find_moves=False)
-    warnings = []
+    warnings, was = [], {declaration.id: declaration for declaration in (older.declarations if older else [])}
     for declaration in card.declarations:
-        known = world.declarations.get(declaration.id)
+        name, known = declaration.id, world.declarations.get(declaration.id)
+        if known and was.get(name) == declaration:
+            continue
         narrowed = declaration.narrowed_to(known.visibility) if known else declaration
         if narrowed != declaration:
-            warnings.append(_("%(name)s stays hidden from players, as it was in this room.") % {"name": declaration.id})
+            warnings.append(_("%(name)s stays hidden from players, as it was in this room.") % {"name": name})
+        if known and known not in (narrowed, was.get(name)):
+            warnings.append(_("The card's declaration of %(name)s replaces the room's own.") % {"name": name})
         world.declare(narrowed)
     return warnings
+
+
+def unbounded_variables(room_id: int, card: CardData) -> list[str]:
+    """Only now, because a skill that a module enables may declare the variable that holds a maximum."""
+    bounded = [declaration for declaration in card.declarations if declaration.maximum_from]
+    warnings, world = [], read_world(room_id) if bounded else World()
+    for declaration in bounded:
+        try:
+            world.check_maximum(declaration)
+        except Refusal as refusal:
+            warnings.append(_("%(name)s has no maximum. %(why)s") % {"name": declaration.id, "why": refusal})
+    return warnings
+
+
+def describe_cards(keeper: Member) -> list[tuple[ImportedCard, Report]]:
+    """As they now stand in the room, without running anything. A card needs no stored report for this."""
+    require_keeper(keeper)
+    tree = read_world(keeper.room.pk).tree
+    cards = ready(imported_cards(keeper.room.pk))
+    return [(card.imported, describe(card.machinery, card.prepared.card, tree)) for card in cards]
+
+
+def show_status(keeper: Member) -> Answer:
+    """Shows players the branches that the cards' status pages draw."""
+    if not (paths := [path for _imported, report in describe_cards(keeper) for path in report.status or []]):
+        raise Refusal(_("No card here has a status page that names its values. Use .var list, and then .var expose."))
+    show_branches(keeper, paths)
+    return Answer(_("Players now see %(path)s.") % {"path": ", ".join(map(format_path, paths))})
 
 
 def remove_card(keeper: Member, name: str) -> Answer:
@@ -171,7 +237,9 @@ def switch_regex(keeper: Member, import_id: int, rule_id: str, on: bool) -> None
 def upload_schema(keeper: Member, import_id: int, file: IO[bytes]) -> Answer:
     """Stands in for a schema that the card would load from a URL, and fills the tree with its defaults."""
     require_keeper(keeper)
-    source = read_schema_upload(file.read())
+    source = read_schema_upload(file.read(MAX_SCHEMA_BYTES + 1))
+    if not any(card.pk == import_id and takes_schema(card) for card in imported_cards(keeper.room.pk)):
+        raise Refusal(_("This room has no such card that loads a schema from an address."))
     with keeper_changing(keeper) as change:
         imported = require_card(change, import_id)
         imported.schema_source = source
@@ -187,6 +255,10 @@ def upload_schema(keeper: Member, import_id: int, file: IO[bytes]) -> Answer:
     )
 
 
+def takes_schema(imported: ImportedCard) -> bool:
+    return bool(imported.schema_source or room_card(imported).machinery.schema_urls)
+
+
 def require_card(change: Change, import_id: int) -> ImportedCard:
     if not (imported := change.room.imported_cards.filter(pk=import_id).first()):
         raise Stale(_("This room no longer has that card."))
@@ -199,11 +271,13 @@ def pick_portrait(change: Change) -> None:
     change.refresh()
 
 
-def summary_of(card: CardData, older: RoomCard | None, has_opened: bool) -> str:
+def summary_of(card: CardData, tree: Tree, *, is_replacing: bool, has_opened: bool) -> str:
     counts = card_facts(card) | {"variables": len(card.declarations), "openings": len(card.greetings)}
-    summary = _("Imported %(name)s. Lore entries: %(entries)d. Scripts: %(hooks)d. Variables: %(variables)d.") % counts
-    if older:
-        summary += " " + _("It replaces the room's earlier card of that name, whose lore and scripts are gone.")
+    sentences = [_("Imported %(name)s. Lore entries: %(entries)d. Scripts: %(hooks)d. Variables: %(variables)d.")]
+    if leaves := sum(1 for _leaf in tree.leaves()):
+        sentences.append(_("Values in the card tree, which players see only once you show them: %(leaves)d."))
+    if is_replacing:
+        sentences.append(_("It replaces the room's earlier card of that name, whose lore and scripts are gone."))
     if has_opened and len(card.greetings) > 1:
-        summary += " " + _("It has %(openings)d openings: .opening lists them.") % counts
-    return summary
+        sentences.append(_("It has %(openings)d openings: .opening lists them."))
+    return " ".join(sentences) % (counts | {"leaves": leaves})

@@ -47,7 +47,7 @@ def import_character(member: Member, file: IO[bytes], filename: str) -> Answer:
 def describe(
     change: Change, character: Character, name: str, description: str, portrait: str, is_imported: bool
 ) -> None:
-    discard_files(character.portrait.name or "")
+    discard_files(character.portrait.name)
     character.name, character.description, character.portrait = name, description, portrait
     character.is_imported = is_imported
     character.save()
@@ -79,17 +79,18 @@ def free_own(seat: Seat) -> Character | None:
 
 def list_free(member: Member) -> list[Character]:
     require_member(member)
-    return list(member.room.characters.filter(seat=None))
+    return list(member.room.characters.free())
 
 
 def claim_character(player: Member, name: str) -> Character:
     with changing(player.room.pk) as change:
         seat = seat_of(change, player)
         everyone = list(change.room.characters.all())
-        free = [one for one in everyone if not one.seat_id or one.name.casefold() == name.casefold()]
-        if not (character := find_by_name(name, free, str) or find_by_name(name, everyone, str)):
+        free = [*change.room.characters.free(), *filter(None, [free_own(seat)])]
+        likely = [one for one in everyone if one in free or one.name.casefold() == name.casefold()]
+        if not (character := find_by_name(name, likely, str) or find_by_name(name, everyone, str)):
             raise Refusal(_("There is no character “%(name).60s”. .pc lists those that are free.") % {"name": name})
-        if character.seat_id:
+        if character not in free:
             raise Refusal(_("%(name)s is being played already.") % {"name": character.name})
         release_character(change, seat.character)
         character.seat = seat
@@ -135,10 +136,17 @@ def add_character(change: Change, name: str, description: str) -> Character:
 
 
 def edit_character(
-    keeper: Member, character_id: int, name: str | None = None, description: str | None = None
+    keeper: Member,
+    character_id: int,
+    name: str | None = None,
+    description: str | None = None,
+    seen: Mapping[str, str] | None = None,
 ) -> Character:
+    """`seen` holds the name or the description that was on screen."""
     with keeper_changing(keeper, WITHOUT_TREE) as change:
         character = require_character(change, character_id)
+        if any(getattr(character, field).split() != text.split() for field, text in (seen or {}).items()):
+            raise Stale(_("The character has changed since you opened it."))
         if name is not None and (name := read_name(name)) != character.name:
             require_free_name(change.room, name, besides=character)
             character.name = name

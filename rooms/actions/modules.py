@@ -5,10 +5,10 @@ from django.utils.translation import gettext as _
 from cards.notes.schema import Notes, ReadyCharacter
 from hooks.errors import Refusal
 from hooks.skills.library import find_skill
-from rooms.actions.characters import add_character
+from rooms.actions.characters import add_character, read_description
 from rooms.actions.inputs import change_pace
 from rooms.actions.scripts import enable_skill
-from rooms.actions.sheets import write_entries
+from rooms.actions.sheets import held_values, write_entries
 from rooms.game.clock import read_face
 from rooms.game.sheet_notation import Entry
 from rooms.game.world import World
@@ -18,12 +18,7 @@ from rooms.store.members import Member, keeper_changing
 
 def set_up_module(keeper: Member, notes: Notes, earlier: Notes | None) -> list[str]:
     """Does only what the room's earlier version of these notes did not, so that progress stays. Gives warnings."""
-    warnings = []
-    for slug in (slug for slug in notes.skills if not (earlier and slug in earlier.skills)):
-        try:
-            warnings += enable_skill(keeper, find_skill(keeper.account, slug)).warnings
-        except Refusal as refusal:
-            warnings.append(str(refusal))
+    warnings = [warning for slug in notes.skills for warning in ask_for_skill(keeper, slug, earlier)]
     with keeper_changing(keeper) as change, change.editing_world() as world:
         if notes.pace and notes.pace != (earlier and earlier.pace):
             change_pace(change, notes.pace)
@@ -32,25 +27,56 @@ def set_up_module(keeper: Member, notes: Notes, earlier: Notes | None) -> list[s
                 world.clock = read_face(notes.clock)
             except Refusal as refusal:
                 warnings.append(str(refusal))
-        known = {character.name for character in earlier.characters} if earlier else set()
-        for character in (character for character in notes.characters if character.name not in known):
-            warnings += add_ready_character(change, world, character)
+        known = {character.name: character for character in earlier.characters} if earlier else {}
+        for character in notes.characters:
+            warnings += set_up_character(change, world, character, known.get(character.name))
     return warnings
 
 
-def add_ready_character(change: Change, world: World, ready: ReadyCharacter) -> list[str]:
-    """A value that does not fit is left out, and the rest of the sheet stays."""
+def ask_for_skill(keeper: Member, slug: str, earlier: Notes | None) -> list[str]:
+    if keeper.room.enabled_skills.filter(skill__slug__iexact=slug).exists():
+        return []
+    if earlier and slug in earlier.skills:
+        return [_("The notes ask for the skill %(id)s, which is not enabled. Use .skill enable %(id)s.") % {"id": slug}]
     try:
-        of = str(add_character(change, ready.name, ready.description).pk)
+        return enable_skill(keeper, find_skill(keeper.account, slug)).warnings
+    except Refusal as refusal:
+        return [str(refusal)]
+
+
+def set_up_character(change: Change, world: World, ready: ReadyCharacter, was: ReadyCharacter | None) -> list[str]:
+    """Makes it, or gives it what the notes have changed and play has not. One that a keeper deleted stays away."""
+    character = change.room.characters.filter(name=ready.name).first()
+    try:
+        if not (character or was):
+            character = add_character(change, ready.name, ready.description)
+        elif character and character.description == (was.description if was else ""):
+            character.description = read_description(ready.description)
+            character.save(update_fields=["description"])
+            change.refresh_seats()
     except Refusal as refusal:
         return [_("The character %(name)s was not made. %(why)s") % {"name": ready.name, "why": refusal}]
-    warnings, entries = [], []
-    for name, value in ready.values.items():
+    if not character:
+        return []
+    of, old_values = str(character.pk), was.values if was else {}
+    stored = world.sheet(of)["tree"] | world.sheet(of)["values"]
+    entries = [
+        Entry(name, "set", value)
+        for name, value in ready.values.items()
+        if value != old_values.get(name) == stored.get(world.sheet_key(name, of))
+    ]
+    return [f"{ready.name}, {problem}" for problem in fill_sheet(world, of, entries)]
+
+
+def fill_sheet(world: World, of: str, entries: list[Entry]) -> list[str]:
+    """A value that does not fit is left out, and the rest of the sheet stays. Gives the problems."""
+    problems, fitting = [], []
+    for entry in entries:
         try:
-            write_entries(world.copy(), of, [Entry(name, "set", value)], by_keeper=True)
+            write_entries(world.copy(), of, [entry], by_keeper=True)
         except Refusal as refusal:
-            warnings.append(f"{ready.name}, {name}: {refusal}")
+            problems.append(f"{entry.name}: {refusal}")
         else:
-            entries.append(Entry(name, "set", value))
-    write_entries(world, of, entries, by_keeper=True)
-    return warnings
+            fitting.append(entry)
+    write_entries(world, of, fitting, by_keeper=True)
+    return problems + held_values(world, of, fitting)

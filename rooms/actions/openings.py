@@ -1,5 +1,6 @@
 """A card's greeting opens a new room, once. Until the first turn, the keeper can pick another."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from asgiref.sync import async_to_sync
@@ -14,13 +15,15 @@ from cards.start import initial_tree, open_scene
 from hooks.errors import Refusal
 from hooks.trace import Trace
 from hooks.writes import Write
-from rooms.game.naming import named_tree
+from rooms.errors import Stale
+from rooms.game.naming import name_user, named_tree, renamed_patch
 from rooms.game.undo import take_back, undoable
 from rooms.game.world import World
 from rooms.models import ImportedCard, Message, Room, RoomState, Seat, Turn
 from rooms.store.changes import Change
 from rooms.store.members import Member, keeper_changing, require_keeper
 from rooms.store.room_cards import RoomCard, imported_cards, room_card
+from rooms.store.undo_patches import rewrite_patches
 from rooms.store.worlds import read_world
 from rooms.turn.blocks import stored_options
 from rooms.turn.log import TurnLog, warn_of_write
@@ -58,6 +61,17 @@ def user_in(room: Room) -> str:
     return seat.speaker if seat else ANY_USER
 
 
+def name_first_player(change: Change, name: str) -> None:
+    """Until now, {{user}} has stood for whoever would take the first seat."""
+    with change.editing_world() as world:
+        key_name = name_user(world, name)
+    rewrite_patches(change, ANY_USER, lambda patch: renamed_patch(patch, name, key_name))
+    for opening in change.room.messages.standing().filter(kind=Kind.OPENING):
+        texts = {field: getattr(opening, field).replace(ANY_USER, name) for field in ("text", "model_text")}
+        if texts != {field: getattr(opening, field) for field in texts}:
+            change.revise(opening, **texts)
+
+
 def has_begun(room_id: int) -> bool:
     return Turn.objects.filter(room_id=room_id, status__in=[*Turn.OPEN, *Turn.IN_TRANSCRIPT]).exists()
 
@@ -76,8 +90,11 @@ def list_openings(keeper: Member) -> list[Choice]:
     ]
 
 
-def choose_opening(keeper: Member, number: int) -> list[str]:
-    """Takes a number from 1 in `list_openings`, and gives the opening's warnings."""
+def choose_opening(keeper: Member, number: int, seen: tuple[int, int] | None = None) -> list[str]:
+    """Takes a number from 1 in `list_openings`, and gives the opening's warnings.
+
+    `seen` is the id of the library's card, and the greeting, that stood on screen under that number.
+    """
     choices, room = list_openings(keeper), keeper.room
     if not 1 <= number <= len(choices):
         refusal = _("There is no opening %(number)d. This room has %(count)d.")
@@ -88,9 +105,29 @@ def choose_opening(keeper: Member, number: int) -> list[str]:
     with keeper_changing(keeper) as change, change.editing_world() as world:
         if has_begun(room.pk):
             raise Refusal(_("The story has begun. Take its turns back with .undo before you pick another opening."))
+        is_still_there = change.room.imported_cards.filter(pk=choice.imported.pk, card=choice.imported.card).exists()
+        if not is_still_there or seen not in (None, (choice.imported.card_id, choice.greeting)):
+            raise cards_changed()
         take_back_opening(change, world)
         warnings = open_story(change, world, choice.imported, opening)
     return [*warnings, *world.notices]
+
+
+def cards_changed() -> Stale:
+    return Stale(_("The room's cards have changed since you looked, so nothing was done."))
+
+
+def follow_new_version(keeper: Member, new: RoomCard, older: RoomCard) -> list[str]:
+    """Until the story begins, a greeting that has been rewritten replaces the one that opened the room."""
+    if (greeting := older.imported.greeting) is None or has_begun(keeper.room.pk):
+        return []
+    was, now = (card.prepared.card.greetings[greeting : greeting + 1] for card in (older, new))
+    for number, choice in enumerate(list_openings(keeper) if was != now else [], 1):
+        if choice.imported == new.imported and choice.is_current:
+            # If a turn has begun meanwhile, the opening stays.
+            with suppress(Refusal):
+                return [_("The opening is changed."), *choose_opening(keeper, number)]
+    return []
 
 
 def take_back_opening(change: Change, world: World) -> None:

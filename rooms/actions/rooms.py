@@ -7,12 +7,12 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from cards.storage import discard_files
 from rooms.actions.inputs import change_pace
 from rooms.actions.names import read_name
 from rooms.errors import Forbidden, Stale
 from rooms.models import Room, RoomState
 from rooms.store.changes import changing
+from rooms.store.files import discard_files_of
 from rooms.store.members import Member, require_account
 from rooms.turn.queue import turn_stopped
 
@@ -57,7 +57,7 @@ def delete_room(keeper: Member) -> None:
     """Its sockets close at the next poll."""
     with changing(keeper.room.pk) as change:
         require_account(keeper)
-        discard_files(*change.room.characters.values_list("portrait", flat=True))
+        discard_files_of(change.room)
         open_ids = [turn.pk for turn in change.open_turns]
         Room.objects.filter(pk=keeper.room.pk).delete()
     for turn_id in open_ids:

@@ -1,19 +1,17 @@
 """Who sits at the table: invites, and the room's shared link."""
 
-import json
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
 
-from cards.macros.syntax import ANY_USER
 from hooks.errors import Refusal
 from rooms.actions.characters import note_free_characters, release_character
 from rooms.actions.names import KEEPERS_NAMES, comparable, numbered, read_name, require_free_name, taken_names
+from rooms.actions.openings import name_first_player
 from rooms.actions.turns import withdraw_inputs
 from rooms.errors import Forbidden, Stale, TooFast
-from rooms.game import naming
-from rooms.models import Character, Message, Room, Seat
+from rooms.models import Character, Room, Seat
 from rooms.store.changes import WITHOUT_TREE, WITHOUT_WORLD, Change, changing
 from rooms.store.keys import hash_of, new_key
 from rooms.store.members import Member, keeper_changing
@@ -119,22 +117,9 @@ def add_seat(change: Change, name: str, role: str, **fields: User | str | None) 
     note_free_characters(change)
     change.refresh_seats()
     if is_first_player:
-        name_user(change, character.name)
+        name_first_player(change, character.name)
     return Invite(character.seat, key)
 
 
 def free_namesake(room: Room, name: str) -> Character | None:
     return next((one for one in room.characters.filter(seat=None) if comparable(one.name) == comparable(name)), None)
-
-
-def name_user(change: Change, name: str) -> None:
-    """Until now, {{user}} has stood for whoever would take the first seat."""
-    with change.editing_world() as world:
-        key_name = name
-        if ANY_USER in json.dumps([world.tree.data, world.exposure]):
-            key_name = naming.name_user(world, name)
-    change.save(opening_patch=naming.renamed_patch(change.state.opening_patch, name, key_name))
-    for opening in change.room.messages.standing().filter(kind=Message.Kind.OPENING):
-        texts = {field: getattr(opening, field).replace(ANY_USER, name) for field in ("text", "model_text")}
-        if texts != {field: getattr(opening, field) for field in texts}:
-            change.revise(opening, **texts)

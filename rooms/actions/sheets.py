@@ -1,12 +1,12 @@
 """Reading and changing a character's sheet by hand."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from django.utils.translation import gettext as _
 
-from cards.declarations import fold
+from cards.mvu.numbers import is_number
 from hooks.errors import Refusal
 from hooks.values import clean_value
 from hooks.writes import Write
@@ -48,39 +48,67 @@ def write_sheet(
         current = world.sheet_values(of := str(character.pk))
         if not all(same(current.get(name), value) for name, value in (seen or {}).items()):
             raise Stale(_("The sheet has changed since you opened it."))
-        changes = ", ".join(write_entries(world, of, entries, by_keeper=member.is_keeper))
-        if not member.is_keeper:
+        before = world.copy()
+        write_entries(world, of, entries, by_keeper=member.is_keeper)
+        changes = ", ".join(describe_changes(before, world, of, change.room.locale, by_keeper=member.is_keeper))
+        if changes and not member.is_keeper:
             notice = _("%(name)s changed their sheet: %(changes).1000s") % {"name": character.name, "changes": changes}
             change.tell_keepers(notice, level="info")
-    return changes
+    return "\n".join([changes or _("Nothing has changed."), *held_values(world, of, entries)])
 
 
 def require_own(member: Member, character: Character) -> None:
     require_member(member)
     characters = member.room.characters.filter(pk=character.pk)
     if not (characters if member.is_keeper else characters.filter(seat=member.seat)).exists():
-        raise Forbidden(_("Only a keeper can do that."))
+        gone = Stale(_("This room no longer has that character."))
+        raise gone if member.is_keeper else Forbidden(_("Only a keeper can do that."))
 
 
-def write_entries(world: World, of: str, entries: Sequence[Entry], *, by_keeper: bool) -> list[str]:
+def write_entries(world: World, of: str, entries: Sequence[Entry], *, by_keeper: bool) -> None:
     """Maximums go first, so that "hp=12 hp_max=12" is not held at the old one."""
     maximums = {declared.maximum_from for declared in world.declarations.values()}
 
     def is_maximum(entry: Entry) -> bool:
         return bool((declared := world.declared((entry.name,), of)) and declared.id in maximums)
 
-    return [write_entry(world, of, entry, by_keeper) for entry in sorted(entries, key=is_maximum, reverse=True)]
+    for entry in sorted(entries, key=is_maximum, reverse=True):
+        write_entry(world, of, entry, by_keeper)
 
 
-def write_entry(world: World, of: str, entry: Entry, by_keeper: bool) -> str:
+def write_entry(world: World, of: str, entry: Entry, by_keeper: bool) -> None:
     declared = world.declared((entry.name,), of)
     if declared and not by_keeper and (declared.writers == "hooks" or declared.visibility == "keeper"):
         raise Forbidden(_("Only the rules or a keeper can change %(name)s.") % {"name": entry.name})
-    free_names = {fold(name): name for name in world.sheet(of)["tree"]}
-    name = declared.id if declared else free_names.get(fold(entry.name), entry.name)
-    before = world.read((name,), of)
-    if entry.op == "add" and before is None:
+    name = world.sheet_key(entry.name, of)
+    if entry.op == "add" and not world.has((name,), of):
         raise Refusal(_("The sheet has no “%(name)s” to add to. Set it first, as in %(name)s=10.") % {"name": name})
-    world.write(Write(entry.op, (name,), clean_value(entry.value), of=of))
-    values = [json.dumps(value, ensure_ascii=False) for value in (before, world.read((name,), of)) if value is not None]
-    return f"{name} {' → '.join(values)}"
+    if entry.op != "delete":
+        world.write(Write(entry.op, (name,), clean_value(entry.value), of=of))
+    elif world.has((name,), of):
+        world.unset(name, of)
+    else:
+        raise Refusal(_("The sheet has no “%(name)s”.") % {"name": name})
+
+
+def describe_changes(before: World, after: World, of: str, locale: str, *, by_keeper: bool) -> Iterator[str]:
+    """Each value once, by its label. A player is not told of a hidden one that their change has bounded."""
+    old, new = before.sheet_values(of), after.sheet_values(of)
+    for name in old | new:
+        declared = after.declared((name,), of)
+        if same(old.get(name), new.get(name)) or (declared and declared.visibility == "keeper" and not by_keeper):
+            continue
+        values = [json.dumps(old[name], ensure_ascii=False)] if name in old else []
+        values.append(json.dumps(new[name], ensure_ascii=False) if name in new else "—")
+        yield f"{declared.label_in(locale) if declared else name} {' → '.join(values)}"
+
+
+def held_values(world: World, of: str, entries: Sequence[Entry]) -> list[str]:
+    """Says which numbers were set past their bounds."""
+    latest = {world.sheet_key(entry.name, of): entry for entry in entries}
+    return [
+        _("%(name)s cannot be %(asked)s, so it is %(held)s.") % {"name": entry.name, "asked": entry.value, "held": held}
+        for key, entry in latest.items()
+        if entry.op == "set" and is_number(entry.value) and is_number(held := world.read((key,), of))
+        if held != entry.value
+    ]

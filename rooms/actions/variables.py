@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal, cast
 
+from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
 from cards.declarations import Declaration
 from cards.macros.syntax import ANY_USER
-from cards.mvu.numbers import is_number
 from cards.mvu.tree import Tree
 from hooks.errors import Refusal
 from hooks.limits import MAX_TREE_SIZE
@@ -24,18 +24,20 @@ from rooms.actions.reading import user_of
 from rooms.errors import Stale
 from rooms.game.alignment import same
 from rooms.game.clock import read_face
-from rooms.game.exposure import spelled, with_rule
+from rooms.game.exposure import Pattern, positions_in, spelled, with_rule
 from rooms.game.undo import without_variable
 from rooms.game.world import SetClock, World, as_json
-from rooms.models import Turn
 from rooms.store import worlds
 from rooms.store.members import Member, keeper_changing, require_keeper
-from rooms.story.values import Values
+from rooms.store.undo_patches import rewrite_patches
+from rooms.story.values import Values, within_limit
 
 # A variable and a value in the tree can share a name. "any" means the variable, unless the name begins with "mvu.".
 Target = Literal["any", "variable", "tree"]
 
 UNSEEN: Any = object()
+# Of a branch that a keeper's typed value has replaced, so that a slip can be put right.
+MAX_QUOTED = 4_000
 
 
 @dataclass(frozen=True)
@@ -49,10 +51,14 @@ def read_world(keeper: Member) -> World:
     return worlds.read_world(keeper.room.pk)
 
 
-def list_variables(keeper: Member) -> list[dict[str, Any]]:
-    """Module variables and the tree's leaves, as a keeper's seat sees them."""
+def list_variables(keeper: Member, prefix: str = "") -> tuple[list[dict[str, Any]], bool]:
+    """Module variables and the tree's leaves, as a keeper's seat sees them, and whether there are too many to list."""
     world = read_world(keeper)
-    return Values(world, keeper.room.locale, user_of(keeper)).for_keepers(world.tree.leaves())
+    declared, path = find(world, prefix, "any")
+    leaves = within_limit(leaf for leaf in world.tree.leaves() if leaf[0][: len(path)] == path)
+    items = Values(world, keeper.room.locale, user_of(keeper)).for_keepers(leaves["leaves"])
+    wanted = [item for item in items if not prefix or "path" in item or (declared and item["id"] == declared.id)]
+    return wanted, leaves["omitted"]
 
 
 @contextmanager
@@ -61,16 +67,25 @@ def editing(keeper: Member) -> Iterator[World]:
         yield world
 
 
-def define_variable(keeper: Member, declaration: Declaration, *, is_new: bool = False) -> Written:
-    """A variable that is declared again keeps its value, and its secrecy unless told otherwise."""
+def define_variable(
+    keeper: Member, declaration: Declaration, *, is_new: bool = False, seen: Declaration | None = None
+) -> Written:
+    """A variable that is declared again keeps its value, and its secrecy unless told otherwise.
+
+    `seen` is the declaration that an edit began from.
+    """
     with editing(keeper) as world:
-        if earlier := world.declarations.get(declaration.id):
+        earlier = world.declarations.get(declaration.id)
+        if seen and earlier not in (seen, declaration):
+            raise changed_since(declaration.id)
+        if earlier:
             if is_new:
                 raise Stale(_("There is a variable “%(name)s” already. Edit that one.") % {"name": declaration.id})
-            if "visibility" not in declaration.model_fields_set or declaration.visibility == "owner":
+            if "visibility" not in declaration.model_fields_set:
                 declaration = declaration.narrowed_to(earlier.visibility)
         world.check_maximum(declaration)
         world.declare(declaration)
+        world.hold_under_maximum(declaration, None)
     return Written(world.values[declaration.id], world.notices)
 
 
@@ -79,10 +94,7 @@ def delete_variable(keeper: Member, name: str) -> None:
     with keeper_changing(keeper) as change, change.editing_world() as world:
         require_declared(world, name)
         world.forget(name)
-        change.save(opening_patch=without_variable(change.state.opening_patch, name))
-        for turn in change.room.turns.filter(status=Turn.Status.DONE).only("undo_patch", "room").iterator():
-            if (patch := without_variable(turn.undo_patch, name)) != turn.undo_patch:
-                Turn.objects.filter(pk=turn.pk).update(undo_patch=patch)
+        rewrite_patches(change, name, lambda patch: without_variable(patch, name))
 
 
 def write_variable(
@@ -110,21 +122,37 @@ def write_variable(
         if is_new and exists:
             raise Refusal(_("“%(name)s” has a value already. Change it in its own row.") % {"name": name})
         if seen is not UNSEEN and not (exists and same(before, seen)):
-            raise Stale(_("“%(name)s” has changed since you looked, so nothing was done.") % {"name": name})
+            raise changed_since(name)
         if declared:
             world.write(Write(op, (declared.id,), clean_value(value)))
             return Written(world.values[declared.id], world.notices)
         value = typed_over(before, value, path) if is_typed and op != "delete" else clean_value(value)
         world.write_to_tree(Write(op, path, value))
-    return Written(world.tree.get(path) if world.tree.has(path) else None, world.notices)
+    warnings = (
+        [replaced_branch(name, before)] if is_typed and op == "set" and seen is UNSEEN and is_branch(before) else []
+    )
+    return Written(world.tree.get(path) if world.tree.has(path) else None, [*warnings, *world.notices])
+
+
+def changed_since(name: str) -> Stale:
+    return Stale(_("“%(name)s” has changed since you looked, so nothing was done.") % {"name": name})
+
+
+def is_branch(value: JsonValue) -> bool:
+    return isinstance(value, dict | list) and bool(value)
+
+
+def replaced_branch(name: str, before: JsonValue) -> str:
+    earlier = Truncator(json.dumps(before, ensure_ascii=False)[: MAX_QUOTED + 1]).chars(MAX_QUOTED)
+    return _("That replaced all that %(name)s held: %(value)s") % {"name": name, "value": earlier}
 
 
 def typed_over(before: JsonValue, text: JsonValue, path: Path) -> JsonValue:
-    """A slip of the keyboard must not turn a number or a whole branch into text. Quotes say that text is meant."""
+    """A slip of the keyboard must not turn a number, a truth or a branch into text. Quotes say that text is meant."""
     value = as_json(text)
     if not path and not isinstance(value, dict):
         raise Refusal(_("Give a path in the card tree."))
-    if value is text and isinstance(text, str) and (is_number(before) or (before and isinstance(before, dict))):
+    if value is text and isinstance(text, str) and not isinstance(before, str | None):
         refusal = _("“%(value).40s” would turn that value into text. If you mean it to, put it in double quotes.")
         raise Refusal(refusal % {"value": text})
     return clean_value(value)
@@ -171,10 +199,18 @@ def set_clock(keeper: Member, face: str, seen: str | None = None) -> None:
         world.apply(SetClock(read_face(face) if face.strip() else ""))
 
 
-def expose(keeper: Member, prefix: str, shown: bool, *, keep_hidden: bool = False, target: Target = "any") -> Answer:
+def expose(
+    keeper: Member,
+    prefix: str,
+    shown: bool,
+    *,
+    keep_hidden: bool = False,
+    target: Target = "any",
+    seen: JsonValue = UNSEEN,
+) -> Answer:
     """Shows or hides the tree at and under a path ("*" for all of it), or a module variable.
 
-    With `keep_hidden`, what was hidden by name inside that branch stays hidden.
+    With `keep_hidden`, what was hidden by name inside that branch stays hidden. `seen` is the value that was on screen.
     """
     with keeper_changing(keeper) as change, change.editing_world() as world:
         declared, path = (None, ()) if prefix == "*" else find(world, prefix.removesuffix(".*"), target)
@@ -182,33 +218,48 @@ def expose(keeper: Member, prefix: str, shown: bool, *, keep_hidden: bool = Fals
             raise Refusal(_("Give a path in the card tree, or * for all of it."))
         if any(not seat.is_keeper for seat in change.seats) and not world.tree.has(path):
             path = tuple(key.replace(ANY_USER, change.user) for key in path)
-        # Where a name could mean either, showing it shows only the tree's, and hiding it hides both.
         is_in_tree = target != "variable" and (not declared or world.tree.has(path))
+        if seen is not UNSEEN and is_in_tree and not (world.tree.has(path) and same(world.tree.get(path), seen)):
+            raise changed_since(prefix)
+        # Where a name could mean either, showing it shows only the tree's, and hiding it hides both.
         if declared and not (shown and is_in_tree):
             world.declare(declared.model_copy(update={"visibility": "player" if shown else "keeper"}))
-        warnings = set_rule(world, path, shown, keep_hidden) if is_in_tree else []
+        if not is_in_tree:
+            warnings = []
+        elif "*" in path and not world.tree.has(path):
+            warnings = set_rule_for_all(world, [None if key == "*" else key for key in path], shown)
+        else:
+            warnings = set_rule(world, path, shown, keep_hidden)
     message = _("Players now see %(path)s.") if shown else _("%(path)s is now hidden from players.")
     return Answer(message % {"path": prefix}, warnings)
 
 
 def set_rule(world: World, path: Path, shown: bool, keep_hidden: bool) -> list[str]:
-    earlier, world.exposure = world.exposure, with_rule(world.exposure, path, shown, keep_hidden=keep_hidden)
-    warnings = (
-        [] if world.tree.has(path) else [_("The card tree has nothing at “%(path)s” yet.") % {"path": spelled(path)}]
-    )
-    if shown and (
-        wiped := [
-            spelled(rule[0])
-            for rule in earlier
-            if not rule[1] and rule not in world.exposure and len(rule[0]) > len(path)
-        ]
-    ):
+    """Gives warnings."""
+    hidden_inside = [rule for rule in world.exposure if not rule[1] and len(rule[0]) > len(path)]
+    world.exposure = with_rule(world.exposure, path, shown, keep_hidden=keep_hidden)
+    warnings = []
+    if not world.tree.has(path):
+        warnings.append(_("The card tree has nothing at “%(path)s” yet.") % {"path": spelled(path)})
+    remaining = {tuple(rule[0]) for rule in world.exposure}
+    if shown and (wiped := [spelled(rule[0]) for rule in hidden_inside if tuple(rule[0]) not in remaining]):
         warnings.append(_("That also shows what was hidden inside it: %(paths)s.") % {"paths": ", ".join(wiped[:20])})
     return warnings
 
 
+def set_rule_for_all(world: World, pattern: Pattern, shown: bool) -> list[str]:
+    """A * inside a path can only hide, so showing such a path lifts the rule that hid it. Gives warnings."""
+    if not shown and all(depth < pattern.index(None) for depth in positions_in(pattern)):
+        world.exposure = with_rule(world.exposure, pattern, shown=False)
+        return []
+    if not shown or [pattern, False] not in world.exposure:
+        raise Refusal(_("A * inside a path can only hide, as in npcs.*.secret, and no list position can follow it."))
+    world.exposure = [rule for rule in world.exposure if rule[0] != pattern]
+    return [_("Players see it only in the branches that are shown.")]
+
+
 def show_branches(keeper: Member, paths: Sequence[Path]) -> None:
-    """A card's status, in one step. Whatever was hidden by name stays hidden."""
+    """A card's status, in one step. Whatever was hidden by name inside them stays hidden."""
     with editing(keeper) as world:
         for path in paths:
             world.exposure = with_rule(world.exposure, path, shown=True, keep_hidden=True)

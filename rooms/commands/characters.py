@@ -21,7 +21,7 @@ def use_sheet(call: Call) -> Answer:
         character = member.seat.character
     else:
         raise Refusal(_("Say whose sheet you mean, as in .st @Ada hp=9."))
-    if text:
+    if text and text.casefold() != "show":
         return Answer(f"{character}: {sheets.write_sheet(member, character, read_entries(text))}")
     items = sheets.read_sheet(member, character)
     values = ", ".join(f"{item['label']} {json.dumps(item['value'], ensure_ascii=False)}" for item in items)
@@ -45,7 +45,12 @@ def drop(call: Call) -> Answer:
 for_anyone = partial(Command, for_players=True)
 
 COMMANDS = [
-    for_anyone("st", gettext_lazy(".st [name=value …]"), gettext_lazy("Show your sheet, or change it."), use_sheet),
+    for_anyone(
+        "st",
+        gettext_lazy(".st [name=value …]"),
+        gettext_lazy("Show your sheet, or change it. .st del <name> clears a value."),
+        use_sheet,
+    ),
     for_anyone("pc", ".pc", gettext_lazy("List the characters that are free."), list_free, "list"),
     for_anyone("pc", gettext_lazy(".pc claim <name>"), gettext_lazy("Play a free character."), claim, "claim"),
     for_anyone("pc", ".pc drop", gettext_lazy("Stop playing an imported or claimed character."), drop, "drop"),

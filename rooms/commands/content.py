@@ -46,6 +46,11 @@ def remove_card(call: Call) -> Answer:
     return cards.remove_card(call.member, call.name())
 
 
+def show_status(call: Call) -> Answer:
+    call.require_no_arguments()
+    return cards.show_status(call.member)
+
+
 def pick_opening(call: Call) -> Answer:
     if call.arguments:
         return Answer(_("The opening is changed."), openings.choose_opening(call.member, call.number(default=1)))
@@ -93,6 +98,7 @@ COMMANDS = [
     ),
     Command("card", ".card list", gettext_lazy("List the room's cards."), list_cards, "list"),
     Command("card", gettext_lazy(".card remove <name>"), gettext_lazy("Remove a card."), remove_card, "remove"),
+    Command("card", ".card status", gettext_lazy("Show players what a status page would."), show_status, "status"),
     Command("opening", ".opening [n]", gettext_lazy("List the cards' openings, or pick one."), pick_opening),
     Command("skill", ".skill list", gettext_lazy("List the skills."), list_skills, "list", for_players=True),
     Command("skill", ".skill enable <id>", gettext_lazy("Enable a skill."), enable_skill, "enable"),

@@ -27,11 +27,11 @@ def shown(name: str, value: Any) -> str:
 
 def list_variables(call: Call) -> Answer:
     hidden = _("hidden")
-    lines = [
-        shown(item["id"], item["value"]) + (f" ({hidden})" if item.get("hidden") else "")
-        for item in variables.list_variables(call.member)
-    ]
-    return Answer("\n".join(lines) or _("This room has no variables."))
+    items, is_cut = variables.list_variables(call.member, unquoted(call.arguments))
+    lines = [shown(item["id"], item["value"]) + (f" ({hidden})" if item.get("hidden") else "") for item in items]
+    nothing = _("There is nothing at %(path)s.") % {"path": call.arguments}
+    warnings = [_("There are more values than fit here. Name a branch, as in .var list npcs.")] if is_cut else []
+    return Answer("\n".join(lines) or (nothing if call.arguments else _("This room has no variables.")), warnings)
 
 
 def define(call: Call) -> Answer:
@@ -56,13 +56,28 @@ def write(op: Op, call: Call) -> Answer:
     return Answer(shown(name, written.value), list(written.warnings))
 
 
+def delete(call: Call) -> Answer:
+    name = call.name()
+    declared, _path = variables.find(variables.read_world(call.member), name, "any")
+    if declared:
+        variables.delete_variable(call.member, declared.id)
+    warnings = [] if declared else variables.write_variable(call.member, "delete", name).warnings
+    return Answer(_("%(name)s is deleted.") % {"name": name}, list(warnings))
+
+
 def expose(is_shown: bool, call: Call) -> Answer:
     name, marks = re.subn(r"\s+--keep$", "", call.name().replace("＊", "*"))
     return variables.expose(call.member, unquoted(name), is_shown, keep_hidden=bool(marks))
 
 
 COMMANDS = [
-    Command("var", ".var list", gettext_lazy("List the variables and the card tree."), list_variables, "list"),
+    Command(
+        "var",
+        gettext_lazy(".var list [path]"),
+        gettext_lazy("List the variables and the card tree."),
+        list_variables,
+        "list",
+    ),
     Command(
         "var",
         gettext_lazy(".var define <id> <kind> [min=0] [max=9] [default=1] [options=a,b] [visibility=keeper]"),
@@ -76,6 +91,7 @@ COMMANDS = [
     Command(
         "var", gettext_lazy(".var add <name> <number>"), gettext_lazy("Add to a number."), partial(write, "add"), "add"
     ),
+    Command("var", gettext_lazy(".var delete <name>"), gettext_lazy("Delete a variable or a value."), delete, "delete"),
     Command(
         "var",
         gettext_lazy(".var expose <path or *> [--keep]"),

@@ -67,7 +67,7 @@ class Rolled:
             sentence = _("%(actor)s rolls %(dice)s = %(total)s.") % facts
             return f"{sentence} ({self.purpose})" if self.purpose else sentence
         word, label = str(self.outcome.label), self.outcome_label
-        outcome = label if word in label else f"{label} ({word})"
+        outcome = label if word.casefold() in label.casefold() else f"{label} ({word})"
         facts |= {"skill": self.purpose, "target": self.target, "outcome": outcome}
         if self.purpose and self.target is not None:
             return _("%(actor)s checks %(skill)s: %(dice)s = %(total)s against %(target)s. %(outcome)s.") % facts

@@ -1,7 +1,9 @@
 """The rules that show and hide parts of the card tree, and how they follow its values. In doubt, a value is hidden."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -12,7 +14,7 @@ from hooks.paths import format_path
 from hooks.writes import Path
 from rooms.game.alignment import likeness, same
 
-# [path, shown] pairs, oldest first. In a path, None stands for every item of a list.
+# [path, shown] pairs, oldest first. In a hide rule's path, None stands for every key or item.
 Exposure = list[list[Any]]
 Pattern = Sequence[str | None]
 
@@ -23,14 +25,19 @@ def with_rule(exposure: Exposure, prefix: Pattern, shown: bool, *, keep_hidden: 
     """A new rule replaces the earlier ones at and under its path. It can keep the hide rules under it."""
 
     def stays(path: Pattern, is_shown: bool) -> bool:
-        is_inside = tuple(path[: len(prefix)]) == tuple(prefix)
+        is_inside = begins_with(path, prefix)
         return not is_inside or (shown and keep_hidden and not is_shown and len(path) > len(prefix))
 
     return [*(rule for rule in exposure if stays(*rule)), [list(prefix), shown]]
 
 
+def begins_with(path: Pattern, prefix: Pattern) -> bool:
+    return len(path) >= len(prefix) and all(key in (None, other) for key, other in zip(prefix, path, strict=False))
+
+
 def spelled(pattern: Pattern) -> str:
-    return ".".join("*" if key is None else key for key in pattern) or "*"
+    """As a keeper can type it."""
+    return format_path(tuple("*" if key is None else key for key in pattern)) or "*"
 
 
 class Rules:
@@ -72,37 +79,43 @@ def branches(tree: Tree, keys: set[Any]) -> Tree:
 
 def follow_lists(exposure: Exposure, before: Tree, after: Tree) -> tuple[Exposure, list[str]]:
     """Where a list's items have moved, rules that show a position go, and those that hide one hide it in every item."""
-    kept, widened, notices = [], [], []
+    steady = cache(partial(steady_items, before, after))
+    kept, widened, notices = [], dict[tuple[str | None, ...], None](), []
     for path, shown in exposure:
-        depth = next((depth for depth in positions_in(path) if have_moved(before, after, path[:depth])), None)
+        positions = positions_in(path)
+        depth = next((depth for depth in positions if int(path[depth]) >= steady(tuple(path[:depth]))), None)
         if depth is None:
             kept.append([path, shown])
         elif shown:
             notice = _("The items of %(list)s have moved, so %(path)s is no longer shown to players.")
             notices.append(notice % {"list": spelled(path[:depth]), "path": spelled(path)})
         else:
-            pattern = [
-                None if place in positions_in(path) and place >= depth else key for place, key in enumerate(path)
-            ]
-            widened += [] if [pattern, False] in widened else [[pattern, False]]
+            pattern = tuple(None if place in positions and place >= depth else key for place, key in enumerate(path))
+            widened[pattern] = None
             notice = _("The items of %(list)s have moved, so %(path)s is now hidden in every one of them.")
             notices.append(notice % {"list": spelled(path[:depth]), "path": spelled(pattern)})
-    return [*(rule for rule in kept if rule not in widened), *widened], notices
+    others = [rule for rule in kept if tuple(rule[0]) not in widened]
+    return [*others, *([list(pattern), False] for pattern in widened)], list(dict.fromkeys(notices))
 
 
 def positions_in(path: Pattern) -> list[int]:
-    """Widening a rule replaces all of its later positions too, so no position ever follows a None."""
+    """No position ever follows a None: widening a rule replaces all of its later positions too."""
     return [depth for depth, key in enumerate(path) if key is not None and index_of(key) is not None]
 
 
-def have_moved(before: Tree, after: Tree, place: Pattern) -> bool:
-    """Whether a position in the list at this place may now hold another item than it did."""
-    path = tuple(map(str, place))
-    old, new = (tree.get(path) if tree.has(path) else None for tree in (before, after))
+def steady_items(before: Tree, after: Tree, place: Path) -> float:
+    """How many positions, from the start of the list at this place, surely hold the item that they did."""
+    old, new = (tree.get(place) if tree.has(place) else None for tree in (before, after))
     if old is new or not isinstance(old, list):
-        return False
-    if not isinstance(new, list) or len(new) < len(old):
-        return True
+        return math.inf
+    if not isinstance(new, list):
+        return 0
+    if len(new) < len(old):
+        return len(new) if same(old[: len(new)], new) else 0
+    return 0 if have_moved(old, new) else math.inf
+
+
+def have_moved(old: list[Any], new: list[Any]) -> bool:
     edited = [index for index, item in enumerate(old) if not same(item, new[index])]
     if edited and (len(new) > len(old) or len(edited) > MAX_EDITED_ITEMS):
         return True
@@ -142,9 +155,17 @@ def uncovered(before: Tree, was: Exposure, after: Tree, now: Exposure, source: P
     return [path for path, value in arrivals if identity(path, value) in hidden and new_rules.shows(path, value)]
 
 
-def hide_moved(exposure: Exposure, paths: list[Path]) -> tuple[Exposure, list[str]]:
+def carried(was: Exposure, now: Exposure, source: Path, target: Path) -> list[Pattern]:
+    """What has to be hidden under a key that has moved, so that values which it gains later are hidden too."""
+    inside = [path[len(source) :] for path, shown in was if not shown and begins_with(source, path[: len(source)])]
+    hidden = [rest for rest in inside if rest] if Rules(was).shows(source) else [[]]
+    rules = Rules(now)
+    return [(*target, *rest) for rest in hidden if rules.shows((*target, *rest))]
+
+
+def hide_moved(exposure: Exposure, paths: Sequence[Pattern]) -> tuple[Exposure, list[str]]:
     if not paths:
         return exposure, []
     notice = _("A hidden value has moved to %(paths)s, and stays hidden there.")
     rules = [*exposure, *([list(path), False] for path in paths)]
-    return rules, [notice % {"paths": ", ".join(map(format_path, paths[:10]))}]
+    return rules, [notice % {"paths": ", ".join(map(spelled, paths[:10]))}]

@@ -1,5 +1,6 @@
 """Gives {{user}} in a world the first player's name."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,12 +15,14 @@ from rooms.game.world import World
 
 def name_user(world: World, name: str) -> str:
     """Renames it in the tree and in the rules on what players see. Gives the name that it has in keys."""
+    if ANY_USER not in json.dumps([world.tree.data, world.exposure]):
+        return name
     key_name = free_key_name(world.tree, name)
     world.tree = named_tree(world.tree, name)
     rules: Exposure = []
     for path, shown in world.exposure:
-        # A card that is imported later uses the plain name, so a hide rule covers both.
-        for spelling in dict.fromkeys([key_name] if shown else [key_name, name]):
+        # A later card uses the plain name, and a script may still write {{user}}, so a hide rule covers them all.
+        for spelling in dict.fromkeys([key_name] if shown else [key_name, name, ANY_USER]):
             rule = [[key and key.replace(ANY_USER, spelling) for key in path], shown]
             rules += [] if rule in rules[-1:] else [rule]
     world.exposure = rules

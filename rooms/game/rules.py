@@ -18,6 +18,7 @@ BUILT_IN_COMMANDS = frozenset(
 )
 COMMAND = re.compile(rf"\s*[{COMMAND_PREFIXES}](\S+)(.*)", re.DOTALL)
 LATIN_WORD = re.compile(r"[a-zA-Zａ-ｚＡ-Ｚ]+")
+ARGUMENT_START = re.compile(r"[^\W_]|[-+@=＋－＠＝]")
 # Dice may follow .r with no space between.
 DICE_COMMAND = re.compile(r"[rRｒＲ][hHｈＨ]?(?=[dDｄＤ]?\d)")
 
@@ -43,9 +44,9 @@ def split_command(text: str, script_commands: Collection[str] = ()) -> tuple[str
     word, names = match[1], {*BUILT_IN_COMMANDS, *script_commands}
     if folded(word) in names or LATIN_WORD.fullmatch(word):
         return word, match[2].strip()
-    # Chinese puts no space after the name, as in ".ra侦查", and nor do those who type ".sc1/1d6".
+    # Chinese puts no space after the name, as in ".ra侦查", and nor do those who type ".sc1/1d6" or ".hp-3".
     start = LATIN_WORD.match(word)
-    is_known = start and folded(start[0]) in names and word[start.end()].isalnum()
+    is_known = start and folded(start[0]) in names and ARGUMENT_START.match(word, start.end())
     if name := (start if is_known else DICE_COMMAND.match(word)):
         return name[0], (word[name.end() :] + match[2]).strip()
     return None

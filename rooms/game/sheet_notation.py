@@ -1,4 +1,4 @@
-"""Reads what follows `.st`: "hp=9", "hp-3", "Spot Hidden 65", or "力量50敏捷60" as dice bots export it."""
+"""Reads what follows `.st`: "hp=9", "hp-3", "Spot Hidden 65", "力量50敏捷60" as dice bots export it, or "del hp"."""
 
 import json
 import re
@@ -26,6 +26,7 @@ ENTRY = re.compile(
     """,
     re.VERBOSE,
 )
+DELETION = re.compile(r'(?:(?:del|delete|rm) |删除 ?)(?P<names>(?:"[^"]+"|[^\d=:"])+)', re.IGNORECASE)
 QUOTED = re.compile(r'("(?:[^"\\]|\\.)*")')
 
 
@@ -37,6 +38,9 @@ class Entry(NamedTuple):
 
 def read_entries(text: str) -> list[Entry]:
     text = " ".join("".join(map(plain_outside_quotes, QUOTED.split(text))).split())
+    if deletion := DELETION.fullmatch(text):
+        names = (name.strip('" ') for name in re.findall(r'"[^"]+"|[^",;|、]+', deletion["names"]))
+        return [Entry(name, "delete", None) for name in names if name]
     entries, position = [], 0
     while position < len(text):
         match = ENTRY.match(text, position)

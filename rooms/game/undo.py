@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from cards.mvu.tree import Tree
 from hooks.paths import format_path
+from rooms.game.alignment import fingerprint
 from rooms.game.patches import Patch, Place, apply_patch, patch_back
 from rooms.game.world import UNDOABLE_COLUMNS, World, fitted
 
@@ -20,24 +21,28 @@ def undoable(world: World) -> Iterator[Patch]:
     before = as_document(world.copy())
     yield patch
     patch += patch_back(as_document(world), before)
+    added = [name for name in world.declarations if name not in before["values"]]
+    patch += [["remove", ["declarations", name], mark] for name, mark in declaration_marks(world, added).items()]
 
 
 def take_back(world: World, patch: Patch) -> None:
     """Where someone has changed the same value since, theirs stays, and the world's notices say so."""
     touched = {path[0] for _kind, path, *_rest in patch}
     document = {name: deepcopy(part) if name in touched else part for name, part in as_document(world).items()}
+    added = [path[1] for _kind, path, *_rest in patch if path[0] == "declarations"]
+    document["declarations"] = declaration_marks(world, added)
     conflicts = apply_patch(document, deepcopy(patch))
     world.set_tree(Tree.load(document["tree"], document["shape"]))
     for name in UNDOABLE_COLUMNS:
         setattr(world, name, document[name])
-    world.sheets = {of: {"values": {}, "tree": {}} | sheet for of, sheet in world.sheets.items()}
+    # A keeper may have narrowed a variable's bounds since, so each value is fitted to them.
+    world.sheets = {of: fitted_sheet(world, sheet) for of, sheet in world.sheets.items()}
     for name, declaration in list(world.declarations.items()):
         if name in document["values"]:
-            # A keeper may have narrowed its bounds since.
             world.values[name] = fitted(declaration, document["values"][name])
-        else:
+        elif name not in document["declarations"]:
             world.forget(name)
-    if names := list(filter(None, map(name_of, conflicts))):
+    if names := list(dict.fromkeys(filter(None, map(name_of, conflicts)))):
         notice = _("These were changed after the turn, so they stay as they are: %(names)s.")
         world.notices += (notice % {"names": ", ".join(names[:20])},)
 
@@ -47,10 +52,24 @@ def as_document(world: World) -> dict[str, Any]:
     return parts | {name: getattr(world, name) for name in UNDOABLE_COLUMNS}
 
 
+def declaration_marks(world: World, names: list[str]) -> dict[str, str]:
+    """These tell whether someone has declared a variable again, which makes it theirs."""
+    return {name: fingerprint(world.declarations[name].model_dump()) for name in names if name in world.declarations}
+
+
+def fitted_sheet(world: World, sheet: dict[str, Any]) -> dict[str, Any]:
+    values = {
+        name: fitted(world.declarations[name], value)
+        for name, value in sheet.get("values", {}).items()
+        if name in world.declarations
+    }
+    return {"values": values, "tree": sheet.get("tree", {})}
+
+
 def name_of(place: Place) -> str:
     """Empty for the engine's own bookkeeping."""
     match place:
-        case ("values" | "tree", *path):
+        case ("values" | "declarations" | "tree", *path):
             return format_path(tuple(path))
         case ("sheets", _character, _part, *path):
             return format_path(tuple(path))
@@ -63,6 +82,7 @@ def without_variable(patch: Patch, name: str) -> Patch:
     """For when the variable is deleted, so that no later one of its name inherits its old values."""
 
     def is_about_it(path: list[str]) -> bool:
-        return path == ["values", name] or (path[0] == "sheets" and path[2:] == ["values", name])
+        is_rooms = path in (["values", name], ["declarations", name])
+        return is_rooms or (path[0] == "sheets" and path[2:] == ["values", name])
 
     return [step for step in patch if not is_about_it(step[1])]

@@ -1,6 +1,7 @@
 """All that play changes in a room, as one plain value, and the one way to change it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
@@ -14,7 +15,8 @@ from hooks.errors import OverLimit, Refusal
 from hooks.values import clean_value, measure
 from hooks.writes import Path, Write
 from rooms.game import clock
-from rooms.game.exposure import Exposure, follow_lists, hide_moved, uncovered, with_rule
+from rooms.game.alignment import same
+from rooms.game.exposure import Exposure, Pattern, carried, follow_lists, hide_moved, uncovered, with_rule
 from rooms.game.sidebar import Sidebar
 
 MAX_VARIABLES = 2_000
@@ -104,6 +106,13 @@ class World:
         declared = {item.id: self.value_of(item, of) for item in self.declarations.values() if item.per == "character"}
         return dict(self.sheet(of)["tree"]) | declared
 
+    def sheet_key(self, name: str, of: str) -> str:
+        """The name as the character's sheet spells it, whatever the alias or the letter case."""
+        if declared := self.declared((name,), of):
+            return declared.id
+        free = self.sheet(of)["tree"]
+        return name if name in free else next((key for key in free if fold(key) == fold(name)), name)
+
     def tree_of(self, of: str | None) -> Tree:
         return self.tree if of is None else Tree.load(self.sheet(of)["tree"], {})
 
@@ -154,6 +163,9 @@ class World:
         before, exposure = self.tree, self.exposure
         self.set_tree(tree, find_moves=False)
         if write.op == "move":
+            # In a list, the place where it lands need not be the one that was asked for.
+            if isinstance(tree.get(write.to[:-1]) if tree.has(write.to) else None, dict):
+                self.keep_hidden(carried(exposure, self.exposure, write.path, write.to))
             self.keep_hidden(uncovered(before, exposure, tree, self.exposure, write.path))
 
     def set_tree(self, tree: Tree, *, find_moves: bool = True) -> None:
@@ -164,7 +176,7 @@ class World:
         if find_moves:
             self.keep_hidden(uncovered(before, exposure, tree, self.exposure))
 
-    def keep_hidden(self, paths: list[Path]) -> None:
+    def keep_hidden(self, paths: Sequence[Pattern]) -> None:
         self.exposure, notices = hide_moved(self.exposure, paths)
         self.notices += tuple(notices)
 
@@ -188,17 +200,23 @@ class World:
             sheet = self.sheet(of)
             self.sheets = self.sheets | {of or "": sheet | {"values": sheet["values"] | {declaration.id: value}}}
 
+    def unset(self, name: str, of: str) -> None:
+        """Takes a free value off a sheet, or puts a declared one back to its default."""
+        self.sheets = self.sheets | {of: {part: without(values, name) for part, values in self.sheet(of).items()}}
+
     def maximum_of(self, declaration: Declaration, of: str | None) -> Any:
         holder = self.declarations.get(declaration.maximum_from)
-        if not holder or holder.kind != "number" or (holder.per, declaration.per) == ("character", "room"):
-            return declaration.maximum
-        return self.value_of(holder, of)
+        return self.value_of(holder, of) if holder and can_bound(holder, declaration) else declaration.maximum
 
     def check_maximum(self, declaration: Declaration) -> None:
         """A word in the place of a maximum is more often a slip than a variable that is yet to be declared."""
-        if declaration.maximum_from and declaration.maximum_from not in self.declarations:
-            refusal = _("maximum: “%(name).40s” is neither a number nor a declared variable.")
-            raise Refusal(refusal % {"name": declaration.maximum_from})
+        if not (name := declaration.maximum_from):
+            return
+        if name not in self.declarations:
+            raise Refusal(_("maximum: “%(name).40s” is neither a number nor a declared variable.") % {"name": name})
+        if not can_bound(self.declarations[name], declaration):
+            refusal = _("maximum: “%(name).40s” must be a number, and the room's if this variable is the room's.")
+            raise Refusal(refusal % {"name": name})
 
     def hold_under_maximum(self, declaration: Declaration, of: str | None) -> None:
         is_for_all = declaration.per == "character" and of is None
@@ -218,16 +236,23 @@ class World:
             )
             self.notices += (notice % {"name": name},)
         self.declarations[name] = declaration
-        self.values[name] = fitted(declaration, self.values.get(name, declaration.initial))
+        earlier = self.values.get(name, declaration.initial)
+        self.values[name] = self.refitted(declaration, earlier) if declaration.per == "room" else declaration.initial
         self.declared_by = {key: by for key, by in (self.declared_by | {name: script}).items() if by}
         for owner in list(self.sheets) if declaration.per == "character" else ():
             self.fit_sheet(declaration, owner)
+
+    def refitted(self, declaration: Declaration, value: object) -> Any:
+        if not same(new := fitted(declaration, value), value):
+            notice = _("%(name)s was %(old).80s, and is now %(new).80s, to fit its declaration.")
+            self.notices += (notice % {"name": declaration.id, "old": value, "new": new},)
+        return new
 
     def fit_sheet(self, declaration: Declaration, of: str) -> None:
         """A free value that goes by one of the variable's names becomes the variable's, if it fits."""
         sheet, names = self.sheet(of), {fold(name) for name in (declaration.id, *declaration.aliases)}
         if declaration.id in sheet["values"]:
-            self.store_value(declaration, fitted(declaration, sheet["values"][declaration.id]), of)
+            self.store_value(declaration, self.refitted(declaration, sheet["values"][declaration.id]), of)
         elif key := next((key for key in sheet["tree"] if fold(key) in names), None):
             try:
                 self.store_value(declaration, declaration.coerce(sheet["tree"][key]), of)
@@ -241,11 +266,16 @@ class World:
         self.values, self.declared_by = without(self.values, name), without(self.declared_by, name)
         self.sheets = {of: sheet | {"values": without(sheet["values"], name)} for of, sheet in self.sheets.items()}
         if declaration.visibility == "keeper" and declaration.per == "room":
-            self.exposure = with_rule(self.exposure, name.split("."), shown=False)
+            for spelling in (name, *declaration.aliases):
+                self.exposure = with_rule(self.exposure, spelling.split("."), shown=False)
 
 
 COLUMNS = [item.name for item in fields(World) if item.metadata]
 UNDOABLE_COLUMNS = [item.name for item in fields(World) if item.metadata.get("undoable")]
+
+
+def can_bound(holder: Declaration, declaration: Declaration) -> bool:
+    return holder.kind == "number" and (holder.per, declaration.per) != ("character", "room")
 
 
 def fitted(declaration: Declaration, value: object) -> Any:

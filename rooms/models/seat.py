@@ -75,6 +75,13 @@ class Presence(TypedDict):
 PresentSeat = WithAnnotations[Seat, Presence]
 
 
+class CharacterQuerySet(models.QuerySet["Character"]):
+    def free(self) -> Self:
+        """A player who has claimed another character keeps the one of their own name, with its private sheet."""
+        namesakes = Seat.objects.filter(room=OuterRef("room"), name=OuterRef("name"))
+        return self.filter(Q(is_made_ahead=True) | ~Exists(namesakes), seat=None)
+
+
 class Character(models.Model):
     """Someone in the story whom a seat plays, or can claim. Its numbers are in the world's sheets."""
 
@@ -87,6 +94,8 @@ class Character(models.Model):
     is_imported = models.BooleanField(default=False, editable=False)
     # One that a keeper or a module made stays in the room when nobody plays it.
     is_made_ahead = models.BooleanField(default=False, editable=False)
+
+    objects = CharacterQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("character")

@@ -133,7 +133,7 @@ def values_state(
         whole = within_limit(world.tree.leaves())
         for_keepers = fields_of({"variables": values.for_keepers(whole["leaves"])} | flags(omitted=whole["omitted"]))
         party_for_keepers = {pk: values.variables("keeper", str(pk)) for pk in party}
-    free = Character.objects.filter(room=state.room, seat=None).values("id", "name", "description")
+    free = Character.objects.free().filter(room=state.room).values("id", "name", "description")
     handouts = shown_handouts(state.room_id) if state.has_handouts else []
     return ValuesState(
         for_players=fields_of({"variables": values.for_players(shown["leaves"])} | flags(omitted=shown["omitted"])),

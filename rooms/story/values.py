@@ -15,16 +15,17 @@ Item = dict[str, Any]
 
 # Of the leaves in one frame. A published card's largest tree takes a twentieth of it.
 MAX_LEAF_CHARACTERS = 1_000_000
+MAX_SHEET_CHARACTERS = 250_000
 LEAF_OVERHEAD = 70
 
 
-def within_limit(leaves: Iterable[tuple[Path, Any]]) -> dict[str, Any]:
+def within_limit(leaves: Iterable[tuple[Path, Any]], limit: int = MAX_LEAF_CHARACTERS) -> dict[str, Any]:
     """As {"leaves": [[path, value], …], "omitted": whether more follow}."""
     kept, size = list[list[Any]](), 0
     for path, value in leaves:
         # A frame spells the path three times.
         size += LEAF_OVERHEAD + 3 * sum(len(key) + 2 for key in path) + len(as_text(value))
-        if size > MAX_LEAF_CHARACTERS:
+        if size > limit:
             return {"leaves": kept, "omitted": True}
         kept.append([path, value])
     return {"leaves": kept, "omitted": False}
@@ -59,7 +60,7 @@ class Values:
         items = [
             item | self.sheet_fields(self.world.declarations[item["id"]], sight) for item in self.variables(sight, of)
         ]
-        for path, value in self.world.tree_of(of).leaves():
+        for path, value in within_limit(self.world.tree_of(of).leaves(), MAX_SHEET_CHARACTERS)["leaves"]:
             items.append(self.leaf(path, value, of) | {"id": ".".join(path)} | flags(editable=len(path) == 1))
         return items
 

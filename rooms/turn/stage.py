@@ -56,7 +56,10 @@ class Stage:
         """Whose value the model means: the named character's or, for a variable of each, the acting one's."""
         world, actors = self.log.world, {actor.id for actor, _text in self.snapshot.inputs}
         if named:
-            return None if world.declared(path) else self.find(named).id
+            # Models name whoever acts even for the room's variables, but a value on that sheet comes first.
+            sheet = find_by_name(named, self.snapshot.participants, lambda one: one.name)
+            is_rooms = world.declared(path) and not (sheet and world.has(path, sheet.id))
+            return None if is_rooms else self.find(named).id
         if world.has(path) or not world.declared(path, self.snapshot.actor.id):
             return None
         if len(actors) > 1:

@@ -41,19 +41,24 @@ class Reading(Tool):
     # A player's name, for a value on their sheet.
     of: str = ""
 
+    def locate(self, stage: Stage, path: Path) -> tuple[Path, str | None]:
+        """The path as the world spells it, and the character whose sheet holds it, if any."""
+        owner = stage.owner_of(path, self.of)
+        return (stage.log.world.sheet_key(path[0], owner), *path[1:]) if owner and path else path, owner
+
 
 class Writing(Reading):
     reason: str = ""
 
     async def write(self, stage: Stage, op: Op, path: Path, value: JsonValue) -> str:
-        owner = stage.owner_of(path, self.of)
+        path, owner = self.locate(stage, path)
         typed = stage.log.world.typed(path, value, owner)
         await stage.write_for_model(Write(op, path, typed, event=self.name, reason=self.reason, of=owner))
         return value_at(stage, path, owner)
 
     def declared(self, stage: Stage, name: str) -> Path:
-        world, owner = stage.log.world, stage.owner_of((name,), self.of)
-        if not (world.declared((name,), owner) or (owner and world.has((name,), owner))):
+        world, (path, owner) = stage.log.world, self.locate(stage, (name,))
+        if not (world.declared(path, owner) or (owner and world.has(path, owner))):
             known = ", ".join(world.declarations)[:2_000] or "none"
             raise Refusal(f"“{name[:80]}” is not declared. Use define_variable, or set_stat. Declared: {known}.")
         return (name,)
@@ -88,8 +93,7 @@ class GetStat(Reading):
     path: str = ""
 
     async def perform(self, stage: Stage) -> str:
-        path = parse_path(self.path)
-        owner = stage.owner_of(path, self.of)
+        path, owner = self.locate(stage, parse_path(self.path))
         if owner and not path:
             return json.dumps(stage.log.world.sheet_values(owner), ensure_ascii=False)
         if not stage.log.world.has(path, owner):
@@ -117,7 +121,7 @@ class AdjustStat(Writing):
 
     async def perform(self, stage: Stage) -> str:
         path = parse_path(self.path)
-        if not stage.log.world.has(path, stage.owner_of(path, self.of)):
+        if not stage.log.world.has(*self.locate(stage, path)):
             raise Refusal(f"There is nothing at {format_path(path)}. Check the path, or create it with set_stat.")
         return await self.write(stage, "add", path, self.delta)
 

@@ -1,7 +1,6 @@
 """What the room lends to its scripts: dice, the game clock, its language and the names of its tools."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NoReturn
 
@@ -9,7 +8,6 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 
 from hooks.errors import Refusal
 from hooks.events import Outcome
-from hooks.trace import Step
 
 
 class Throw(BaseModel):
@@ -47,12 +45,3 @@ class Host:
     clock: Callable[[], Clock] = Clock
     # The built-in tools and their arguments. Without them, guards on tools are not checked.
     tools: Mapping[str, Collection[str]] = field(default_factory=dict)
-
-
-def replay_dice(steps: Iterable[Step], fallback: Callable[[str], Throw]) -> Callable[[str], Throw]:
-    """Gives each expression the throws that a trace recorded for it, in order, and after those the fallback's."""
-    recorded: defaultdict[str, deque[Throw]] = defaultdict(deque)
-    for step in steps:
-        if step.kind == "throw" and "throw" in step.detail:
-            recorded[step.detail["dice"]].append(Throw.model_validate(step.detail["throw"]))
-    return lambda dice: recorded[dice].popleft() if recorded[dice] else fallback(dice)

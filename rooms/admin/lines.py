@@ -1,6 +1,6 @@
 """One step of a trace as one line of the inspector: who did what, how it came out, and why."""
 
-import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +8,12 @@ from django.db.models import TextChoices
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from cards.mvu.numbers import is_number, to_number
-from hooks.errors import Refusal
 from hooks.trace import Step
 from rooms.admin.values import compact
 from rooms.story.values import as_text
+
+# The characters' names by their ids.
+Names = Mapping[str, str]
 
 
 class Verdict(TextChoices):
@@ -31,6 +32,17 @@ class Verdict(TextChoices):
     WARNING = "warning", gettext_lazy("warning")
 
 
+# By the status of an effect or a write.
+VERDICTS = {
+    "applied": Verdict.APPLIED,
+    "clamped": Verdict.CLAMPED,
+    "cut": Verdict.CUT,
+    "dropped": Verdict.DROPPED,
+    "refused": Verdict.DENIED,
+    "rolled_back": Verdict.ROLLED_BACK,
+}
+
+
 @dataclass(frozen=True)
 class Line:
     kind: str
@@ -44,23 +56,25 @@ class Line:
     ms: float | None = None
 
 
-def line_of(step: Step) -> Line | None:
-    """None for a step that only begins a moment, or that only replay needs."""
+def line_of(step: Step, names: Names) -> Line | None:
+    """Takes a step of `with_verdicts`. None for one that only begins a moment, or that only replay needs."""
     kind, who, detail = step.kind, step.script, step.detail
     match kind:
         case "load":
             return Line(kind, who, _("loads"), Verdict(detail["outcome"]), ", ".join(detail["events"]), ms=detail["ms"])
-        case "handler" | "template":
-            name = _("handler") if kind == "handler" else _("template")
-            return Line(kind, who, name, Verdict(detail["outcome"]), ms=detail["ms"])
+        case "handler" | "template" | "program":
+            return Line(kind, who, name_of_code(step), Verdict(detail["outcome"]), ms=detail["ms"])
+        case "effect" if "stored" in detail:
+            return write_line(who, detail["stored"] | {part: detail[part] for part in ("status", "note")}, names)
         case "effect":
-            return effect_line(step)
+            return effect_line(step, names)
         case "write":
-            return write_line(step)
+            return write_line(who or _("Keeper"), detail, names)
+        case "throw" if "refusal" in detail:
+            return Line(kind, who, "roll", Verdict.ERROR, detail["refusal"], detail["dice"])
         case "tool":
-            return Line(
-                kind, _("Keeper"), detail["tool"], Verdict(detail["outcome"]), detail["result"], detail["arguments"]
-            )
+            verdict = Verdict(detail["outcome"])
+            return Line(kind, _("Keeper"), detail["tool"], verdict, detail["result"], detail["arguments"])
         case "lore":
             verdict = Verdict.CHOSEN if detail["fired"] else Verdict.LEFT_OUT
             return Line(kind, who, _("lore"), verdict, detail["entry"], why=detail["reason"])
@@ -72,25 +86,48 @@ def line_of(step: Step) -> Line | None:
     return None
 
 
-def effect_line(step: Step) -> Line:
-    name, requested, applied, note = (step.detail[part] for part in ("name", "requested", "applied", "note"))
-    if applied is None:
-        verdict = Verdict.ROLLED_BACK if note.startswith("rolled back") else Verdict.DROPPED
-        return Line(step.kind, step.script, name, verdict, requested=effect_text(requested), why=note)
-    if note:
-        return Line(step.kind, step.script, name, Verdict.CUT, effect_text(applied), effect_text(requested), note)
-    return Line(step.kind, step.script, name, Verdict.APPLIED, effect_text(applied))
+def name_of_code(step: Step) -> str:
+    programs = {"regex": _("regex script"), "schema": _("schema")}
+    return {"handler": _("handler"), "template": _("template")}.get(step.kind) or programs.get(step.event, step.event)
 
 
-def effect_text(effect: Any) -> str:
+def effect_line(step: Step, names: Names) -> Line:
+    detail = step.detail
+    text, requested = (effect_text(detail[part], names) for part in ("applied", "requested"))
+    verdict = VERDICTS[detail["status"]]
+    shown = "" if verdict == Verdict.APPLIED else requested
+    return Line(step.kind, step.script, detail["name"], verdict, text, shown, detail["note"])
+
+
+def effect_text(effect: Any, names: Names) -> str:
+    """An effect as it was asked for or applied, with whom it is for."""
     match effect:
         case None:
             return ""
+        case {"to": list(to), **rest}:
+            audience = ", ".join(names.get(each, str(each)) for each in to) or _("keepers")
+            return f"{effect_text(rest, names)}\n{_('Only for: %(names)s') % {'names': audience}}"
         case {"op": op, "path": path, "value": value}:
-            return request_text(op, path, value)
+            return request_text(op, owned(path, effect, names), value)
         case {"blocks": list(blocks)}:
             return "\n".join(map(compact, blocks))
+        case {"expression": _expression, "total": _total}:
+            return roll_text(effect)
+        case {"text": str(text)} | {"delta": str(text)}:
+            return text
     return as_text(effect)
+
+
+def roll_text(roll: dict[str, Any]) -> str:
+    throw = f"{roll['expression']} = {roll['total']} {roll['faces']}"
+    target = _("against %(target)s") % roll if roll["target"] is not None else ""
+    return " · ".join(
+        filter(None, [roll["actor"], roll["label"], throw, target, roll["outcome_label"], roll["outcome"]])
+    )
+
+
+def owned(path: str, write: dict[str, Any], names: Names) -> str:
+    return f"{names.get(write['of'], write['of'])}: {path}" if "of" in write else path
 
 
 def request_text(op: str, path: str, value: Any) -> str:
@@ -98,26 +135,8 @@ def request_text(op: str, path: str, value: Any) -> str:
     return f"{path} {sign} {compact(value)}" if sign else f"{op} {path} {'' if op == 'delete' else compact(value)}"
 
 
-def write_line(step: Step) -> Line:
-    op, path, requested, before, after = (step.detail[part] for part in ("op", "path", "requested", "before", "after"))
-    is_clamped = was_clamped(op, requested, before, after)
-    why = _("It is held within the variable's bounds.") if is_clamped else step.detail["reason"]
-    return Line(
-        step.kind,
-        step.script or _("Keeper"),
-        _("write"),
-        Verdict.CLAMPED if is_clamped else Verdict.APPLIED,
-        f"{path}: {compact(before)} → {compact(after)}",
-        request_text(op, path, requested),
-        why,
-    )
-
-
-def was_clamped(op: str, requested: Any, before: Any, after: Any) -> bool:
-    if op not in ("set", "add") or not is_number(after):
-        return False
-    try:
-        expected = to_number(requested) + (before if op == "add" and is_number(before) else 0)
-    except Refusal:
-        return False
-    return not math.isclose(expected, after, abs_tol=1e-9)
+def write_line(who: str, write: dict[str, Any], names: Names) -> Line:
+    path, verdict = owned(write["path"], write, names), VERDICTS[write["status"]]
+    change = "" if verdict == Verdict.ROLLED_BACK else f"{path}: {compact(write['before'])} → {compact(write['after'])}"
+    requested = request_text(write["op"], path, write["requested"])
+    return Line("write", who, _("write"), verdict, change, requested, write["note"] or write["reason"])

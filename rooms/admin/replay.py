@@ -1,5 +1,7 @@
 """The form that runs a recorded turn again, with edited scripts, variables or events."""
 
+from typing import Any
+
 from django.forms import BoundField
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
@@ -9,11 +11,14 @@ from cards.mvu.literals import parse_data
 from hooks.admin.access import account_of
 from hooks.admin.forms import ActionForm, CodeField
 from hooks.errors import Refusal
+from rooms.admin.lines import effect_text
+from rooms.admin.timeline import Moment, timeline
 from rooms.admin.values import indented
 from rooms.models import Turn
 from rooms.store.members import Member
 from rooms.store.script_status import scripts_of
-from rooms.workshop.replay import Replay, recorded_inputs, replay
+from rooms.workshop.edits import inputs_of
+from rooms.workshop.replay import Replay, replay, require_recording
 
 
 class ReplayForm(ActionForm):
@@ -24,7 +29,8 @@ class ReplayForm(ActionForm):
     result: Replay | None = None
 
     def __init__(self, request: HttpRequest, turn: Turn) -> None:
-        recorded = recorded_inputs(turn)
+        self.recording = require_recording(turn)
+        recorded = inputs_of(self.recording)
         super().__init__(request, initial={name: indented(recorded[name]) for name in ("variables", "events")})
         self.turn = turn
         current = {hook.name: hook.script.source for hook in scripts_of(turn.room_id)[0]}
@@ -40,6 +46,17 @@ class ReplayForm(ActionForm):
     @property
     def scripts(self) -> list[BoundField]:
         return [self[field] for field in self.names]
+
+    @property
+    def differences(self) -> list[dict[str, Any]]:
+        return [
+            vars(difference) | {"text": effect_text(difference.outcome.value, self.recording.names)}
+            for difference in (self.result.differences if self.result else ())
+        ]
+
+    @property
+    def moments(self) -> list[Moment]:
+        return timeline(self.result.steps if self.result else (), self.recording.names)
 
     def act(self, **texts: str) -> None:
         self.result = replay(

@@ -1,15 +1,16 @@
 """Turns a trace into what the inspector shows: moments in time order, each with the lines that it led to."""
 
-from collections import defaultdict, deque
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.utils.translation import gettext as _
 
+from hooks.events import Render
 from hooks.trace import Step
-from rooms.admin.lines import Line, line_of
-from rooms.admin.values import compact
+from rooms.admin.lines import Line, Names, line_of
 from rooms.story.values import as_text
+from rooms.workshop.writes import with_verdicts
 
 CARD_KINDS = ("lore", "template")
 
@@ -18,7 +19,8 @@ CARD_KINDS = ("lore", "template")
 class Moment:
     # "event", "model", "cards" or "sandbox".
     kind: str
-    at_ms: float
+    # None for `render`, which is no part of the turn.
+    at_ms: float | None
     title: str
     facts: list[tuple[str, str]] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
@@ -28,24 +30,29 @@ class Moment:
         return self.kind == "event" and not any(line.kind == "handler" for line in self.lines)
 
 
-def timeline(steps: list[Step]) -> list[Moment]:
+def timeline(steps: Iterable[Step], names: Names) -> list[Moment]:
     moments: list[Moment] = []
-    for step in with_writes_in_place(steps):
+    for step in with_verdicts(steps):
         if moment := moment_begun_by(step, moments[-1] if moments else None):
             moments.append(moment)
-        if line := line_of(step):
+        if line := line_of(step, names):
             moments[-1].lines.append(line)
     return moments
 
 
 def moment_begun_by(step: Step, current: Moment | None) -> Moment | None:
     if step.kind == "event":
-        return Moment("event", step.at_ms, step.event, [(name, as_text(value)) for name, value in step.detail.items()])
+        return Moment("event", None if step.event == Render.name else step.at_ms, step.event, event_facts(step.detail))
     if step.kind == "model":
         return Moment("model", step.at_ms, _("The Keeper answers"), answer_facts(step.detail))
     if (step.kind in CARD_KINDS or step.event in CARD_KINDS) and not (current and current.kind == "cards"):
         return Moment("cards", step.at_ms, _("Cards and lore"))
     return None if current else Moment("sandbox", step.at_ms, _("The turn begins"))
+
+
+def event_facts(fields: dict[str, Any]) -> list[tuple[str, str]]:
+    """A single input only repeats the other fields."""
+    return [(name, as_text(value)) for name, value in fields.items() if name != "inputs" or len(value) > 1]
 
 
 def answer_facts(answer: dict[str, Any]) -> list[tuple[str, str]]:
@@ -56,31 +63,3 @@ def answer_facts(answer: dict[str, Any]) -> list[tuple[str, str]]:
         (_("tokens"), tokens if answer["input_tokens"] else ""),
     ]
     return [fact for fact in facts if fact[1]]
-
-
-def with_writes_in_place(steps: list[Step]) -> list[Step]:
-    """A script's write is traced twice: when it asks, and when the room takes it. The second goes in the first's place.
-
-    A request with no second step is one that the room turned down, and a warning follows that says why.
-    """
-    placed: list[Step] = []
-    waiting: defaultdict[str, deque[int]] = defaultdict(deque)
-    for step in steps:
-        if step.kind == "event":
-            waiting.clear()
-        if step.kind == "write" and (places := waiting[write_key(step, step.detail, step.detail["requested"])]):
-            placed[places.popleft()] = step
-        elif step.kind == "effect" and is_write(asked := step.detail["applied"]):
-            waiting[write_key(step, asked, asked["value"])].append(len(placed))
-            placed.append(replace(step, detail=step.detail | {"applied": None, "note": _("The room turned it down.")}))
-        else:
-            placed.append(step)
-    return placed
-
-
-def is_write(applied: Any) -> bool:
-    return isinstance(applied, dict) and "op" in applied
-
-
-def write_key(step: Step, write: dict[str, Any], value: Any) -> str:
-    return compact([step.script, write["op"], write["path"], value])

@@ -11,13 +11,16 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
 from hooks.errors import Refusal
-from hooks.trace import Step
-from rooms.admin.comparison import compare_worlds
+from hooks.trace import Trace
 from rooms.admin.parts import RoomFilter, RoomPartAdmin
 from rooms.admin.replay import ReplayForm
 from rooms.admin.timeline import timeline
+from rooms.admin.turn_scripts import linked_warnings, scripts_in
 from rooms.models import Turn
-from rooms.turn.traces import read_record
+from rooms.turn.commit import warnings_of
+from rooms.workshop.comparison import compare_worlds
+from rooms.workshop.recordings import Recording, read_recording
+from rooms.workshop.sidebars import recorded_render_steps
 
 
 class TurnAdmin(RoomPartAdmin[Turn]):
@@ -48,20 +51,15 @@ class TurnAdmin(RoomPartAdmin[Turn]):
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         turn = self.find(request, object_id)
         turns = turn.room.turns.only("number", "room")
-        script_ids = dict(turn.room.scripts.values_list("name", "pk"))
         context: dict[str, Any] = {
             "turn": turn,
             "room": turn.room,
             "earlier": turns.filter(number__lt=turn.number).order_by("number").last(),
             "later": turns.filter(number__gt=turn.number).order_by("number").first(),
-            "warnings": [(warning, script_ids.get(warning["script"])) for warning in turn.warnings],
+            "warnings": turn.warnings,
         }
-        if record := read_record(turn):
-            context |= {
-                "record": record,
-                "moments": timeline([Step(**step) for step in record["steps"]]),
-                "values": compare_worlds(record["before"], record["after"]),
-            }
+        if recording := read_recording(turn):
+            context |= inspected(recording)
         return self.page(request, "turn/inspector", _("Turn %(number)d") % {"number": turn.number}, **context)
 
     def replay_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
@@ -74,3 +72,17 @@ class TurnAdmin(RoomPartAdmin[Turn]):
         form.attempt()
         title = _("Replay turn %(number)d") % {"number": turn.number}
         return self.page(request, "turn/replay", title, turn=turn, room=turn.room, form=form)
+
+
+def inspected(recording: Recording) -> dict[str, Any]:
+    record, scripts, drawn = recording.record, scripts_in(recording), recorded_render_steps(recording)
+    # Every seat's `render` may meet the same fault.
+    of_render = {(step.script, step.detail["message"]): step for step in drawn if step.kind == "warning"}
+    warnings = [*recording.turn.warnings, *warnings_of(Trace(steps=list(of_render.values())))]
+    return {
+        "record": record,
+        "scripts": scripts,
+        "warnings": linked_warnings(warnings, scripts),
+        "moments": timeline([*recording.steps, *drawn], recording.names),
+        "values": compare_worlds(record["before"], record["after"]),
+    }

@@ -57,8 +57,9 @@ def world_parts(snapshot: Snapshot, world: World) -> dict[str, Any]:
     return vars_of(variables) | {"characters": list(map(vars_of, variables.characters)), "clock": world.clock}
 
 
-def setting_of(snapshot: Snapshot) -> dict[str, Any]:
-    """What else it takes to play the turn again."""
+def setting_of(log: TurnLog) -> dict[str, Any]:
+    """What else it takes to play the turn again, and to compare the two."""
+    snapshot = log.snapshot
     world, declared = snapshot.world, snapshot.declared
     return {
         "locale": snapshot.locale,
@@ -72,6 +73,8 @@ def setting_of(snapshot: Snapshot) -> dict[str, Any]:
         "cards": snapshot.card_versions,
         "needs_defaults": snapshot.needs_defaults,
         "facts": snapshot.facts,
+        # A human keeper can edit the message later.
+        "reply": log.reply,
     }
 
 
@@ -97,7 +100,7 @@ def store_record(change: Change, turn: Turn, log: TurnLog, after: World) -> None
         "scripts": [[script.name, texts.put(script.source)] for script in snapshot.scripts],
         "before": texts.put_world(snapshot, snapshot.world),
         "after": texts.put_world(snapshot, after),
-        "setting": texts.put_parts(setting_of(snapshot) if snapshot.scripts else {}),
+        "setting": texts.put_parts(setting_of(log) if snapshot.scripts else {}),
         "prompt": layout
         and {
             "system": [texts.put(part) for part in layout.system],

@@ -1,7 +1,6 @@
 """What scripts did in a turn, read from its trace, and how two runs differ."""
 
 import json
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -11,12 +10,33 @@ from typing import Literal
 from pydantic import JsonValue
 
 from hooks.effects import LOAD
-from hooks.events import EVENTS
+from hooks.events import (
+    ClockAdvanced,
+    CommandCall,
+    DiceRolled,
+    Render,
+    ReplyReady,
+    ToolCall,
+    ToolUse,
+    TurnStart,
+    VariablesChanged,
+)
 from hooks.trace import Step
+from rooms.workshop.writes import with_verdicts
 
-DISPATCHES = [LOAD, *EVENTS]
-# The store's verdict on a write comes after the script has finished, and depends on what the Keeper wrote meanwhile.
-STORE_REFUSAL = re.compile(r"The \w+ at “")
+# In the order of a turn.
+DISPATCHES = [
+    LOAD,
+    CommandCall.name,
+    TurnStart.name,
+    ToolUse.name,
+    ToolCall.name,
+    DiceRolled.name,
+    ClockAdvanced.name,
+    ReplyReady.name,
+    VariablesChanged.name,
+    Render.name,
+]
 
 
 @dataclass(frozen=True)
@@ -33,6 +53,8 @@ class Outcome:
     value: JsonValue
     note: str = ""
     line: int | None = None
+    # An effect's: "applied", "cut", "dropped", "rolled_back", "clamped" or "refused".
+    status: str = ""
 
     @property
     def text(self) -> str:
@@ -41,7 +63,7 @@ class Outcome:
     @property
     def gist(self) -> tuple[str, ...]:
         """Without the line, which any edit above it moves."""
-        return self.script, self.name, self.text, self.note
+        return self.script, self.name, self.text, self.status, self.note
 
 
 @dataclass(frozen=True)
@@ -52,7 +74,7 @@ class Difference:
 
 def read_outcomes(steps: Iterable[Step], scripts: Collection[str]) -> Iterator[Outcome]:
     fired = Counter([LOAD])
-    for step in steps:
+    for step in with_verdicts(steps):
         if step.event not in DISPATCHES or (step.script and step.script not in scripts):
             continue
         place, detail = (step.event, fired[step.event], step.script), step.detail
@@ -61,10 +83,10 @@ def read_outcomes(steps: Iterable[Step], scripts: Collection[str]) -> Iterator[O
                 fired[step.event] += 1
             case "effect":
                 value = detail["requested" if detail["applied"] is None else "applied"]
-                yield Outcome(*place, detail["name"], value, detail["note"])
+                yield Outcome(*place, detail["name"], value, detail["note"], status=detail["status"])
             case "log":
                 yield Outcome(*place, "log", detail["text"])
-            case "warning" if not STORE_REFUSAL.match(detail["message"]):
+            case "warning":
                 yield Outcome(*place, "warning", detail["message"], line=detail["line"])
 
 

@@ -1,47 +1,66 @@
-"""Fires a recorded turn's events again, at edited scripts. It reads the record and stores nothing."""
+"""Plays a recorded turn again, with edited scripts and the model's recorded answers. It stores nothing."""
 
 import asyncio
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.utils import translation
 from django.utils.translation import gettext as _
-from pydantic import BaseModel, JsonValue, ValidationError
+from pydantic import JsonValue
 
+from hooks.check import QuietTrace
 from hooks.errors import Refusal
-from hooks.events import EVENTS, Event, TurnStart
-from hooks.limits import MAX_TREE_SIZE
-from hooks.scripts import Script
-from hooks.session import HookSession, Variables
-from hooks.trace import Step, Trace
-from hooks.values import clean_text, clean_value
+from hooks.events import CommandCall, ToolCall, TurnStart
+from hooks.trace import Step
 from rooms.errors import Forbidden
+from rooms.llm.narrator import NarratorFailure
 from rooms.models import Turn
+from rooms.models.room import LANGUAGE_CODES
 from rooms.store.members import Member, require_keeper
-from rooms.turn.traces import read_record
+from rooms.turn.declarations import combined
+from rooms.turn.log import TurnLog
+from rooms.turn.play import CommandFailure, play_on
+from rooms.turn.snapshot import Snapshot
+from rooms.turn.stage import Stage
+from rooms.turn.tools import tool_arguments
+from rooms.turn.tools.memory import ReadLore, SearchStory
+from rooms.turn.traces import mark_as_failed, world_parts
+from rooms.workshop.beginnings import declare_rules
+from rooms.workshop.comparison import Value, compare_calls, compare_worlds
+from rooms.workshop.edits import Fired, edited_sources, edited_world, inputs_of, read_events
+from rooms.workshop.material import Material
 from rooms.workshop.outcomes import Difference, Outcome, compare, read_outcomes
+from rooms.workshop.recorded import RecordedDice, RecordedKeeper, repeat_templates
+from rooms.workshop.recordings import Recording, handouts_only, read_recording
+from rooms.workshop.sidebars import has_render_handler, recorded_render_steps, render_steps
 
-MAX_EVENTS = 2_000
-# Above all that a turn can record.
-MAX_INPUT_SIZE = 4 * MAX_TREE_SIZE
+# These read the story and the lore, which a replay lacks. No script sees their results.
+LOOKUPS = (SearchStory.name, ReadLore.name)
 
 
 @dataclass(frozen=True)
 class Replay:
+    # What the scripts did.
     recorded: list[Outcome]
     replayed: list[Outcome]
     differences: list[Difference]
-
-
-class GivenVariables(BaseModel, extra="forbid"):
-    values: dict[str, JsonValue] = {}
-    tree: dict[str, JsonValue] = {}
+    # The tool calls, the reply and the values that came out differently, as recorded and as replayed.
+    results: list[Value]
+    # The replay's own trace.
+    steps: list[Step]
+    notes: list[str]
 
 
 def recorded_inputs(turn: Turn) -> dict[str, Any]:
     """The sources, variables and events of a turn, in the shapes that `replay` takes."""
-    return inputs_of(require_record(turn))
+    return inputs_of(require_recording(turn))
+
+
+def require_recording(turn: Turn) -> Recording:
+    if not (recording := read_recording(turn)):
+        raise Refusal(_("This turn has no trace to replay. It has not been played, or its trace has been pruned."))
+    return recording
 
 
 def replay(
@@ -52,85 +71,111 @@ def replay(
     variables: JsonValue = None,
     events: JsonValue = None,
 ) -> Replay:
-    """What is not given is as it was recorded."""
+    """What is not given is as it was recorded. Edited events are fired as they stand, in the place of the turn."""
     require_keeper(keeper)
     if turn.room_id != keeper.room.pk:
         raise Forbidden(_("That turn belongs to another room."))
-    record = require_record(turn)
-    inputs, steps = inputs_of(record), [Step(**step) for step in record["steps"]]
-    scripts = edited_scripts(inputs["sources"], sources or {})
-    snapshot = read_variables(inputs["variables"] if variables is None else variables, record["before"]["described"])
-    to_fire = read_events(inputs["events"] if events is None else events)
+    recording = require_recording(turn)
+    sources = edited_sources(recording.sources, sources or {})
+    before = recording.record["before"] if variables is None else edited_world(recording.record["before"], variables)
+    to_fire = None if events in (None, inputs_of(recording)["events"]) else read_events(events)
+    if not (sources and any(step.kind == "event" for step in recording.steps)):
+        return Replay([], [], [], [], [], [_("No script ran in this turn.")])
 
-    trace = Trace(f"room={turn.room_id} turn={turn.number} replay")
-    with translation.override(keeper.room.language):
-        session = HookSession(scripts, snapshot, trace, seed=record["seed"], now_ms=record["now_ms"])
-        asyncio.run(fire_all(session, to_fire, [step.detail for step in steps if step.kind == "imprint"]))
-    recorded, replayed = (list(read_outcomes(run, inputs["sources"])) for run in (steps, trace.steps))
-    return Replay(recorded, replayed, list(compare(recorded, replayed)))
+    snapshot, notes = edited_snapshot(recording, sources, before)
+    trace = QuietTrace()
+    dice = RecordedDice(recording.steps, trace, snapshot.seed)
+    log = TurnLog(snapshot, trace, throw_dice=dice.throw)
+    # What the server words for scripts, such as a roll's sentence, was in the room's language of that time.
+    with translation.override(LANGUAGE_CODES[snapshot.locale]):
+        is_done = asyncio.run(play_again(log, recording, to_fire))
+        after = replace(snapshot, world=log.world if is_done else snapshot.world)
+        old_steps = [*recording.steps, *recorded_render_steps(recording)]
+        new_steps = list(with_recorded_lookups(trace.steps, recording.steps))
+        new_steps += render_steps(after) if has_render_handler(trace.steps) else []
 
-
-async def fire_all(session: HookSession, events: list[Event], imprints: list[dict[str, Any]]) -> None:
-    async with session:
-        await session.load()
-        for event in events:
-            # Templates run after the turn's start, and before all else.
-            while imprints and not isinstance(event, TurnStart):
-                await session.apply_template_writes(**imprints.pop(0))
-            await session.fire(event)
-
-
-def require_record(turn: Turn) -> dict[str, Any]:
-    if not (record := read_record(turn)):
-        raise Refusal(_("This turn has no trace to replay. It has not been played, or its trace has been pruned."))
-    return record
+    recorded, replayed = (list(read_outcomes(steps, sources)) for steps in (old_steps, new_steps))
+    results = list(results_of(recording, new_steps, log.reply, after)) if to_fire is None else []
+    notes += notes_on(dice, is_done=is_done, has_own_events=to_fire is not None)
+    return Replay(recorded, replayed, list(compare(recorded, replayed)), results, new_steps, notes)
 
 
-def inputs_of(record: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "sources": {script["name"]: script["source"] for script in record["scripts"]},
-        "variables": {part: record["before"][part] for part in GivenVariables.model_fields},
-        "events": [{"event": step["event"]} | step["detail"] for step in record["steps"] if step["kind"] == "event"],
-    }
+def edited_snapshot(
+    recording: Recording, sources: Mapping[str, str], before: dict[str, Any]
+) -> tuple[Snapshot, list[str]]:
+    """As the turn would have begun if these scripts had been saved just before it. Also gives notes."""
+    material, (cards, deleted) = Material(recording.scripts(sources)), recording.cards()
+    snapshot = replace(
+        recording.snapshot(before),
+        scripts=material.scripts,
+        declared=combined(material.declarations),
+        cards=[handouts_only(card) for card in cards if card.prepared.card.notes],
+        machinery=[card.machinery for card in cards],
+    )
+    note = _("The library no longer has %(name)s as it was, so its regex scripts, schema and handouts are left out.")
+    return snapshot, [
+        *recording.notes,
+        *(note % {"name": name} for name in deleted),
+        *declare_rules(material, snapshot),
+    ]
 
 
-def edited_scripts(recorded: dict[str, str], edits: Mapping[str, str]) -> list[Script]:
-    if unknown := [name for name in edits if name not in recorded]:
-        message = _("No script “%(name).200s” ran in this turn. These did: %(names)s")
-        raise Refusal(message % {"name": clean_text(unknown[0]), "names": ", ".join(recorded) or "—"})
-    edited = {name: clean_text(source).replace("\r\n", "\n") for name, source in edits.items()}
-    return [Script(name, source) for name, source in (recorded | edited).items()]
+async def play_again(log: TurnLog, recording: Recording, events: list[Fired] | None) -> bool:
+    """Says whether the turn came to its end."""
+    async with Stage(log, tool_arguments()) as stage:
+        keeper = RecordedKeeper(stage, recording.steps, recording.turn.failure)
+        try:
+            if events is None:
+                await play_on(stage, lambda log, prompt, tools: keeper)
+            else:
+                await fire_all(stage, events, recording.steps)
+        except (NarratorFailure, CommandFailure):
+            mark_as_failed(log.trace.steps)
+            return False
+    return True
 
 
-def read_variables(given: JsonValue, described: list[list[str]]) -> Variables:
-    try:
-        variables = GivenVariables.model_validate(
-            {part: clean_value(data, limit=MAX_INPUT_SIZE) for part, data in given.items()}
-            if isinstance(given, dict)
-            else None
-        )
-    except ValidationError:
-        raise Refusal(_("The variables must be an object that holds two objects, “values” and “tree”.")) from None
-    return Variables(variables.values, variables.tree, [tuple(path) for path in described])
+async def fire_all(stage: Stage, events: list[Fired], recorded: Sequence[Step]) -> None:
+    snapshot, log = stage.snapshot, stage.log
+    await stage.session.load()
+    for event in events:
+        # Templates run after the turn's start, and before all else.
+        if not isinstance(event, TurnStart):
+            await repeat_templates(stage, recorded)
+            recorded = ()
+        if isinstance(event, CommandCall):
+            owner, _command = snapshot.declared.commands.get(event.command, ("", None))
+            effects = await stage.session.run_command(owner, event)
+        elif isinstance(event, ToolCall):
+            owner, _tool = snapshot.declared.tools.get(event.tool, ("", None))
+            effects = await stage.session.run_tool(owner, event, snapshot.variables(log.world))
+        else:
+            effects = await stage.session.fire(event)
+        if effects:
+            log.keep(effects)
 
 
-def read_events(given: JsonValue) -> list[Event]:
-    if not isinstance(given, list) or len(given) > MAX_EVENTS:
-        raise Refusal(_("The events must be a list of at most %(limit)d.") % {"limit": MAX_EVENTS})
-    return [read_event(number, fields) for number, fields in enumerate(given, 1)]
+def with_recorded_lookups(steps: list[Step], recorded: list[Step]) -> Iterator[Step]:
+    calls = (step.detail for step in recorded if step.kind == "tool")
+    for step in steps:
+        old = next(calls) if step.kind == "tool" else None
+        if old and old["tool"] in LOOKUPS and step.detail["outcome"] == "ok":
+            result = old["result"] if old["outcome"] == "ok" else _("A replay looks nothing up.")
+            step = replace(step, detail=step.detail | {"result": result})
+        yield step
 
 
-def read_event(number: int, given: JsonValue) -> Event:
-    fields = given if isinstance(given, dict) else {}
-    kind = EVENTS.get(str(fields.get("event")))
-    if not kind:
-        message = _("Event %(number)d needs an “event” that is one of: %(names)s")
-        raise Refusal(message % {"number": number, "names": ", ".join(EVENTS)})
-    fields = {name: clean_value(value, limit=MAX_INPUT_SIZE) for name, value in fields.items() if name != "event"}
-    try:
-        return kind.model_validate(fields, extra="forbid")
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"]))
-        message = _("Event %(number)d, %(field).200s: %(problem)s")
-        raise Refusal(message % {"number": number, "field": place, "problem": fault["msg"]}) from None
+def results_of(recording: Recording, steps: list[Step], reply: str, after: Snapshot) -> Iterator[Value]:
+    yield from compare_calls(recording.steps, steps)
+    if reply != (recorded_reply := recording.record["setting"]["reply"]):
+        yield Value(_("The reply"), recorded_reply, reply)
+    yield from compare_worlds(recording.record["after"], world_parts(after, after.world)).changed
+
+
+def notes_on(dice: RecordedDice, *, is_done: bool, has_own_events: bool) -> Iterator[str]:
+    if dice.new:
+        yield _("The turn did not throw these dice, so the replay did: %(dice)s.") % {"dice": ", ".join(dice.new)}
+    if has_own_events:
+        yield _("Your events were fired as they stand. The AI Keeper's calls did not run, and nothing else was fired.")
+    if not is_done:
+        yield _("The turn fails in this replay, so it would change nothing.")

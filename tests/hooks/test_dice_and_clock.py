@@ -4,7 +4,7 @@ import pytest
 
 from hooks import events, limits
 from hooks.effects import ScriptRoll
-from hooks.host import Throw, replay_dice
+from hooks.host import Throw
 from tests.hooks.table import START, run, run_body, throw_threes
 from tests.hooks.turns import REPLY, ROLL
 
@@ -73,13 +73,6 @@ def test_time_spent_by_the_host_is_not_the_scripts(short_limit):
 def test_rolling_does_not_renew_a_scripts_time(short_limit):
     turn = run_body('for (;;) { await roll("1d6"); for (let i = 0; i < 4e6; i++); }')
     assert turn.codes == ["time_limit"]
-
-
-def test_replay_gives_each_expression_its_recorded_throws():
-    recorded = run_body('await roll("1d6"); await roll("x").catch(() => {}); await roll("2d6")').session.trace.steps
-    dice = replay_dice(recorded, lambda dice: Throw(expression=dice, total=0, faces=[0]))
-    turn = run_body('for (const dice of ["2d6", "1d6", "1d6"]) narrate((await roll(dice)).total)', throw_dice=dice)
-    assert turn.narrations == ["6", "3", "0"]
 
 
 def test_effects_keep_their_order():

@@ -7,8 +7,9 @@ from rooms.errors import Forbidden
 from rooms.models import TurnTrace
 from rooms.store.members import Member
 from rooms.workshop.replay import recorded_inputs, replay
-from tests.support.cards import entry
-from tests.support.model_server import call
+from tests.support.cards import as_json, card, entry
+from tests.support.model_server import Fail, call
+from tests.support.table import upload
 
 FIRST = "Gullhaven#1"
 BUSY = """
@@ -23,7 +24,7 @@ on("variables_changed", (e) => { narrate(e.writes.length); throw Error("late") }
 
 
 def again(table, **edits):
-    return replay(Member.of_account(table.room, table.account), table.room.turns.latest("number"), **edits)
+    return replay(Member(table.room, table.account), table.room.turns.latest("number"), **edits)
 
 
 def changes(result):
@@ -167,6 +168,98 @@ def test_a_pruned_turn_cannot_be_replayed(table):
 def test_only_a_keeper_of_its_room_replays_a_turn(table, neighbour):
     table.play("Rain.")
 
-    for member in Member.of_seat(table.room.seats.get()), Member.of_account(neighbour.room, neighbour.account):
+    for member in Member.of_seat(table.room.seats.get()), Member(neighbour.room, neighbour.account):
         with pytest.raises(Forbidden):
             replay(member, table.room.turns.get())
+
+
+def results(result):
+    return {value.name.split()[0]: value.after for value in result.results}
+
+
+def test_a_refused_call_has_no_consequences_and_keeps_its_dice_to_itself(table):
+    listen = 'on("clock_advanced", () => narrate("Later.")); on("dice_rolled", (e) => log(e.rolls.at(-1).total));'
+    table.install(listen)
+    dice = [call("roll_dice", expression="1d999999", actor=name) for name in ("Ada", "Bo")]
+    table.play([*dice, call("game_clock", action="advance", value="2h")], "Dawn.")
+
+    result = again(
+        table, sources={FIRST: listen + 'on("tool_use", (e) => e.arguments.actor === "Bo" || denyTool("No."))'}
+    )
+
+    assert changes(result) == [
+        ("added", "denyTool", "No."),
+        ("added", "denyTool", "No."),
+        ("removed", "narrate", "Later."),
+    ]
+    assert "refused" in results(result)["game_clock"]
+    assert (results(result)["game"], result.notes) == ("", [])
+
+
+def test_a_new_write_is_clamped_or_refused_and_fires_variables_changed(table):
+    table.define("fear", maximum=10)
+    table.define("mood", "enum", options=["calm"])
+    listen = 'on("variables_changed", (e) => log(e.writes.map((write) => write.path)));'
+    table.install(listen)
+    table.play("Rain.")
+    edited = listen + 'on("turn_start", () => { setvar("mood", "odd"); incvar("fear", 99); return roll("1d6") })'
+
+    result = again(table, sources={FIRST: edited})
+
+    assert [(outcome.name, outcome.status) for outcome in result.replayed if outcome.status] == [
+        ("setvar", "refused"),
+        ("incvar", "clamped"),
+        ("roll", "applied"),
+    ]
+    assert (result.replayed[-1].value, results(result)) == ("fear", {"fear": "10"})
+    assert result.notes == ["The turn did not throw these dice, so the replay did: 1d6."]
+
+
+def test_a_failed_turn_fails_again_and_applies_nothing(table):
+    table.install('on("turn_start", () => incvar("fear"))')
+    table.play(call("roll_dice", expression="1d999999"), Fail(400))
+
+    result = again(table)
+
+    assert [outcome.status for outcome in result.recorded] == ["rolled_back"]
+    assert (result.differences, result.results) == ([], [])
+    assert result.notes == ["The turn fails in this replay, so it would change nothing."]
+
+
+def test_a_command_is_replayed_with_its_dice_sheets_and_sidebars(table):
+    script = """
+    defineVariable("coins", { kind: "number", per: "character" });
+    defineCommand("dig", {}, async () => incvar("coins", (await roll("1d999999")).total));
+    on("render", () => emitUI({ kind: "stat", label: "Rich", value: getvar("coins") > 0 }, { panel: "sidebar" }));
+    """
+    table.install(script)
+    table.player.says(".dig")
+    inputs = recorded_inputs(table.room.turns.get())
+    assert again(table, **inputs).differences == []
+
+    inputs["variables"]["sheets"]["Ada"]["values"]["coins"] = -1_000_000
+    poor = again(table, **inputs)
+    inputs["events"][0]["text"] = "deep"
+
+    assert [(item.outcome.event, item.outcome.value["blocks"][0]["value"]) for item in poor.differences] == [
+        ("render", True),
+        ("render", False),
+    ]
+    assert [outcome.name for outcome in again(table, **inputs).replayed] == ["roll", "incvar", "emitUI"]
+
+
+def test_a_cards_regex_scripts_and_schema_take_part(table):
+    schema = "registerMvuSchema(z.object({ bell: z.number().transform((times) => Math.min(times, 5)) }));"
+    extensions = {
+        "regex_scripts": [{"findRegex": "/Rain/", "replaceString": "Snow", "placement": [2], "markdownOnly": True}],
+        "tavern_helper": {"scripts": [{"name": "Schema", "content": schema, "enabled": True}]},
+    }
+    document = card(scripts=['on("tool_use", () => denyTool("No."))'], tree={"bell": 1})
+    document["data"]["extensions"] |= extensions
+    table.command(".import world.json world", upload("world.json", as_json(document)))
+    table.play(call("set_stat", path="bell", value=9), "Rain.")
+    assert again(table).results == []
+
+    result = again(table, sources={FIRST: 'on("reply_ready", () => rewriteReply("Rain again."))'})
+
+    assert results(result) == {"set_stat": "bell = 5", "The": "Snow again.", "bell": "5"}

@@ -1,20 +1,21 @@
-"""A turn's variables, before and after."""
+"""Compares two worlds of a trace, or the tool calls of two runs of a turn."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from hooks.paths import format_path
+from hooks.trace import Step
 from hooks.writes import Path
-from rooms.admin.values import compact
 
 
 @dataclass(frozen=True)
 class Value:
     name: str
-    # As JSON. Empty where there was no such value.
+    # A variable's are JSON. Empty where there was no such value.
     before: str
     after: str
 
@@ -39,9 +40,15 @@ def flatten(world: dict[str, Any]) -> dict[tuple[object, str], str]:
     described = {tuple(path) for path in world["described"]}
     flat: dict[tuple[object, str], Any] = {("variable", name): value for name, value in world["values"].items()}
     flat |= {(path, format_path(path)): value for path, value in leaves(world["tree"], (), described) if path}
+    for each in world["characters"]:
+        # Every sheet has the defaults, but a human keeper does not play with them.
+        defaults = world["character_defaults"] if each["in_party"] or each["values"] else {}
+        sheet = each["tree"] | defaults | each["values"]
+        own = leaves(sheet, (), set())
+        flat |= {(each["id"], f"{each['name']}: {format_path(path)}"): value for path, value in own if path}
     if world["clock"]:
         flat["clock", _("game clock")] = world["clock"]
-    return {key: compact(value) for key, value in flat.items()}
+    return {key: json.dumps(value, ensure_ascii=False) for key, value in flat.items()}
 
 
 def leaves(value: Any, path: Path, described: set[Path]) -> Iterator[tuple[Path, Any]]:
@@ -55,3 +62,11 @@ def leaves(value: Any, path: Path, described: set[Path]) -> Iterator[tuple[Path,
             yield from leaves(child, (*path, str(index)), described)
     else:
         yield path, value
+
+
+def compare_calls(before: Iterable[Step], after: Iterable[Step]) -> Iterator[Value]:
+    """Both runs make the same calls, unless one fails before it has made them all."""
+    old, new = ([step.detail for step in steps if step.kind == "tool"] for steps in (before, after))
+    for one, other in zip(old, new, strict=False):
+        if one["result"] != other["result"]:
+            yield Value(f"{one['tool']} {one['arguments']}", one["result"], other["result"])

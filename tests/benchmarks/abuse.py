@@ -1,4 +1,7 @@
-"""One seat does its worst within the limits, while another room plays."""
+"""One seat does its worst within the limits, while another room plays.
+
+The limit on a seat's inputs in a minute is lifted, since it would let only one of these nuisances through at a time.
+"""
 
 import io
 import itertools
@@ -26,6 +29,7 @@ MEMORY_CAP = 2**30
 SECONDS = 45
 MODEL_SECONDS = 0.5
 RECAP_SECONDS = 20
+REPEAT_SECONDS = 10
 RECAPS_AT_ONCE = 18
 PORTRAITS_AT_ONCE = 16
 
@@ -48,7 +52,7 @@ def large_room(server, keeper, leaves):
 
 
 class Nuisance:
-    """Each method repeats one thing until it is told to stop. When it is refused, it tries again a second later."""
+    """Each method repeats one thing until it is told to stop."""
 
     def __init__(self, table):
         self.table, self.seat = table, table.invite("Mallory")
@@ -66,7 +70,7 @@ class Nuisance:
 
     def repeat_command(self, kind, text, files=None):
         url, headers = f"{self.table.url}{self.table.path}/commands/", {"Authorization": f"Bearer {self.seat['key']}"}
-        while not self.stopping.wait(1):
+        while not self.stopping.wait(REPEAT_SECONDS):
             # A refusal can close the connection before the file has gone.
             with suppress(OSError):
                 response = web().post(url, {"text": text}, files=files, headers=headers, timeout=120)
@@ -101,7 +105,7 @@ class Nuisance:
         while not self.stopping.is_set():
             for _ in range(12):
                 tab.send(type="input", text=(PROSE * 100)[:8_000], id=str(next(ids)))
-            self.accepted["turns"] += sum(json.loads(text)["type"] == "ack" for text in self.read_for(tab, 1))
+            self.accepted["turns"] += sum(json.loads(text)["type"] == "ack" for text in self.read_for(tab, 5))
         tab.close()
 
 

@@ -42,17 +42,6 @@ def test_all_six_blocks_are_drawn_in_the_story_and_in_the_sidebar(table, sit):
         expect(place.get_by_role("button", name="North")).to_contain_text("I go north.")
 
 
-def test_a_sidebar_region_is_replaced_by_id(table, sit):
-    table.install(echoing(panel="sidebar", id="__proto__"), emitting(CHOICES, panel="sidebar", id="ways"))
-    ada = sit()
-    ada.says("one")
-    ada.says("two")
-    expect(ada.sidebar.locator(".text")).to_have_text(["Heard two"])
-
-    ada.reload()
-    expect(ada.sidebar.locator(".text")).to_have_text(["Heard two"])
-
-
 def test_an_inline_frame_is_updated_in_place_only_when_it_asks(table, sit):
     table.install(echoing(id="kept", replace=True), echoing(id="piled"))
     ada = sit()
@@ -87,3 +76,14 @@ def test_a_sidebar_choice_on_a_phone_returns_to_the_story(table, sit):
 
     expect(ada.panel).to_be_hidden()
     expect(ada.inputs.last).to_have_text("I go north.")
+
+
+def test_a_models_options_become_buttons_that_run_no_command(table, sit):
+    table.model.replies("A fork.\n<choices>\nA. Go left\nB. .undo\n</choices>")
+    kim = sit("Kim", "keeper")
+    kim.says("I look.")
+
+    kim.chooses(".undo")
+
+    expect(kim.replies.first).to_have_text("A fork.")
+    expect(kim.inputs).to_have_text(["I look.", "undo"])

@@ -3,7 +3,7 @@ import json
 from playwright.sync_api import expect
 
 from tests.browser.wire import Wire
-from tests.support.model_server import Hold
+from tests.support.model_server import Fail, Hold
 
 GO_TO_BACKGROUND = """(hidden) => {
     Object.defineProperty(document, "hidden", {value: hidden, configurable: true});
@@ -116,6 +116,10 @@ def test_a_round_shows_who_is_awaited_and_ends_with_pass_or_go(table, sit):
     bo.presses("Go")
     expect(ada.replies).to_have_count(2)
 
+    bo.page.close()
+    expect(ada.panel.get_by_role("listitem").filter(has_text="Bo")).to_contain_text("away")
+    expect(ada.round).not_to_contain_text("Bo")
+
 
 def test_a_double_click_on_undo_takes_one_turn(table, sit):
     kim = sit("Kim", "keeper")
@@ -159,6 +163,18 @@ def test_only_a_keeper_can_cancel_a_running_turn(table, sit):
 
     expect(ada.notices).to_have_count(1)
     expect(ada.activity).to_be_empty()
+
+
+def test_a_keeper_plays_an_earlier_failed_turn_again_from_its_notice(table, sit):
+    kim = sit("Kim", "keeper")
+    table.play(Fail(), words="one")
+    table.play("Second.", words="two")
+    table.model.replies("First.")
+
+    kim.chooses("Play this turn again")
+
+    expect(kim.replies).to_have_text(["Second.", "First."])
+    expect(kim.notices).to_have_count(0)
 
 
 def test_a_tab_in_the_background_counts_what_is_new(table, sit):

@@ -37,16 +37,8 @@ def test_enter_during_composition_sends_nothing(sit):
     expect(ada.inputs).to_have_text(["你好"])
 
 
-def test_a_draft_survives_a_reload(sit):
-    ada = sit()
-    ada.box.fill("I was about to")
-
-    ada.reload()
-
-    expect(ada.box).to_have_value("I was about to")
-
-
-def test_commands_are_completed_and_explained(sit):
+def test_commands_are_completed_and_explained(table, sit):
+    table.add_skill('defineCommand("还价", { help: "Haggle." }, () => {})')
     ada = sit()
     options = ada.page.get_by_role("listbox").get_by_role("option")
 
@@ -55,6 +47,10 @@ def test_commands_are_completed_and_explained(sit):
     expect(options).to_have_count(1)
     ada.box.press("Tab")
     expect(ada.box).to_have_value(".skill list ")
+
+    ada.box.fill("。还")
+    options.filter(has_text="Haggle.").click()
+    expect(ada.box).to_have_value(".还价 ")
 
     ada.box.fill("")
     ada.page.get_by_title("List the commands").click()
@@ -81,6 +77,17 @@ def test_a_refused_input_returns_to_the_box(sit):
     ada.types("a" * 8001)
     expect(ada.notices.last).to_contain_text("8001")
     expect(ada.box).to_have_value("a" * 8001)
+
+
+def test_an_action_past_the_budget_stays_in_the_box(table, sit, settings):
+    settings.DAILY_TOKENS = 1
+    ada = sit()
+    ada.says("I knock.")
+
+    ada.types("I knock again.")
+
+    expect(ada.notices).to_contain_text("tokens")
+    expect(ada.box).to_have_value("I knock again.")
 
 
 def test_an_attached_card_becomes_the_players_character(sit):

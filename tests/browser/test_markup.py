@@ -69,6 +69,8 @@ def test_markdown_loads_nothing_and_links_only_to_the_web(server, table, sit):
     expect(ada.story.locator("img, strong")).to_have_count(0)
     expect(ada.story.get_by_role("link")).to_have_text(["far"])
     expect(ada.story.get_by_role("link")).to_have_attribute("rel", "noopener noreferrer")
+    # The page's policy makes the browser itself refuse markup from a string.
+    assert ada.page.evaluate("try { document.body.innerHTML = '<u></u>' } catch (error) { error.name }") == "TypeError"
 
 
 PIECES = [
@@ -77,27 +79,8 @@ PIECES = [
     *("<a href='javascript:trap()'>go</a>", "<meta http-equiv=refresh content=0;url=/trap>", "<details open ontoggle="),
     *("![a](/trap)", "![a][b]", "[b]: /trap", "[a](javascript:trap())", "[a](data:text/html,trap)", "[a](//trap)"),
     *('[a](http://127.0.0.1/ "x" onclick=trap())', "&lt;img src=/trap&gt;", "&#106;avascript:", "<!--", "-->"),
-    *(
-        "[",
-        "](",
-        ")",
-        "<",
-        ">",
-        '"',
-        "`",
-        "```",
-        "**",
-        "_",
-        "\\",
-        "|",
-        "\n|-|-|\n",
-        "\n",
-        "\n\n",
-        "# ",
-        "> ",
-        "- ",
-        "word",
-    ),
+    *("[", "](", ")", "<", ">", '"', "`", "```", "**", "_", "\\", "|"),
+    *("\n|-|-|\n", "\n", "\n\n", "# ", "> ", "- ", "word"),
 ]
 DRAW_ALL = """async (texts) => {
     const { drawMarkdown } = await import(new URL("markdown.js", document.querySelector("[src$='main.js']").src));
@@ -129,25 +112,46 @@ def test_no_markup_makes_the_page_run_script_or_fetch_anything(table, sit, new_p
     found = ada.story.locator(".prose *, #outbox + div *").evaluate_all(SURVEY)
     prose = "a blockquote code del div em h3 hr li ol p pre span strong table tbody td th thead tr ul"
     assert {"a", "code", "h3"} <= set(found["tags"]) <= set(prose.split())
-    assert set(found["attributes"]) <= {
-        "class",
-        "data-align",
-        "data-depth",
-        "href",
-        "rel",
-        "start",
-        "tabindex",
-        "target",
-        "title",
-    }
+    attributes = "class data-align data-depth href rel start tabindex target title"
+    assert set(found["attributes"]) <= set(attributes.split())
     assert set(found["schemes"]) <= {"http:", "https:", "mailto:"}
     assert (calls, [url for url in requests if "trap" in url]) == ([], [])
 
 
-def test_the_browser_itself_refuses_markup_from_a_string(sit):
-    attempt = "try { document.body.innerHTML = '<u></u>' } catch (error) { error.name }"
+WORDS = [
+    "door",
+    "2 < 3",
+    "5 > 4",
+    "salt & rope",
+    "it's",
+    '"so"',
+    "—",
+    "…",
+    "x<3",
+    "50%",
+    "(aside)",
+    "潮水",
+    "“别动！”",
+    "🕯",
+]
+STYLES = {"": "{}", "strong": "**{}**", "em": "*{}*", "code": "`{}`"}
 
-    assert sit().page.evaluate(attempt) == "TypeError"
+
+def test_plain_prose_and_markdown_come_through_unchanged(table, sit):
+    seeded = random.Random(15)
+    paragraphs = [
+        [(seeded.choice(list(STYLES)), f"a {' '.join(seeded.choices(WORDS, k=3))} z") for _ in range(4)]
+        for _ in range(100)
+    ]
+    source = "\n\n".join(" ".join(STYLES[tag].format(words) for tag, words in runs) for runs in paragraphs)
+    table.model.replies(Reply([source]))
+    ada = sit()
+
+    ada.says()
+
+    assert ada.replies.locator("p").all_text_contents() == [" ".join(words for _, words in runs) for runs in paragraphs]
+    styled = ada.replies.locator("p *").evaluate_all("all => all.map((one) => [one.localName, one.textContent])")
+    assert styled == [[tag, words] for runs in paragraphs for tag, words in runs if tag]
 
 
 def test_long_unbroken_text_does_not_widen_a_phone(table, sit):

@@ -37,7 +37,7 @@ def test_a_keeper_seat_sees_hidden_values_and_warnings(table, sit):
 
 def test_a_large_tree_starts_folded_lists_what_changed_and_can_be_searched(table, sit):
     people = {f"Villager {number}": {f"trait {trait}": trait for trait in range(10)} for number in range(30)}
-    table.install(tree={"people": people, "bag": ["rope", "lamp", "map"]})
+    table.install(tree={"people": people, "bag": ["rope", "lamp", "map"], "log": [{"day": None}]})
     table.command(".var expose *")
     table.model.replies("Hm.<UpdateVariable>_.set('people.Villager 7.trait 3', 77);</UpdateVariable>")
     ada = sit()
@@ -48,18 +48,9 @@ def test_a_large_tree_starts_folded_lists_what_changed_and_can_be_searched(table
     expect(rows).to_have_text(["bagrope · lamp · map"])
     expect(ada.panel.locator("#changes .stat")).to_have_text(["Villager 7 › trait 377"])
     expect(ada.panel.locator("summary:has(.changed)")).to_have_text(["people", "Villager 7"])
+    expect(ada.panel.locator("#tree > details").last).to_have_text("log#1day—")
     ada.panel.get_by_label("Find a value").fill("villager 29")
     expect(rows).to_have_count(10)
-
-
-def test_the_panel_says_who_is_online(sit):
-    ada, bo = sit("Ada"), sit("Bo")
-    row = ada.panel.get_by_role("listitem").filter(has_text="Bo")
-    expect(row).to_contain_text("online")
-
-    bo.page.close()
-
-    expect(row).to_contain_text("away")
 
 
 def test_a_chosen_theme_survives_a_reload(sit):

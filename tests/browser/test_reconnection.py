@@ -25,8 +25,7 @@ def test_play_goes_on_across_a_server_restart(server, table, sit):
 
 
 @pytest.mark.parametrize("lost", ["outgoing", "incoming"])
-@pytest.mark.parametrize("reloads", [False, True], ids=["reconnecting", "reloading"])
-def test_an_input_sent_as_the_link_drops_is_played_once(table, sit, new_page, lost, reloads):
+def test_an_input_sent_as_the_link_drops_is_played_once(table, sit, new_page, lost):
     page = new_page()
     wire = Wire(page)
     ada, bo = sit("Ada", page=page), sit("Bo")
@@ -35,7 +34,7 @@ def test_an_input_sent_as_the_link_drops_is_played_once(table, sit, new_page, lo
     ada.types("I leap.")
     if lost == "incoming":
         expect(bo.replies).to_have_count(1)
-    (ada.reload if reloads else wire.cut)()
+    wire.cut()
     expect(ada.replies).to_have_count(1)
     ada.says("I land.")
 

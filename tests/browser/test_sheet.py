@@ -25,13 +25,6 @@ const own = { per: "character", kind: "number", minimum: 0 };
 defineVariable("hp", { ...own, label: "Hit points", maximum: 12, default: 12, visibility: "player" });
 defineVariable("coins", { ...own, label: "Coins", default: 3, writers: "hooks" });
 """
-SKILLS = """
-const skill = (id, aliases) => defineVariable(id, {
-  per: "character", kind: "number", default: 25, aliases, group: "Skills", roll: `.r 1d100 ${id}`,
-});
-for (let number = 0; number < 59; number++) skill(`craft_${number}`, []);
-skill("spot", ["侦查"]);
-"""
 
 
 def import_notes(table, script=""):
@@ -54,34 +47,37 @@ def test_a_player_edits_what_they_may_and_the_party_sees_what_is_public(table, s
 
 
 def test_a_skill_is_found_by_any_name_and_rolled_with_one_tap(table, sit):
-    table.add_skill(SKILLS)
+    table.command(".skill enable coc7")
     ada = sit(**PHONE)
     ada.page.get_by_title("Show the game panel").click()
 
     ada.panel.get_by_label("Find on the sheet").fill("侦查")
     expect(ada.sheet.locator(".row")).to_have_count(1)
     assert serious_problems(ada.page) == []
-    ada.presses("Roll spot")
+    ada.presses("Roll Spot Hidden")
 
-    expect(ada.dice).to_contain_text("spot")
+    expect(ada.dice).to_contain_text("Spot Hidden")
     expect(ada.panel).to_be_hidden()
 
 
 def test_a_free_character_can_be_claimed_once(table, sit):
     import_notes(table)
-    ada, bo = sit("Ada"), sit("Bo")
+    ada, bo = sit("Ada", **PHONE), sit("Bo")
 
+    ada.presses("Pick a character")
     ada.presses("Play as Ines Roy")
 
-    expect(ada.sheet.get_by_role("spinbutton", name="Nerve")).to_have_value("61")
+    expect(ada.sheet.get_by_label("Nerve")).to_have_value("61")
     expect(bo.page.locator("#free .name")).to_have_text(["Tom Vey"])
 
 
 def test_a_handout_and_its_picture_reach_the_story_and_panel_of_one_player(table, sit):
-    import_notes(table)
-    ada, bo = sit("Ada"), sit("Bo")
+    import_notes(table, 'on("turn_start", () => emitUI({kind: "image", asset: "ticket.png", caption: "Stub"}))')
+    ada, bo, kim = sit("Ada"), sit("Bo"), sit("Kim", "keeper")
 
-    table.command(".show ticket @Ada")
+    kim.presses("Show a handout")
+    kim.page.get_by_role("dialog").get_by_text("The ticket").click()
+    kim.presses("Ada")
 
     expect(ada.story.locator(".handout .prose strong")).to_have_text("one")
     expect(ada.story.get_by_alt_text("A torn ticket")).to_have_js_property("naturalWidth", 4)
@@ -89,13 +85,5 @@ def test_a_handout_and_its_picture_reach_the_story_and_panel_of_one_player(table
     expect(ada.page.get_by_role("dialog").get_by_alt_text("A torn ticket")).to_have_js_property("naturalWidth", 4)
     assert serious_problems(ada.page) == []
     bo.says()
+    expect(bo.story.get_by_alt_text("Stub")).to_have_js_property("naturalWidth", 4)
     expect(bo.page.locator("#table")).not_to_contain_text("ticket")
-
-
-def test_an_image_block_shows_the_modules_picture(table, sit):
-    import_notes(table, 'on("turn_start", () => emitUI({kind: "image", asset: "ticket.png", caption: "Stub"}))')
-    ada = sit()
-
-    ada.says()
-
-    expect(ada.story.get_by_alt_text("Stub")).to_have_js_property("naturalWidth", 4)

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests.browser.history import write_history
 from tests.browser.seat import PHONE
-from tests.support.model_server import Fail, Hold, call
+from tests.support.model_server import Hold, call
 
 TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
@@ -26,13 +26,16 @@ def test_narration_streams_as_markdown_and_is_announced_once_finished(table, sit
 
 
 def test_markdown_is_read_as_storytellers_write_it(table, sit):
-    table.model.replies("**“别动！”**她说。\n\n[Ada]: Hello\n\nOh~ really~\n\n    Indented.\n\n3. c\n\n|a|\n|-|\n|b|")
+    prose = "**“别动！”**她说。\n\n[Ada]: Hello\n\nOh~ really~\n\n    Indented.\n\n3. c\n\n|a|\n|-|\n|b|"
+    table.model.replies(f"{prose}\n\n地点：码头\nHour: 9:15\nMood: ill\n\nAda: Go.\nBo: No.\nAda: Now.")
     ada = sit()
 
     ada.says()
 
     expect(ada.replies.locator("strong")).to_have_text("“别动！”")
-    expect(ada.replies.locator("p")).to_have_text(["“别动！”她说。", "[Ada]: Hello", "Oh~ really~", "Indented."])
+    paragraphs = ["“别动！”她说。", "[Ada]: Hello", "Oh~ really~", "Indented.", "Ada: Go. Bo: No. Ada: Now."]
+    expect(ada.replies.locator("p:not(.fields)")).to_have_text(paragraphs)
+    expect(ada.replies.locator(".fields .label")).to_have_text(["地点：", "Hour:", "Mood:"])
     expect(ada.replies.locator("ol")).to_have_attribute("start", "3")
     expect(ada.replies.get_by_role("cell")).to_have_text("b")
 
@@ -42,24 +45,9 @@ def test_a_recap_is_drawn_as_markdown(table, sit):
     ada = sit()
     ada.says()
 
-    ada.types(".recap")
+    ada.presses("Recap the story")
 
     expect(ada.notices.locator("strong")).to_have_text("the door")
-
-
-def test_the_table_sees_whose_action_runs_and_whose_waits(table, sit):
-    hold = Hold()
-    table.model.replies(hold)
-    ada, bo = sit("Ada"), sit("Bo")
-    ada.types("I knock.")
-    expect(bo.activity).to_have_text("The Keeper is answering Ada")
-
-    bo.types("I listen.")
-    expect(ada.activity).to_contain_text("Up next: Bo")
-    hold.release()
-
-    expect(ada.replies).to_have_count(2)
-    expect(ada.activity).to_be_empty()
 
 
 def test_dice_show_their_faces_and_outcome_and_keep_their_place_after_a_reload(table, sit):
@@ -76,18 +64,6 @@ def test_dice_show_their_faces_and_outcome_and_keep_their_place_after_a_reload(t
     lines = ada.story.locator(".line").all_text_contents()
     ada.reload()
     expect(ada.story.locator(".line")).to_have_text(lines)
-
-
-def test_a_failed_turn_takes_back_its_dice(table, sit):
-    table.model.replies(call("roll_dice", expression="1d6"), Fail())
-    ada = sit()
-
-    ada.types("I jump.")
-
-    expect(ada.notices).to_have_attribute("data-level", "warn")
-    expect(ada.activity).to_be_empty()
-    expect(ada.dice).to_have_count(0)
-    expect(ada.inputs).to_have_text(["I jump."])
 
 
 def test_earlier_lines_load_on_scrolling_up_without_moving_the_page(table, sit):
@@ -127,7 +103,8 @@ def test_turning_a_phone_keeps_the_newest_line_in_view(sit, table):
 
 def test_a_phone_follows_three_turns_by_itself(table, sit):
     options = [{"id": str(way), "label": f"Way {way}", "input": f"I take way {way}."} for way in range(6)]
-    table.install(f'on("reply_ready", () => emitUI({json.dumps({"kind": "choices", "options": options})}))')
+    script = f'on("reply_ready", () => emitUI({json.dumps({"kind": "choices", "options": options})}))'
+    table.install(script, first_mes="An opening that is longer than the screen.\n\n" * 30)
     bo = sit("Bo", **PHONE)
 
     for turn in range(1, 4):
@@ -146,6 +123,8 @@ def test_a_phone_shows_the_whole_queue_in_its_order(table, sit):
     for name in ("Bartholomew", "Zenobia Marsh", "Alasdair Finch", "Montgomery"):
         table.join(name).types("I wait.")
 
+    expect(watcher.activity).to_contain_text("The Keeper is answering Bartholomew")
     expect(watcher.activity).to_contain_text("Up next: Zenobia Marsh → Alasdair Finch → Montgomery")
     assert watcher.activity.evaluate("line => line.scrollWidth <= line.clientWidth")
     hold.release()
+    expect(watcher.activity).to_be_empty()

@@ -55,6 +55,7 @@ def compare_three_pages(table, new_page, other_url):
         ada.types(".ooc Oh dear.")
         expect(ada.talk).to_have_count(1)
     expect(pages.fresh.notices).to_have_count(1)
+    expect(pages.fresh.dice).to_have_count(1)
 
     with pages.agreeing_after():
         table.model.replies("Second.")

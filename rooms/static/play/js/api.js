@@ -50,6 +50,16 @@ export class RoomApi {
     return request(`${this.#root}commands/`, { method: "POST", headers: this.#headers, body });
   }
 
+  /** All of the modules' handouts, shown or not. For keepers. */
+  handouts() {
+    return request(`${this.#root}handouts/`, { headers: this.#headers });
+  }
+
+  /** `to` holds the ids of seats. With none, everyone sees it. */
+  showHandout(title, to) {
+    return this.#sendJson("POST", "handouts/", { title, to });
+  }
+
   /** `name` is undo, retry or cancel. */
   control(name, turn) {
     return this.#sendJson("POST", `${name}/`, { turn });

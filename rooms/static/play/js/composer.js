@@ -104,7 +104,9 @@ export class Composer {
 
   /** Only a half-typed command is replaced. Anything else in the box follows the command's words. */
   #complete(words) {
-    this.#write(words + this.#input.value.replace(/^[.。\/．／][a-zａ-ｚ ]*/i, ""));
+    const text = this.#input.value;
+    const isHalfTyped = words.startsWith(text.normalize("NFKC").toLowerCase().replace(/^[。/]/, "."));
+    this.#write(isHalfTyped ? words : words + text.replace(/^[.。/．／][a-zａ-ｚ ]*/i, ""));
   }
 
   #write(text) {

@@ -2,7 +2,7 @@
 import { audienceMark } from "./audience.js";
 import { buildBlocks } from "./blocks.js";
 import { diceLine } from "./dice.js";
-import { el, icon } from "./dom.js";
+import { el, icon, once } from "./dom.js";
 import { handoutBody } from "./handouts.js";
 import { drawMarkdown } from "./markdown.js";
 import { inkOf, portrait } from "./portraits.js";
@@ -24,7 +24,7 @@ function narrativeLine(frame, actions) {
   if (frame.handout) return handoutLine(frame, actions);
   if (frame.talk) return asideLine("talk", frame, frame.to ? gettext("whispers") : gettext("out of character"));
   if (frame.note) return asideLine("note", frame, gettext("note to the AI Keeper"));
-  if (frame.command) return asideLine("command", frame, gettext("command"));
+  if (frame.command) return asideLine("command", frame);
   if (frame.speaker === "system") return noticeLine(frame);
   return frame.speaker === "player" ? playerLine(frame) : keeperLine(frame, actions);
 }
@@ -42,7 +42,7 @@ function keeperLine(frame, actions) {
     {},
     speaker(name, portrait("❦", frame.portrait)),
     (frame.edited || frame.place) && el("small", {}, gettext("edited")),
-    frame.editable && el("button.edit", edit, icon("pen"), gettext("Edit")),
+    frame.editable && el("button.edit.for-keepers", edit, icon("pen"), gettext("Edit")),
   );
   const line = el("article.line.keeper", {}, heading, body(frame));
   line.classList.toggle("opening", frame.id.startsWith("opening-"));
@@ -51,7 +51,7 @@ function keeperLine(frame, actions) {
 
 /** What is said beside the story, and is no part of it. */
 function asideLine(kind, frame, remark) {
-  const heading = el("header", {}, el("strong", {}, el("bdi", {}, frame.name)), el("small", {}, remark));
+  const heading = el("header", {}, el("strong", {}, el("bdi", {}, frame.name)), remark && el("small", {}, remark));
   return el(`article.line.aside.${kind}`, { "data-ink": inkOf(frame.seat) }, heading, body(frame));
 }
 
@@ -60,8 +60,13 @@ function handoutLine(frame, actions) {
   return el("article.line.handout", {}, title, handoutBody(frame, actions));
 }
 
-function noticeLine({ level, text, format, dismiss }) {
+function noticeLine({ level, text, format, dismiss, under, turn }, actions) {
   const line = el("div.line.notice", { "data-level": level }, body({ text, format }));
+  if (under) {
+    line.classList.add("failed");
+    const retry = { type: "button", click: once(() => actions.retry(turn)) };
+    line.append(el("button.button.for-keepers", retry, gettext("Play this turn again")));
+  }
   if (dismiss) {
     line.classList.add("answer");
     line.append(el("button.tool", { type: "button", title: gettext("Dismiss"), click: dismiss }, icon("close")));

@@ -4,12 +4,15 @@ import cjkFriendly from "../vendor/marked-cjk-friendly-0.1.3/index.js";
 import { el } from "./dom.js";
 
 const SAFE_LINK = /^(https?:\/\/|mailto:)/i;
+// "Place: the pier", but neither a speaker's quoted line nor a time of day.
+const FIELD = /^([^:：,，。]{1,16}(?::\s|：))([^"“「『].*)$/;
+const FEWEST_FIELDS = 3;
 // In a story, "[Ada]: Hello" is speech and not a link's definition, and an indented paragraph is not code.
 const ignored = () => undefined;
 const marked = new Marked({ breaks: true, tokenizer: { def: ignored, code: ignored, html: ignored } }, cjkFriendly());
 
 const BUILDERS = {
-  paragraph: (token) => el("p", {}, inside(token)),
+  paragraph: (token) => fields(token) ?? el("p", {}, inside(token)),
   // The page's own headings take the first two levels.
   heading: (token) => el("h3", { "data-depth": token.depth }, inside(token)),
   blockquote: (token) => el("blockquote", {}, inside(token)),
@@ -59,6 +62,17 @@ export function drawMarkdown(element, text) {
 
 const build = (token) => BUILDERS[token.type]?.(token) ?? token.raw;
 const inside = (token) => token.tokens.map(build);
+
+/** Cards print their status as labelled lines, which are set apart from the prose. The words stay as they are. */
+function fields({ tokens, text }) {
+  const lines = text.split("\n").map((line) => FIELD.exec(line));
+  const isPlain = tokens.every(({ type }) => type === "text" || type === "br");
+  if (!isPlain || lines.length < FEWEST_FIELDS || lines.includes(null)) return null;
+  // In a dialogue, the speakers come round again.
+  if (new Set(lines.map(([, label]) => label)).size < lines.length) return null;
+  const row = ([, label, value], index) => [index > 0 && "\n", el("span.label", {}, label), value];
+  return el("p.fields", {}, lines.map(row));
+}
 
 function link(token) {
   if (!SAFE_LINK.test(token.href)) return inside(token);

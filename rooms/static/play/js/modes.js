@@ -50,7 +50,7 @@ export function describeMode(mode) {
     talk: {
       label: gettext("Talk"),
       audience: gettext("Everyone sees this. The AI Keeper does not."),
-      prompt: gettext("Say something out of character"),
+      prompt: gettext("Chat out of character"),
     },
     whisper: {
       label: fill(gettext("Whisper to %(name)s"), { name: mode.name }),

@@ -1,6 +1,6 @@
 import { audienceMark } from "./audience.js";
 import { buildBlocks, meter } from "./blocks.js";
-import { byId, el, icon, once } from "./dom.js";
+import { byId, el, icon } from "./dom.js";
 import { handoutRow } from "./handouts.js";
 import { freeCharacterRow, partyParts } from "./party.js";
 import { part, redraw } from "./redraw.js";
@@ -10,6 +10,8 @@ import { Tree } from "./tree.js";
 import { isBounded, variable } from "./variables.js";
 
 const METERS_AT_A_GLANCE = 2;
+// A phone has no room for it beside the time.
+const DATE = /^\d{4}-\d\d-\d\d /;
 
 /** Draws the state frame: the panel beside the story, and the glance that stands in for it on a phone. */
 export class Panel {
@@ -20,8 +22,6 @@ export class Panel {
   constructor(actions) {
     this.#actions = actions;
     this.#sheet = new Sheet(actions);
-    const drop = once(() => actions.run(".pc drop"));
-    byId("drop-character").addEventListener("click", drop);
   }
 
   show(state, seats) {
@@ -29,14 +29,19 @@ export class Panel {
     const declared = state.variables.filter(({ path }) => !path);
     const leaves = state.variables.filter(({ path }) => path);
     const meters = [...sheet.filter(isGauge), ...declared.filter(isBounded)].filter(({ hidden }) => !hidden);
-    const clocks = optional("clock", state.clock?.time, clock);
+    const time = state.clock?.time;
+    const claimable = you.role === "keeper" || you.claimed ? [] : free;
     const withActions = (build) => (data) => build(data, this.#actions);
     redraw(byId("frontispiece"), [...optional("cover", state.portrait, cover), part("title", state.room, title)]);
-    redraw(byId("glance"), [...clocks, ...each(meters.slice(0, METERS_AT_A_GLANCE), variable)]);
+    redraw(byId("glance"), [
+      ...optional("clock", time?.replace(DATE, ""), clock),
+      ...each(meters.slice(0, METERS_AT_A_GLANCE), variable),
+    ]);
     redraw(byId("regions"), each(state.sidebar, withActions(region)));
-    drawSection("clock", clocks);
+    drawSection("clock", optional("clock", time, clock));
     drawSection("variables", each(declared, variable));
-    drawSection("free", each(you.role === "keeper" || you.claimed ? [] : free, withActions(freeCharacterRow)));
+    drawSection("free", each(claimable, withActions(freeCharacterRow)));
+    byId("pick-character").hidden = claimable.length === 0 || you.imported;
     drawSection("handouts", each(handouts, withActions(handoutRow)));
     drawSection("party", partyParts(state, seats));
     drawSection("behind", [

@@ -5,6 +5,10 @@ import { part } from "./redraw.js";
 import { fill } from "./text.js";
 import { variable } from "./variables.js";
 
+// A keeper sees whole sheets here, so the rest of a longer one is folded.
+const MOST_VALUES = 4;
+const unfoldedSeats = new Set();
+
 /** `seats` comes from the presence frame, and has the keepers' seats too. */
 export function partyParts(state, seats) {
   return seats.map((seat) => {
@@ -27,7 +31,7 @@ export function freeCharacterRow({ name, description }, actions) {
 }
 
 function doingOf({ name, online }, { queue, round }) {
-  const turn = queue.find(({ actor }) => actor === name);
+  const turn = !round && queue.find(({ actor }) => actor === name);
   if (turn) return turn.running ? gettext("acting") : gettext("queued");
   if (round?.declared.includes(name)) return gettext("ready");
   return online ? gettext("online") : gettext("away");
@@ -41,6 +45,17 @@ function seatRow({ id, name, role, online, picture, isYou, variables, doing }) {
     portrait(name, picture),
     el("span.name", {}, el("bdi", {}, name), remarks !== "" && el("small", {}, remarks)),
     el("span.doing", {}, doing),
-    variables.length > 0 && el("div.values", {}, variables.map(variable)),
+    variables.length > 0 && el("div.values", {}, variables.slice(0, MOST_VALUES).map(variable)),
+    variables.length > MOST_VALUES && restOfSheet(id, variables.slice(MOST_VALUES)),
+  );
+}
+
+function restOfSheet(seatId, variables) {
+  const toggle = ({ target }) => (target.open ? unfoldedSeats.add(seatId) : unfoldedSeats.delete(seatId));
+  return el(
+    "details",
+    { open: unfoldedSeats.has(seatId) && "", toggle },
+    el("summary", {}, gettext("The rest of the sheet")),
+    el("div.values", {}, variables.map(variable)),
   );
 }

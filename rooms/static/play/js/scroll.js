@@ -9,6 +9,8 @@ export class Scroll {
   #latest = byId("latest");
   #top = 0;
   #width = 0;
+  // The reader has been left at the start of a long opening, and has not moved since.
+  #isWaitingAtStart = false;
   isFollowing = true;
 
   constructor() {
@@ -29,12 +31,19 @@ export class Scroll {
   toEnd() {
     this.#moveTo(this.#scroller.scrollHeight);
     this.isFollowing = true;
+    this.#isWaitingAtStart = false;
     this.#latest.hidden = true;
   }
 
   toStart() {
     this.#moveTo(0);
     this.isFollowing = this.#isAtEnd();
+    this.#isWaitingAtStart = true;
+  }
+
+  /** When play begins, a page that nobody has touched goes along with it. */
+  leaveStart() {
+    if (this.#isWaitingAtStart) this.toEnd();
   }
 
   /** Tells a reader who has scrolled back that there is more. */
@@ -76,6 +85,7 @@ export class Scroll {
       // At another width it was the reflowing text that moved, as when a phone is turned.
       this.isFollowing = false;
     }
+    if (top > 0) this.#isWaitingAtStart = false;
     this.#top = top;
     this.#width = width;
   }

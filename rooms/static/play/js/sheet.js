@@ -11,6 +11,9 @@ const MOST_AT_ONCE = 12;
 /** What is spent and regained is drawn as a meter. A skill has bounds too, but sixty meters would say nothing. */
 export const isGauge = (value) => isBounded(value) && !(value.group && value.roll);
 
+/** Two such as "STR 50" stand side by side. */
+const isShort = (value) => value.kind === "number" && value.label.length <= 4 && Boolean(value.roll);
+
 /** The seat's own character sheet. */
 export class Sheet {
   #search = byId("find-skill");
@@ -45,7 +48,7 @@ export class Sheet {
     const { label, value, min, max, hidden, changed, editable, roll } = entry;
     const rolling = { type: "button", "aria-label": fill(gettext("Roll %(label)s"), entry) };
     return el(
-      "div.row",
+      isShort(entry) ? "div.row.short" : "div.row",
       {},
       roll
         ? el("button.label", { ...rolling, click: once(() => this.#actions.roll(roll)) }, icon("roll"), label)

@@ -80,4 +80,8 @@ export class Suggestions {
 }
 
 /** The fixed words of a usage, with a space after them: "var set " of ".var set <id> <value>". */
-const stem = ({ usage }) => `${usage.slice(1)} `.match(/^(?:[a-z]+ )*/)[0];
+function stem({ name, usage }) {
+  // A script's usage is free text, and need not begin with the command's name.
+  const rest = usage.startsWith(`.${name} `) ? `${usage.slice(name.length + 2)} ` : "";
+  return `${name} ${rest.match(/^(?:[a-z]+ )*/)[0]}`.toLowerCase();
+}

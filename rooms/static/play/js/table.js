@@ -8,6 +8,7 @@ import { describeRoll } from "./dice.js";
 import { byId, el, once } from "./dom.js";
 import { showDoor, showTable } from "./door.js";
 import { Editor } from "./editor.js";
+import { pickHandout } from "./handout-picker.js";
 import { History } from "./history.js";
 import { ACT, SECRET } from "./modes.js";
 import { Outbox } from "./outbox.js";
@@ -25,6 +26,11 @@ export class Table {
     run: (text) => this.#send({ text, mode: ACT }),
     command: (text) => this.#api.command(text),
     edit: (reply) => this.#editor.open(reply),
+    retry: (turn) => this.#ask(this.#api.control("retry", turn)),
+    showHandout: (title, to) => {
+      this.#showStory();
+      this.#ask(this.#api.showHandout(title, to));
+    },
     loadPicture: (url) => this.#api.picture(url),
   };
   #title = new Title();
@@ -61,7 +67,11 @@ export class Table {
     },
     placed: (frame) => this.#story.place(frame),
     retract: (frame) => this.#story.retract(frame),
-    turn_status: (frame) => (frame.status === "busy" ? this.#beginTurn(frame) : this.#story.dropDraft()),
+    turn_status: (frame) => {
+      this.#scroll.leaveStart();
+      if (frame.status === "busy") this.#beginTurn(frame);
+      else this.#story.dropDraft();
+    },
     presence: ({ players }) => {
       this.#seats = players;
       if (this.#state) this.#show(this.#state);
@@ -80,9 +90,10 @@ export class Table {
       warn: (text) => this.#notify("warn", text),
     });
     byId("download").addEventListener("click", () => this.#download());
-    for (const name of ["pass", "go"]) {
-      const run = once(() => this.#actions.run(`.${name}`));
-      byId(name).addEventListener("click", run);
+    byId("show-handout").addEventListener("click", () => this.#pickHandout());
+    for (const button of document.querySelectorAll("[data-command]")) {
+      const run = once(() => this.#actions.run(button.dataset.command));
+      button.addEventListener("click", run);
     }
     showDoor(gettext("Finding your seat…"));
     this.#connection = new Connection(key, {
@@ -182,6 +193,11 @@ export class Table {
     return true;
   }
 
+  async #pickHandout() {
+    const handouts = await this.#ask(this.#api.handouts());
+    if (handouts) pickHandout(handouts, this.#seats, this.#actions);
+  }
+
   async #download() {
     const file = await this.#ask(this.#api.transcriptFile());
     if (!file) return;
@@ -215,6 +231,8 @@ export class Table {
 
 /** The page's own words come from the server, so it fetches itself again. The draft and unsent inputs are kept. */
 function switchLanguage(locale) {
+  // A reply that is being edited would be lost. The next state tries again.
+  if (byId("editor").open) return;
   const url = new URL(location);
   url.searchParams.set("lang", locale);
   location.replace(url);

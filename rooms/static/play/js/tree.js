@@ -78,13 +78,16 @@ function withItemsNumbered(leaves) {
 }
 
 function listChanges(leaves) {
-  const row = (leaf) => variable({ ...leaf, changed: false, label: leaf.path.slice(-2).join(" › ") });
+  const lastNames = (path) => path.filter((key) => !/^#\d+$/.test(key)).slice(-2);
+  const row = (leaf) => variable({ ...leaf, changed: false, label: lastNames(leaf.path).join(" › ") });
+  // Values near the root tend to matter most.
+  const listed = leaves.toSorted((a, b) => a.path.length - b.path.length).slice(0, MOST_CHANGES_LISTED);
   const more = leaves.length - MOST_CHANGES_LISTED;
   return el(
     "div.blocks",
     {},
     el("h3", {}, gettext("Changed in the last turn")),
-    leaves.slice(0, MOST_CHANGES_LISTED).map(row),
+    listed.map(row),
     more > 0 && el("small", {}, fill(gettext("and %(more)s more, marked below"), { more })),
   );
 }

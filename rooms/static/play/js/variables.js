@@ -18,7 +18,7 @@ export function readable(leaf) {
   try {
     const items = (JSON.parse(leaf.value) ?? []).map(display);
     const isShort = items.every(({ length }) => length <= LONGEST_ITEM_IN_A_ROW);
-    return { ...leaf, editable: false, value: items.join(isShort ? " · " : "\n") };
+    return { ...leaf, editable: false, value: isShort ? items.join(" · ") : `• ${items.join("\n• ")}` };
   } catch {
     // It was a text in brackets.
     return leaf;

@@ -5,6 +5,8 @@ const viewer = byId("viewer");
 viewer.addEventListener("click", ({ target }) => target === viewer && viewer.close());
 byId("close-viewer").addEventListener("click", () => viewer.close());
 
+export const closeViewer = () => viewer.close();
+
 /** Shows a handout or a picture over the page. */
 export function showLarge(title, nodes) {
   byId("viewer-title").textContent = title;

@@ -2,13 +2,15 @@ import http.client
 import socket
 
 import pytest
-from rooms.live import outbox
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from loreweaver.guards import attempts
+from rooms.models import Message
+from rooms.sockets import consumer
+from rooms.store import throttle
 from rooms.store.changes import changing
-from rooms.story import frames, throttle
+from rooms.story import frames
 from tests.support.table import Socket, wait_until
 from tests.support.visitor import web
 
@@ -85,8 +87,8 @@ def test_a_frame_past_the_limit_closes_only_its_socket(table):
 
 
 def test_a_client_that_stops_reading_is_dropped_and_the_others_play_on(table, server, monkeypatch):
-    monkeypatch.setattr(outbox, "MAX_WAITING", 2**21)
-    ada, line = table.player, frames.system("info", "x" * 2**18)
+    monkeypatch.setattr(consumer, "SEND_SECONDS", 1)
+    ada = table.player
     narrow = socket.create_connection(("127.0.0.1", server.port))
     narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
     with connect(f"ws://127.0.0.1:{server.port}/ws/", sock=narrow, max_queue=1, close_timeout=0) as deaf:
@@ -94,7 +96,7 @@ def test_a_client_that_stops_reading_is_dropped_and_the_others_play_on(table, se
         ada.read_until(type="presence", online=2)
         for _ in range(200):
             with changing(table.room.pk) as change:
-                change.announce(line)
+                change.post(Message.Kind.NOTICE, text="x" * 2**18)
             if any(frame["online"] == 1 for frame in ada.read_until(type="system").of_type("presence")):
                 break
         else:

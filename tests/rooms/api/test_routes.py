@@ -22,7 +22,7 @@ def test_a_room_is_changed_shared_and_deleted(desk):
     send(desk, "post", "keepers/", {"username": "noor"}, 204)
 
     room = {"id": desk.room.pk, "name": "港", "locale": "en", "model_profile": profile.pk, "keepers": ["kim", "noor"]}
-    assert desk.api.get("/api/rooms/").json() == [room]
+    assert desk.api.get("/api/rooms/").json() == [room | {"pace": "each", "daily_tokens": None}]
     send(desk, "delete", "keepers/noor/", status=204)
     assert send(desk, "delete", "keepers/kim/", status=400) == {"detail": "A room needs at least one keeper."}
     send(desk, "delete", "", status=204)

@@ -99,7 +99,7 @@ def play_the_harbour(table):
     bo.types(".r 2d6 for luck")
     moves = [call("roll_dice", expression="1d6"), call("game_clock", action="advance", value="1h")]
     says(table, bo, "I dive.", moves, "Cold." + update("_.add('town.tide', 2);", "_.set('town.bell', 'cracked');"))
-    says(table, cy, "I leave.", call("pin_fact", text="Cy has left."), "Bye." + update("_.remove('crew', 0);"))
+    says(table, cy, "I leave.", call("pin_fact", fact="Cy has left."), "Bye." + update("_.remove('crew', 0);"))
     table.api.delete(f"{table.path}/seats/{cy.seat['id']}/")
     table.post("exposure/", prefix="crew.0.role", shown=False)
     says(table, twin, "I stumble.", call("adjust_variable", var_id="dread", delta=9), "Ouch.")

@@ -3,6 +3,7 @@
 import json
 import zipfile
 from contextlib import closing
+from itertools import takewhile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -147,7 +148,7 @@ def test_a_notice_follows_each_unfinished_input_and_only_keepers_get_the_cause(o
 @pytest.mark.parametrize("after", RESUMED_FROM)
 def test_a_page_that_was_open_before_the_upgrade_resumes(opened, after):
     resumed = opened["resumes"][after]
-    had = [frame for frame in HARBOUR["live"] if 0 < frame.get("seq", 0) <= after and frame["type"] != "welcome"]
+    had = takewhile(lambda frame: frame.get("seq", 0) <= after, HARBOUR["live"][1:])
     page = {}
     for frame in [*had, *resumed]:
         if frame["type"] == "retract":
@@ -155,7 +156,8 @@ def test_a_page_that_was_open_before_the_upgrade_resumes(opened, after):
         elif frame["type"] in ("narrative", "dice") and frame["text"]:
             page[frame["id"]] = frame
     assert resumed[0]["resumed"]
-    assert_kept(list(page.values()), HARBOUR["transcript/"]["results"])
+    story = HARBOUR["transcript/"]["results"]
+    assert [(key, line["text"]) for key, line in page.items()] == [(line["id"], line["text"]) for line in story]
 
 
 def test_play_goes_on_and_undo_reaches_the_first_turn(site, opened):

@@ -1,33 +1,43 @@
 """Finds out who is calling, and what they are in the room that the route names."""
 
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 from django.contrib.auth.models import User
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import IntegrityError
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
+from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from rooms.errors import Forbidden
+from cards.models import Card
+from hooks.models import Skill
+from rooms.actions.inputs import admit_command
+from rooms.errors import Forbidden, RoomGone
 from rooms.models import Room, Seat
-from rooms.store.members import Member, require_keeper
-
-
-def require_account(request: Request) -> None:
-    if isinstance(request.auth, Seat):
-        raise Forbidden(_("This needs a keeper's account token, not a seat key."))
+from rooms.store.members import Member, require_account, require_keeper
 
 
 class AccountView(APIView):
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
-        require_account(request)
+        if isinstance(request.auth, Seat):
+            raise Forbidden(_("This needs a keeper's account token, not a seat key."))
 
     @property
     def account(self) -> User:
         return cast(User, self.request.user)
+
+    def require_superuser(self) -> None:
+        if not self.account.is_superuser:
+            raise Forbidden(_("Only a superuser can do that."))
+
+    def require_owner(self, item: Card | Skill) -> None:
+        if not (self.account.is_superuser or item.owner_id == self.account.pk):
+            raise Forbidden(_("That is for everyone to use, so only a superuser can change it."))
 
 
 class RoomView(APIView):
@@ -45,6 +55,28 @@ class RoomView(APIView):
 
     @property
     def keeper(self) -> Member:
-        """For routes that read rows themselves. Actions make their own check."""
+        """Actions make their own check. This one refuses before a body is parsed or a row is read."""
         require_keeper(self.member)
         return self.member
+
+    @property
+    def owner(self) -> Member:
+        require_account(self.member)
+        return self.member
+
+    @cached_property
+    def sender(self) -> Member:
+        """For what a seat could type as a command. It counts against the same limit on inputs."""
+        return (self.member.seat and admit_command(self.member, None)) or self.member
+
+    def handle_exception(self, exc: Exception) -> Response:
+        """A room can be deleted between any two queries."""
+        lacks_row = isinstance(exc, ObjectDoesNotExist | IntegrityError)
+        is_gone = lacks_row and not Room.objects.filter(pk=self.kwargs["room_id"]).exists()
+        return super().handle_exception(RoomGone() if is_gone else exc)
+
+
+class FileView(APIView):
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """Whatever the client accepts, the file is of its own type and a refusal is JSON."""
+        return super().perform_content_negotiation(request, force=True)

@@ -13,6 +13,7 @@ from rest_framework.views import exception_handler
 
 from cards.errors import Busy, StorageFailure
 from hooks.errors import Refusal
+from hooks.skills.library import StaleSkill
 from hooks.values import clean_text
 from rooms.errors import Forbidden, OverBudget, RoomGone, Stale, TooFast
 
@@ -20,6 +21,7 @@ STATUSES: dict[type, int] = {
     Forbidden: status.HTTP_403_FORBIDDEN,
     RoomGone: status.HTTP_404_NOT_FOUND,
     Stale: status.HTTP_409_CONFLICT,
+    StaleSkill: status.HTTP_409_CONFLICT,
     TooFast: status.HTTP_429_TOO_MANY_REQUESTS,
     OverBudget: status.HTTP_429_TOO_MANY_REQUESTS,
     Busy: status.HTTP_429_TOO_MANY_REQUESTS,

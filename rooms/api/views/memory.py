@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from rooms.actions import facts
 from rooms.api.access import RoomView
-from rooms.api.shapes import Shape, read
+from rooms.api.shapes import Shape, earlier_text, read
 from rooms.models import Fact, Summary
 
 
@@ -15,6 +15,13 @@ class FactSerializer(serializers.ModelSerializer[Fact]):
         model = Fact
         fields = ["id", "text", "turn_number"]
         read_only_fields = ["turn_number"]
+
+
+class CorrectionSerializer(FactSerializer):
+    was = earlier_text()
+
+    class Meta(FactSerializer.Meta):
+        fields = ["text", "was"]
 
 
 class SummarySerializer(Shape):
@@ -37,9 +44,9 @@ class OneFact(RoomView):
     def fact(self) -> Fact:
         return get_object_or_404(self.keeper.room.facts, pk=self.kwargs["fact_id"])
 
-    @extend_schema(summary="Correct a fact", request=FactSerializer, responses=FactSerializer)
+    @extend_schema(summary="Correct a fact", request=CorrectionSerializer, responses=FactSerializer)
     def put(self, request: Request, room_id: int, fact_id: int) -> Response:
-        facts.correct_fact(self.keeper, self.fact.pk, **read(FactSerializer, request))
+        facts.correct_fact(self.keeper, self.fact.pk, **read(CorrectionSerializer, request))
         return Response(FactSerializer(self.fact).data)
 
     @extend_schema(summary="Unpin a fact", responses={204: None})

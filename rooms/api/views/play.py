@@ -1,24 +1,33 @@
-"""The routes that a player's seat may use too."""
+"""The story, and what adds to it. A player's seat may use these too, as far as it could in the chat."""
 
 from typing import Any
 
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from hooks.errors import Refusal
 from hooks.values import clean_text
-from rooms.actions import messages, reading
+from rooms.actions import inputs, messages, reading
 from rooms.actions.answers import Answer
-from rooms.api.access import RoomView
-from rooms.api.shapes import AnswerSerializer, Shape, read
+from rooms.api.access import FileView, RoomView
+from rooms.api.shapes import AnswerSerializer, Shape, earlier_text, read
 from rooms.commands import run_command
 from rooms.commands.base import Upload
 from rooms.downloads import story_file
 from rooms.slots import wait_without_slot
 from rooms.story.frames import frame_of
+
+SENDERS = {
+    "secret": inputs.act_in_secret,
+    "talk": messages.talk,
+    "narrate": inputs.narrate,
+    "note": messages.leave_note,
+}
 
 
 class CommandSerializer(Shape):
@@ -26,22 +35,33 @@ class CommandSerializer(Shape):
     file = serializers.FileField(required=False, allow_empty_file=True, help_text="For `.import`.")
 
 
+class MessageSerializer(Shape):
+    mode = serializers.ChoiceField(["act", "whisper", *SENDERS], default="act", help_text="As in the message box.")
+    text = serializers.CharField(help_text="It is never read as a command.")
+    to = serializers.IntegerField(required=False, help_text="For a whisper, the seat's id.")
+    id = serializers.CharField(
+        required=False, max_length=64, help_text="A seat's message with an id that it has sent before does nothing."
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        """Ignoring a `to` would send private words to everyone."""
+        if ("to" in attrs) != (attrs["mode"] == "whisper"):
+            raise Refusal(_("A whisper needs “to”, and no other message takes it."))
+        return attrs
+
+
+class EditSerializer(Shape):
+    text = serializers.CharField()
+    was = earlier_text()
+
+
 class PlaceSerializer(Shape):
     before = serializers.IntegerField(min_value=0, default=2**53, help_text="The `seq` of the oldest line you have.")
     ui = serializers.BooleanField(default=False, help_text="Also give inline `ui` frames and notices.")
 
 
-class EditSerializer(Shape):
-    text = serializers.CharField()
-    was = serializers.CharField(
-        required=False,
-        trim_whitespace=False,
-        help_text="The text that you began from. If it has changed, the answer is 409.",
-    )
-
-
 class TranscriptSerializer(Shape):
-    results = serializers.ListField(child=serializers.DictField(), help_text="`narrative` and `dice` frames.")
+    results = serializers.ListField(child=serializers.DictField(), help_text="Frames, as on the websocket.")
     has_earlier = serializers.BooleanField()
 
 
@@ -54,13 +74,22 @@ class Commands(RoomView):
         return Response(AnswerSerializer(answer if isinstance(answer, Answer) else wait_without_slot(answer)).data)
 
 
-class Transcript(RoomView):
-    @extend_schema(summary="Read a page of the story", parameters=[PlaceSerializer], responses=TranscriptSerializer)
-    def get(self, request: Request, room_id: int) -> Response:
-        place = PlaceSerializer(data=request.query_params)
-        place.is_valid(raise_exception=True)
-        page = reading.read_transcript(self.member, place.validated_data["before"], with_ui=place.validated_data["ui"])
-        return Response({"results": page.frames, "has_earlier": page.has_earlier})
+class Messages(RoomView):
+    @extend_schema(
+        summary="Act, talk, whisper, narrate or leave a note", request=MessageSerializer, responses={204: None}
+    )
+    def post(self, request: Request, room_id: int) -> Response:
+        """Acting needs a seat. Narrating and notes are for keepers. The answer does not wait for the turn."""
+        member, given = self.member, read(MessageSerializer, request)
+        mode, text = given["mode"], given["text"]
+        if mode == "act":
+            inputs.act(member, text, given.get("id"))
+        elif sender := inputs.admit_command(member, given.get("id")) if member.seat else member:
+            if mode == "whisper":
+                messages.whisper(sender, given["to"], text)
+            else:
+                SENDERS[mode](sender, text)
+        return Response(status=204)
 
 
 class OneMessage(RoomView):
@@ -73,19 +102,22 @@ class OneMessage(RoomView):
         return Response(frame_of(reply, reading.user_of(keeper)))
 
 
-class FileView(RoomView):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        """Whatever the client accepts, the file is of its own type and a refusal is JSON."""
-        return super().perform_content_negotiation(request, force=True)
+class Transcript(RoomView):
+    @extend_schema(summary="Read a page of the story", parameters=[PlaceSerializer], responses=TranscriptSerializer)
+    def get(self, request: Request, room_id: int) -> Response:
+        member, place = self.member, PlaceSerializer(data=request.query_params)
+        place.is_valid(raise_exception=True)
+        page = reading.read_transcript(member, place.validated_data["before"], with_ui=place.validated_data["ui"])
+        return Response({"results": page.frames, "has_earlier": page.has_earlier})
 
 
-class Markdown(FileView):
+class Markdown(FileView, RoomView):
     @extend_schema(summary="Download the story", responses={(200, "text/markdown"): str})
     def get(self, request: Request, room_id: int) -> HttpResponse:
         return story_file(self.member)
 
 
-class Picture(FileView):
+class Picture(FileView, RoomView):
     @extend_schema(summary="Fetch a picture, by the url in its frame", responses={(200, "image/webp"): bytes})
     def get(self, request: Request, room_id: int, token: str) -> HttpResponse:
         with reading.fetch_picture(self.member, token) as file:

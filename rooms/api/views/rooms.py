@@ -1,3 +1,5 @@
+from typing import Any
+
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -6,8 +8,10 @@ from rest_framework.response import Response
 from hooks.values import clean_text
 from rooms.actions import keepers, rooms
 from rooms.api.access import AccountView, RoomView
-from rooms.api.shapes import Shape, read
-from rooms.models import ModelProfile, Room
+from rooms.api.shapes import WARNINGS_HEADER, Shape, earlier_values, read, warnings_header
+from rooms.models import ModelProfile, Room, RoomState
+
+SETTINGS = ["name", "locale", "model_profile", "pace", "daily_tokens"]
 
 
 class RoomSerializer(serializers.ModelSerializer[Room]):
@@ -18,13 +22,23 @@ class RoomSerializer(serializers.ModelSerializer[Room]):
 
     class Meta:
         model = Room
-        fields = ["id", "name", "locale", "model_profile", "pace", "daily_tokens", "keepers"]
+        fields = ["id", *SETTINGS, "keepers"]
 
 
-class ModelSerializer(serializers.ModelSerializer[ModelProfile]):
-    class Meta:
-        model = ModelProfile
-        fields = ["id", "name"]
+class RoomChangeSerializer(RoomSerializer):
+    was = earlier_values(source="seen")
+
+    class Meta(RoomSerializer.Meta):
+        fields = [*RoomSerializer.Meta.fields, "was"]
+
+    def validate_was(self, was: dict[str, Any]) -> dict[str, Any]:
+        """A client may send back all that it read."""
+        return {name: value for name, value in was.items() if name in SETTINGS}
+
+
+class UsageSerializer(Shape):
+    used = serializers.IntegerField(help_text="The tokens of all model calls since midnight UTC.")
+    cap = serializers.IntegerField(help_text="The room's own cap, or else the server's. 0 means none.")
 
 
 class KeeperSerializer(Shape):
@@ -46,31 +60,33 @@ class OneRoom(RoomView):
     def get(self, request: Request, room_id: int) -> Response:
         return Response(RoomSerializer(self.keeper.room).data)
 
-    @extend_schema(summary="Change a room's settings", request=RoomSerializer, responses=RoomSerializer)
+    @extend_schema(summary="Change a room's settings", request=RoomChangeSerializer, responses=RoomSerializer)
     def patch(self, request: Request, room_id: int) -> Response:
-        return Response(RoomSerializer(rooms.update_room(self.keeper, **read(RoomSerializer, request))).data)
+        return Response(RoomSerializer(rooms.update_room(self.owner, **read(RoomChangeSerializer, request))).data)
 
     @extend_schema(summary="Delete a room and its story", responses={204: None})
     def delete(self, request: Request, room_id: int) -> Response:
-        rooms.delete_room(self.keeper)
+        rooms.delete_room(self.owner)
         return Response(status=204)
 
 
 class Keepers(RoomView):
     @extend_schema(summary="Share the room with an account", request=KeeperSerializer, responses={204: None})
     def post(self, request: Request, room_id: int) -> Response:
-        keepers.add_keeper(self.keeper, **read(KeeperSerializer, request))
+        keepers.add_keeper(self.owner, **read(KeeperSerializer, request))
         return Response(status=204)
 
 
 class OneKeeper(RoomView):
-    @extend_schema(summary="Take the room from an account", responses={204: None})
+    @extend_schema(summary="Take the room from an account", parameters=[WARNINGS_HEADER], responses={204: None})
     def delete(self, request: Request, room_id: int, username: str) -> Response:
-        keepers.remove_keeper(self.keeper, clean_text(username))
-        return Response(status=204)
+        answer = keepers.remove_keeper(self.owner, clean_text(username))
+        return Response(status=204, headers=warnings_header(answer.warnings))
 
 
-class Models(AccountView):
-    @extend_schema(summary="List the model profiles that a room can pick", responses=ModelSerializer(many=True))
-    def get(self, request: Request) -> Response:
-        return Response(ModelSerializer(ModelProfile.objects.all(), many=True).data)
+class Usage(RoomView):
+    @extend_schema(summary="Read today's tokens, and the cap on them", responses=UsageSerializer)
+    def get(self, request: Request, room_id: int) -> Response:
+        room = self.keeper.room
+        state = RoomState.objects.only("usage_day", "usage_tokens").get(room=room)
+        return Response({"used": state.tokens_today, "cap": room.token_cap})

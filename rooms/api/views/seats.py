@@ -62,6 +62,16 @@ class OneSeat(RoomView):
         return Response(status=204)
 
 
+class SeatLink(RoomView):
+    @extend_schema(
+        summary="Give a seat a new link in place of its old", request=None, responses={201: InviteSerializer}
+    )
+    def post(self, request: Request, room_id: int, seat_id: int) -> Response:
+        return invited(
+            request, seats.reissue_link(self.keeper, get_object_or_404(self.keeper.room.seats, pk=seat_id).pk)
+        )
+
+
 class RoomLink(RoomView):
     @extend_schema(summary="Make or replace the room's link", request=None, responses={201: LinkSerializer})
     def post(self, request: Request, room_id: int) -> Response:

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rooms.actions import turns
 from rooms.api.access import RoomView
 from rooms.api.errors import JSONParser
-from rooms.api.shapes import AnswerSerializer, Shape, read
+from rooms.api.shapes import WARNINGS_HEADER, Shape, read, warnings_header
 from rooms.models import Turn
 from rooms.turn.traces import read_record
 from rooms.workshop.replay import recorded_inputs, replay
@@ -20,6 +20,7 @@ from rooms.workshop.replay import recorded_inputs, replay
 class WarningSerializer(Shape):
     script = serializers.CharField()
     event = serializers.CharField()
+    code = serializers.CharField(default="", help_text="What kind of warning it is. It can be empty.")
     message = serializers.CharField()
     line = serializers.IntegerField(allow_null=True)
 
@@ -35,6 +36,7 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
             *("number", "kind", "status", "actor", "text", "reply", "failure", "warnings"),
             *("input_tokens", "cached_tokens", "output_tokens", "created_at", "finished_at"),
         ]
+        read_only_fields = ["created_at"]
 
 
 class TracedTurnSerializer(TurnSerializer):
@@ -52,7 +54,7 @@ class SeenTurnSerializer(Shape):
         required=False,
         min_value=1,
         max_value=2**31 - 1,
-        help_text="The turn that you mean. If it is another's turn by now, the answer is 409.",
+        help_text="The turn that you mean. If the request would act on another, the answer is 409.",
     )
 
 
@@ -119,23 +121,27 @@ class Replay(TurnView):
 
 class Undo(RoomView):
     @extend_schema(
-        summary="Take back the latest turns", request=UndoSerializer, responses={200: AnswerSerializer, 204: None}
+        summary="Take back the latest turns",
+        request=UndoSerializer,
+        parameters=[WARNINGS_HEADER],
+        responses={204: None},
     )
     def post(self, request: Request, room_id: int) -> Response:
-        """The answer has a body only if there are warnings, such as of a value that could not be taken back."""
+        """A value that someone has changed since stays as it is, and a warning names it."""
         answer = turns.undo(self.keeper, **read(UndoSerializer, request))
-        return Response(AnswerSerializer(answer).data) if answer.warnings else Response(status=204)
+        return Response(status=204, headers=warnings_header(answer.warnings))
 
 
 class Retry(RoomView):
     @extend_schema(
         summary="Play a failed turn, or the latest one, again",
         request=SeenTurnSerializer,
+        parameters=[WARNINGS_HEADER],
         responses={202: TurnSerializer},
     )
     def post(self, request: Request, room_id: int) -> Response:
-        turn, _warnings = turns.retry(self.keeper, **read(SeenTurnSerializer, request))
-        return Response(TurnSerializer(turn).data, 202)
+        turn, warnings = turns.retry(self.keeper, **read(SeenTurnSerializer, request))
+        return Response(TurnSerializer(turn).data, 202, headers=warnings_header(warnings))
 
 
 class Cancel(RoomView):

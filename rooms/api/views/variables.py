@@ -1,7 +1,7 @@
 from typing import Any
 
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiResponse, extend_schema
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 from pydantic import JsonValue
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -11,11 +11,25 @@ from cards.declarations import Declaration, parse_declaration, unknown_options
 from rooms.actions import variables
 from rooms.api.access import RoomView
 from rooms.api.errors import JSONParser
-from rooms.api.shapes import AnswerSerializer, Shape, read, texts
+from rooms.api.shapes import WARNINGS_HEADER, AnswerSerializer, Shape, earlier_text, read, texts, warnings_header
+from rooms.models import RoomState
+
+TREE_VERSION = OpenApiParameter("ETag", location=OpenApiParameter.HEADER, response=[200], description="The version.")
+SEEN_VERSION = OpenApiParameter(
+    "If-Match",
+    location=OpenApiParameter.HEADER,
+    description="The ETag that you began from. If the tree has changed since, the answer is 409.",
+)
 
 
 class Variable(Declaration):
     value: JsonValue
+    warnings: list[str] = []
+
+
+def target_field() -> serializers.ChoiceField:
+    help_text = "Which is meant, where a variable and a value in the tree have one name."
+    return serializers.ChoiceField(["any", "variable", "tree"], default="any", help_text=help_text)
 
 
 class AnyValue(serializers.JSONField):
@@ -29,6 +43,9 @@ class WriteSerializer(Shape):
     op = serializers.ChoiceField(["set", "add", "delete"], default="set")
     name = serializers.CharField(help_text="A module variable, or a path in the card tree.")
     value = AnyValue(required=False)
+    target = target_field()
+    was = AnyValue(source="seen", required=False, help_text="If it holds another value by now, the answer is 409.")
+    is_new = serializers.BooleanField(default=False, help_text="Refuse if it has a value already.")
 
 
 class ValueSerializer(Shape):
@@ -37,7 +54,7 @@ class ValueSerializer(Shape):
 
 
 class RuleSerializer(Shape):
-    path = texts()
+    path = texts(help_text="`*` stands for every item of a list.")
     shown = serializers.BooleanField()
 
 
@@ -45,10 +62,12 @@ class ExposeSerializer(Shape):
     prefix = serializers.CharField(help_text="A module variable, a branch of the card tree, or * for all of the tree.")
     shown = serializers.BooleanField()
     keep_hidden = serializers.BooleanField(default=False, help_text="What was hidden inside the branch stays hidden.")
+    target = target_field()
 
 
 class ClockSerializer(Shape):
     time = serializers.CharField(allow_blank=True)
+    was = earlier_text(write_only=True)
 
 
 class Variables(RoomView):
@@ -93,15 +112,25 @@ class Writes(RoomView):
 class StatData(RoomView):
     parser_classes = [JSONParser]
 
-    @extend_schema(summary="Read the card tree", responses=OpenApiTypes.OBJECT)
+    @extend_schema(summary="Read the card tree", parameters=[TREE_VERSION], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, room_id: int) -> Response:
-        return Response(variables.read_world(self.keeper).tree.data)
+        world = variables.read_world(self.keeper)
+        return Response(world.tree.data, headers={"ETag": f'"{variables.tree_version(world)}"'})
 
-    @extend_schema(summary="Replace the card tree", request=OpenApiTypes.OBJECT, responses=OpenApiTypes.OBJECT)
+    @extend_schema(
+        summary="Replace the card tree",
+        request=OpenApiTypes.OBJECT,
+        parameters=[SEEN_VERSION, TREE_VERSION, WARNINGS_HEADER],
+        responses=OpenApiTypes.OBJECT,
+    )
     def put(self, request: Request, room_id: int) -> Response:
+        # A proxy that compresses the answer marks its ETag as weak.
+        seen = request.headers.get("If-Match", "*").removeprefix("W/").strip('"')
         # DRF reads a missing body as an empty object, which would wipe the tree.
-        variables.replace_tree(self.keeper, request.data if request.stream else None)
-        return self.get(request, room_id)
+        keeper, data = self.keeper, (request.data if request.stream else None)
+        warnings = variables.replace_tree(keeper, data, None if seen == "*" else seen)
+        response = self.get(request, room_id)
+        return Response(response.data, headers={"ETag": response["ETag"]} | warnings_header(warnings))
 
 
 class Exposure(RoomView):
@@ -110,7 +139,7 @@ class Exposure(RoomView):
         return Response(
             [
                 {"path": ["*" if key is None else key for key in path], "shown": shown}
-                for path, shown in self.keeper.room.state.exposure
+                for path, shown in RoomState.objects.only("exposure").get(room=self.keeper.room).exposure
             ]
         )
 
@@ -126,5 +155,6 @@ class Clock(RoomView):
 
     @extend_schema(summary="Set the game clock, or unset it", request=ClockSerializer, responses=ClockSerializer)
     def put(self, request: Request, room_id: int) -> Response:
-        variables.set_clock(self.keeper, read(ClockSerializer, request)["time"])
+        keeper, given = self.keeper, read(ClockSerializer, request)
+        variables.set_clock(keeper, given["time"], given.get("was"))
         return self.get(request, room_id)

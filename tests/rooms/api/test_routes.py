@@ -1,16 +1,10 @@
 import pytest
-from django.contrib.auth.models import User
 
 from rooms.models import ModelProfile, Room
+from tests.rooms.api.calls import send
 from tests.support.cards import as_json, card
 from tests.support.model_server import Hold
 from tests.support.table import make_keeper, skill_zip, upload
-
-
-def send(table, method, route, body=None, status=200):
-    response = getattr(table.api, method)(f"{table.path}/{route}", body, format="json")
-    assert response.status_code == status, response.content
-    return response.content and response.json()
 
 
 def test_a_room_is_changed_shared_and_deleted(desk):
@@ -123,8 +117,3 @@ def test_a_bad_body_is_refused_with_its_cause(desk, body, cause):
     response = desk.api.post(f"{desk.path}/seats/", body, content_type="application/json")
     assert response.status_code == 400
     assert cause in response.json()["detail"]
-
-
-def test_a_disabled_account_loses_its_token(desk):
-    User.objects.update(is_active=False)
-    assert desk.api.get("/api/rooms/").status_code == 401

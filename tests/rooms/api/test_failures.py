@@ -1,0 +1,74 @@
+"""Whatever goes wrong under /api/, the answer is JSON that names the cause."""
+
+import errno
+import tempfile
+
+import pytest
+from django.db import connection
+
+from rooms.actions import variables
+from rooms.api import access
+from rooms.models import Room
+from tests.support.cards import as_json, card
+from tests.support.table import upload
+from tests.support.visitor import web
+
+
+def no_space(*args, **kwargs):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+@pytest.mark.parametrize("path", ["cards/null/", "rooms/-1/", "rooms/1/nothing", "", f"rooms/{'9' * 30}/"])
+def test_a_route_that_does_not_exist(desk, path):
+    response = desk.api.get(f"/api/{path}")
+    assert (response.status_code, list(response.json())) == (404, ["detail"])
+
+
+def test_a_host_that_the_server_does_not_know(desk):
+    assert "TRPG_ALLOWED_HOSTS" in desk.api.get("/api/rooms/", headers={"Host": "other.example"}).json()["detail"]
+
+
+def test_a_bug(desk, monkeypatch):
+    monkeypatch.setattr(variables, "read_world", lambda keeper: 1 / 0)
+    desk.api.raise_request_exception = False
+    response = desk.api.get(f"{desk.path}/clock/")
+    assert (response.status_code, list(response.json())) == (500, ["detail"])
+
+
+def test_a_disk_that_takes_no_upload(desk, monkeypatch):
+    monkeypatch.setattr("os.fsync", no_space)
+    response = desk.api.post(f"{desk.path}/cards/", {"file": upload("a.json", as_json(card(name="Unstored")))})
+    assert (response.status_code, "No space" in response.json()["detail"]) == (507, True)
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite can be told that its disk is full.")
+def test_a_database_that_is_full(transactional_db, desk):
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM")
+        cursor.execute("PRAGMA max_page_count = 1")
+    response = desk.api.put(f"{desk.path}/stat-data/", {"long": "x" * 50_000}, format="json")
+    connection.close()
+    assert (response.status_code, "disk is full" in response.json()["detail"]) == (507, True)
+    assert desk.tree == {}
+
+
+def test_a_large_body_with_nowhere_to_go(table, monkeypatch):
+    headers = {"Authorization": f"Bearer {table.invite('Ada')['key']}"}
+    monkeypatch.setattr(tempfile.SpooledTemporaryFile, "write", no_space)
+    response = web().post(f"{table.url}{table.path}/commands/", json={"text": ".help"}, headers=headers, timeout=20)
+    assert (response.status_code, "disk is full" in response.json()["detail"]) == (507, True)
+
+
+@pytest.mark.parametrize(
+    ("method", "route", "body"),
+    [
+        ("get", "exposure/", None),
+        ("get", "usage/", None),
+        ("post", "facts/", {"text": "Late."}),
+        ("post", "cards/", {"file": upload("a.json", as_json(card()))}),
+    ],
+)
+def test_a_room_that_is_deleted_during_the_request(desk, monkeypatch, method, route, body):
+    monkeypatch.setattr(access, "require_keeper", lambda member: Room.objects.all().delete())
+    response = getattr(desk.api, method)(f"{desk.path}/{route}", body)
+    assert (response.status_code, response.json()) == (404, {"detail": "This room no longer exists."})

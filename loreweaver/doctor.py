@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 
 from hooks.check import check_script
 from hooks.errors import Refusal
+from hooks.sandbox.workers import find_quickjs
 from hooks.scripts import Script
 from rooms.actions.scripts import switched_off
 from rooms.llm.narrator import Endpoint
@@ -94,9 +95,18 @@ async def echo() -> None:
         await layer.flush()
 
 
+def no_engine() -> str:
+    return _(
+        "The quickjs-ng package is not installed, so play goes on without hooks, rule skills, templates and cards' "
+        "scripts. To build it for this machine, install a C compiler and then Loreweaver's `ejs` extra."
+    )
+
+
 def sandbox() -> str:
     if not settings.ENABLE_JAVASCRIPT:
         return switched_off()
+    if not find_quickjs():
+        raise Refusal(no_engine())
     for problem in check_script(Script("sum", "_.sum([1, 2])")).problems:
         raise Refusal(problem.message)
     if not any(problem.fatal for problem in check_script(Script("loop", "for (;;);")).problems):

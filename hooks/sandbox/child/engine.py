@@ -14,11 +14,11 @@ from hooks.sandbox.child.libraries import EJS, JS_YAML, LODASH, ZOD
 
 HERE = Path(__file__).parent
 PARTS = (
-    "primordials", "realm", "encoding", "task", "store", "variables", "effects", "host", "declarations",
+    "primordials", "utc", "realm", "encoding", "task", "store", "variables", "effects", "host", "declarations",
     "scope", "hooks",
     "template-variables", "template-functions", "templates", "main",
 )  # fmt: skip
-PROGRAM_PARTS = ("primordials", "realm", "program")
+PROGRAM_PARTS = ("primordials", "utc", "realm", "program")
 LIMITS = {
     "valueSize": limits.MAX_VALUE_SIZE,
     "depth": limits.MAX_DEPTH,

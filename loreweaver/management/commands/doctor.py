@@ -7,7 +7,7 @@ from loreweaver.doctor import examine
 
 
 class Command(BaseCommand):
-    help = "Checks the data folder, the database, Redis, the sandbox and each model. It sends each model one request."
+    help = "Checks the data folder, the database, Redis, the sandbox, and each model by a short exchange."
 
     def handle(self, *args: Any, **options: Any) -> None:
         failures = 0

@@ -22,9 +22,7 @@ class Command(BaseCommand):
         new = actions.add_parser("new", help="Make a skill's folder, with a hook, a test and editor typings.")
         new.add_argument("path", metavar="id", type=Path, help="The skill's id, or a path that ends in it.")
         check = actions.add_parser("check", help="Report syntax errors, unknown events and misread fields.")
-        check.add_argument(
-            "paths", nargs="+", type=Path, help="Scripts, cards, skills or modules, zipped or not."
-        )
+        check.add_argument("paths", nargs="+", type=Path, help="Scripts, cards, skills or modules, zipped or not.")
         test = actions.add_parser("test", help="Play the scenarios in *.test.yaml files.")
         test.add_argument("paths", nargs="+", type=Path, help="Folders, their zips, or single test files.")
 

@@ -11,7 +11,9 @@ from django.core.management import BaseCommand, CommandError, call_command
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from hooks.sandbox.workers import find_quickjs
 from loreweaver.database import setup_lock
+from loreweaver.doctor import no_engine
 from loreweaver.first_run import set_up
 from loreweaver.listening import listen, make_room_for_sockets, names_of
 from loreweaver.server import Server
@@ -34,6 +36,8 @@ class Command(BaseCommand):
             call_command("migrate", interactive=False, verbosity=0)
             for line in set_up(origin):
                 self.say(line)
+        if settings.ENABLE_JAVASCRIPT and not find_quickjs():
+            self.say(no_engine())
         ready = _("Loreweaver is running. Admin: %(url)s") % {"url": origin + reverse("admin:index")}
 
         def on_ready() -> None:

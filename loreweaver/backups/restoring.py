@@ -1,4 +1,6 @@
 import json
+import shutil
+import tempfile
 import zipfile
 import zlib
 from pathlib import Path
@@ -7,7 +9,7 @@ from typing import IO
 from django.conf import settings
 from django.core.management import call_command
 from django.core.management.color import no_style
-from django.db import connection, transaction
+from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import DateTimeField, Model
@@ -18,6 +20,8 @@ from hooks.errors import Refusal
 from loreweaver.backups.layout import FOLDERS, MANIFEST, Manifest, tables_in
 
 BATCH_BYTES = 2**20
+# What a cut zip, a missing table, or a row that does not fit its table raises.
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, DataError, IntegrityError)
 
 
 def restore_backup(path: Path) -> Manifest:
@@ -29,7 +33,7 @@ def restore_backup(path: Path) -> Manifest:
             manifest = read_manifest(archive)
             restore_tables(archive, manifest)
             restore_files(archive)
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, json.JSONDecodeError, UnicodeDecodeError) as error:
+    except DAMAGE as error:
         raise Refusal(_("This is not a whole Loreweaver backup: %(cause)s") % {"cause": error}) from error
     call_command("migrate", interactive=False, verbosity=0)
     return manifest
@@ -76,8 +80,18 @@ def load_rows(model: type[Model], file: IO[bytes]) -> None:
 
 
 def restore_files(archive: zipfile.ZipFile) -> None:
-    """A file that is there already stays as it is."""
-    for name in archive.namelist():
-        parts = name.split("/")
-        if parts[0] in FOLDERS and ".." not in parts and not (settings.DATA_DIR / name).exists():
-            archive.extract(name, settings.DATA_DIR)
+    """All are unpacked before any is moved into place, so a damaged backup or a full disk leaves no part of one."""
+    with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as staging:
+        archive.extractall(staging, [name for name in archive.namelist() if is_in_folders(name)])
+        for path in [path for path in Path(staging).rglob("*") if path.is_file()]:
+            place = settings.DATA_DIR / (name := path.relative_to(staging))
+            # An upload is named by its content, so the backup's is the right one. A skill may have been edited since.
+            if name.parts[0] == "uploads" or not place.exists():
+                place.parent.mkdir(parents=True, exist_ok=True)
+                # It copies only where a folder is a link to another disk.
+                shutil.move(path, place)
+
+
+def is_in_folders(name: str) -> bool:
+    parts = name.split("/")
+    return parts[0] in FOLDERS and ".." not in parts

@@ -2,7 +2,7 @@ import json
 import tempfile
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
@@ -26,9 +26,10 @@ def write_backup(path: Path) -> None:
         partial = Path(folder) / path.name
         partial.touch(mode=0o600)
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+            # Play can add a file before the moment of the tables, and delete one after it.
+            write_files(archive)
             with one_moment():
                 write_tables(archive)
-            # An upload is stored before the row that names it and never changes, so the rows' files are all there.
             write_files(archive)
         partial.rename(path)
 
@@ -57,8 +58,12 @@ def write_tables(archive: zipfile.ZipFile) -> None:
 
 
 def write_files(archive: zipfile.ZipFile) -> None:
+    """Those that the archive lacks."""
+    written = set(archive.namelist())
     for folder in FOLDERS:
         # One level by hand, since a skill's folder may be a link.
         for child in (settings.DATA_DIR / folder).glob("*"):
             for path in filter(Path.is_file, child.rglob("*")):
-                archive.write(path, path.relative_to(settings.DATA_DIR))
+                if (name := path.relative_to(settings.DATA_DIR).as_posix()) not in written and path.suffix != ".tmp":
+                    with suppress(FileNotFoundError):
+                        archive.write(path, name)

@@ -1,3 +1,4 @@
+import io
 import json
 import zipfile
 from pathlib import Path
@@ -5,7 +6,8 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError, call_command
 
-from loreweaver.backups import writing
+from cards.storage import store_file
+from loreweaver.backups import restoring, writing
 from loreweaver.backups.layout import MANIFEST
 from tests.support.cards import archive, as_png, card
 from tests.support.model_server import Hold
@@ -14,7 +16,7 @@ from tests.support.sites import new_site
 from tests.support.table import Player, upload
 from tests.support.visitor import web
 
-# One for each release, never changed. Each holds the demo after two turns, and a keeper's seat with this key.
+# One for each release, never changed: the demo after two turns, and a keeper's seat with this key. See make.py.
 RELEASED = sorted(Path(__file__).parent.glob("backups/*.zip"))
 KEY = "the-key-of-the-keepers-seat"
 
@@ -70,23 +72,43 @@ def test_a_released_backup_restores_migrates_and_plays(backup, tmp_path):
         kit.close()
 
 
-def test_a_backup_that_cannot_be_used_leaves_the_database_empty(tmp_path):
+def test_a_backup_that_cannot_be_used_leaves_no_table_and_no_file(tmp_path):
     good, site = RELEASED[0], new_site(tmp_path / "data")
     with zipfile.ZipFile(good) as backup:
         manifest = json.loads(backup.read(MANIFEST))
     newer = manifest | {"migrations": [*manifest["migrations"], ["rooms", "9999_future"]]}
+    whole = contents(good) | {MANIFEST: json.dumps(manifest)}
+    damaged = archive(whole | {"uploads/cards/last": "intact"}, zipfile.ZIP_STORED).replace(b"intact", b"broken")
     bad = {
-        "not a whole Loreweaver backup": good.read_bytes()[:-200],
-        "rooms.turn.jsonl": archive(
-            {name: data for name, data in contents(good).items() if "rooms.turn." not in name}
-            | {MANIFEST: json.dumps(manifest)}
-        ),
-        "newer release": archive(contents(good) | {MANIFEST: json.dumps(newer)}),
+        "rooms.turn.jsonl": archive({name: data for name, data in whole.items() if "rooms.turn." not in name}),
+        "not a whole Loreweaver backup: Bad CRC": damaged,
+        "newer release": archive(whole | {MANIFEST: json.dumps(newer)}),
     }
     for cause, content in bad.items():
         (tmp_path / "bad.zip").write_bytes(content)
         assert cause in run("restore", tmp_path / "bad.zip", **site).stderr
+    assert not list(tmp_path.glob("data/*/*"))
     assert run("restore", good, **site).returncode == 0
+
+
+def test_a_restore_replaces_a_half_written_upload_and_keeps_a_skill(settings, tmp_path):
+    settings.DATA_DIR = tmp_path / "data"
+    names = ["uploads/cards/a", "skills/lamp/hooks.js"]
+    for name in names:
+        (settings.DATA_DIR / name).parent.mkdir(parents=True)
+        (settings.DATA_DIR / name).write_text("wh")
+
+    restoring.restore_files(zipfile.ZipFile(io.BytesIO(archive(dict.fromkeys([*names, "skills/../x"], "whole")))))
+
+    assert [(settings.DATA_DIR / name).read_text() for name in names] == ["whole", "wh"]
+    assert sorted(path.name for path in settings.DATA_DIR.iterdir()) == ["skills", "uploads"]
+
+
+def test_a_backup_keeps_a_file_that_play_deletes_meanwhile(transactional_db, settings, tmp_path, monkeypatch):
+    portrait, write_tables = settings.MEDIA_ROOT / store_file("portraits", b"replaced"), writing.write_tables
+    monkeypatch.setattr(writing, "write_tables", lambda zipped: (write_tables(zipped), portrait.unlink()))
+    call_command("backup", tmp_path / "a.zip")
+    assert b"replaced" in contents(tmp_path / "a.zip").values()
 
 
 def test_a_backup_overwrites_nothing_and_is_private(transactional_db, tmp_path):

@@ -139,12 +139,13 @@ def prepare_data_folder(folder: Path) -> None:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
+        (folder / "skills").mkdir(exist_ok=True)
     except OSError as error:
         # A full disk must not stop the commands that report it, or that copy the data elsewhere.
         if error.errno not in (errno.ENOSPC, errno.EDQUOT) or not folder.is_dir():
             raise unwritable(folder, error.strerror) from None
     # One command run as another user is enough to leave such a file behind.
-    for path in [*folder.glob("loreweaver.sqlite3*"), *folder.glob("uploads")]:
+    for path in [*folder.glob("loreweaver.sqlite3*"), *folder.glob("*.lock"), *folder.glob("uploads")]:
         if not os.access(path, os.W_OK) and path.exists():
             raise unwritable(path, os.strerror(errno.EACCES))
 

@@ -13,7 +13,6 @@ environment = read_environment()
 PACKAGE_DIR = Path(__file__).resolve().parent
 
 DATA_DIR = environment.data_dir
-(DATA_DIR / "skills").mkdir(exist_ok=True)
 # Where skill folders live. The first folder of a name wins, so a keeper can replace a bundled skill.
 SKILL_DIRS = [DATA_DIR / "skills", PACKAGE_DIR / "skills", PACKAGE_DIR / "demo" / "skills"]
 ENABLE_JAVASCRIPT = environment.enable_full_ejs
@@ -73,6 +72,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "loreweaver.guards.failures.ExplainOutages",
 ]
 
 ROOT_URLCONF = "loreweaver.urls"
@@ -143,7 +143,12 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
     "COMPONENT_SPLIT_REQUEST": True,
-    "ENUM_NAME_OVERRIDES": {"RoleEnum": "rooms.models.Seat.Role"},
+    "ENUM_NAME_OVERRIDES": {
+        "RoleEnum": "rooms.models.Seat.Role",
+        "KindEnum": ["number", "bool", "text", "enum"],
+        "TurnKindEnum": "rooms.models.Turn.Kind",
+        "SectionKindEnum": ["lore", "opening", "handout", "characters"],
+    },
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",

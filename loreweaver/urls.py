@@ -2,6 +2,7 @@ from django.contrib import admin
 from django.urls import include, path, re_path
 
 from cards.views import portrait
+from loreweaver.guards import failures
 from loreweaver.health import health
 
 urlpatterns = [
@@ -11,3 +12,7 @@ urlpatterns = [
     re_path(r"^portraits/(?P<name>\w{64,80}\.webp)$", portrait, name="portrait"),
     path("", include("rooms.play.urls")),
 ]
+
+handler400 = failures.bad_request
+handler404 = failures.not_found
+handler500 = failures.server_error

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -12,36 +12,26 @@ from django.db import connection
 Result = TypeVar("Result")
 
 
-class Slot:
-    def __init__(self, slots: asyncio.Semaphore) -> None:
-        self.slots = slots
-        self.is_held = True
-
-    def release(self) -> None:
-        if self.is_held:
-            self.is_held = False
-            self.slots.release()
-
-
-current_slot: ContextVar[Slot | None] = ContextVar("request_slot", default=None)
+# Closing it releases the slots of the current request. Closing it again does nothing.
+held_slots: ContextVar[AsyncExitStack | None] = ContextVar("held_slots", default=None)
 
 
 @asynccontextmanager
-async def holding(slots: asyncio.Semaphore) -> AsyncIterator[None]:
-    await slots.acquire()
-    current_slot.set(slot := Slot(slots))
-    try:
+async def holding(*slots: asyncio.Semaphore) -> AsyncIterator[None]:
+    """Takes one of each, in order."""
+    async with AsyncExitStack() as stack:
+        held_slots.set(stack)
+        for semaphore in slots:
+            await stack.enter_async_context(semaphore)
         yield
-    finally:
-        slot.release()
 
 
 def wait_without_slot(work: Callable[[], Awaitable[Result]]) -> Result:
     """For the last step of a view: the request gives up its slot and its database connection for good."""
 
     async def release_and_wait() -> Result:
-        if slot := current_slot.get():
-            slot.release()
+        if stack := held_slots.get():
+            await stack.aclose()
         return await work()
 
     if not connection.in_atomic_block:

@@ -1,7 +1,7 @@
 """Limits a request's body as it arrives, because Django stores all of a body before any view can refuse it."""
 
 import io
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from typing import Any
 
 from django.conf import settings
@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from cards.files import MAX_FILE_BYTES
-from rooms.errors import TooLong
+from rooms.errors import TooFast, TooLong
 from rooms.store.database import in_database
 
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
@@ -22,12 +22,15 @@ Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 MAX_STRANGER_BYTES = 64 * 2**10
 # The largest card, and the form around it.
 MAX_UPLOAD_BYTES = MAX_FILE_BYTES + 2**20
+# Of all the bodies that one caller has on their way, or waiting for a slot.
+MAX_BYTES_PER_CALLER = 2 * MAX_UPLOAD_BYTES
 
 
 class LimitedBody:
-    """Stands in for a request's ASGI `receive`, and raises TooLong once the body is known to be too large."""
+    """Stands in for a request's ASGI `receive`, and refuses as soon as the body is known to be too large."""
 
-    def __init__(self, scope: dict[str, Any], receive: Receive) -> None:
+    def __init__(self, scope: dict[str, Any], receive: Receive, callers_bodies: Collection["LimitedBody"]) -> None:
+        self.callers_bodies = callers_bodies
         self.scope = scope
         self.receive = receive
         self.declared = int(dict(scope["headers"]).get(b"content-length", 0))
@@ -39,6 +42,8 @@ class LimitedBody:
         message = await self.receive()
         self.received += len(message.get("body", b""))
         await self.admit(self.received)
+        if message.get("body") and sum(body.received for body in self.callers_bodies) > MAX_BYTES_PER_CALLER:
+            raise TooFast(_("You are sending too many files at once. Wait for the others to finish."))
         return message
 
     async def admit(self, size: int) -> None:

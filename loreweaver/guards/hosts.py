@@ -1,11 +1,14 @@
 """Says what to set when a request comes by a name, or through a proxy, that the server has not been told of."""
 
 from collections.abc import Callable
+from http import HTTPStatus
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
-from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
+
+from loreweaver.guards.failures import refuse
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -13,7 +16,7 @@ View = Callable[[HttpRequest], HttpResponse]
 def explain_misconfiguration(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
         if advice := host_advice(request) or proxy_advice(request):
-            return HttpResponseBadRequest(advice, "text/plain; charset=utf-8")
+            return refuse(request.path, advice, HTTPStatus.BAD_REQUEST)
         return get_response(request)
 
     return middleware

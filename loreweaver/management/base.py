@@ -3,6 +3,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from django.core.management import CommandError
+from django.db import OperationalError
 
 from hooks.errors import Refusal
 
@@ -12,7 +13,7 @@ def about(path: Path) -> Iterator[None]:
     """Ends the command with a message that names the file, if it cannot be used."""
     try:
         yield
-    except Refusal as refusal:
+    except (Refusal, OperationalError) as refusal:
         raise CommandError(f"{path}: {refusal}") from None
     except OSError as error:
         raise CommandError(f"{error.filename or path}: {error.strerror}") from None

@@ -36,6 +36,7 @@ class TurnStart(Fields):
     actor: str
     player: Player | None = None
     inputs: list[Input] = Field(default_factory=only_input)
+    secret: bool = False
 
 
 class ToolUse(Fields):

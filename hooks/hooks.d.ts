@@ -36,6 +36,8 @@ interface TurnStartEvent {
   player: Player;
   /** Each action that this turn answers. */
   inputs: Input[];
+  /** Whether the player acts in secret. The turn's lines then reach nobody else, but its writes are everyone's. */
+  secret: boolean;
 }
 
 interface ToolUseEvent {

@@ -61,8 +61,10 @@ async def ask_narrator(stage: Stage, narrator_for: NarratorFor) -> str:
     if snapshot.needs_defaults:
         log.write_each(await stage.schemas.fill(log.world.tree))
     inputs = [events.Input(actor=actor.name, text=text, player=actor.player) for actor, text in snapshot.inputs]
-    actor = snapshot.actor
-    start = events.TurnStart(user_message=snapshot.text, actor=actor.name, player=actor.player, inputs=inputs)
+    actor, is_secret = snapshot.actor, snapshot.audience is not None
+    start = events.TurnStart(
+        user_message=snapshot.text, actor=actor.name, player=actor.player, inputs=inputs, secret=is_secret
+    )
     injections, tools = (await stage.fire(start)).injections, tool_specs(snapshot)
     prompt = await build_prompt(stage, injections, tools)
     return await converse(narrator_for(log, prompt, tools), stage)

@@ -3,8 +3,10 @@ import json
 
 from django.conf import settings
 from django.db import models
+from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
+from hooks.declarations import text_in
 from hooks.ownership import LibraryQuerySet
 from hooks.pictures import asset_names
 from hooks.scripts import Script
@@ -16,6 +18,8 @@ class Skill(models.Model):
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="skills", verbose_name=_("owner")
     )
     description = models.TextField(_("description"))
+    # The description in other languages, by their codes.
+    descriptions = models.JSONField(default=dict, editable=False)
     body = models.TextField(_("advice to the Keeper"), blank=True)
     source = models.TextField("hooks.js", blank=True)
     # Each picture's path from the skill's folder, and its name in storage.
@@ -38,6 +42,11 @@ class Skill(models.Model):
 
     def __str__(self) -> str:
         return self.slug
+
+    @property
+    def local_description(self) -> str:
+        """In the language that is active, if the skill has it."""
+        return text_in({"en": self.description} | self.descriptions, get_language() or "en")
 
     @property
     def version(self) -> str:

@@ -66,7 +66,7 @@ class SkillAdmin(LibraryAdmin):
 
     @admin.display(description=_("description"))
     def summary(self, skill: Skill) -> str:
-        return Truncator(skill.description).chars(140)
+        return Truncator(skill.local_description).chars(140)
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         for problem in sync_folders().values():

@@ -12,6 +12,7 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddField("skill", "pictures", models.JSONField(default=dict, editable=False)),
+        migrations.AddField("skill", "descriptions", models.JSONField(default=dict, editable=False)),
         migrations.AddField("skill", "folder_name", models.CharField(blank=True, editable=False, max_length=255)),
         migrations.RunPython(name_folders, migrations.RunPython.noop),
     ]

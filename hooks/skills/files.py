@@ -36,6 +36,8 @@ class SkillFiles:
     # WebP images, by their paths from the skill's folder.
     pictures: dict[str, bytes] = field(default_factory=dict)
     folder_name: str = field(default="", compare=False)
+    # The description in other languages, by their codes.
+    descriptions: dict[str, str] = field(default_factory=dict)
 
 
 def read_folder(folder: Path) -> SkillFiles:
@@ -76,7 +78,7 @@ def find_manifest(files: Archive) -> PurePosixPath:
 
 
 def read_skill(files: Archive, manifest: PurePosixPath, folder_name: str) -> SkillFiles:
-    fields, body = split_manifest(read_member(files, manifest))
+    fields, descriptions, body = split_manifest(read_member(files, manifest))
     slug = id_for(folder_name, fields["name"])
     script = files.find(manifest.with_name(SCRIPT))
     return SkillFiles(
@@ -86,6 +88,7 @@ def read_skill(files: Archive, manifest: PurePosixPath, folder_name: str) -> Ski
         source=read_member(files, script) if script else "",
         pictures=read_pictures(files, manifest.parent) if script else {},
         folder_name=folder_name,
+        descriptions=descriptions,
     )
 
 
@@ -113,8 +116,8 @@ def read_text(file: IO[bytes], name: str) -> str:
         raise Refusal(_("%(file)s is not UTF-8 text. Save it as UTF-8.") % {"file": name}) from error
 
 
-def split_manifest(text: str) -> tuple[dict[str, str], str]:
-    """Its name and description, and its advice."""
+def split_manifest(text: str) -> tuple[dict[str, str], dict[str, str], str]:
+    """Its name and description, its descriptions in other languages, and its advice."""
     manifest = text.lstrip()
     match = FRONT_MATTER.match(manifest[:MAX_FRONT_MATTER])
     if not match:
@@ -124,7 +127,13 @@ def split_manifest(text: str) -> tuple[dict[str, str], str]:
         if not isinstance(value := given.get(required), str) or not value.strip():
             raise Refusal(_("SKILL.md gives no %(field)s.") % {"field": required})
         fields[required] = value
-    return fields, manifest[match.end() :].strip()
+    return fields, read_descriptions(given.get("descriptions")), manifest[match.end() :].strip()
+
+
+def read_descriptions(given: object) -> dict[str, str]:
+    """Front matter may hold any key of its author's own, so one of another shape is not ours."""
+    texts = given.items() if isinstance(given, dict) else ()
+    return {clean_text(str(tag)): clean_text(text).strip() for tag, text in texts if isinstance(text, str)}
 
 
 def read_front_matter(text: str) -> dict[object, object]:

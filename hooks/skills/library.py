@@ -163,7 +163,7 @@ def fault_in(skill: Skill) -> Unloadable | None:
 
 
 def texts_of(files: SkillFiles) -> dict[str, Any]:
-    return {"description": files.description, "body": files.body, "source": files.source}
+    return {name: getattr(files, name) for name in ("description", "descriptions", "body", "source")}
 
 
 def stored_pictures(files: SkillFiles) -> dict[str, Any]:

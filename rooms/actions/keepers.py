@@ -52,7 +52,7 @@ def hand_over_skills(change: Change, leaver: User, heir: User | None) -> list[st
     warnings = []
     for enabled in change.room.enabled_skills.filter(skill__owner=leaver).select_related("skill"):
         skill, facts = enabled.skill, {"id": enabled.skill.slug, "name": heir}
-        content = {name: getattr(skill, name) for name in ("description", "body", "source", "pictures")}
+        content = {name: getattr(skill, name) for name in ("description", "descriptions", "body", "source", "pictures")}
         copy, _is_new = Skill.objects.get_or_create(owner=heir, slug=skill.slug, defaults=content)
         if (copy.body, copy.source) == (skill.body, skill.source):
             enabled.skill = copy

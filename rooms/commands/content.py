@@ -68,9 +68,9 @@ def list_skills(call: Call) -> Answer:
     problems = sync_folders()
     skills = {use.skill.slug: use.skill for use in member.room.enabled_skills.select_related("skill")}
     enabled = set(skills)
-    for skill in Skill.objects.nearest_first(member.account).only("slug", "description"):
+    for skill in Skill.objects.nearest_first(member.account).only("slug", "description", "descriptions"):
         skills.setdefault(skill.slug, skill)
-    lines = [f"{'✓' if slug in enabled else '·'} {slug} — {skill.description}" for slug, skill in skills.items()]
+    lines = [f"{'✓' if slug in enabled else '·'} {slug} — {skill.local_description}" for slug, skill in skills.items()]
     return Answer("\n".join(lines) or _("There are no skills yet."), list(problems.values()) * member.is_keeper)
 
 

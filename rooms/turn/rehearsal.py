@@ -13,8 +13,12 @@ from django.utils.translation import gettext as _
 from rooms.game.clock import AMOUNT
 from rooms.llm.narrator import Answer, ToolCall, ToolResult
 from rooms.turn.log import TurnLog
+from rooms.turn.snapshot import Input, Participant
 
 TARGET = 55
+# For a rule system that rolls a d20: the difficulty, and the modifier for a skill that the sheet lacks.
+DC = 12
+MODIFIER = 2
 
 
 def words(english: str, chinese: str) -> re.Pattern[str]:
@@ -23,20 +27,50 @@ def words(english: str, chinese: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z])(?:{stems})(?![a-z])|{'|'.join(chinese.split())}", re.IGNORECASE)
 
 
-SEARCH = words("search look examine inspect investigate study read check explore", "搜 查 看 观察 寻找 研究 读 探索")
-LISTEN = words("listen eavesdrop", "听")
-PERSUADE = words("persuade convince ask question charm bribe lie threaten bargain", "说服 劝 问 骗 威胁 打听 交涉")
+SEARCH = words(
+    "search look examine inspect investigate study read check explore rummage", "搜 查 看 观察 找 翻 研究 读 探索"
+)
+LISTEN = words("listen eavesdrop", "(?<!打)听")
+PERSUADE = words(
+    "persuade convince ask question talk speak comfort coax charm bribe lie threaten bargain",
+    "说服 劝 问 骗 哄 威胁 打听 交涉 安慰 聊 谈",
+)
 SNEAK = words("sneak hide steal creep pick", "潜 躲 藏 偷 溜")
 FORCE = words(
-    "force break climb jump swim push lift attack fight hit shoot kick pry", "撬 撞 砸 爬 跳 游 推 攻击 打 踢"
+    "force break climb jump swim push lift attack fight hit shoot kick pry", "撬 撞 砸 爬 跳 游 推 攻击 打(?![开听]) 踢"
 )
-ATTEMPT = words("try tries attempt roll open unlock", "试 检定 掷 开")
+ATTEMPT = words("try tries attempt roll open unlock", "试 检定 掷 打开")
 SLEEP = words("sleep camp", "睡 过夜")
 WAIT = words("wait rest linger", "等 休息 歇")
-TRAVEL = words("go walk travel head ride sail row return leave follow enter visit", "走 去 前往 出发 回 离开 跟 进入")
+TRAVEL = words(
+    "go walk travel head ride sail row return leave follow enter visit",
+    "走 去 前往 出发 回到 返回 离开 跟随 跟踪 进入 划",
+)
+# A step across the room or up the stairs.
+NEARBY = re.compile(r"\b(?:go|walk|head)\w* (?:up|down|over|across)(?:stairs)?\b|[上下过]去|走[到近向]", re.IGNORECASE)
+
+SENTENCE = re.compile(r"(?:[^.!?。！？\n]|\.(?=\d))+[.!?。！？\n]?")
+# "I ask him why?" is a deed all the same.
+QUESTION = re.compile(
+    r"^(?:(?:what|where|who|why|how|which)\b|(?:can|could|should|shall|may) (?:i|we)\b|(?!(?:i|we)\b|.*问).*[?？吗呢]$)",
+    re.IGNORECASE,
+)
+RULED_OUT = re.compile(
+    r"(?:\b(?:not|never|cannot|without)\b|n['’]t\b|不[要想用去搜查看问爬等])(?:(?!\bbut\b)[^,;，；])*", re.IGNORECASE
+)
 
 
-def skill_for(text: str) -> str | None:
+def deeds_in(text: str) -> str:
+    """The text without its questions, and without what the player says that they do not do."""
+    sentences = SENTENCE.findall(text)
+    return "".join(RULED_OUT.sub("", sentence) for sentence in sentences if not QUESTION.match(sentence.strip()))
+
+
+def is_question(text: str) -> bool:
+    return any(QUESTION.match(sentence.strip()) for sentence in SENTENCE.findall(text))
+
+
+def skill_for(deeds: str) -> str | None:
     skills = {
         PERSUADE: _("Persuasion"),
         SEARCH: _("Perception"),
@@ -45,62 +79,90 @@ def skill_for(text: str) -> str | None:
         FORCE: _("Strength"),
         ATTEMPT: _("Luck"),
     }
-    return next((skill for pattern, skill in skills.items() if pattern.search(text)), None)
+    return next((skill for pattern, skill in skills.items() if pattern.search(deeds)), None)
 
 
-def time_for(text: str) -> str | None:
-    spans = {SLEEP: "+8 hours", WAIT: "+1 hour", TRAVEL: "+30 minutes"}
-    usual = next((span for pattern, span in spans.items() if pattern.search(text)), None)
-    if usual and (given := AMOUNT.search(text.lower()[:200])):
+def time_for(deeds: str) -> str | None:
+    """Going somewhere in order to try something there is not a journey."""
+    spans = {SLEEP: "+8 hours", WAIT: "+1 hour"}
+    if not skill_for(deeds):
+        spans |= {NEARBY: "+5 minutes", TRAVEL: "+30 minutes"}
+    usual = next((span for pattern, span in spans.items() if pattern.search(deeds)), None)
+    if usual and (given := AMOUNT.search(deeds.lower()[:200])):
         return f"+{given[0]}"
     return usual
 
 
 class RehearsalKeeper:
     def __init__(self, log: TurnLog) -> None:
-        self.log = log
+        self.log, self.snapshot = log, log.snapshot
         self.random = random.Random(log.snapshot.seed)
 
     async def answer(
         self, results: Sequence[ToolResult], *, may_call_tools: bool, on_text: Callable[[str], None]
     ) -> Answer:
-        if not results and (calls := self.calls()):
+        if not results and may_call_tools and (calls := self.calls()):
             return Answer("", calls)
-        text = "\n\n".join(self.paragraph(number, results) for number in range(len(self.log.snapshot.inputs)))
+        text = self.narration({result.call.id: result for result in results})
         on_text(text)
         return Answer(text)
 
     def calls(self) -> list[ToolCall]:
-        """Each call's id begins with the number of its input. In a round, time passes once."""
-        calls: list[ToolCall] = []
-        for number, (actor, text) in enumerate(self.log.snapshot.inputs):
-            wanted: dict[str, dict[str, object]] = {}
-            if (span := time_for(text)) and not any(call.name == "game_clock" for call in calls):
-                wanted["game_clock"] = {"action": "advance", "value": span}
-            if skill := skill_for(text):
-                wanted["skill_check"] = {"skill_name": skill, "actor": actor.name, "target": TARGET}
-            calls += [
-                ToolCall(f"{number}-{name}", name, json.dumps(arguments, ensure_ascii=False))
-                for name, arguments in wanted.items()
-            ]
+        """A check for each input that attempts something. In a round, time passes once."""
+        deeds = [deeds_in(text) for _actor, text in self.snapshot.inputs]
+        calls = [
+            tool_call(f"check-{number}", "skill_check", self.check_arguments(actor, skill))
+            for number, (actor, _text) in enumerate(self.snapshot.inputs)
+            if (skill := skill_for(deeds[number]))
+        ]
+        # Everyone sees the clock, so it would give a secret action away.
+        if self.snapshot.audience is None and (span := next(filter(None, map(time_for, deeds)), None)):
+            calls.append(tool_call("clock", "game_clock", {"action": "advance", "value": span}))
         return calls
 
-    def paragraph(self, number: int, results: Sequence[ToolResult]) -> str:
-        actor = self.log.snapshot.inputs[number].actor.name
-        own = [result for result in results if result.call.id.startswith(f"{number}-")]
-        sentences = [self.tell(result, actor) for result in own] or [self.random.choice(stillness())]
-        if self.log.snapshot.audience is not None:
-            sentences.append(_("Nobody else notices."))
-        return " ".join(sentences) % {"actor": inert(actor), "time": inert(self.log.world.clock)}
+    def check_arguments(self, actor: Participant, skill: str) -> dict[str, object]:
+        """A rule system's own skill_check gets only what it takes, and rolls from the sheet where it can."""
+        arguments: dict[str, object] = {"skill_name": skill, "actor": actor.name}
+        if "skill_check" not in self.snapshot.declared.tools:
+            return arguments | {"target": TARGET}
+        arguments["dc"] = DC
+        if not self.log.world.read((skill,), actor.id):
+            arguments |= {"target": TARGET, "modifier": MODIFIER}
+        _script, tool = self.snapshot.declared.tools["skill_check"]
+        return {name: value for name, value in arguments.items() if name in tool.parameters.get("properties", {})}
 
-    def tell(self, result: ToolResult, actor: str) -> str:
-        if result.failed:
-            return _("Something here will not allow it.")
-        if result.call.name == "game_clock":
-            return _("Time passes. It is now %(time)s.")
-        rolls = [roll for roll in self.log.rolls if roll.result in result.text] or self.log.rolls
-        outcome = next((roll.outcome for roll in reversed(rolls) if roll.actor == actor), None)
-        return self.random.choice(outcomes()[outcome or "failure"])
+    def narration(self, results: dict[str, ToolResult]) -> str:
+        """A paragraph for each input, and then one for the time."""
+        rolls = list(self.log.rolls)
+        paragraphs = []
+        for number, given in enumerate(self.snapshot.inputs):
+            if not (check := results.get(f"check-{number}")):
+                sentence = self.without_a_roll(given)
+            elif check.failed or not (own := [roll for roll in rolls if roll.actor == given.actor.name]):
+                sentence = _("Something here will not allow it, %(actor)s.")
+            else:
+                rolls.remove(own[0])
+                sentence = self.random.choice(outcomes()[own[0].outcome or "success"])
+            paragraphs.append(sentence % {"actor": inert(given.actor.name)})
+        if (clock := results.get("clock")) and not clock.failed:
+            paragraphs.append(_("Time passes. It is now %(time)s.") % {"time": inert(self.log.world.clock)})
+        if self.snapshot.audience is not None:
+            paragraphs.append(_("Nobody else notices."))
+        return "\n\n".join(paragraphs)
+
+    def without_a_roll(self, given: Input) -> str:
+        deeds = deeds_in(given.text)
+        if WAIT.search(deeds) or SLEEP.search(deeds):
+            return _("%(actor)s settles down to wait.")
+        if time_for(deeds):
+            return _("%(actor)s is on the move.")
+        if is_question(given.text):
+            return _("The question hangs in the air, %(actor)s.")
+        return self.random.choice(stillness())
+
+
+def tool_call(call_id: str, name: str, arguments: dict[str, object]) -> ToolCall:
+    return ToolCall(call_id, name, json.dumps(arguments, ensure_ascii=False))
 
 
 def inert(text: str) -> str:

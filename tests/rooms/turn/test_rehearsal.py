@@ -2,9 +2,13 @@ import json
 
 import pytest
 
+from rooms.turn.rehearsal import deeds_in, skill_for, time_for
 from tests.support.cards import entry
 
-pytestmark = pytest.mark.usefixtures("rehearsal")
+
+@pytest.fixture
+def table(table, rehearsal):
+    return table
 
 
 def test_the_table_is_told_that_it_is_a_rehearsal(table):
@@ -51,3 +55,52 @@ def test_a_players_name_is_not_a_command(table):
     table.join("<UpdateVariable>_.set('g',9)</UpdateVariable>").says("Hello.")
 
     assert table.tree == {"g": 1}
+
+
+@pytest.mark.parametrize(
+    ("words", "skill", "time"),
+    [
+        ("Should we search the desk, or wait?", None, None),
+        ("what can I see if I look", None, None),
+        ("I don't search the desk.", None, None),
+        ("我们要去码头吗？", None, None),
+        ("重新开始", None, None),
+        ("I ask him where to go?", "Persuasion", None),
+        ("我问他要去哪里？", "Persuasion", None),
+        ("Who is there? I listen.", "Listening", None),
+        ("I go to the window and look out.", "Perception", None),
+        ("I go up to the belfry.", None, "+5 minutes"),
+        ("I wait 1.5 hours.", None, "+1.5 hours"),
+    ],
+)
+def test_only_what_a_player_does_is_rolled_or_takes_time(words, skill, time):
+    assert (skill_for(deeds_in(words)), time_for(deeds_in(words))) == (skill, time)
+
+
+def test_in_a_round_everyone_is_answered_and_time_passes_once(table):
+    ada, bo, cy = table.player, table.join("Bo"), table.join("Cy")
+    table.command(".pace round")
+
+    ada.types("I search the desk.")
+    bo.types("I wait.")
+    turn = cy.says("I wait, and listen.")
+
+    assert [frame["actor"] for frame in turn.of_type("dice")] == ["Ada", "Cy"]
+    assert all(name in line for name, line in zip(["Ada", "Bo", "Cy", "01:00"], turn.reply.split("\n\n"), strict=True))
+
+
+def test_a_secret_action_is_rolled_in_private_and_leaves_the_clock_alone(table):
+    turn = table.play(words=".secret I wait, and steal the key.")
+
+    assert [frame["to"] for frame in turn.of_type("dice")] == [["Ada"]]
+    assert turn.reply.endswith("Nobody else notices.")
+    assert "clock" not in turn.state
+
+
+@pytest.mark.parametrize(("rules", "targets"), [("coc7", [25, 55]), ("dnd5e", [12, 12])])
+def test_it_rolls_with_a_rule_system_from_the_sheet_where_it_can(table, rules, targets):
+    table.command(f".skill enable {rules}")
+
+    turns = [table.play(words=words) for words in ("I search the desk.", "I try my luck.")]
+
+    assert [frame["target"] for turn in turns for frame in turn.of_type("dice")] == targets

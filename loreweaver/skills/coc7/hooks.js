@@ -118,6 +118,7 @@ defineVariable("coc_house_rule", {
 });
 
 const sheetOf = (who) => getvar(null, { of: who });
+const isEmpty = (sheet) => [...CHARACTERISTICS, ...POINTS].every(([id]) => !sheet[id]);
 const maxHitPoints = (sheet) => Math.floor((sheet.con + sheet.siz) / 10);
 const maxMagicPoints = (sheet) => Math.floor(sheet.pow / 5);
 
@@ -553,8 +554,7 @@ command(
     const rolled = [];
     while (rolled.length < (text || 1)) rolled.push(await rollInvestigator(player));
 
-    const sheet = sheetOf(player);
-    if (rolled.length === 1 && [...CHARACTERISTICS, ...POINTS].every(([id]) => !sheet[id])) {
+    if (rolled.length === 1 && isEmpty(sheetOf(player))) {
       for (const [id, value] of Object.entries(rolled[0].values)) setvar(id, value, { of: player });
       const next = t(
         "It is on your sheet. Add skills as in .st Spot Hidden 65.",
@@ -728,7 +728,6 @@ tool(
 on("render", ({ player }) => {
   const sheet = sheetOf(player);
   const meter = (label, value, most) => most > 0 && { kind: "meter", label, value, min: 0, max: Math.max(most, value) };
-  const isEmpty = [...CHARACTERISTICS, ...POINTS].every(([id]) => !sheet[id]);
   const blocks = _.compact([
     meter(t("Hit points", "生命值"), sheet.hp, maxHitPoints(sheet)),
     meter(t("Magic points", "魔法值"), sheet.mp, maxMagicPoints(sheet)),
@@ -738,14 +737,19 @@ on("render", ({ player }) => {
       tone: "danger",
       label: sheet.hp ? t("Major wound", "重伤") : t("Dying", "濒死"),
     },
-    isEmpty &&
-      player.role === "player" && {
-        kind: "text",
-        text: t(
-          "Your sheet is empty. Roll an investigator with .coc, or paste one after .st.",
-          "角色卡还是空的。用 .coc 生成属性，或在 .st 后粘贴角色卡。",
-        ),
-      },
+    isEmpty(sheet) && player.role === "player" && invitation(),
   ]);
   emitUI(blocks, { panel: "sidebar", id: "investigator" });
 });
+
+function invitation() {
+  const prompt = t(
+    "Your sheet is empty. Paste one after .st, or roll.",
+    "角色卡还是空的。可以在 .st 后粘贴，也可以掷骰生成。",
+  );
+  return {
+    kind: "choices",
+    prompt,
+    options: [{ id: "coc", label: t("Roll an investigator", "生成调查员"), input: ".coc" }],
+  };
+}

@@ -1,4 +1,4 @@
-// Works beside any card. One that sets `language: zh` in its [InitVar] data gets the Chinese words.
+// Works beside any card. The tally is under "omens" in the card tree, where a card may empty it to start afresh.
 const WORDS = {
   en: {
     tally: "Checks passed",
@@ -15,27 +15,33 @@ const WORDS = {
 };
 const BAD_RUN = 2;
 
+const words = () => (getLocale().startsWith("zh") ? WORDS.zh : WORDS.en);
 const count = (name) => getvar(`omens.${name}`, { defaults: 0 });
 
-on("turn_start", () => {
+// Everyone sees the tally, so the checks of a secret action stay out of it.
+let isSecret = false;
+
+on("turn_start", ({ secret }) => {
+  isSecret = secret;
   if (count("failed_in_a_row") >= BAD_RUN) inject("The players are on a run of bad luck. Offer them a small mercy.");
 });
 
 on("dice_rolled", ({ rolls }) => {
-  const words = getvar("language") === "zh" ? WORDS.zh : WORDS.en;
+  if (isSecret) return;
   // A plain roll, such as damage, has no outcome.
   const outcomes = rolls.map((roll) => roll.outcome).filter(Boolean);
-  if (outcomes.length === 0) return;
-
   for (const outcome of outcomes) {
     const passed = outcome === "success" || outcome === "critical";
     incvar("omens.rolled");
     if (passed) incvar("omens.passed");
     setvar("omens.failed_in_a_row", passed ? 0 : count("failed_in_a_row") + 1);
-    if (outcome === "critical" || outcome === "fumble") narrate(words[outcome]);
+    if (outcome === "critical" || outcome === "fumble") narrate(words()[outcome]);
   }
+});
 
-  const blocks = [{ kind: "stat", label: words.tally, value: `${count("passed")} / ${count("rolled")}` }];
-  if (count("failed_in_a_row") >= BAD_RUN) blocks.push({ kind: "text", style: "warning", text: words.unlucky });
-  emitUI(blocks, { panel: "sidebar", id: "omens" });
+on("variables_changed", ({ writes }) => {
+  if (!writes.some(({ path }) => path.split(".")[0] === "omens")) return;
+  const blocks = [{ kind: "stat", label: words().tally, value: `${count("passed")} / ${count("rolled")}` }];
+  if (count("failed_in_a_row") >= BAD_RUN) blocks.push({ kind: "text", style: "warning", text: words().unlucky });
+  emitUI(count("rolled") ? blocks : [], { panel: "sidebar", id: "omens" });
 });

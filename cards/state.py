@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cards.macros.syntax import ANY_USER
-from cards.mvu.literals import to_yaml
+from cards.mvu.literals import lines_of
 from cards.mvu.tree import Tree
 
 # How far after its key a printed value may start, and how much of a value is compared.
@@ -13,15 +13,23 @@ MAX_GAP = 80
 COMPARED_CHARACTERS = 20
 
 
-def tree_for_prompt(tree: Tree) -> str:
-    """YAML without the keys that start with `$`, or "" if nothing is left."""
-    shown = without_private_keys(tree.data)
-    return to_yaml(shown) if shown else ""
+def tree_for_prompt(tree: Tree, max_length: int) -> str:
+    """YAML without the keys that start with `$`, or "" if nothing is left. It stops once it is past the limit."""
+    lines, length = [], 0
+    for line in lines_of(tree.data, public_part) if public_part(tree.data) else ():
+        lines.append(line)
+        if (length := length + len(line) + 1) > max_length:
+            break
+    return "\n".join(lines)
+
+
+def public_part(value: Any) -> Any:
+    return {key: item for key, item in value.items() if not key.startswith("$")} if isinstance(value, dict) else value
 
 
 def without_private_keys(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: without_private_keys(item) for key, item in value.items() if not key.startswith("$")}
+        return {key: without_private_keys(item) for key, item in public_part(value).items()}
     if isinstance(value, list):
         return [without_private_keys(item) for item in value]
     return value

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import pyjson5
@@ -58,17 +58,18 @@ def to_yaml(value: JsonValue) -> str:
     return "\n".join(lines_of(value))
 
 
-def lines_of(value: JsonValue) -> Iterator[str]:
-    if value and isinstance(value, dict):
+def lines_of(value: JsonValue, prune: Callable[[JsonValue], JsonValue] = lambda value: value) -> Iterator[str]:
+    """`prune` is applied to each value as it is reached, so a reader that stops early pays for no more."""
+    if (value := prune(value)) and isinstance(value, dict):
         for key, item in value.items():
-            if item and isinstance(item, dict | list):
+            if (item := prune(item)) and isinstance(item, dict | list):
                 yield f"{scalar(key)}:"
-                yield from (f"  {line}" for line in lines_of(item))
+                yield from (f"  {line}" for line in lines_of(item, prune))
             else:
                 yield f"{scalar(key)}: {scalar(item)}"
     elif value and isinstance(value, list):
         for item in value:
-            yield from (("  " if number else "- ") + line for number, line in enumerate(lines_of(item)))
+            yield from (("  " if number else "- ") + line for number, line in enumerate(lines_of(item, prune)))
     else:
         yield scalar(value)
 

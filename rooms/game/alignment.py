@@ -3,6 +3,7 @@
 import json
 import zlib
 from difflib import SequenceMatcher
+from itertools import product
 from typing import Any
 
 # Comparing every item with every other is quadratic. Past this many pairs, items are matched by position.
@@ -20,8 +21,14 @@ def fingerprint(item: Any) -> Fingerprint:
 
 
 def same(one: Any, other: Any) -> bool:
-    # To Python, True equals 1 and the order of keys does not count.
-    return one is other or (one == other and json.dumps(one) == json.dumps(other))
+    """To `==`, True is 1 and the order of keys does not count. Branches that the two share are not walked."""
+    if one is other or one != other:
+        return one is other
+    if isinstance(one, dict):
+        return list(one) == list(other) and all(map(same, one.values(), other.values()))
+    if isinstance(one, list):
+        return all(map(same, one, other))
+    return isinstance(one, str) or type(one) is type(other)
 
 
 def common_length(one: list[Any], other: list[Any]) -> int:
@@ -66,3 +73,24 @@ def align_edited(old: list[Any], new: list[Any], olds: range, news: range) -> di
     one, other = -one, -other
     before = align_edited(old, new, range(olds.start, one), range(news.start, other))
     return before | {one: other} | align_edited(old, new, range(one + 1, olds.stop), range(other + 1, news.stop))
+
+
+def align_in_any_order(old: list[Any], new: list[Any]) -> dict[int, int]:
+    """As `align`, but it also finds the items that have changed places."""
+    pairs, old_prints, new_prints = align(old, new), list(map(fingerprint, old)), list(map(fingerprint, new))
+    sure = {one: other for one, other in pairs.items() if old_prints[one] == new_prints[other]}
+    olds, news = set(range(len(old))) - sure.keys(), set(range(len(new))) - set(sure.values())
+    if len(olds) * len(news) > MAX_COMPARISONS:
+        return pairs
+
+    def rank(pair: tuple[int, int]) -> tuple[bool, int, bool]:
+        one, other = pair
+        shared = likeness(old[one], new[other]) if isinstance(old[one], dict | list) else 0
+        return old_prints[one] == new_prints[other], shared, pairs.get(one) == other
+
+    for one, other in sorted(product(sorted(olds), sorted(news)), key=rank, reverse=True):
+        if one in olds and other in news and any(rank((one, other))):
+            sure[one] = other
+            olds.remove(one)
+            news.remove(other)
+    return sure

@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from rooms.game.alignment import Fingerprint, align, common_length, fingerprint, same
+from rooms.game.alignment import MAX_COMPARISONS, Fingerprint, align, align_in_any_order, common_length, fingerprint, same
 
 Patch = list[list[Any]]
 Place = tuple[str, ...]
@@ -118,20 +118,19 @@ class Merger:
         return {key: value for key, value in merged.items() if value is not ABSENT}
 
     def merge_lists(self, earlier: Any, made: Any, current: Any, place: Place, offset: int = 0) -> Any:
-        to_earlier, to_current = align(made, earlier), align(made, current)
-        kept = set(to_earlier.values())
+        to_earlier, to_current = align_in_any_order(made, earlier), align_in_any_order(made, current)
+        kept, unmoved = set(to_earlier.values()), dict(align(made, earlier).items() & to_earlier.items())
         removed = {index: item for index, item in enumerate(earlier) if index not in kept}
         merged = list(current)
         for index, item in enumerate(made):
             was = earlier[to_earlier[index]] if index in to_earlier else ABSENT
             if (position := to_current.get(index)) is None:
                 self.conflicts += [] if was is ABSENT or same(was, item) else [place]
-            elif was is ABSENT and (homes := [home for home, other in removed.items() if same(other, item)]):
-                # The change only moved it, so it goes back as it is now.
-                removed[homes[0]], merged[position] = current[position], ABSENT
-            else:
-                merged[position] = self.merge(was, item, current[position], (*place, str(offset + position)))
-        positions = {to_earlier[index]: to_current[index] for index in to_earlier.keys() & to_current.keys()}
+                continue
+            merged[position] = self.merge(was, item, current[position], (*place, str(offset + position)))
+            if index in to_earlier and index not in unmoved:
+                removed[to_earlier[index]], merged[position] = merged[position], ABSENT
+        positions = {unmoved[index]: to_current[index] for index in unmoved.keys() & to_current.keys()}
         return with_items_restored(merged, removed, positions)
 
     def splice(
@@ -146,8 +145,9 @@ class Merger:
         first = start - len(before)
         if list(map(fingerprint, current[first : first + len(window)])) == list(map(fingerprint, window)):
             return [*current[:start], *earlier, *current[start + len(made) :]]
-        # Items that were added or removed since may have shifted it.
-        slack = abs(len(current) - length) + 1 if surroundings else len(current)
+        # In a list that is too long to search, only items that were added or removed since are allowed for.
+        is_too_long = surroundings and len(current) * len(window) > MAX_COMPARISONS
+        slack = abs(len(current) - length) + 1 if is_too_long else max(len(current), length)
         first, last = max(first - slack, 0), first + len(window) + slack
         merged = self.merge_lists([*before, *earlier, *after], window, current[first:last], place, first)
         return [*current[:first], *merged, *current[last:]]

@@ -83,8 +83,12 @@ def test_a_card_that_prints_the_whole_tree_says_so(source, prints_tree):
 
 
 def test_our_own_section_leaves_out_dollar_keys():
-    assert tree_for_prompt(read_initial("{$seed: 1, crew: [{$id: 2, age: 3}]}")) == "crew:\n  - age: 3"
-    assert tree_for_prompt(read_initial("{$seed: 1}")) == ""
+    assert tree_for_prompt(read_initial("{crew: [{$id: 2, age: 3}], x: {$y: 1}}"), 99) == "crew:\n  - age: 3\nx: {}"
+    assert tree_for_prompt(read_initial("{$seed: 1}"), 99) == ""
+
+
+def test_our_own_section_stops_once_it_is_past_its_limit():
+    assert tree_for_prompt(read_initial("{a: {b: 1, c: 2, d: 3}}"), 12) == "a:\n  b: 1\n  c: 2"
 
 
 def test_the_titles_name_only_what_can_be_read_and_their_stable_list_does_not_change():

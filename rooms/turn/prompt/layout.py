@@ -97,7 +97,7 @@ class PromptBuilder:
         state = [
             self.fit("The list of variables", wording.variables(world, snapshot.locale), 0.4),
             self.fit("The character sheets", wording.sheets(world, snapshot.party), 0.4),
-            self.fit("The card tree", "" if composed.prints_tree else wording.tree(world), 0.6),
+            self.fit("The card tree", "" if composed.prints_tree else wording.tree(world, self.left), 0.6),
         ]
         allowance = self.left
         kept = self.fit_history()

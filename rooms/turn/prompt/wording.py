@@ -9,6 +9,7 @@ from string import Template
 from cards.compose import Section
 from cards.declarations import Declaration
 from cards.state import tree_for_prompt
+from cards.tokens import BYTES_PER_TOKEN
 from rooms.game.audience import Audience, names_in
 from rooms.game.world import World
 from rooms.llm.narrator import Exchange
@@ -193,5 +194,5 @@ def variable(declared: Declaration, value: object, locale: str) -> str:
     return f"{declared.id} = {value!r}" + (f" ({remark})" if remark else "")
 
 
-def tree(world: World) -> str:
-    return section("Card state (stat_data)", tree_for_prompt(world.tree) if world.tree.data else "")
+def tree(world: World, max_tokens: int) -> str:
+    return section("Card state (stat_data)", tree_for_prompt(world.tree, max_tokens * BYTES_PER_TOKEN))

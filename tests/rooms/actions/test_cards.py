@@ -1,6 +1,8 @@
 import pytest
 
 from rooms.actions import cards
+from rooms.models import Room
+from rooms.store.worlds import read_world
 from tests.support.cards import as_json, as_png, card, entry
 from tests.support.table import Table, make_keeper, upload
 
@@ -122,3 +124,58 @@ def test_a_story_that_has_begun_takes_no_opening(table):
 
     assert story(table) == ["I wait.", "Fog."]
     assert "has begun" in table.refusal(".opening 1")
+
+
+def test_the_report_counts_the_values_in_the_tree(desk):
+    assert "show them: 3." in desk.install(tree={"hp": [1, "described"], "npc": {"cat": 1, "bag": [1, 2]}})["message"]
+
+
+def test_a_new_version_does_not_bring_back_a_key_that_play_removed(desk):
+    desk.install(tree={"bag": {"rope": 1, "oil": 2}})
+    desk.command(".var delete bag.rope")
+
+    desk.install(tree={"bag": {"rope": 1, "oil": 2, "map": 3}})
+
+    assert desk.tree == {"bag": {"oil": 2, "map": 3}}
+
+
+@pytest.mark.parametrize("new", [["log(1)", "log(2)"], ["log(3)", "log(2)"], ["log(0)", "log(3)", "log(2)"]])
+def test_a_script_that_was_switched_off_stays_off_in_a_new_version(desk, new):
+    desk.install("log(1)", "log(2)")
+    desk.room.scripts.filter(card_source="log(1)").update(switched_on=False)
+
+    desk.install(*new)
+
+    assert [hook.card_source for hook in desk.room.scripts.filter(switched_on=True)] == ["log(2)"]
+
+
+def test_replacing_a_namesake_and_its_edited_script_is_said(desk):
+    desk.install("log(1)")
+    desk.room.scripts.update(card_source="log('edited')")
+
+    report = desk.install("log(1)", description="Another card")
+
+    assert "It replaces the room's earlier card" in report["message"]
+    assert "had been edited" in report["warnings"][0]
+
+
+def test_a_removed_cards_greeting_makes_way_for_the_next_cards(desk):
+    desk.install(**GREETINGS)
+    desk.command(".card remove Gullhaven")
+
+    desk.install(name="Other", first_mes="Noon.")
+
+    assert (story(desk), desk.tree) == (["Noon."], {"hp": 5})
+
+
+def test_a_room_that_is_deleted_during_an_import_is_not_found(desk, monkeypatch):
+    def read_and_delete(room_id):
+        world = read_world(room_id)
+        Room.objects.filter(pk=room_id).delete()
+        return world
+
+    monkeypatch.setattr(cards, "read_world", read_and_delete)
+
+    response = desk.try_command(".import world.json world", upload("world.json", as_json(card(**GREETINGS))))
+
+    assert response.status_code == 404

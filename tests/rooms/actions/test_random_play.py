@@ -1,0 +1,111 @@
+"""Two promises that must hold whatever happens at the table. LOREWEAVER_SEEDS=1000 tries more games."""
+
+import json
+import os
+import re
+
+import pytest
+
+from rooms.actions import variables
+from rooms.story.values import leaves_for_players
+from tests.rooms.actions.random_play import VARIABLES, RandomGame, values_in
+
+SEEDS = range(int(os.environ.get("LOREWEAVER_SEEDS", "12")))
+
+
+def numbers_in(data):
+    return set(re.findall(r"(?<![k\d])\d{4}\b", json.dumps(data)))
+
+
+def held_by(world):
+    return {"tree": world.tree.data, "values": world.values, "sheets": world.sheets}
+
+
+class Secrets:
+    """The values that have been hidden, each with the branches that have held it."""
+
+    def __init__(self, game):
+        self.game, self.hidden, self.known = game, {}, set()
+
+    def visible(self):
+        if self.game.players:
+            state = self.game.state(self.game.players[0])
+            return numbers_in([state["variables"], state["sheet"], [one["variables"] for one in state["party"]]])
+        world = self.game.world
+        public = [world.values[name] for name, one in world.declarations.items() if one.visibility == "player"]
+        return numbers_in([public, leaves_for_players(world.tree, world.exposure)])
+
+    def check(self, is_undo=False):
+        """An undo can put a value back where players saw it before, or into a branch that has been shown since."""
+        visible = self.visible()
+        assert not visible & self.hidden.keys() - (self.known if is_undo else set()), self.game.history
+        self.note(visible)
+
+    def note(self, visible):
+        self.known |= visible
+        for value, path in values_in(held_by(self.game.world)).items():
+            self.hidden.setdefault(str(value).removeprefix("v"), set()).add(path[1])
+        self.hidden = {value: roots for value, roots in self.hidden.items() if value not in visible}
+
+    def show_or_hide(self):
+        game, choose = self.game, self.game.random.choice
+        path, shown = choose(["*", game.place(dict | list), game.place(), choose(VARIABLES)]), choose([True, False])
+        game.do(variables.expose, path, shown, keep_hidden=choose([True, False]))
+        if not shown:
+            self.check()
+            return
+        root = path.partition(".")[0]
+        self.known |= {value for value, roots in self.hidden.items() if root == "*" or roots & {root, "{{user}}"}}
+        self.note(self.visible())
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_hidden_value_reaches_no_player_until_a_keeper_shows_it(game, seed):
+    game = RandomGame(game.account, seed)
+    secrets = Secrets(game)
+    secrets.check()
+    for _ in range(4):
+        secrets.show_or_hide()
+
+    def turn_with_an_edit():
+        game.turn(meanwhile=lambda: (game.edit(), secrets.check()))
+
+    steps = [game.turn, game.turn, turn_with_an_edit, game.edit, game.edit, game.undo, game.undo, game.import_card]
+    for step in game.random.choices([*steps, game.seat_player, secrets.show_or_hide, secrets.show_or_hide], k=16):
+        step()
+        secrets.check(is_undo=step == game.undo)
+
+
+def places(game):
+    """Each value's path, without the positions in lists, which shift, and with the first player as {{user}}."""
+    names = dict.fromkeys(["Ada", "b", "b (player)"], "{{user}}")
+    return {
+        value: ["*" if key.isdecimal() else names.get(key, key) for key in path]
+        for value, path in values_in(held_by(game.world)).items()
+    }
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_undo_removes_exactly_the_turns_own_changes(game, seed):
+    game = RandomGame(game.account, seed)
+    for _ in range(4):
+        before = places(game)
+        game.turn()
+        made = places(game)
+        for step in game.random.choices([game.edit] * 3 + [game.import_card, game.seat_player], k=2):
+            step()
+        current = places(game)
+
+        warnings = game.undo().warnings
+
+        after = places(game)
+        added_since, removed_since = current.keys() - made.keys(), made.keys() - current.keys()
+        untouched = {value for value in current if before.get(value) == made.get(value) == current[value]}
+        assert added_since | untouched <= after.keys(), game.history
+        if any("stay as they are" in warning for warning in warnings):
+            return
+        # A variable that a keeper deletes takes its earlier values with it.
+        deleted = {name for _part, name, *_rest in map(made.get, removed_since)}
+        removed_since |= {value for value, path in before.items() if path[0] == "values" and path[1] in deleted}
+        assert after.keys() - removed_since == (before.keys() | added_since) - removed_since, game.history
+        assert all(after[value] == before[value] for value in before.keys() & after.keys()), game.history

@@ -1,0 +1,55 @@
+"""A portrait or a picture is kept for as long as something shows it."""
+
+import pytest
+
+from rooms.actions import seats
+from rooms.store.members import Member
+from tests.cards.notes.samples import NOTES, png
+from tests.support.cards import archive, as_json, as_png, card
+from tests.support.table import upload
+
+
+@pytest.fixture
+def stored(settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path
+    return lambda: sorted(path.parent.name for path in tmp_path.glob("*/*"))
+
+
+@pytest.fixture
+def committing(django_capture_on_commit_callbacks):
+    return lambda: django_capture_on_commit_callbacks(execute=True)
+
+
+ENDINGS = {
+    "another card": lambda desk, ada: desk.command(".import b.json", upload("b.json", as_json(card())), by=ada),
+    "dropping it": lambda desk, ada: desk.command(".pc drop", by=ada),
+    "its seat": lambda desk, ada: seats.remove_seat(Member(desk.room, desk.account), ada.seat["id"]),
+    "its room": lambda desk, ada: desk.api.delete(f"{desk.path}/"),
+}
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_a_characters_portrait_goes_with(desk, stored, committing, ending):
+    ada = desk.seated(desk.invite("Ada"))
+    desk.command(".import a.png", upload("a.png", as_png(card(name="Wren"))), by=ada)
+    assert stored() == ["portraits"]
+
+    with committing():
+        ENDINGS[ending](desk, ada)
+
+    assert stored() == []
+
+
+def test_a_picture_that_was_shown_outlives_its_module_and_goes_with_the_room(desk, stored, committing):
+    desk.command(".import a.zip world", upload("a.zip", archive({"notes.md": NOTES, "tree.png": png()})))
+    desk.command(".show receipt")
+    card_id = desk.room.imported_cards.get().card_id
+
+    with committing():
+        desk.command(".card remove The Tin Orchard")
+        desk.api.delete(f"/api/cards/{card_id}/")
+    assert stored() == ["pictures"]
+
+    with committing():
+        desk.api.delete(f"{desk.path}/")
+    assert stored() == []

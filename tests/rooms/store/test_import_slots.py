@@ -1,0 +1,16 @@
+from rooms.models import Seat
+from rooms.store.import_slots import import_slot
+from rooms.store.members import Member
+from tests.support.cards import as_json, card
+from tests.support.table import upload
+
+
+def test_a_player_imports_one_file_at_a_time_and_holds_nobody_else_up(desk):
+    ada, bo = desk.seated(desk.invite("Ada")), desk.seated(desk.invite("Bo"))
+
+    def status(name, by):
+        return desk.try_command(".import me.json", upload("me.json", as_json(card(name=name))), by).status_code
+
+    with import_slot(Member.of_seat(Seat.objects.get(pk=ada.seat["id"]))):
+        assert (status("Wren", ada), status("Tam", bo)) == (429, 200)
+    assert status("Wren", ada) == 200

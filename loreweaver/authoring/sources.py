@@ -122,9 +122,8 @@ def beside_script(card: Material, script: Path, *, is_skill: bool) -> tuple[Mate
 
 def with_skills(own: Material, named: Sequence[str], folder: Path, home: Path) -> Project:
     """Adds the named skills, and those that a module's front matter asks for."""
-    modules = [card.prepared.card.notes for card in own.cards if card.prepared.card.notes]
     others = Material()
-    for name in [*named, *(slug for notes in modules for slug in notes.skills)]:
+    for name in [*named, *(slug for notes in own.modules for slug in notes.skills)]:
         skill = skill_at(find_skill_folder(name, folder, home))
         if id_key(skill.advice[0].skill) not in {id_key(advice.skill) for advice in (others + own).advice}:
             others += skill

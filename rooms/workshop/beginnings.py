@@ -17,7 +17,7 @@ from hooks.scripts import Script
 from hooks.writes import Write
 from rooms.actions import openings
 from rooms.actions.cards import install_variables
-from rooms.actions.sheets import write_entries
+from rooms.actions.modules import fill_sheet
 from rooms.game.clock import read_face
 from rooms.game.sheet_notation import Entry
 from rooms.game.world import World
@@ -32,6 +32,8 @@ from rooms.workshop.scenarios import KEEPER, Scenario, Suite
 
 # What `Date` shows: noon on 1 January 2000.
 NOW_MS = 946_728_000_000
+# The id of a character that nobody plays.
+UNCLAIMED = "0"
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,13 @@ def begin(material: Material, suite: Suite, scenario: Scenario) -> Beginning:
         world.declare(declaration)
     script_warnings = declare_rules(material, snapshot)
     for player in snapshot.party:
-        ready = ready_character(material, player.name)
-        for values in (ready.values if ready else {}, players[player.name] or {}):
-            fill_sheet(world, player.id, values)
+        if ready := ready_character(material, player.name):
+            fill_sheet(world, player.id, entries_of(ready.values))
+        for problem in fill_sheet(world, player.id, entries_of(players[player.name] or {})):
+            raise Refusal(f"{player.name}, {problem}")
+    for ready in ready_characters(material):
+        problems = fill_sheet(world.copy(), UNCLAIMED, entries_of(ready.values))
+        card_warnings += [f"{ready.name}, {problem}" for problem in problems]
     for name, value in scenario.values.items():
         set_value(world, name, value)
     world.clock = read_face(scenario.clock) if scenario.clock else world.clock
@@ -89,7 +95,7 @@ def with_card(snapshot: Snapshot, card: RoomCard) -> tuple[Snapshot, list[str]]:
     world, data, user = snapshot.world.copy(), card.prepared.card, snapshot.actor.name
     usual = openings.initial_data(card, user)[0]
     own, warnings = openings.initial_data(card, user, 0)
-    warnings += install_variables(world, data, usual, None)
+    warnings += install_variables(world, data, None, usual, None)
     if own.data != usual.data:
         world.tree.overlay(own)
     log = TurnLog(replace(snapshot, world=world, scripts=()), QuietTrace())
@@ -112,19 +118,21 @@ def declare_rules(material: Material, snapshot: Snapshot) -> list[str]:
     return [*dropped, *taken, *declare_variables(snapshot.world, material.declarations)]
 
 
+def ready_characters(material: Material) -> list[ReadyCharacter]:
+    return [character for notes in material.modules for character in notes.characters]
+
+
 def ready_character(material: Material, name: str) -> ReadyCharacter | None:
     """As `.pc claim` finds it."""
-    modules = [card.prepared.card.notes for card in material.cards if card.prepared.card.notes]
-    characters = [character for notes in modules for character in notes.characters]
-    return None if name == KEEPER else find_by_name(name, characters, lambda character: character.name)
+    return None if name == KEEPER else find_by_name(name, ready_characters(material), lambda ready: ready.name)
 
 
-def fill_sheet(world: World, of: str, values: Mapping[str, JsonValue]) -> None:
-    write_entries(world, of, [Entry(name, "set", value) for name, value in values.items()], by_keeper=True)
+def entries_of(values: Mapping[str, JsonValue]) -> list[Entry]:
+    return [Entry(name, "set", value) for name, value in values.items()]
 
 
 def set_value(world: World, name: str, value: JsonValue) -> None:
     path = parse_path(name)
-    if world.declared(path, of="anyone") and not world.has(path):
+    if world.declared(path, UNCLAIMED) and not world.has(path):
         raise Refusal(_("Each character has a “%(name)s” of its own. Set it under “players:”.") % {"name": name})
     world.write(Write("set", path, value))

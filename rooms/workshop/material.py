@@ -6,6 +6,7 @@ from functools import cached_property
 
 from cards.files import CardFile
 from cards.machinery import Machinery, read_machinery
+from cards.notes.schema import Notes
 from cards.prepared import PreparedCard
 from hooks.check import read_all_declarations
 from hooks.declarations import Declarations
@@ -36,6 +37,10 @@ class Material:
             [*self.cards, *other.cards],
             [*self.warnings, *other.warnings],
         )
+
+    @property
+    def modules(self) -> list[Notes]:
+        return [card.prepared.card.notes for card in self.cards if card.prepared.card.notes]
 
     @cached_property
     def declarations(self) -> list[tuple[str, Declarations]]:

@@ -25,7 +25,7 @@ from rooms.workshop.scenarios import Scenario, ScriptedTurn, Suite
 from rooms.workshop.scripted import ScriptedDice, ScriptedKeeper
 
 # These fail a turn unless it expects them.
-NO_TROUBLE = {"error": None, "warnings": []}
+NO_TROUBLE: dict[str, Any] = {"error": None, "warnings": []}
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from loreweaver.authoring.checking import problems_in
 from loreweaver.authoring.places import is_folder
-from loreweaver.authoring.scaffold import make_skill
+from loreweaver.authoring.scaffold import make_module, make_skill
 from loreweaver.authoring.sources import suite_files
 from loreweaver.authoring.testing import SuiteRun
 from loreweaver.management.base import about
@@ -20,7 +20,8 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
         new = actions.add_parser("new", help="Make a skill's folder, with a hook, a test and editor typings.")
-        new.add_argument("path", metavar="id", type=Path, help="The skill's id, or a path that ends in it.")
+        new.add_argument("path", metavar="id", type=Path, help="Its id or name, or a path that ends in it.")
+        new.add_argument("--module", action="store_true", help="Make a module's folder, with notes and a picture.")
         check = actions.add_parser("check", help="Report syntax errors, unknown events and misread fields.")
         check.add_argument("paths", nargs="+", type=Path, help="Scripts, cards, skills or modules, zipped or not.")
         test = actions.add_parser("test", help="Play the scenarios in *.test.yaml files.")
@@ -29,15 +30,15 @@ class Command(BaseCommand):
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         match action:
             case "new":
-                self.make(options["path"])
+                self.make(options["path"], is_module=options["module"])
             case "check":
                 self.lint(options["paths"])
             case "test":
                 self.test(options["paths"])
 
-    def make(self, folder: Path) -> None:
+    def make(self, folder: Path, *, is_module: bool) -> None:
         with about(folder):
-            make_skill(folder)
+            (make_module if is_module else make_skill)(folder)
         self.stdout.write(_("Made %(folder)s. Try it with: loreweaver hooks test %(folder)s") % {"folder": folder})
 
     def lint(self, paths: list[Path]) -> None:

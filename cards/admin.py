@@ -1,4 +1,4 @@
-"""The card library: upload a card, and read all of it before a room does."""
+"""The card library: upload a card or write notes, and read all of it before a room does."""
 
 from typing import Any, cast
 
@@ -8,9 +8,9 @@ from django.contrib.admin.views.main import ChangeList
 from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Paginator
 from django.db.models import Count, QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
-from django.urls import URLPattern, path
+from django.urls import URLPattern
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
@@ -21,9 +21,10 @@ from cards.lore.entry import Lore
 from cards.machinery import describe, stored_machinery
 from cards.models import Card, CardQuerySet
 from cards.mvu.tree import Tree
+from cards.notes.editing import edit_notes, notes_text, write_notes
 from cards.notes.report import describe_notes
 from hooks.admin.access import account_of
-from hooks.admin.forms import ActionForm
+from hooks.admin.forms import ActionForm, CodeField, EditorForm
 from hooks.admin.library import LibraryAdmin, with_reports
 from hooks.errors import Refusal
 from hooks.scripts import Script
@@ -39,6 +40,12 @@ TEXTS = {
     "examples": _("Examples"),
     "creator_notes": _("Creator's notes"),
 }
+FIRST_NOTES = _(
+    "# The name of your module\n\n"
+    "## Opening\n\nPlayers read this section when the game begins.\n\n"
+    "## The truth\n\nOnly the Keeper reads sections like this one.\n\n"
+    "## Handout: A letter\n\nPlayers read this word for word, once it is shown to them.\n"
+)
 
 
 class UploadForm(ActionForm):
@@ -46,7 +53,50 @@ class UploadForm(ActionForm):
 
     def act(self, file: UploadedFile[bytes]) -> None:
         self.card = upload_card(account_of(self.request), file, file.name or "")
-        self.tell(_("%(name)s is in your library. Import it from a room's page.") % {"name": self.card.name})
+        self.tell(where_it_is(self.card))
+
+
+class NewNotesForm(ActionForm):
+    text = CodeField("markdown", label=_("Notes, in Markdown"), initial=FIRST_NOTES)
+
+    def act(self, text: str) -> None:
+        self.card = write_notes(account_of(self.request), text)
+        self.tell(where_it_is(self.card))
+
+
+class StaleNotes(Refusal):
+    """A newer version has been saved since the editor was opened."""
+
+
+class NotesForm(EditorForm):
+    """Edits the newest version. Saving adds another, so even two saves at one instant lose nothing."""
+
+    text = CodeField("markdown", label=_("Notes, in Markdown"))
+    stale_error = StaleNotes
+
+    def __init__(self, request: HttpRequest, card: Card) -> None:
+        super().__init__(request, initial={"text": editable_notes(card), "seen": card.digest})
+        self.card = card
+
+    def act(self, text: str, seen: str) -> None:
+        if seen != self.card.digest and "text" in self.changed_data:
+            raise StaleNotes
+        self.card = edit_notes(self.card, text, owner=account_of(self.request))
+        self.tell(where_it_is(self.card))
+
+
+def editable_notes(card: Card) -> str:
+    if (text := notes_text(card)) is None:
+        raise Http404(_("“%(name)s” is a card, and has no notes to edit.") % {"name": card.name})
+    return text
+
+
+def where_it_is(card: Card) -> str:
+    if card.versions.count() > 1:
+        message = _("This is now the newest version of %(name)s in your library. Rooms keep the version they have.")
+    else:
+        message = _("%(name)s is in your library. Import it from a room's page.")
+    return message % {"name": card.name}
 
 
 class NewestVersions(ChangeList):
@@ -67,18 +117,26 @@ class CardAdmin(LibraryAdmin):
         return NewestVersions
 
     def get_urls(self) -> list[URLPattern]:
-        download = self.admin_site.admin_view(self.download_view)
-        return [path("<object_id>/download/", download, name="cards_card_download"), *super().get_urls()]
+        download = self.route("download/", self.download_view, "download")
+        return [download, self.route("notes/", self.notes_view, "notes"), *super().get_urls()]
 
     @admin.display(description=_("portrait"))
     def picture(self, card: Card) -> str:
         return format_html('<img class="portrait" src="/{}" alt="">', card.portrait.name) if card.portrait else ""
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        form = UploadForm(request)
+        form = NewNotesForm(request) if "write" in request.GET else UploadForm(request)
         if form.attempt():
             return redirect("admin:cards_card_change", form.card.pk)
-        return self.page(request, "keeping/form", _("Add a card"), form=form, button=_("Upload"))
+        if isinstance(form, NewNotesForm):
+            return self.page(request, "keeping/text", _("Write notes"), form=form)
+        return self.page(request, "keeping/upload", _("Add a card"), form=form, instead=_("Write notes"))
+
+    def notes_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        form = NotesForm(request, self.find(request, object_id).versions[0])
+        if form.attempt():
+            return redirect("admin:cards_card_change", form.card.pk)
+        return self.page(request, "keeping/text", form.card, form=form)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         card = self.find(request, object_id)

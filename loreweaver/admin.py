@@ -1,10 +1,13 @@
-"""The admin site itself: its name, the accounts on it, and their REST tokens."""
+"""The admin site itself: its name, the accounts on it, their REST tokens, and the bundled investigation."""
 
+from collections.abc import Collection
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth import admin as auth_admin
+from django.contrib.auth.forms import UserChangeForm
 from django.contrib.auth.models import Group, User
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -14,19 +17,32 @@ from rest_framework.authtoken import admin as token_admin
 from rest_framework.authtoken.models import Token, TokenProxy
 
 from hooks.admin.access import SuperuserAdmin, account_of
+from hooks.admin.forms import FreshModelForm
+from loreweaver.modules import bundled_module
+from rooms.actions.cards import import_file
+from rooms.admin.forms.settings import NewRoom
+from rooms.admin.rooms import RoomAdmin
+from rooms.models import Room
+from rooms.store.members import Member
 
 admin.site.site_header = admin.site.site_title = "Loreweaver"
 admin.site.index_title = _("Run a game")
 admin.site.site_url = None
 admin.site.enable_nav_sidebar = False
 # Groups and permissions decide nothing here: an account is a keeper's or a superuser's.
-admin.site.unregister([Group, User, TokenProxy])
+admin.site.unregister([Group, User, TokenProxy, Room])
+
+
+class AccountForm(FreshModelForm, UserChangeForm[User]):
+    pass
 
 
 @admin.register(User)
 class AccountAdmin(SuperuserAdmin[User], auth_admin.UserAdmin[User]):
+    form = AccountForm
     fieldsets = [
         (None, {"fields": ["username", "password", "email", "is_active", "is_staff", "is_superuser"]}),
+        (None, {"fields": ["seen"], "classes": ["hidden"]}),
     ]
     list_display = ["username", "is_active", "is_staff", "is_superuser", "last_login"]
     list_filter = ["is_active", "is_superuser"]
@@ -35,6 +51,21 @@ class AccountAdmin(SuperuserAdmin[User], auth_admin.UserAdmin[User]):
         """Players need no account, so a new one is a keeper's."""
         obj.is_staff = obj.is_staff or not change
         super().save_model(request, obj, form, change)
+        if not (obj.is_active and obj.is_staff):
+            for room in kept_only_by([obj]):
+                messages.warning(request, _("The room “%(name)s” now has no keeper who can log in.") % {"name": room})
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django's own list would print each account's REST token, and say nothing of its rooms."""
+        *_listed, protected = super().get_deleted_objects(objs, request)
+        orphaned = _("The room “%(name)s” loses its last keeper. It stays, and only a superuser can then open it.")
+        losses = [*(account.username for account in objs), *(orphaned % {"name": room} for room in kept_only_by(objs))]
+        return losses, {User._meta.verbose_name_plural: len(objs)}, set(), protected
+
+
+def kept_only_by(accounts: Collection[User]) -> QuerySet[Room]:
+    others = User.objects.filter(is_active=True, is_staff=True).exclude(pk__in=[account.pk for account in accounts])
+    return Room.objects.filter(keepers__in=accounts).exclude(keepers__in=others).distinct()
 
 
 @admin.register(TokenProxy)
@@ -53,3 +84,29 @@ class TokenAdmin(SuperuserAdmin[TokenProxy], token_admin.TokenAdmin):
             return redirect(request.path)
         context = self.admin_site.each_context(request) | {"title": _("Your REST token"), "token": tokens.first()}
         return TemplateResponse(request, "admin/keeping/token.html", context)
+
+
+class NewInvestigation(NewRoom):
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request, initial={"name": _("Line Nine")})
+        # The module's notes set it.
+        del self.fields["pace"]
+
+    def act(self, **fields: Any) -> None:
+        super().act(**fields)
+        answer = import_file(Member(self.room, account_of(self.request)), *bundled_module(self.room.locale))
+        self.tell(
+            _("The investigation is ready. Invite your players, and each can claim a character."), answer.warnings
+        )
+
+
+@admin.register(Room)
+class RoomAdminWithInvestigation(RoomAdmin):
+    """`rooms` knows nothing of the modules that come with the server."""
+
+    def get_urls(self) -> list[URLPattern]:
+        start = path("investigation/", self.admin_site.admin_view(self.start_investigation), name="start_investigation")
+        return [start, *super().get_urls()]
+
+    def start_investigation(self, request: HttpRequest) -> HttpResponse:
+        return self.new_room_page(request, NewInvestigation(request), _("Start the investigation"))

@@ -1,14 +1,21 @@
 """Who may use which page. Any active staff account is a keeper, so nobody has to hand out permissions."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.db.models import Model
-from django.http import Http404, HttpRequest
-from django.template.response import TemplateResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.urls import URLPattern, path
+from django.utils.translation import gettext as _
+
+from hooks.errors import Refusal
 
 Item = TypeVar("Item", bound=Model)
+View = Callable[..., HttpResponseBase]
 
 
 def account_of(request: HttpRequest) -> User:
@@ -56,14 +63,38 @@ class KeeperAdmin(RuledAdmin[Item]):
     def admits(self, request: HttpRequest) -> bool:
         return request.user.is_active and request.user.is_staff
 
+    @property
+    def urls(self) -> list[URLPattern]:
+        return [path(str(url.pattern), self.explaining_absence(url.callback), name=url.name) for url in self.get_urls()]
+
+    def explaining_absence(self, view: View) -> View:
+        """The page's subject may go at any moment. One that is another keeper's gets the same answer."""
+
+        @wraps(view)
+        def explained(request: HttpRequest, **route: str) -> HttpResponseBase:
+            try:
+                return view(request, **route)
+            except (Http404, Refusal) as absence:
+                response = self.page(request, "keeping/gone", _("Not here"), cause=str(absence))
+                response.status_code = 404
+                return response
+
+        return explained
+
+    def route(self, pattern: str, view: View, name: str) -> URLPattern:
+        """A further page of an item. Its URL's name is like Django's own, such as `rooms_room_<name>`."""
+        name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
+        return path(f"<object_id>/{pattern}", self.admin_site.admin_view(view), name=name)
+
     def find(self, request: HttpRequest, object_id: str) -> Item:
         if (item := self.get_object(request, object_id)) is None:
-            raise Http404
+            why = _("This %(kind)s has been deleted, or is not shared with you.")
+            raise Http404(why % {"kind": self.opts.verbose_name})
         return item
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         return super().changelist_view(request, {"title": self.opts.verbose_name_plural, **(extra_context or {})})
 
-    def page(self, request: HttpRequest, template: str, title: object, **context: Any) -> TemplateResponse:
+    def page(self, request: HttpRequest, template: str, title: object, **context: Any) -> HttpResponse:
         context |= self.admin_site.each_context(request) | {"opts": self.opts, "title": title}
-        return TemplateResponse(request, f"admin/{template}.html", context)
+        return render(request, f"admin/{template}.html", context)

@@ -1,4 +1,4 @@
-"""Forms that call an action, and the code editor."""
+"""Forms that call an action, forms that must not save over an unseen change, and the code editor."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest
+from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
 from django_stubs_ext import StrOrPromise
 
 from hooks.errors import Refusal
@@ -27,21 +29,81 @@ class ActionForm(forms.Form):
 
     def attempt(self) -> bool:
         """Says whether the form was sent, and its action done."""
-        if not self.is_valid():
-            return False
-        try:
-            self.act(**self.cleaned_data)
-        except Unloadable as refusal:
+        if self.is_valid():
+            try:
+                self.perform()
+            except Refusal as refusal:
+                self.refuse(refusal)
+        self.report_errors()
+        return self.is_bound and not self.errors
+
+    def perform(self) -> None:
+        self.act(**self.cleaned_data)
+
+    def refuse(self, refusal: Refusal) -> None:
+        if isinstance(refusal, Unloadable) and "source" in self.fields:
             self.fields["source"].widget.attrs["data-error-line"] = refusal.line or ""
-            self.add_error("source", str(refusal))
-        except Refusal as refusal:
-            self.add_error(None, str(refusal))
-        return not self.errors
+        self.add_error(None, str(refusal))
+
+    def report_errors(self) -> None:
+        """Pages are long, so errors join the messages, which stay in view."""
+        for name, errors in self.errors.items():
+            label = self[name].label if name in self.fields else ""
+            for error in errors:
+                messages.error(self.request, f"{label}: {error}" if label else str(error))
 
     def tell(self, message: StrOrPromise, warnings: Iterable[str] = ()) -> None:
         messages.success(self.request, message)
         for warning in warnings:
             messages.warning(self.request, warning)
+
+
+class EditorForm(ActionForm):
+    """For long texts. `seen` names the version that the editor began from, and the action refuses any other."""
+
+    seen = forms.CharField(widget=forms.HiddenInput)
+    # What the action raises for a version that is out of date.
+    stale_error: type[Refusal]
+    is_stale = False
+
+    def refuse(self, refusal: Refusal) -> None:
+        """The page now shows the stored version too, so a second Save replaces what the person has seen."""
+        if isinstance(refusal, self.stale_error):
+            self.is_stale = True
+            self.data = self.request.POST.dict() | {"seen": self.initial["seen"]}
+            refusal = Refusal(
+                _(
+                    "This has changed since you opened it, so nothing was saved. The stored version is shown under "
+                    "yours. Save again to replace it."
+                )
+            )
+        super().refuse(refusal)
+
+    @property
+    def stored_texts(self) -> list[tuple[StrOrPromise, str]]:
+        """By label, those that differ from what was typed."""
+        return [(field.label, field.initial) for field in self.visible_fields() if field.name in self.changed_data]
+
+
+class FreshModelForm(forms.ModelForm[Any]):
+    """For Django's own change pages, whose forms would save every field of a stale tab."""
+
+    seen = forms.CharField(widget=forms.HiddenInput, required=False)
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.initial["seen"] = self.version_of(self.instance)
+
+    def version_of(self, row: Any) -> str:
+        values = forms.model_to_dict(row, list(self.fields))
+        return salted_hmac(__name__, repr(values), algorithm="sha256").hexdigest()
+
+    def clean(self) -> dict[str, Any] | None:
+        """The admin runs this in the transaction that saves the row."""
+        stored = type(self.instance).objects.select_for_update().filter(pk=self.instance.pk).first()
+        if stored and self.cleaned_data.get("seen") != self.version_of(stored):
+            self.add_error(None, _("This has changed since you opened it, so nothing was saved. Open it again."))
+        return super().clean()
 
 
 class TextField(forms.CharField):
@@ -57,5 +119,5 @@ class CodeField(TextField):
     """keeping/editor.js puts an editor in the textarea's place."""
 
     def __init__(self, language: str, **options: Any) -> None:
-        widget = forms.Textarea({"data-code": language, "spellcheck": "false"})
+        widget = forms.Textarea({"data-code": language, "spellcheck": "false", "autocomplete": "off"})
         super().__init__(required=False, strip=False, widget=widget, **options)

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse
@@ -12,28 +13,41 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
 from hooks.admin.access import account_of
-from hooks.admin.forms import ActionForm, CodeField, TextField
+from hooks.admin.forms import ActionForm, CodeField, EditorForm, TextField
 from hooks.admin.library import LibraryAdmin, with_reports
 from hooks.errors import Refusal
 from hooks.models import Skill
 from hooks.skills.files import SkillFiles, check_slug
-from hooks.skills.library import sync_folders, upload_skill, write_skill
+from hooks.skills.library import (
+    StaleSkill,
+    delete_skill,
+    is_deletable,
+    sync_folders,
+    upload_skill,
+    with_id,
+    write_skill,
+)
 
 
 class UploadForm(ActionForm):
     file = forms.FileField(
         label=_("A zip of the skill's folder"),
-        help_text=_("It replaces any skill of yours that has the same id."),
+        help_text=_("It replaces any skill of yours that has the same id, unless its script does not load."),
         widget=forms.FileInput({"accept": ".zip"}),
     )
 
     def act(self, file: UploadedFile[bytes]) -> None:
-        self.skill = upload_skill(account_of(self.request), file)
-        self.tell(_("The skill %(id)s is in your library.") % {"id": self.skill.slug})
+        account = account_of(self.request)
+        earlier = set(account.skills.values_list("pk", flat=True))
+        self.skill = upload_skill(account, file)
+        if self.skill.pk in earlier:
+            message = _("The skill %(id)s has replaced its earlier version, also in the rooms that use it.")
+        else:
+            message = _("The skill %(id)s is in your library.")
+        self.tell(message % {"id": self.skill.slug})
 
 
-class SkillForm(ActionForm):
-    slug = forms.CharField(label=_("Id"), help_text=_("Letters, digits and hyphens."))
+class SkillFields(ActionForm):
     description = TextField(label=_("Description"), widget=forms.Textarea({"rows": 2}))
     body = TextField(
         label=_("Advice to the Keeper"),
@@ -43,17 +57,35 @@ class SkillForm(ActionForm):
     )
     source = CodeField("javascript", label="hooks.js")
 
-    def __init__(self, request: HttpRequest, skill: Skill | None = None, **options: Any) -> None:
-        super().__init__(request, **options)
-        self.skill = skill
-        self.fields["slug"].disabled = skill is not None
-
-    def act(self, **fields: str) -> None:
-        owner = self.skill.owner if self.skill else account_of(self.request)
-        if not self.skill and Skill.objects.filter(owner=owner, slug__iexact=check_slug(fields["slug"])).exists():
-            raise Refusal(_("You have a skill called “%(id)s” already.") % {"id": fields["slug"]})
-        self.skill, problems = write_skill(owner, SkillFiles(**fields))
+    def write(self, owner: User | None, files: SkillFiles, **options: Any) -> None:
+        self.skill, problems = write_skill(owner, files, **options)
         self.tell(_("The skill %(id)s is saved.") % {"id": self.skill.slug}, problems)
+
+
+class NewSkillForm(SkillFields):
+    slug = forms.CharField(label=_("Id"), help_text=_("Letters, digits and hyphens."))
+    field_order = ["slug"]
+
+    def __init__(self, request: HttpRequest, original: Skill | None) -> None:
+        super().__init__(request, initial=forms.model_to_dict(original) if original else {})
+        self.original = original
+
+    def act(self, slug: str, description: str, body: str, source: str) -> None:
+        account = account_of(self.request)
+        if with_id(account.skills.only("slug", "owner"), check_slug(slug)):
+            raise Refusal(_("You have a skill called “%(id)s” already.") % {"id": slug})
+        self.write(account, SkillFiles(slug, description, body, source), original=self.original)
+
+
+class SkillForm(SkillFields, EditorForm):
+    stale_error = StaleSkill
+
+    def __init__(self, request: HttpRequest, skill: Skill) -> None:
+        super().__init__(request, initial=forms.model_to_dict(skill) | {"seen": skill.version})
+        self.skill = skill
+
+    def act(self, description: str, body: str, source: str, seen: str) -> None:
+        self.write(self.skill.owner, SkillFiles(self.skill.slug, description, body, source), version=seen)
 
 
 class SkillAdmin(LibraryAdmin):
@@ -63,6 +95,9 @@ class SkillAdmin(LibraryAdmin):
     def has_change_permission(self, request: HttpRequest, obj: Skill | None = None) -> bool:
         """A skill that comes from a folder is changed there."""
         return super().has_change_permission(request, obj) and not (obj and obj.folder_stamp)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Skill | None = None) -> bool:
+        return super().has_change_permission(request, obj) and (obj is None or is_deletable(obj))
 
     @admin.display(description=_("description"))
     def summary(self, skill: Skill) -> str:
@@ -74,26 +109,36 @@ class SkillAdmin(LibraryAdmin):
         return super().changelist_view(request, extra_context)
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        is_upload = "upload" in request.POST
-        original = vars(self.find(request, request.GET["copy"])) if "copy" in request.GET else {}
-        upload = UploadForm(request, bound=is_upload)
-        form = SkillForm(request, bound=request.method == "POST" and not is_upload, initial=original)
-        sent = upload if is_upload else form
-        if sent.attempt() and sent.skill:
-            return redirect("admin:hooks_skill_change", sent.skill.pk)
-        return self.page(
-            request, "keeping/new_skill", _("Add a skill"), upload=upload, form=form, is_copy=bool(original)
-        )
+        """An upload and the editor have a page each, so that a refused zip cannot take typed code with it."""
+        original = self.find(request, request.GET["copy"]) if "copy" in request.GET else None
+        form = NewSkillForm(request, original) if original or "write" in request.GET else UploadForm(request)
+        if form.attempt():
+            return redirect("admin:hooks_skill_change", form.skill.pk)
+        if isinstance(form, NewSkillForm):
+            return self.page(request, "keeping/text", _("Write a skill"), form=form)
+        return self.page(request, "keeping/upload", _("Add a skill"), form=form, instead=_("Write a skill"))
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         sync_folders()
         skill = self.find(request, object_id)
-        form = SkillForm(request, skill, initial=vars(skill)) if self.has_change_permission(request, skill) else None
+        form = SkillForm(request, skill) if self.has_change_permission(request, skill) else None
         if request.method == "POST" and not form:
             raise PermissionDenied
         if form and form.attempt():
             return redirect(request.path)
-        return self.page(request, "keeping/skill", skill, skill=skill, form=form, scripts=with_reports([skill.script]))
+        return self.page(
+            request,
+            "keeping/skill",
+            skill,
+            skill=skill,
+            form=form,
+            scripts=with_reports([skill.script]),
+            has_lost_folder=bool(skill.folder_name) and is_deletable(skill),
+            may_delete=self.has_delete_permission(request, skill),
+        )
+
+    def delete_model(self, request: HttpRequest, obj: Skill) -> None:
+        delete_skill(obj)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Counts the rooms instead of naming them, since some may be other keepers'."""

@@ -1,18 +1,22 @@
-"""Making, changing and deleting rooms."""
+"""What a keeper's account does with a room: making, changing and deleting it, and sitting down in it."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils import translation
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from rooms.actions.inputs import change_pace
 from rooms.actions.names import read_name
+from rooms.actions.seats import add_seat
 from rooms.errors import Forbidden, Stale
-from rooms.models import Room, RoomState
-from rooms.store.changes import changing
+from rooms.models import Room, RoomState, Seat
+from rooms.store.changes import WITHOUT_TREE, changing
 from rooms.store.files import discard_files_of
+from rooms.store.keys import hash_of
 from rooms.store.members import Member, require_account
 from rooms.turn.queue import turn_stopped
 
@@ -51,6 +55,26 @@ def update_room(keeper: Member, seen: Mapping[str, Any] | None = None, **fields:
 def require_right_to_cap(account: User | None, is_changing_it: bool) -> None:
     if is_changing_it and not (account and account.is_superuser):
         raise Forbidden(_("Only a superuser can change a room's cap on tokens."))
+
+
+def own_seat_key(keeper: Member) -> str:
+    """The key to the account's own keeper seat, which is made on first use."""
+    with changing(keeper.room.pk, WITHOUT_TREE) as change:
+        require_account(keeper)
+        for seat in change.room.seats.filter(role=Seat.Role.KEEPER, issued_by=keeper.account):
+            if seat.key_hash == hash_of(key := derived_key(seat)):
+                return key
+        with translation.override(change.room.language):
+            seat = add_seat(change, _("Game master"), Seat.Role.KEEPER, issued_by=keeper.account).seat
+        seat.key_hash = hash_of(key := derived_key(seat))
+        seat.save(update_fields=["key_hash"])
+        change.refresh_seats()
+    return key
+
+
+def derived_key(seat: Seat) -> str:
+    """Keys are not stored, and a fresh one would close the table on the keeper's other devices."""
+    return salted_hmac("own-seat", f"{seat.pk} {seat.created_at.isoformat()}", algorithm="sha256").hexdigest()[:32]
 
 
 def delete_room(keeper: Member) -> None:

@@ -1,8 +1,10 @@
 """Skills in a room, and the scripts of skills and cards."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 
 from django.conf import settings
 from django.db import transaction
@@ -13,6 +15,7 @@ from hooks.check import check_scripts
 from hooks.errors import Refusal
 from hooks.loading import located, require_loadable
 from hooks.models import Skill
+from hooks.sandbox.interpreter import LimitExceeded, OutOfMemory, OutOfTime
 from hooks.scripts import Script
 from hooks.skills.signals import skill_changed, skill_deleted
 from hooks.values import clean_text
@@ -26,6 +29,8 @@ from rooms.turn.declarations import update_rules
 from rooms.turn.runner import runner
 
 FRESH_START = {"strikes": 0, "render_strikes": 0}
+TURNS_WATCHED = 50
+LIMIT_CODES = {limit.code for limit in (LimitExceeded, OutOfMemory, OutOfTime)}
 
 
 def enable_skill(keeper: Member, skill: Skill) -> Answer:
@@ -54,6 +59,14 @@ def disable_skill(keeper: Member, slug: str) -> Answer:
 def list_scripts(keeper: Member) -> list[ScriptStatus]:
     require_keeper(keeper)
     return statuses(scripts_of(keeper.room.pk)[0])
+
+
+def count_limit_hits(keeper: Member) -> Counter[str]:
+    """By script name, in how many of the latest turns it hit a limit. Only hits in a row suspend a script."""
+    require_keeper(keeper)
+    latest = keeper.room.turns.order_by("-number").values_list("warnings", flat=True)[:TURNS_WATCHED]
+    offenders = ({item["script"] for item in warnings if item.get("code") in LIMIT_CODES} for warnings in latest)
+    return Counter(chain.from_iterable(offenders))
 
 
 def switch_script(keeper: Member, hook: HookScript, on: bool) -> list[str]:

@@ -71,10 +71,10 @@ def unseat(change: Change, seat: Seat) -> None:
     start_round_if_complete(change)
 
 
-def open_room_link(keeper: Member) -> str:
-    """Gives the key on which newcomers seat themselves. Any earlier one stops working."""
+def open_room_link(keeper: Member, seen: str | None = None) -> str:
+    """Gives the key on which newcomers seat themselves. Any earlier one stops working. `seen` is a `link_hash`."""
     key = new_key()
-    store_link(keeper, hash_of(key))
+    store_link(keeper, hash_of(key), seen)
     return key
 
 
@@ -83,8 +83,10 @@ def revoke_room_link(keeper: Member) -> None:
     store_link(keeper, "")
 
 
-def store_link(keeper: Member, link_hash: str) -> None:
-    with keeper_changing(keeper, WITHOUT_WORLD):
+def store_link(keeper: Member, link_hash: str, seen: str | None = None) -> None:
+    with keeper_changing(keeper, WITHOUT_WORLD) as change:
+        if seen not in (None, change.room.link_hash):
+            raise Stale(_("The room's link has changed since you looked, so nothing was done."))
         Room.objects.filter(pk=keeper.room.pk).update(link_hash=link_hash)
 
 

@@ -1,8 +1,10 @@
 """Model profiles. A key goes in, and never comes out again."""
 
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
+from asgiref.sync import sync_to_async
 from django import forms
 from django.contrib import admin, messages
 from django.db import transaction
@@ -12,12 +14,17 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
 
 from hooks.admin.access import SuperuserAdmin
+from hooks.admin.forms import FreshModelForm
 from hooks.errors import Refusal
 from rooms.actions.profiles import try_model
-from rooms.models import ModelProfile
+from rooms.models import ModelProfile, Room
+from rooms.slots import wait_without_slot
+
+LIMITS = ["context_tokens", "tools", "timeout"]
+SAMPLING = ["max_output_tokens", "temperature", "top_p", "reasoning_effort"]
 
 
-class ProfileForm(forms.ModelForm[ModelProfile]):
+class ProfileForm(FreshModelForm):
     """`api_key` is not among the fields, so no page can show it."""
 
     new_key = forms.CharField(
@@ -31,7 +38,7 @@ class ProfileForm(forms.ModelForm[ModelProfile]):
 
     class Meta:
         model = ModelProfile
-        fields = ["name", "provider", "chat_model", "base_url", "context_tokens", "tools", "timeout"]
+        fields = ["name", "provider", "chat_model", "base_url", *LIMITS, *SAMPLING]
 
     def clean_base_url(self) -> str:
         # Django's URLValidator turns down host names without a dot, which are usual between containers.
@@ -60,16 +67,10 @@ class ProfileForm(forms.ModelForm[ModelProfile]):
 
 class ModelProfileAdmin(SuperuserAdmin[ModelProfile]):
     form = ProfileForm
-    fields = [
-        "name",
-        "provider",
-        "chat_model",
-        "base_url",
-        "new_key",
-        "forget_key",
-        "context_tokens",
-        "tools",
-        "timeout",
+    fieldsets = [
+        (None, {"fields": ["name", "provider", "chat_model", "base_url", "new_key", "forget_key", *LIMITS]}),
+        (_("Replies"), {"fields": SAMPLING}),
+        (None, {"fields": ["seen"], "classes": ["hidden"]}),
     ]
     list_display = ["name", "provider", "chat_model", "base_url", "has_key"]
 
@@ -85,6 +86,11 @@ class ModelProfileAdmin(SuperuserAdmin[ModelProfile]):
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         return super().changeform_view(request, *args, **kwargs)
 
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        rooms = Room.objects.filter(model_profile__in=objs)
+        in_use = _("The room “%(name)s” plays on it. Pick another model in that room's settings first.")
+        return [profile.name for profile in objs], {}, set(), [in_use % {"name": room} for room in rooms]
+
     def save_model(self, request: HttpRequest, obj: ModelProfile, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
         if request.POST.get("_continue") == "test":
@@ -93,7 +99,7 @@ class ModelProfileAdmin(SuperuserAdmin[ModelProfile]):
 
 def report_trial(request: HttpRequest, profile: ModelProfile) -> None:
     try:
-        report = try_model(profile.endpoint)
+        report = wait_without_slot(partial(sync_to_async(try_model), profile.endpoint))
     except Refusal as refusal:
         messages.error(request, _("The test failed. %(cause)s") % {"cause": refusal})
         return

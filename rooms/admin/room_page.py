@@ -1,5 +1,6 @@
-"""All that the room page shows. Each part is read when the template asks for it."""
+"""All that a room's live pages show. Each part is read when the template asks for it."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,21 +10,41 @@ from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet, Sum
 from django.http import HttpRequest
 
-from cards.declarations import fold
+from cards.declarations import Declaration, fold
+from cards.machinery.status import status_branches
 from cards.models import Card
 from hooks.models import Skill
 from rooms.actions import openings, scripts, variables
 from rooms.admin.forms import FORMS
 from rooms.admin.forms.base import RoomForm
-from rooms.admin.values import Row, leaf_rows, variable_rows
-from rooms.models import EnabledSkill, ImportedCard, Turn
-from rooms.models.seat import PresentSeat
+from rooms.admin.story import StoryPage, read_story
+from rooms.admin.values import Branch, Row, leaf_rows, spelled, branches_to_offer, variable_rows
+from rooms.game.world import World
+from rooms.models import Character, EnabledSkill, ImportedCard, Turn
+from rooms.models.seat import PresentSeat, first_player
+from rooms.store.budget import is_over_budget
 from rooms.store.members import Member
+from rooms.store.room_cards import room_card
 from rooms.store.script_status import ScriptStatus
+from rooms.story.latest import latest_turns
 
-TURNS_SHOWN = 8
+TURNS_SHOWN = 5
 LEAVES_PER_PAGE = 50
 TOKENS = ("input_tokens", "cached_tokens", "output_tokens")
+
+
+@dataclass(frozen=True)
+class CardRow:
+    imported: ImportedCard
+    has_notes: bool
+    # A later version of it that the keeper's library holds.
+    newer: Card | None
+    # What the report offers to show to players, if the card has a status page.
+    status: list[Branch]
+
+    @property
+    def is_status_hidden(self) -> bool:
+        return bool(self.status) and not any(branch.is_shown for branch in self.status)
 
 
 @dataclass
@@ -35,6 +56,15 @@ class RoomPage:
 
     def __post_init__(self) -> None:
         self.room = self.keeper.room
+
+    @property
+    def version(self) -> str:
+        """Nearly every change to a room takes an event's number. The rest that a keeper would miss are read here."""
+        room = self.room
+        facts = list(room.facts.values_list("pk", "text"))
+        cards = list(room.imported_cards.values_list("regexes_off", "report__message"))
+        parts = [room.state.last_event, room.state.tokens_today, room.link_hash, list(room.keepers.all()), facts, cards]
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
     @property
     def refused(self) -> RoomForm | None:
@@ -52,27 +82,71 @@ class RoomPage:
         return form(self.request, self.keeper, bound=False)
 
     @cached_property
+    def world(self) -> World:
+        return variables.read_world(self.keeper)
+
+    @cached_property
     def seats(self) -> list[PresentSeat]:
         return list(self.room.seats.with_presence())
+
+    @property
+    def awaited(self) -> list[str]:
+        """Who has yet to act in a round that someone has begun."""
+        declared = self.room.state.declared_seats
+        players = [seat for seat in self.seats if seat.online and not seat.is_keeper]
+        return [seat.speaker for seat in players if seat.pk not in declared] if declared else []
+
+    @cached_property
+    def characters(self) -> list[Character]:
+        """A keeper's seat has a character too, which matters only once it has a sheet."""
+        everyone = self.room.characters.select_related("seat")
+        return [one for one in everyone if not (one.seat and one.seat.is_keeper) or str(one.pk) in self.world.sheets]
+
+    @cached_property
+    def story(self) -> StoryPage:
+        return read_story(self.room, self.request.GET.get("before", ""), first_player(self.seats))
 
     @cached_property
     def turns(self) -> list[Turn]:
         return list(self.room.turns.defer("undo_patch").prefetch_related("messages").order_by("-number")[:TURNS_SHOWN])
 
     @cached_property
-    def is_playing(self) -> bool:
-        return self.room.turns.filter(status__in=Turn.OPEN).exists()
+    def open_turns(self) -> list[Turn]:
+        """In playing order."""
+        turns = self.room.turns.filter(status__in=Turn.OPEN).defer("undo_patch")
+        return sorted(turns, key=lambda turn: turn.number)
+
+    @cached_property
+    def latest_turn(self) -> Turn | None:
+        return next(iter(latest_turns(self.room.pk, 1)), None)
 
     @cached_property
     def usage(self) -> dict[str, int]:
-        """Summaries and turns that were taken back cost tokens too."""
+        """Summaries, recaps and turns that were taken back cost tokens too."""
         sums = {name: Sum(name, default=0) for name in TOKENS}
-        spent = [self.room.turns.aggregate(**sums), self.room.summaries.aggregate(**sums)]
+        spent = [rows.aggregate(**sums) for rows in (self.room.turns, self.room.summaries, self.room.recaps)]
         return {name: sum(part[name] for part in spent) for name in TOKENS}
 
+    @property
+    def is_over_budget(self) -> bool:
+        return is_over_budget(self.room.state)
+
     @cached_property
-    def cards(self) -> QuerySet[ImportedCard]:
-        return self.room.imported_cards.select_related("card").defer("card__content")
+    def cards(self) -> list[CardRow]:
+        imports = list(self.room.imported_cards.select_related("card").defer("card__content"))
+        own = Card.objects.filter(owner=self.keeper.account, name__in=[imported.name for imported in imports])
+        newest = {card.name: card for card in own.defer("content").order_by("updated_at")}
+        return [self.card_row(imported, newest.get(imported.name)) for imported in imports]
+
+    def card_row(self, imported: ImportedCard, newest: Card | None) -> CardRow:
+        card, ready = imported.card, room_card(imported)
+        named = status_branches(ready.machinery, self.world.tree)
+        return CardRow(
+            imported,
+            has_notes=ready.prepared.card.notes is not None,
+            newer=newest if newest and newest.updated_at > card.updated_at and newest.digest != card.digest else None,
+            status=[] if named is None else branches_to_offer(self.world, named),
+        )
 
     @cached_property
     def skills(self) -> QuerySet[EnabledSkill]:
@@ -89,11 +163,14 @@ class RoomPage:
 
     @cached_property
     def openings(self) -> list[openings.Choice]:
-        return [] if openings.has_begun(self.room.pk) else openings.list_openings(self.keeper)
+        """Empty if there is nothing to choose."""
+        choices = [] if openings.has_begun(self.room.pk) else openings.list_openings(self.keeper)
+        return [] if all(choice.is_current for choice in choices) else choices
 
     @cached_property
-    def scripts(self) -> list[ScriptStatus]:
-        return scripts.list_scripts(self.keeper)
+    def scripts(self) -> list[tuple[ScriptStatus, int]]:
+        hits = scripts.count_limit_hits(self.keeper)
+        return [(status, hits[status.hook.name]) for status in scripts.list_scripts(self.keeper)]
 
     @property
     def why_no_scripts_run(self) -> str:
@@ -101,11 +178,19 @@ class RoomPage:
 
     @cached_property
     def variables(self) -> list[Row]:
-        return list(variable_rows(list(self.room.variables.all()), self.room.locale))
+        return list(variable_rows(self.world, self.room.locale))
 
     @cached_property
-    def leaves(self) -> Page[Row]:
-        wanted = fold(self.request.GET.get("q", ""))
-        rows = leaf_rows(variables.read_world(self.keeper))
-        found = [row for row in rows if wanted in fold(row.name)]
-        return Paginator(found, LEAVES_PER_PAGE).get_page(self.request.GET.get("page"))
+    def sheet_variables(self) -> list[Declaration]:
+        return [declared for declared in self.world.declarations.values() if declared.per == "character"]
+
+    @cached_property
+    def leaves(self) -> Page[Any]:
+        leaves = list(self.world.tree.leaves())
+        if wanted := fold(self.request.GET.get("q", "")):
+            leaves = [leaf for leaf in leaves if wanted in fold(spelled(leaf[0]))]
+        return Paginator(leaves, LEAVES_PER_PAGE).get_page(self.request.GET.get("page"))
+
+    @property
+    def leaf_rows(self) -> list[Row]:
+        return list(leaf_rows(self.world, self.leaves))

@@ -7,25 +7,27 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
 from hooks.admin.access import account_of
-from hooks.admin.forms import ActionForm, CodeField
+from hooks.admin.forms import CodeField, EditorForm
 from hooks.admin.library import with_reports
 from hooks.models import Skill
 from rooms.actions.scripts import edit_script
 from rooms.admin.parts import RoomFilter, RoomPartAdmin
+from rooms.errors import Stale
 from rooms.models import HookScript
 from rooms.store.members import Member
 from rooms.store.script_status import scripts_of
 
 
-class ScriptForm(ActionForm):
+class ScriptForm(EditorForm):
     source = CodeField("javascript", label=_("Source"))
+    stale_error = Stale
 
     def __init__(self, request: HttpRequest, hook: HookScript) -> None:
-        super().__init__(request, initial={"source": hook.card_source})
+        super().__init__(request, initial={"source": hook.card_source, "seen": hook.digest})
         self.hook = hook
 
-    def act(self, source: str) -> None:
-        problems = edit_script(Member(self.hook.room, account_of(self.request)), self.hook, source)
+    def act(self, source: str, seen: str) -> None:
+        problems = edit_script(Member(self.hook.room, account_of(self.request)), self.hook, source, seen)
         self.tell(_("The script is saved. It applies from the next turn."), problems)
 
 

@@ -1,17 +1,17 @@
 """Variables and leaves as the admin shows them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from cards.declarations import Declaration
 from hooks.paths import ROOTS
 from hooks.writes import Path
-from rooms.game.exposure import Rules
+from rooms.game.exposure import Rules, shown_leaves
 from rooms.game.world import World
-from rooms.models import Variable
-from rooms.story.values import as_text
+
+MAX_BRANCHES_OFFERED = 300
 
 
 @dataclass(frozen=True)
@@ -21,33 +21,64 @@ class Row:
     label: str
     value: Any
     is_hidden: bool
+    # Whether the latest turn changed it.
+    is_changed: bool
     declaration: Declaration | None = None
 
     @property
-    def is_text(self) -> bool:
-        return isinstance(self.value, str)
-
-    @property
-    def text(self) -> str:
-        return as_text(self.value)
+    def seen(self) -> str:
+        return json.dumps(self.value)
 
     @property
     def options(self) -> list[str]:
-        """Empty for a value that is typed in."""
-        declared = self.declaration
-        return {"bool": ["true", "false"], "enum": declared.options}.get(declared.kind, []) if declared else []
+        return options_of(self.declaration)
 
 
-def variable_rows(variables: list[Variable], locale: str) -> Iterator[Row]:
-    for variable in variables:
-        declared = variable.declaration
-        yield Row(declared.id, declared.label_in(locale), variable.value, declared.visibility != "player", declared)
+@dataclass(frozen=True)
+class Branch:
+    name: str
+    label: str
+    # Whether the card's status page draws it.
+    is_named: bool
+    # Whether players see any of it.
+    is_shown: bool
 
 
-def leaf_rows(world: World) -> Iterator[Row]:
-    rules = Rules(world.exposure)
-    for path, value in world.tree.leaves():
-        yield Row(spelled(path), " › ".join(path), value, not rules.shows(path, value))
+def options_of(declared: Declaration | None) -> list[str]:
+    """Empty for a value that is typed in."""
+    return {"bool": ["true", "false"], "enum": declared.options}.get(declared.kind, []) if declared else []
+
+
+def variable_rows(world: World, locale: str) -> Iterator[Row]:
+    changed = changed_paths(world)
+    for name, declared in world.declarations.items():
+        if declared.per == "room":
+            is_hidden = declared.visibility != "player"
+            yield Row(name, declared.label_in(locale), world.values[name], is_hidden, (name,) in changed, declared)
+
+
+def leaf_rows(world: World, leaves: Iterable[tuple[Path, Any]]) -> Iterator[Row]:
+    rules, changed = Rules(world.exposure), changed_paths(world)
+    for path, value in leaves:
+        is_changed = not changed.isdisjoint(prefixes(path))
+        yield Row(spelled(path), " › ".join(path), value, not rules.shows(path, value), is_changed)
+
+
+def changed_paths(world: World) -> set[Path]:
+    return {tuple(change["path"]) for change in world.last_changes if change["of"] is None}
+
+
+def prefixes(path: Path) -> Iterator[Path]:
+    return (path[:end] for end in range(1, len(path) + 1))
+
+
+def branches_to_offer(world: World, named: list[Path]) -> list[Branch]:
+    """The branches that a status page names, and then the roots of which it names nothing."""
+    roots = {path[0] for path in named}
+    others = [(key,) for key in world.tree.data if key not in roots and not key.startswith("$")]
+    shown = {prefix for path, _value in shown_leaves(world.tree, world.exposure) for prefix in prefixes(path)}
+    offered = [*named, *others][:MAX_BRANCHES_OFFERED]
+    return [Branch(spelled(path), " › ".join(path), path[0] in roots, path in shown) for path in offered]
 
 
 def spelled(path: Path) -> str:

@@ -18,6 +18,8 @@ function mount(textarea) {
     maxLines: 32,
     tabSize: 2,
     fontSize: 13,
+    wrap: textarea.dataset.code === "markdown",
+    indentedSoftWrap: false,
     showPrintMargin: false,
     // The server checks a script in the engine that will run it.
     useWorker: false,
@@ -28,12 +30,17 @@ function mount(textarea) {
   textarea.after(editor.container);
   editor.resize(true);
   editor.on("change", () => (textarea.value = editor.getValue()));
+  // After Back, a browser may put an older text into the hidden textarea. What is on screen is what counts.
+  textarea.form?.addEventListener("formdata", ({ formData }) => {
+    if (textarea.name) formData.set(textarea.name, editor.getValue());
+  });
   new MutationObserver(() => editor.setTheme(theme())).observe(document.documentElement, { attributes: true });
 
   const line = Number(textarea.dataset.errorLine || location.hash.match(/^#L(\d+)$/)?.[1]);
   if (line) {
     editor.session.addGutterDecoration(line - 1, "failing-line");
     editor.gotoLine(line);
+    editor.container.scrollIntoView({ block: "center" });
   }
 }
 

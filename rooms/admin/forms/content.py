@@ -5,14 +5,24 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from cards.admin import editable_notes
 from cards.models import Card
+from cards.notes.editing import edit_notes
+from hooks.admin.forms import CodeField, EditorForm
 from hooks.errors import Refusal
 from hooks.models import Skill
-from rooms.actions import cards, openings, scripts
+from hooks.paths import parse_path
+from rooms.actions import cards, openings, scripts, variables
 from rooms.actions.answers import Answer
 from rooms.admin.forms.base import RoomForm
+from rooms.errors import Stale
+from rooms.models import ImportedCard
+from rooms.store.members import Member
+
+WARNINGS_TOLD = 3
 
 
 class LibraryField(forms.ModelChoiceField[Any]):
@@ -27,13 +37,15 @@ class LibraryField(forms.ModelChoiceField[Any]):
 
 class Import(RoomForm):
     def report(self, answer: Answer) -> None:
-        """The warnings can be many, and they stay beside the card."""
-        notes = _("Notes in its import report: %(count)d.") % {"count": len(answer.warnings)}
-        self.tell(answer.message, [notes] if answer.warnings else [])
+        """The whole report is long, and stays beside the card."""
+        warnings = answer.warnings[:WARNINGS_TOLD]
+        if untold := len(answer.warnings) - len(warnings):
+            warnings.append(_("Further warnings in the import report: %(count)d.") % {"count": untold})
+        self.tell(answer.message.partition("\n")[0], warnings)
 
 
 class UploadCard(Import):
-    file = forms.FileField(label=_("A card or lorebook"))
+    file = forms.FileField(label=_("A card, a lorebook or notes"))
 
     def act(self, file: UploadedFile[bytes]) -> None:
         self.report(cards.import_file(self.keeper, file, file.name or ""))
@@ -48,28 +60,79 @@ class PickCard(Import):
         self.report(cards.import_world(self.keeper, card))
 
 
+class ApplyNotes(Import, EditorForm):
+    """Saves the room's notes as a new version in this keeper's library, and imports that."""
+
+    text = CodeField("markdown", label=_("Notes, in Markdown"))
+    stale_error = Stale
+
+    def __init__(self, request: HttpRequest, keeper: Member, imported: ImportedCard) -> None:
+        super().__init__(request, keeper, initial={"text": editable_notes(imported.card), "seen": imported.card_id})
+        self.fields["seen"] = forms.IntegerField(widget=forms.HiddenInput)
+        self.imported = imported
+
+    def act(self, text: str, seen: int) -> None:
+        card = edit_notes(self.imported.card, text, owner=self.keeper.account)
+        answer = cards.import_world(self.keeper, card, replaces=seen)
+        self.tell(_("The notes are saved, and the room plays by them from its next turn."), answer.warnings)
+
+
 class RemoveCard(RoomForm):
     name = forms.CharField(strip=False)
 
     def act(self, name: str) -> None:
-        self.tell(cards.remove_card(self.keeper, name).message)
+        answer = cards.remove_card(self.keeper, name)
+        self.tell(answer.message, answer.warnings)
 
 
 class ChooseOpening(RoomForm):
-    id = forms.IntegerField()
+    number = forms.IntegerField()
+    card = forms.IntegerField()
+    greeting = forms.IntegerField()
 
-    def act(self, id: int) -> None:
-        self.tell(_("The opening is changed."), openings.choose_opening(self.keeper, id))
+    def act(self, number: int, card: int, greeting: int) -> None:
+        warnings = openings.choose_opening(self.keeper, number, seen=(card, greeting))
+        self.tell(_("The opening is changed."), warnings)
+
+
+class ShowStatus(RoomForm):
+    """The branches that were ticked in an import report."""
+
+    def act(self) -> None:
+        if not (ticked := self.request.POST.getlist("branch")):
+            raise Refusal(_("Tick at least one branch."))
+        variables.show_branches(self.keeper, [parse_path(branch) for branch in ticked])
+        self.tell(_("Players now see those branches in their panel."))
+
+
+class SwitchRegex(RoomForm):
+    card = forms.IntegerField()
+    key = forms.CharField(strip=False)
+    on = forms.BooleanField(required=False)
+
+    def act(self, card: int, key: str, on: bool) -> None:
+        cards.switch_regex(self.keeper, card, key, on)
+        self.tell(_("The regex script is switched on.") if on else _("The regex script is switched off."))
+
+
+class UploadSchema(Import):
+    card = forms.IntegerField()
+    file = forms.FileField(label=_("The schema's file"))
+
+    def act(self, card: int, file: UploadedFile[bytes]) -> None:
+        self.report(cards.upload_schema(self.keeper, card, file))
 
 
 class EnableSkill(RoomForm):
     def prepare(self) -> None:
-        library = Skill.objects.usable_by(self.keeper.account)
+        library = Skill.objects.usable_by(self.keeper.account).defer("body", "source")
         self.fields["skill"] = LibraryField(_("A skill from your library"), library)
 
     def act(self, skill: Skill) -> None:
+        twin = self.room.enabled_skills.filter(skill__slug=skill.slug).exclude(skill=skill).exists()
         answer = scripts.enable_skill(self.keeper, skill)
-        self.tell(answer.message, answer.warnings)
+        replaced = [str(_("It replaces another skill of that id in this room."))] if twin else []
+        self.tell(answer.message, [*replaced, *answer.warnings])
 
 
 class DisableSkill(RoomForm):
@@ -80,11 +143,12 @@ class DisableSkill(RoomForm):
 
 
 class SwitchScript(RoomForm):
-    id = forms.IntegerField()
+    key = forms.IntegerField()
     on = forms.BooleanField(required=False)
 
-    def act(self, id: int, on: bool) -> None:
-        if not (hook := self.room.scripts.filter(pk=id).first()):
-            raise Refusal(_("This room no longer has that script."))
-        scripts.switch_script(self.keeper, hook, on)
-        self.tell((_("%(script)s is switched on.") if on else _("%(script)s is switched off.")) % {"script": hook})
+    def act(self, key: int, on: bool) -> None:
+        if not (hook := self.room.scripts.filter(pk=key).first()):
+            raise Stale(_("This room no longer has that script."))
+        warnings = scripts.switch_script(self.keeper, hook, on)
+        message = _("%(script)s is switched on.") if on else _("%(script)s is switched off.")
+        self.tell(message % {"script": hook}, warnings)

@@ -1,10 +1,85 @@
-"""Turns, and what the AI Keeper remembers."""
+"""The story, its turns, and what the AI Keeper remembers."""
 
 from django import forms
+from django.contrib.messages import info
 from django.utils.translation import gettext_lazy as _
 
-from rooms.actions import facts, turns
-from rooms.admin.forms.base import RoomForm
+from hooks.admin.forms import TextField
+from rooms.actions import facts, inputs, messages, recaps, turns
+from rooms.actions.answers import Answer
+from rooms.admin.forms.base import RoomForm, RowForm
+from rooms.models import Seat
+from rooms.slots import wait_without_slot
+
+
+class Speak(RoomForm):
+    """One box with two buttons."""
+
+    text = TextField(label=_("Your words"), widget=forms.Textarea({"rows": 2}))
+    mode = forms.ChoiceField(choices=[("narrate", ""), ("note", "")])
+
+    def act(self, text: str, mode: str) -> None:
+        if mode == "note":
+            messages.leave_note(self.keeper, text)
+            self.tell(_("The Keeper will read it in its next turn."))
+        else:
+            inputs.narrate(self.keeper, text)
+            self.tell(_("Your words go to the table."))
+
+
+class EditReply(RowForm):
+    def act(self, key: str, text: str, seen: object) -> None:
+        messages.edit_reply(self.keeper, text, key, was=str(seen))
+        self.tell(_("The reply is changed."))
+
+
+class ShowHandout(RoomForm):
+    def prepare(self) -> None:
+        self.titles = [playable.handout.title for playable in messages.list_handouts(self.keeper)]
+        self.fields["title"] = forms.ChoiceField(label=_("Handout"), choices=[(title, title) for title in self.titles])
+        players = self.room.seats.filter(role=Seat.Role.PLAYER)
+        self.fields["to"] = forms.ModelChoiceField(players, label=_("For"), required=False, empty_label=_("everyone"))
+
+    def act(self, title: str, to: Seat | None) -> None:
+        title = messages.show_handout(self.keeper, title, [to] if to else None)
+        self.tell(_("“%(title)s” is shown.") % {"title": title})
+
+
+class Recap(RoomForm):
+    for_all = forms.BooleanField(required=False)
+
+    def act(self, for_all: bool) -> None:
+        recap = recaps.recap(self.keeper, for_all=for_all)
+        answer = recap if isinstance(recap, Answer) else wait_without_slot(recap)
+        if for_all:
+            self.tell(_("The table has been given a recap."))
+        else:
+            info(self.request, answer.message, extra_tags="markdown")
+
+
+class TurnForm(RoomForm):
+    # The number of the turn that was on screen.
+    turn = forms.IntegerField()
+
+
+class Undo(TurnForm):
+    count = forms.IntegerField(label=_("Turns to take back"), min_value=1, max_value=100_000)
+
+    def act(self, turn: int, count: int) -> None:
+        answer = turns.undo(self.keeper, count, turn)
+        self.tell(answer.message, answer.warnings)
+
+
+class Retry(TurnForm):
+    def act(self, turn: int) -> None:
+        _new, warnings = turns.retry(self.keeper, turn)
+        self.tell(_("The turn is being played again."), warnings)
+
+
+class Cancel(TurnForm):
+    def act(self, turn: int) -> None:
+        turns.cancel(self.keeper, turn)
+        self.tell(_("The turn is cancelled."))
 
 
 class PinFact(RoomForm):
@@ -15,38 +90,18 @@ class PinFact(RoomForm):
         self.tell(_("The fact is pinned."))
 
 
-class CorrectFact(RoomForm):
-    id = forms.IntegerField()
-    text = forms.CharField(label=_("Fact"))
+class CorrectFact(RowForm):
+    def prepare(self) -> None:
+        self.fields["key"] = forms.IntegerField()
 
-    def act(self, id: int, text: str) -> None:
-        facts.correct_fact(self.keeper, id, text)
+    def act(self, key: int, text: str, seen: object) -> None:
+        facts.correct_fact(self.keeper, key, text, was=str(seen))
         self.tell(_("The fact is corrected."))
 
 
 class UnpinFact(RoomForm):
-    id = forms.IntegerField()
+    key = forms.IntegerField()
 
-    def act(self, id: int) -> None:
-        facts.unpin_fact(self.keeper, id)
+    def act(self, key: int) -> None:
+        facts.unpin_fact(self.keeper, key)
         self.tell(_("The fact is unpinned."))
-
-
-class Undo(RoomForm):
-    count = forms.IntegerField(label=_("Turns to take back"), initial=1, min_value=1)
-
-    def act(self, count: int) -> None:
-        turns.undo(self.keeper, count)
-        self.tell(_("Turns taken back: %(count)d.") % {"count": count})
-
-
-class Retry(RoomForm):
-    def act(self) -> None:
-        turns.retry(self.keeper)
-        self.tell(_("The last input is being played again."))
-
-
-class Cancel(RoomForm):
-    def act(self) -> None:
-        turns.cancel(self.keeper)
-        self.tell(_("The turn is cancelled."))

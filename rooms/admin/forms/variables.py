@@ -1,114 +1,179 @@
 """Module variables, the card tree, the clock, and what players see of them."""
 
-import hashlib
 import re
 from typing import Any
 
 from django import forms
+from django.http import Http404, HttpRequest
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from cards.declarations import parse_declaration
+from cards.declarations import Declaration, parse_declaration
 from cards.mvu.literals import parse_data
-from hooks.admin.forms import CodeField, TextField
-from hooks.errors import Refusal
+from hooks.admin.forms import CodeField, EditorForm, TextField
 from rooms.actions import variables
-from rooms.admin.forms.base import RoomForm
+from rooms.actions.variables import Target, Written
+from rooms.admin.forms.base import EditForm, RoomForm, RowForm, SeenField
 from rooms.admin.values import compact, indented
+from rooms.errors import Stale
+from rooms.store.members import Member
+from rooms.story.values import as_text
 
 KINDS = [("number", _("number")), ("bool", _("yes or no")), ("text", _("text")), ("enum", _("one of a list"))]
-AUDIENCES = [("player", _("players and keepers")), ("keeper", _("keepers only"))]
+AUDIENCES = [
+    ("player", _("players and keepers")),
+    ("owner", _("its player and keepers")),
+    ("keeper", _("keepers only")),
+]
+HOLDERS = [("room", _("the room")), ("character", _("each character"))]
 
 
-class Declare(RoomForm):
-    """With `?declare=<id>` in the page's address, it starts from that variable's declaration."""
+class ValueForm(RoomForm):
+    def tell_value(self, name: str, written: Written) -> None:
+        self.tell(f"{name} = {compact(written.value)[:300]}", written.warnings)
 
-    id = forms.CharField(label=_("Id"))
+
+class DeclarationFields(ValueForm):
     label = forms.CharField(label=_("Label"), required=False)
     kind = forms.ChoiceField(label=_("Kind"), choices=KINDS)
     visibility = forms.ChoiceField(label=_("Seen by"), choices=AUDIENCES)
     minimum = forms.CharField(label=_("Minimum"), required=False)
     maximum = forms.CharField(label=_("Maximum"), required=False)
-    default = forms.CharField(label=_("Starting value"), required=False)
+    default = TextField(label=_("Starting value"), required=False, widget=forms.Textarea({"rows": 1}))
     options = TextField(label=_("Options, one on each line"), required=False, widget=forms.Textarea({"rows": 1}))
 
-    def prepare(self) -> None:
-        if variable := self.room.variables.filter(name=self.request.GET.get("declare", "")).first():
-            declared = variable.declaration
-            shown = {"label": declared.label_in(self.room.locale), "options": "\n".join(declared.options)}
-            self.initial = declared.model_dump() | shown
-
-    def act(self, options: str, **fields: Any) -> None:
-        if self.initial.get("id") == fields["id"] and "label" not in self.changed_data:
-            fields["labels"] = self.initial["labels"]
-        declaration = parse_declaration(fields | {"options": re.findall(r"\S.*", options)})
-        self.tell(f"{declaration.id} = {compact(variables.define_variable(self.keeper, declaration).value)}")
+    def clean_options(self) -> list[str]:
+        return re.findall(r"\S.*", self.cleaned_data["options"])
 
 
-class SetValue(RoomForm):
+class Declare(DeclarationFields):
+    name = forms.CharField(label=_("Id"))
+    per = forms.ChoiceField(label=_("Belongs to"), choices=HOLDERS)
+    field_order = ["name", "label", "kind", "per"]
+
+    def act(self, name: str, **fields: Any) -> None:
+        declaration = parse_declaration(fields | {"id": name})
+        self.tell_value(declaration.id, variables.define_variable(self.keeper, declaration, is_new=True))
+
+
+class EditDeclaration(EditForm, DeclarationFields):
+    """What the form does not show, such as aliases, stays as it was."""
+
+    def __init__(self, request: HttpRequest, keeper: Member, name: str) -> None:
+        if not (variable := keeper.room.variables.filter(name=name).first()):
+            raise Http404(_("There is no variable “%(name)s”.") % {"name": name})
+        self.declared = variable.declaration
+        super().__init__(request, keeper, initial=fields_of(self.declared, keeper.room.locale))
+
+    def save(self, edits: dict[str, Any], seen: dict[str, Any]) -> None:
+        if any(self.initial[name] != value for name, value in seen.items()):
+            raise variables.changed_since(self.declared.id)
+        fields = self.declared.model_dump() | edits
+        if "label" in edits:
+            fields["labels"] = {}
+        if "maximum" in edits:
+            fields["maximum_from"] = ""
+        written = variables.define_variable(self.keeper, parse_declaration(fields), seen=self.declared)
+        self.tell_value(self.declared.id, written)
+        self.next_url = reverse("admin:rooms_room_change", args=[self.room.pk]) + "#variables"
+
+
+def fields_of(declared: Declaration, locale: str) -> dict[str, str]:
+    values = {
+        "label": declared.label_in(locale),
+        "kind": declared.kind,
+        "visibility": declared.visibility,
+        "minimum": declared.minimum,
+        "maximum": declared.maximum_from or declared.maximum,
+        "default": declared.default,
+        "options": "\n".join(declared.options),
+    }
+    return {name: "" if value is None else as_text(value) for name, value in values.items()}
+
+
+class SetVariable(RowForm, ValueForm):
+    target: Target = "variable"
+
+    def act(self, key: str, text: str, seen: Any) -> None:
+        # A text stays a text, even where it spells a number.
+        is_typed = not isinstance(seen, str)
+        written = variables.write_variable(
+            self.keeper, "set", key, text, is_typed=is_typed, target=self.target, seen=seen
+        )
+        self.tell_value(key, written)
+
+
+class SetLeaf(SetVariable):
+    target = "tree"
+
+
+class AddValue(ValueForm):
     name = forms.CharField(label=_("Path"))
-    value = TextField(label=_("Value"), required=False, widget=forms.TextInput)
-    # A text stays a text, even where it spells a number.
-    is_text = forms.BooleanField(required=False, widget=forms.HiddenInput)
+    value = forms.CharField(label=_("Value"), required=False)
 
-    def act(self, name: str, value: str, is_text: bool) -> None:
-        held = variables.write_variable(self.keeper, "set", name, value, is_typed=not is_text)
-        self.tell(f"{name} = {compact(held.value)}")
+    def act(self, name: str, value: str) -> None:
+        self.tell_value(name, variables.write_variable(self.keeper, "set", name, value, is_typed=True, is_new=True))
 
 
-class AddValue(SetValue):
-    """The same write, from the form under the tree instead of a leaf's row."""
+class DeleteVariable(RoomForm):
+    key = forms.CharField()
+
+    def act(self, key: str) -> None:
+        variables.delete_variable(self.keeper, key)
+        self.tell(_("%(name)s is deleted.") % {"name": key})
 
 
-class DeleteValue(RoomForm):
-    name = forms.CharField()
-    is_declared = forms.BooleanField(required=False)
+class DeleteLeaf(RoomForm):
+    key = forms.CharField()
+    seen = SeenField()
 
-    def act(self, name: str, is_declared: bool) -> None:
-        if is_declared:
-            variables.delete_variable(self.keeper, name)
-        else:
-            variables.write_variable(self.keeper, "delete", name)
-        self.tell(_("%(name)s is deleted.") % {"name": name})
+    def act(self, key: str, seen: Any) -> None:
+        written = variables.write_variable(self.keeper, "delete", key, target="tree", seen=seen)
+        self.tell(_("%(name)s is deleted.") % {"name": key}, written.warnings)
 
 
-class Expose(RoomForm):
-    name = forms.CharField(label=_("A branch, or * for the whole tree"))
+class ExposeVariable(RoomForm):
+    key = forms.CharField()
     shown = forms.BooleanField(required=False)
 
-    def act(self, name: str, shown: bool) -> None:
-        answer = variables.expose(self.keeper, name.replace("＊", "*"), shown)
+    def act(self, key: str, shown: bool) -> None:
+        answer = variables.expose(self.keeper, key, shown, target="variable")
         self.tell(answer.message, answer.warnings)
 
 
-class ExposePath(Expose):
-    """The same rule, from the form under the tree instead of a row."""
+class ExposeLeaf(RoomForm):
+    key = forms.CharField()
+    shown = forms.BooleanField(required=False)
+    seen = SeenField()
+
+    def act(self, key: str, shown: bool, seen: Any) -> None:
+        answer = variables.expose(self.keeper, key, shown, target="tree", seen=seen)
+        self.tell(answer.message, answer.warnings)
 
 
-class ReplaceTree(RoomForm):
+class ExposeBranch(RoomForm):
+    name = forms.CharField(label=_("A branch, or * for the whole tree"))
+    keep_hidden = forms.BooleanField(label=_("Keep hidden what I have hidden inside it"), required=False, initial=True)
+    shown = forms.BooleanField(required=False)
+
+    def act(self, name: str, keep_hidden: bool, shown: bool) -> None:
+        answer = variables.expose(self.keeper, name.replace("＊", "*"), shown, keep_hidden=keep_hidden, target="tree")
+        self.tell(answer.message, answer.warnings)
+
+
+class ReplaceTree(RoomForm, EditorForm):
     tree = CodeField("json", label=_("The whole tree, as JSON or YAML"))
-    # A digest of the tree that the keeper began from.
-    seen = forms.CharField(widget=forms.HiddenInput)
+    stale_error = Stale
 
     def prepare(self) -> None:
-        text = indented(variables.read_world(self.keeper).tree.data)
-        self.initial = {"tree": text, "seen": hashlib.sha256(text.encode()).hexdigest()}
+        world = variables.read_world(self.keeper)
+        self.initial = {"tree": indented(world.tree.data), "seen": variables.tree_version(world)}
 
     def act(self, tree: str, seen: str) -> None:
-        if seen != self.initial["seen"]:
-            self.data = self.request.POST.dict() | {"seen": self.initial["seen"]}
-            raise Refusal(_("The tree has changed since you opened it. Save again to overwrite those changes."))
-        variables.replace_tree(self.keeper, parse_data(tree))
-        self.tell(_("The card tree is saved."))
+        self.tell(_("The card tree is saved."), variables.replace_tree(self.keeper, parse_data(tree), seen))
 
 
-class SetClock(RoomForm):
-    face = forms.CharField(
-        label=_("Game clock"), required=False, widget=forms.TextInput({"placeholder": "1926-03-15 14:00"})
-    )
-
-    def prepare(self) -> None:
-        self.initial = {"face": self.room.state.clock}
-
-    def act(self, face: str) -> None:
-        variables.set_clock(self.keeper, face)
-        self.tell(_("The clock is set.") if face else _("The clock is unset."))
+class SetClock(RowForm):
+    def act(self, key: str, text: str, seen: object) -> None:
+        variables.set_clock(self.keeper, text, seen=str(seen))
+        self.tell(_("The clock is set.") if text.strip() else _("The clock is unset."))

@@ -16,8 +16,10 @@ MARKUP = "<img src=x>"
 def pages_of(table):
     room, turn, skill = table.room.pk, table.room.turns.get().pk, Skill.objects.get(owner=table.account).pk
     card = Card.objects.get(owner=table.account).pk
+    imported, character = table.room.imported_cards.get().pk, table.room.characters.first().pk
+    parts = ["tree/", "variable/?id=mood", f"cards/{imported}/", f"characters/{character}/"]
     return [
-        *(f"/admin/rooms/room/{room}/{page}" for page in ("change/", "delete/", "history/", "transcript.md")),
+        *(f"/admin/rooms/room/{room}/{page}" for page in ("change/", "delete/", "history/", "transcript.md", *parts)),
         *(f"/admin/rooms/turn/{turn}/{page}/" for page in ("change", "replay")),
         *(f"/admin/rooms/hookscript/{script.pk}/change/" for script in table.room.scripts.all()),
         *(f"/admin/cards/card/{card}/{page}/" for page in ("change", "delete")),
@@ -54,10 +56,13 @@ def test_another_keeper_sees_and_changes_nothing_of_them(played, neighbour, logi
     for path in [*LISTS, admin.room_page, f"/admin/rooms/turn/?in={played.room.pk}"]:
         assert "src=x" not in admin.read(path), path
         assert "lantern" not in admin.read(path), path
+    theirs, own = played.room, admin.room_page.removesuffix("change/")
+    for part in (f"cards/{theirs.imported_cards.get().pk}/download/", f"characters/{theirs.characters.first().pk}/"):
+        assert admin.get(own + part).status_code == 404
     assert "valid choice" in admin.do("pick_card", card=Card.objects.get().pk)
     assert "valid choice" in admin.do("enable_skill", skill=Skill.objects.get(slug="lantern").pk)
-    admin.do("remove_seat", id=played.player.seat["id"])
-    admin.do("switch_script", id=played.room.scripts.first().pk)
+    admin.do("remove_seat", key=played.player.seat["id"])
+    admin.do("switch_script", key=played.room.scripts.first().pk)
     assert (len(played.get("seats/")), played.get("scripts/")[0]["state"]) == (2, "running")
     assert played.last_turn["status"] == "done"
 
@@ -97,7 +102,7 @@ def test_a_list_makes_as_many_queries_for_many_rows_as_for_one(desk, login, path
     def queries_with(table):
         table.install("// one")
         table.add_skill("// two")
-        Turn.objects.create(room=table.room, number=1, status="done", actor="Ada", text="Hm.")
+        Turn.objects.create(room=table.room, number=1, status="done", actor="Ada")
         admin.read(path)
         with CaptureQueriesContext(connection) as queries:
             admin.read(path)

@@ -1,81 +1,121 @@
+"""Seats, settings, and the page itself."""
+
 import re
 
-from rooms.models import Room
-from tests.support.cards import as_json, card
-from tests.support.table import make_keeper, upload
+from rooms.models import ModelProfile, Room, Seat
+from rooms.store.keys import seat_with_key
+from tests.support.table import make_keeper
 
 
-def test_an_invite_link_is_shown_once_and_can_be_revoked(desk, login):
-    admin = login(desk)
-    key = re.search(r"#key=([\w-]+)", admin.do("invite", name="Ada", role="player"))[1]
-    assert key not in admin.read()
-    admin.do("remove_seat", id=desk.get("seats/")[0]["id"])
-    assert desk.get("seats/") == []
+def key_in(tab):
+    return re.search(r"#key=([\w-]+)", tab.html)[1]
 
-    assert "#room=" in admin.do("open_link")
-    admin.do("revoke_link")
+
+def test_a_room_is_made_with_its_pace(admin):
+    tab = admin.open("/admin/rooms/room/add/")
+    assert "waits until everyone has acted" in tab.words()
+    tab.press("Create the room", name="Cove", pace="round")
+    assert "sent twice" in tab.press("Create the room", name="Cove", pace="round").told
+    assert Room.objects.get(name="Cove").pace == "round"
+
+
+def test_an_invite_link_is_shown_once_and_can_be_issued_again(admin):
+    lost = key_in(admin.open().press("Invite", name="Ada"))
+    assert lost not in admin.read()
+    fresh = key_in(admin.open().press("New link"))
+    assert (seat_with_key(lost), seat_with_key(fresh).name) == (None, "Ada")
+    admin.open().press("Remove", "#players")
+    assert not Seat.objects.exists()
+
+
+def test_an_invite_from_two_tabs_makes_one_seat(admin):
+    first, second = admin.open(), admin.open()
+    first.press("Invite", name="Ada")
+    assert "sent twice" in first.press("Invite", name="Ada").told
+    assert "has a seat already" in second.press("Invite", name="Ada").told
+    assert Seat.objects.count() == 1
+
+
+def test_a_stale_tab_does_not_replace_the_rooms_link(admin):
+    stale = admin.open()
+    assert "#room=" in admin.open().press("Make a room link").html
+    link = Room.objects.get().link_hash
+    assert "has changed since" in stale.press("Make a room link").told
+    assert Room.objects.get().link_hash == link
+    admin.open().press("Revoke it")
     assert Room.objects.get().link_hash == ""
 
 
-def test_a_card_is_imported_with_its_report(desk, login):
-    admin = login(desk)
-    document = card(scripts=["\n(]"], first_mes="Rain.", alternate_greetings=["Fog."])
-    assert "Gullhaven#1, line 2" in admin.do("upload_card", file=upload("a.json", as_json(document)))
-    admin.do("choose_opening", id=2)
-    assert [line["text"] for line in desk.get("transcript/")["results"]] == ["Fog."]
-
-    assert "switched off" in admin.do("switch_script", id=desk.get("scripts/")[0]["id"])
-    admin.do("remove_card", name="Gullhaven")
-    assert desk.get("cards/") == []
-    assert "holds no card" in admin.do("upload_card", file=upload("a.png", b"GIF89a"))
+def test_the_table_opens_in_one_keeper_seat_on_every_device(desk, login):
+    first, second = (admin.post(admin.room_page, {"do": "open_table"}).url for admin in (login(desk), login(desk)))
+    assert first == second
+    assert seat_with_key(first.partition("#key=")[2]) == Seat.objects.get(role="keeper")
 
 
-def test_edits_are_validated_and_players_follow_at_once(table, login):
-    admin, player = login(table), table.player
-    admin.do("declare", id="fear", kind="number", visibility="player", maximum="5")
-    admin.do("set_value", name="fear", value="９９")
-    refused = admin.do("set_value", name="fear", value="a great deal")
-    admin.do("add_value", name="town.bell", value="3")
-    admin.do("add_value", name="plot", value="marker")
-    admin.do("expose_path", name="town", shown="true")
-    admin.do("set_clock", face="D1 09:00")
-
-    assert player.read_until(clock={"time": "D1 09:00"}).values == {"fear": 5, "mvu.town.bell": 3}
-    assert "marker" not in str(player.seen)
-    assert ">a great deal</textarea>" in refused
+def test_a_removed_own_seat_does_not_come_back_with_its_key(admin):
+    first = admin.post(admin.room_page, {"do": "open_table"}).url
+    admin.open().press("Remove", "#players")
+    assert admin.post(admin.room_page, {"do": "open_table"}).url != first
 
 
-def test_the_whole_tree_is_not_saved_over_an_unseen_change(desk, login):
-    admin = login(desk)
-    seen = re.search(r'name="seen" value="(\w+)"', admin.read())[1]
-    desk.post("writes/", name="bell", value=1)
-
-    page = admin.do("replace_tree", tree="lamp: 2", seen=seen)
-    assert (desk.tree, "has changed since" in page, "lamp: 2" in page) == ({"bell": 1}, True, True)
-    admin.do("replace_tree", tree="lamp: 2", seen=re.search(r'name="seen" value="(\w+)"', page)[1])
-    assert desk.tree == {"lamp": 2}
+def test_a_message_keeps_the_letter_case_of_a_name(admin):
+    assert admin.open().press("Invite", name="bob").told == "bob has a seat."
 
 
-def test_turns_and_facts_are_corrected(table, login):
-    admin = login(table)
-    table.play("Rain.")
-    admin.do("pin_fact", text="It is dry.")
-    admin.do("correct_fact", id=table.get("facts/")[0]["id"], text="It is wet.")
-    assert "Rain." in admin.read(f"/admin/rooms/room/{table.room.pk}/transcript.md")
-    admin.do("undo", count=1)
-    assert (table.last_turn["status"], table.get("facts/")[0]["text"]) == ("undone", "It is wet.")
+def test_a_stale_tab_saves_only_the_settings_that_were_edited(admin):
+    small, large = (ModelProfile.objects.create(name=name, chat_model=name) for name in ("small", "large"))
+    stale = admin.open()
+    admin.open().press("Save", "#settings", model_profile=large.pk)
+
+    stale.press("Save", "#settings", name="Cove", pace="round")
+    assert Room.objects.values_list("name", "pace", "model_profile").get() == ("Cove", "round", large.pk)
+
+    refused = stale.press("Save", "#settings", model_profile=small.pk)
+    assert "It is now “large”" in refused.told
+    assert Room.objects.get().model_profile == large
+    refused.press("Save", "#settings")
+    assert Room.objects.values_list("name", "model_profile").get() == ("Cove", small.pk)
 
 
-def test_a_keeper_who_hands_a_room_over_leaves_its_page(desk, login):
-    admin = login(desk)
+def test_only_a_superuser_caps_tokens_and_the_keeper_sees_the_cap(desk, login):
+    login(desk).open().press("Save", "#settings", daily_tokens=5)
+    assert Room.objects.get().daily_tokens is None
+    tab = login(desk, is_superuser=True).open().press("Save", "#settings", daily_tokens=5000)
+    assert "Tokens today: 0 of 5,000" in tab.words("#budget")
+
+
+def test_a_poll_gets_the_page_only_when_something_has_changed(desk, admin):
+    def poll():
+        return admin.get(admin.room_page, headers={"If-None-Match": f'"{version}"'})
+
+    for change in (lambda: desk.post("writes/", name="bell", value=1), lambda: desk.post("facts/", text="It rains.")):
+        version = admin.open().soup.select_one("#live")["data-version"]
+        assert poll().status_code == 304
+        change()
+        assert poll().status_code == 200
+
+
+def test_a_keeper_who_hands_a_room_over_leaves_its_page(desk, admin):
     make_keeper("noor")
-    admin.do("add_keeper", username="noor")
-    assert "First steps" in admin.do("remove_keeper", name="kim")
+    desk.add_skill("// mine")
+    tab = admin.open().press("Add a keeper", username="noor").press("Remove", f"#keeper-{desk.account.pk}")
+    assert "First steps" in tab.words()
+    assert "runs a copy of the skill lantern" in tab.told
     assert admin.get(admin.room_page).status_code == 404
 
 
-def test_a_room_is_deleted_with_its_story(table, login):
-    table.install("// one")
-    table.play("Rain.")
-    login(table).submit(f"/admin/rooms/room/{table.room.pk}/delete/", post="yes")
-    assert not Room.objects.exists()
+def test_a_room_that_has_gone_says_so(desk, admin):
+    desk.install("// one")
+    admin.open().follow("Delete this room").press("Yes, I’m sure")
+    for response in (admin.get(admin.room_page), admin.post(admin.room_page, {"do": "pin_fact", "text": "Hm."})):
+        assert response.status_code == 404
+        assert "This room has been deleted" in response.text
+
+
+def test_the_home_page_starts_the_bundled_investigation(admin):
+    tab = admin.open("/admin/").follow("Start the investigation").press("Create the room")
+    assert tab.soup.select("#messages .warning") == []
+    assert "November 1927" in tab.words("#story")
+    assert tab.words("#characters").count("free to claim") >= 3
+    assert "coc7" in tab.words("#skills")
+    assert "is shown" in tab.press("Show the handout").told

@@ -1,10 +1,11 @@
-"""The libraries, the editor, the inspector and replay."""
+"""The skill library, the editor, the inspector and replay."""
 
 import re
 
+import pytest
 from django.utils.html import strip_tags
 
-from cards.models import Card
+from hooks.limits import STRIKES_TO_SUSPEND
 from hooks.models import Skill
 from tests.support.cards import entry
 from tests.support.model_server import call
@@ -19,33 +20,66 @@ def words(page):
     return " ".join(strip_tags(page).split())
 
 
-def test_a_card_shows_its_events_and_searches_its_lore(desk, login):
-    desk.install(SCRIPT, entries=[entry("Bell", "It is 裂开的."), entry("Well", "It is deep.")])
-    page = words(login(desk).read(f"/admin/cards/card/{Card.objects.get().pk}/change/?q=裂开"))
-    assert "Listens to: turn_start tool_use reply_ready" in page
-    assert ("Bell" in page, "Well" in page) == (True, False)
+@pytest.fixture(params=["Gullhaven#1", "lantern"])
+def editor(request, desk, admin):
+    """The editor of a card's script in a room, or of a skill."""
+    desk.install("// first")
+    desk.add_skill("// first")
+    return admin.open().follow(request.param)
 
 
-def test_a_card_in_use_cannot_be_deleted(desk, login):
-    desk.install()
-    assert "Remove it from them first" in login(desk).submit(
-        f"/admin/cards/card/{Card.objects.get().pk}/delete/", post="yes"
-    )
+def test_a_script_that_does_not_load_is_not_saved_and_its_line_is_marked(editor, admin):
+    refused = editor.press("Save", source="// kept\r\n\r\n(]")
+    assert "// kept" in refused.words("[data-error-line='3']")
+    assert "line 3" in refused.told
+    assert "// kept" not in admin.read(editor.path)
+    refused.press("Save", source="// saved")
+    assert "// saved" in admin.read(editor.path)
 
 
-def test_a_script_that_does_not_load_is_not_saved_and_its_line_is_marked(desk, login):
-    admin = login(desk)
-    desk.install("// card")
-    admin.submit("/admin/hooks/skill/add/", upload="", file=skill_zip("// skill"))
-    skill, hook = Skill.objects.get(slug="lantern"), desk.room.scripts.get()
+def test_a_stale_editor_shows_the_newer_script_before_it_replaces_it(editor, admin):
+    admin.open(editor.path).press("Save", source="// newer")
+    refused = editor.press("Save", source="(]").press("Save", source="// mine")
+    assert "// newer" in refused.words("#stored")
+    assert "// mine" not in admin.read(editor.path)
+    refused.press("Save")
+    assert "// mine" in admin.read(editor.path)
 
-    for path in (f"/admin/hooks/skill/{skill.pk}/change/", f"/admin/rooms/hookscript/{hook.pk}/change/"):
-        page = admin.submit(path, description="A lamp.", source="// kept\r\n\r\n(]")
-        assert 'data-error-line="3"' in page
-        assert "// kept" in page
-        assert "// kept" not in admin.read(path)
-        admin.submit(path, description="A lamp.", source="// saved")
-        assert "// saved" in admin.read(path)
+
+def test_a_zip_says_that_it_replaced_a_skill_and_a_broken_one_replaces_nothing(desk, admin):
+    desk.add_skill("// first")
+    tab = admin.open("/admin/hooks/skill/add/")
+    assert "stays as it was" in tab.press("Upload", file=skill_zip("(]")).told
+    assert Skill.objects.get(slug="lantern").source == "// first"
+    assert "has replaced its earlier version" in tab.press("Upload", file=skill_zip("// second")).told
+
+
+def test_a_new_skill_does_not_take_the_id_of_another(desk, admin):
+    desk.add_skill("// first")
+    tab = admin.open("/admin/hooks/skill/add/?write").press("Save", slug="Lantern", description="Mine.", source="// b")
+    assert "already" in tab.told
+    assert "is saved" in tab.press("Save", slug="lamp").told
+    assert Skill.objects.get(slug="lamp").source == "// b"
+
+
+def test_a_scripts_own_pages_say_that_it_is_suspended_and_how_often_it_hit_a_limit(desk, admin):
+    desk.add_skill("// slow")
+    hook = desk.room.scripts.get()
+    desk.room.scripts.update(strikes=STRIKES_TO_SUSPEND, struck_digest=hook.digest)
+    for number, code in enumerate(["time_limit", "handler_failed", "memory_limit"], 1):
+        desk.room.turns.create(number=number, status="done", warnings=[{"script": hook.name, "code": code}])
+    tab = admin.open()
+    for page in (tab, tab.follow("lantern", "#scripts"), tab.follow("lantern", "#skills")):
+        assert "It is suspended" in page.words()
+        assert "It hit a limit in 2 of the last 50 turns." in page.words()
+
+
+def test_a_skill_whose_folder_has_gone_can_be_deleted(desk, login):
+    skill = Skill.objects.create(slug="storm", description="Gone.", folder_name="storm", folder_stamp="old")
+    tab = login(desk, is_superuser=True).open(f"/admin/hooks/skill/{skill.pk}/change/")
+    assert "folder has gone" in tab.words()
+    tab.follow("Delete").press("Yes, I’m sure")
+    assert not Skill.objects.filter(slug="storm").exists()
 
 
 def test_the_inspector_says_what_became_of_each_effect(table, login):

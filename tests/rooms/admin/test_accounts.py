@@ -1,0 +1,34 @@
+import pytest
+from django.contrib.auth.models import User
+from rest_framework.authtoken.models import Token
+
+from tests.support.table import make_keeper
+
+
+@pytest.fixture
+def root(admin):
+    admin.force_login(User.objects.create_superuser("root"))
+    return admin
+
+
+def test_deleting_an_account_hides_its_token_and_names_the_room_that_loses_its_last_keeper(desk, root):
+    path = f"/admin/auth/user/{desk.account.pk}/delete/"
+    chosen = {"action": "delete_selected", "_selected_action": desk.account.pk}
+    for page in (root.read(path), root.submit("/admin/auth/user/", **chosen)):
+        assert Token.objects.get().key not in page
+        assert "“Harbour” loses its last keeper" in page
+    desk.room.keepers.add(make_keeper("noor"))
+    assert "Harbour" not in root.read(path)
+
+
+def test_a_stale_tab_does_not_bring_a_deactivated_account_back(desk, root):
+    stale = root.open(f"/admin/auth/user/{desk.account.pk}/change/")
+    assert "“Harbour” now has no keeper" in stale.press("Save", is_active=[]).told
+    assert "has changed since" in stale.press("Save", email="kim@example.com").words()
+    assert not User.objects.get(username="kim").is_active
+
+
+def test_a_new_account_is_a_keepers(root):
+    password = "a-long-and-odd-password"
+    root.open("/admin/auth/user/add/").press("Save", username="noor", password1=password, password2=password)
+    assert User.objects.get(username="noor").is_staff

@@ -1,10 +1,11 @@
 # Pass options with ARGS, as in `make run ARGS="--port 9000"` or `make test ARGS=tests/hooks`.
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
 BENCHMARKS := sandbox lore notes turn rules machinery campaign abuse page
 SKIPPED := --ignore '.*' --ignore data --ignore docs --ignore tests --ignore vendor
 
-.PHONY: install run test test-postgres test-live lint bench bench-load zod messages requirements
+.PHONY: install run test test-cluster test-postgres test-live lint bench bench-load zod messages requirements
 
 install: .venv/.everything
 
@@ -12,11 +13,15 @@ run: .venv/.server
 	$(BIN)/python manage.py serve $(ARGS)
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) --ignore tests/cluster $(ARGS)
 
-# The same tests on a PostgreSQL and a Redis that last as long as the run.
+# Several server processes on one room, some of which are killed.
+test-cluster: install
+	$(PYTEST) tests/cluster $(ARGS)
+
+# Both sets of tests, on a PostgreSQL and a Redis that last as long as the run.
 test-postgres: install
-	LOREWEAVER_SERVICES=1 $(BIN)/pytest $(ARGS)
+	LOREWEAVER_SERVICES=1 $(PYTEST) $(ARGS)
 
 lint: install
 	$(BIN)/ruff check

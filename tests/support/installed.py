@@ -25,7 +25,9 @@ def check(program):
         assert play_the_demo(server).of_type("ui"), server.log
     with tempfile.TemporaryDirectory() as folder:
         for action in ("new", "test"):
-            subprocess.run([program, "hooks", action, "lamp"], cwd=folder, env=environment_with({}), check=True)
+            subprocess.run(
+                [program, "hooks", action, "lamp"], cwd=folder, env=environment_with({}), check=True, timeout=120
+            )
     print(f"{program} serves the demo.")
 
 

@@ -17,7 +17,9 @@ def run(*arguments, **variables):
     """Runs a command to its end, away from any `.env`."""
     with tempfile.TemporaryDirectory() as folder:
         command, environment = [*MANAGE, *map(str, arguments)], environment_with(variables)
-        return subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8")
+        return subprocess.run(
+            command, cwd=folder, env=environment, capture_output=True, encoding="utf-8", timeout=PATIENCE
+        )
 
 
 def environment_with(variables):

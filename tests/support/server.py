@@ -36,4 +36,5 @@ class LiveServer:
         """Without time to drain, a running turn is cut short, as by a crash."""
         self.server.drain_seconds = drain_seconds
         self.server.should_exit = True
-        self.thread.join()
+        self.thread.join(60)
+        assert not self.thread.is_alive(), "The server did not stop."

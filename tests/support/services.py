@@ -13,6 +13,7 @@ from pathlib import Path
 import psycopg
 import redis
 
+PATIENCE = 60
 # Debian keeps PostgreSQL's server programs off the PATH.
 SEARCH_PATH = os.pathsep.join([*sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")))[-1:], os.environ["PATH"]])
 
@@ -53,16 +54,18 @@ class Service:
     def start(self):
         """After a `stop`, it comes back on the same port."""
         self.process = self.run(*self.command())
+        deadline = time.monotonic() + PATIENCE
         while True:
             try:
                 return self.ping()
             except (psycopg.OperationalError, redis.ConnectionError):
                 assert self.process.poll() is None, (self.folder / "log").read_text()
+                assert time.monotonic() < deadline, (self.folder / "log").read_text()
                 time.sleep(0.02)
 
     def stop(self):
         self.process.send_signal(self.stop_signal)
-        self.process.wait()
+        self.process.wait(PATIENCE)
 
 
 class Postgres(Service):
@@ -82,7 +85,7 @@ class Postgres(Service):
         if self.user:
             shutil.chown(self.folder, self.user)
         options = ["--username=loreweaver", "--auth=trust", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync"]
-        assert self.run(program("initdb"), "data", *options).wait() == 0, (self.folder / "log").read_text()
+        assert self.run(program("initdb"), "data", *options).wait(PATIENCE) == 0, (self.folder / "log").read_text()
 
     def command(self):
         return [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]

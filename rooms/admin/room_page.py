@@ -18,7 +18,7 @@ from rooms.actions import openings, scripts, variables
 from rooms.admin.forms import FORMS
 from rooms.admin.forms.base import RoomForm
 from rooms.admin.story import StoryPage, read_story
-from rooms.admin.values import Branch, Row, leaf_rows, spelled, branches_to_offer, variable_rows
+from rooms.admin.values import Branch, Row, branches_to_offer, leaf_rows, spelled, variable_rows
 from rooms.game.world import World
 from rooms.models import Character, EnabledSkill, ImportedCard, Turn
 from rooms.models.seat import PresentSeat, first_player

@@ -96,6 +96,8 @@ def take_back_turns(change: Change, turns: list[Turn]) -> list[str]:
     change.refresh()
     if not done:
         return []
+    # A recap that was given to the table since then retells what has been taken back.
+    change.remove(room.messages.filter(kind=Message.Kind.RECAP, seq__gt=min(turn.ended_seq or 0 for turn in done)))
     with change.editing_world() as world:
         for turn in done:
             take_back(world, turn.undo_patch)

@@ -1,5 +1,6 @@
 """What a turn has done so far. None of it counts until the commit."""
 
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -167,7 +168,7 @@ class TurnLog:
             )
         # Counted for each audience, so that a gap in the ids does not give a hidden roll away.
         count = 1 + sum(die.audience == audience for die in self.dice)
-        key = f"dice-{number}-{count}" if audience is None else f"dice-{number}-{len(self.dice) + 1}p"
+        key = f"dice-{number}-{count}" + ("" if audience is None else f"-{zlib.crc32(repr(audience).encode()):08x}")
         self.dice.append(Outgoing(Kind.DICE, audience, rolled.sentence, details, key))
         frame = {"type": "dice", "id": key, "text": rolled.sentence} | details | to_field(audience) | {"turn": number}
         self.show(frame, audience)

@@ -45,7 +45,7 @@ async def fold(snapshot: Snapshot, through: int) -> None:
     """Raises NarratorFailure if the model cannot answer. The next turn then tries again."""
     assert snapshot.endpoint
     while True:
-        earlier, turns = await in_database(oldest_unfolded, snapshot.room_id)
+        earlier, turns, read_at = await in_database(oldest_unfolded, snapshot.room_id)
         if not (batch := batch_of(turns, through, snapshot.endpoint)):
             return
         summary = Summary(room_id=snapshot.room_id, through=batch[-1].number, made_after=snapshot.number)
@@ -53,20 +53,20 @@ async def fold(snapshot: Snapshot, through: int) -> None:
         try:
             summary.text, summary.public_text = await rewrite(snapshot, earlier, batch, usages)
         finally:
-            is_stored = await in_database(store_summary, summary, earlier.through, sum(usages, Usage()))
+            is_stored = await in_database(store_summary, summary, earlier.through, read_at, sum(usages, Usage()))
         if not is_stored:
             return
 
 
-def oldest_unfolded(room_id: int) -> tuple[Summary, list[PastTurn]]:
-    """Before the first summary, the opening stands for one."""
+def oldest_unfolded(room_id: int) -> tuple[Summary, list[PastTurn], int]:
+    """The latest summary, the turns after it, and the room's last event. At first the opening stands for a summary."""
     states = RoomState.objects.filter(pk=room_id).select_related("summary", "room").defer(*WITHOUT_WORLD)
     if not (state := states.first()) or is_over_budget(state):
-        return Summary(through=0), []
+        return Summary(through=0), [], 0
     user = first_player(Seat.objects.filter(room_id=room_id).select_related("character"))
     story = read_story(room_id, user, state.summary.through if state.summary else 0, oldest=True)
     opening = story.opening.text if story.opening else ""
-    return state.summary or Summary(through=0, text=opening, public_text=opening), story.turns
+    return state.summary or Summary(through=0, text=opening, public_text=opening), story.turns, state.last_event
 
 
 def batch_of(turns: list[PastTurn], through: int, endpoint: Endpoint) -> list[PastTurn]:
@@ -105,13 +105,14 @@ def request_for(viewer: Viewer, summary: str, batch: list[PastTurn], endpoint: E
     return "\n\n".join(["## Summary so far", cut_to_tokens(summary, quarter), "## New turns", *filter(None, turns)])
 
 
-def store_summary(summary: Summary, earlier: int, usage: Usage) -> bool:
+def store_summary(summary: Summary, earlier: int, read_at: int, usage: Usage) -> bool:
     """Counts its tokens. Stores it unless it is empty, or an undo, an edit or another process's fold came first."""
     with changing(summary.room_id) as change:
         count_tokens(change, usage)
         current = change.state.summary
         still_stands = change.room.turns.filter(number=summary.made_after, status=Turn.Status.DONE).exists()
-        if not (summary.text and still_stands and (current.through if current else 0) == earlier):
+        is_edited = change.room.messages.standing().filter(seq__lte=read_at, changed_seq__gt=read_at).exists()
+        if is_edited or not (summary.text and still_stands and (current.through if current else 0) == earlier):
             return False
         for name, count in asdict(usage).items():
             setattr(summary, name, count)

@@ -4,6 +4,8 @@ import re
 import pytest
 
 from cards.tokens import estimate_tokens
+from rooms.actions.messages import edit_reply
+from rooms.store.members import Member
 from rooms.turn.runner import runner
 from rooms.turn.summaries import FOLD_AT, KEEP
 from tests.support.model_server import Fail, Hold, call
@@ -58,6 +60,19 @@ def test_a_summary_that_fails_is_tried_again(table, settings):
     table.play("Fog. " * 200)
 
     assert wait_until(table.room.summaries.first).text == "At last."
+
+
+def test_a_summary_of_a_reply_that_was_edited_meanwhile_is_dropped(table, settings):
+    hold = Hold()
+    table.model.housekeeper = lambda request: hold
+    crowd(table, settings)
+    hold.wait()
+
+    edit_reply(Member(table.room, table.account), "Clear skies.", key="turn-1")
+    hold.release()
+
+    wait_until(lambda: not runner.tasks)
+    assert not table.room.summaries.exists()
 
 
 def test_a_summary_of_turns_that_were_undone_meanwhile_is_dropped(table, settings):

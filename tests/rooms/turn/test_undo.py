@@ -119,3 +119,16 @@ def test_undo_refuses_what_it_cannot_do(table):
     table.player.send(type="input", text="One.")
     hold.wait()
     assert ".cancel" in table.refusal(".undo")
+
+
+def test_undo_takes_back_a_recap_that_retold_the_turn(table):
+    table.model.housekeeper = lambda request: "Retold: " + ("the butler" if "butler" in request.text else "a knock")
+    table.play("A knock.")
+    table.command(".recap all")
+    table.play("The butler did it.")
+    table.command(".recap all")
+    assert "Retold: the butler" in table.rejoin(table.player.seat).on_join.lines
+
+    table.command(".undo")
+
+    assert table.rejoin(table.player.seat).on_join.lines == ["I wait.", "A knock.", "Retold: a knock"]

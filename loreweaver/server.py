@@ -5,7 +5,7 @@ import uvicorn
 from django.conf import settings
 
 from loreweaver.guards.sockets import ImpatientProtocol
-from rooms.turn.runner import runner
+from rooms.sockets.service import drain
 
 # Far above the longest input, even with each of its characters escaped.
 MAX_FRAME_BYTES = 2**20
@@ -40,6 +40,6 @@ class Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """Players see their running turns end before their sockets close."""
         for _ in range(self.drain_seconds):
-            if self.force_exit or await runner.drain(seconds=1):
+            if self.force_exit or await drain(seconds=1):
                 break
         await super().shutdown(sockets)

@@ -55,6 +55,14 @@ async def running() -> AsyncIterator[None]:
         pool.shut_down()
 
 
+async def drain(seconds: float) -> bool:
+    """Says whether the running turns have ended in that time. If they have, their last frames have been sent too."""
+    if not await runner.drain(seconds):
+        return False
+    await asyncio.gather(*(consumer.wait_for_frames() for consumer in joined))
+    return True
+
+
 async def every(seconds: float, chore: Callable[[], Awaitable[object]]) -> None:
     while True:
         try:

@@ -6,7 +6,7 @@ from unittest.mock import AsyncMock
 import pytest
 from django.utils import timezone
 
-from rooms.models import Allowance, Connection
+from rooms.models import Connection, Seat
 from rooms.sockets.consumer import TableConsumer
 from tests.support.model_server import Hold
 from tests.support.table import wait_until
@@ -33,7 +33,7 @@ def test_presence_and_rate_limits_hold_across_processes(table, second, bo):
     assert [player["online"] for player in ada.on_join.of_type("presence")[0]["players"]] == [True, True]
 
     table.command(".help", by=bo)
-    Allowance.objects.update(spent=10**9)
+    Seat.objects.update(inputs_sent=10**9)
     assert bo.types("I wait.")[-1]["code"] == "rate_limited"
 
     second.kill()

@@ -19,7 +19,7 @@ POSTGRES_DISK_FULL = "53100"
 
 
 def is_for_api(path: str) -> bool:
-    return path.startswith("/api/")
+    return f"{path}/".startswith("/api/")
 
 
 def refuse(path: str, cause: str, status: int) -> HttpResponse:

@@ -21,10 +21,9 @@ class AutoSchema(openapi.AutoSchema):
     def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
         if operation := super().get_operation(*args, **kwargs):
             refusal = self.resolve_serializer(RefusalSerializer(), "response").ref
-            operation["responses"]["4XX"] = {
-                "description": "A refusal.",
-                "content": {"application/json": {"schema": refusal}},
-            }
+            body = {"content": {"application/json": {"schema": refusal}}}
+            operation["responses"]["4XX"] = {"description": "A refusal."} | body
+            operation["responses"]["5XX"] = {"description": "The server, its database or its disk has failed."} | body
         return operation
 
 

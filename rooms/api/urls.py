@@ -1,6 +1,7 @@
 from django.urls import include, path
-from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
+from drf_spectacular.views import SpectacularJSONAPIView
 
+from rooms.api.docs import DocsPage
 from rooms.api.views import characters, content, library, memory, play, profiles, rooms, seats, table, turns, variables
 
 room = [
@@ -59,7 +60,7 @@ room = [
 ]
 
 urlpatterns = [
-    path("docs/", SpectacularSwaggerView.as_view(url_name="api-schema"), name="api-docs"),
+    path("docs/", DocsPage.as_view(), name="api-docs"),
     path("schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("join/", seats.Join.as_view()),
     path("models/", profiles.Models.as_view()),

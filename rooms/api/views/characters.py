@@ -28,6 +28,14 @@ class DescriptionSerializer(Shape):
     description = serializers.CharField(required=False, allow_blank=True)
 
 
+class DescriptionChangeSerializer(DescriptionSerializer):
+    was = earlier_values(source="seen")
+
+    def validate_was(self, was: dict[str, Any]) -> dict[str, str]:
+        """A client may send back all that it read."""
+        return {name: str(value) for name, value in was.items() if name in ("name", "description")}
+
+
 class CharacterSerializer(DescriptionSerializer):
     seat = serializers.IntegerField(read_only=True, allow_null=True, help_text="Null while it is free to claim.")
     values = ValuesField(required=False)
@@ -87,10 +95,12 @@ class CharacterView(RoomView):
 
 
 class OneCharacter(CharacterView):
-    @extend_schema(summary="Rename or describe it", request=DescriptionSerializer, responses=DescriptionSerializer)
+    @extend_schema(
+        summary="Rename or describe it", request=DescriptionChangeSerializer, responses=DescriptionSerializer
+    )
     def patch(self, request: Request, room_id: int, character_id: int) -> Response:
-        character = characters.edit_character(self.keeper, self.character.pk, **read(DescriptionSerializer, request))
-        return Response(DescriptionSerializer(character).data)
+        keeper, character, given = self.keeper, self.character, read(DescriptionChangeSerializer, request)
+        return Response(DescriptionSerializer(characters.edit_character(keeper, character.pk, **given)).data)
 
     @extend_schema(summary="Delete a character that nobody plays", responses={204: None})
     def delete(self, request: Request, room_id: int, character_id: int) -> Response:

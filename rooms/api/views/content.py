@@ -17,6 +17,7 @@ from hooks.skills.library import find_skill
 from hooks.values import clean_text
 from hooks.writes import Path
 from rooms.actions import cards, openings, scripts, variables
+from rooms.actions.scripts import TURNS_WATCHED
 from rooms.api.access import FileView, RoomView
 from rooms.api.errors import JSONParser
 from rooms.api.shapes import (
@@ -44,9 +45,14 @@ class ImportedCardSerializer(serializers.ModelSerializer[ImportedCard]):
 class ImportSerializer(Shape):
     file = serializers.FileField(required=False, allow_empty_file=True)
     card = serializers.IntegerField(required=False, help_text="A card in your library, in place of a file.")
+    replaces = serializers.IntegerField(
+        required=False,
+        help_text="With `card`, the version that it takes the place of, whatever its name. "
+        "If the room no longer plays that version, the answer is 409.",
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if len(attrs) != 1:
+        if set(attrs) not in ({"file"}, {"card"}, {"card", "replaces"}):
             raise Refusal(_("Send either a file or the id of a card."))
         return attrs
 
@@ -89,6 +95,7 @@ class ScriptSerializer(Shape):
     why = serializers.CharField()
     code = serializers.CharField(source="hook.script.source")
     version = serializers.CharField(source="hook.digest")
+    limit_hits = serializers.IntegerField(help_text=f"In how many of the last {TURNS_WATCHED} turns it hit a limit.")
 
 
 class ScriptChangeSerializer(Shape):
@@ -112,7 +119,7 @@ class RoomCards(RoomView):
             answer = cards.import_file(keeper, given["file"], given["file"].name)
         else:
             library = Card.objects.usable_by(keeper.account).defer("content")
-            answer = cards.import_world(keeper, get_object_or_404(library, pk=given["card"]))
+            answer = cards.import_world(keeper, get_object_or_404(library, pk=given["card"]), given.get("replaces"))
         return Response(AnswerSerializer(answer).data)
 
 
@@ -215,7 +222,9 @@ class RoomSkill(RoomView):
 class Scripts(RoomView):
     @extend_schema(summary="List the scripts in order, with their states", responses=ScriptSerializer(many=True))
     def get(self, request: Request, room_id: int) -> Response:
-        return Response(ScriptSerializer(scripts.list_scripts(self.keeper), many=True).data)
+        hits = scripts.count_limit_hits(self.member)
+        listed = [vars(item) | {"limit_hits": hits[item.hook.name]} for item in scripts.list_scripts(self.member)]
+        return Response(ScriptSerializer(listed, many=True).data)
 
 
 class OneScript(RoomView):

@@ -81,6 +81,13 @@ class ReplaySerializer(Shape):
 class TurnPages(PageNumberPagination):
     page_size = 50
 
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        """DRF marks the links as `nullable`, which means nothing in OpenAPI 3.1."""
+        page = super().get_paginated_response_schema(schema)
+        for name in ("next", "previous"):
+            page["properties"][name]["type"] = ["string", "null"]
+        return page
+
 
 class Turns(RoomView):
     pagination_class = TurnPages

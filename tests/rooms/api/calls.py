@@ -1,4 +1,13 @@
+from functools import cache
+
+from drf_spectacular.generators import SchemaGenerator
+
 from tests.support.table import client_for
+
+
+@cache
+def schema():
+    return SchemaGenerator().get_schema(public=True)
 
 
 def send(table, method, route, body=None, status=200, by=None):

@@ -1,14 +1,13 @@
 """Tries every operation in the schema, so a new route is covered as soon as it exists."""
 
 import re
-from functools import cache
 
 import pytest
 from django.contrib.auth.models import User
-from drf_spectacular.generators import SchemaGenerator
 from rest_framework.test import APIClient
 
 from cards.models import Card
+from tests.rooms.api.calls import schema
 from tests.support.table import Table, client_for, make_keeper
 
 FOR_PLAYERS = {
@@ -20,11 +19,6 @@ FOR_PLAYERS = {
 FOR_ACCOUNTS = {"patch ", "delete ", "post keepers/", "delete keepers/0/"}
 # Nobody may fetch a picture by an address that the server did not sign.
 FOR_NOBODY = {"get pictures/0/"}
-
-
-@cache
-def schema():
-    return SchemaGenerator().get_schema(public=True)
 
 
 @pytest.fixture

@@ -49,6 +49,22 @@ def test_notes_are_written_edited_and_applied_without_losing_progress(desk):
     assert (desk.get("handouts/")[0]["text"], desk.values) == ("Come at dawn.", {"clues": 2})
 
 
+def test_renamed_notes_replace_the_version_that_they_began_from(desk):
+    old, new, rival = (desk.api.post("/api/notes/", {"text": f"# {name}\n\nFog."}).json()["id"] for name in "ABC")
+    desk.post("cards/", card=old)
+
+    desk.post("cards/", card=new, replaces=old)
+    send(desk, "post", "cards/", {"card": rival, "replaces": old}, 409)
+
+    assert [one["name"] for one in desk.get("cards/")] == ["B"]
+
+
+def test_a_script_says_how_often_it_has_hit_a_limit(table):
+    table.install('on("turn_start", () => { for (const all = []; ; ) all.push("x".repeat(2 ** 24)) })', "// quiet")
+    table.play("Rain.")
+    assert [script["limit_hits"] for script in table.get("scripts/")] == [1, 0]
+
+
 def test_a_regex_script_is_switched_off(desk):
     route = imported(desk, extensions={"regex_scripts": [display_rule("a/b", findRegex="gull", replaceString="tern")]})
     [rule] = desk.get(f"{route}regexes/")

@@ -9,8 +9,10 @@ from django.db import connection
 from rooms.actions import variables
 from rooms.api import access
 from rooms.models import Room
+from rooms.turn.runner import runner
 from tests.support.cards import as_json, card
-from tests.support.table import upload
+from tests.support.model_server import Hold
+from tests.support.table import upload, wait_until
 from tests.support.visitor import web
 
 
@@ -22,6 +24,11 @@ def no_space(*args, **kwargs):
 def test_a_route_that_does_not_exist(desk, path):
     response = desk.api.get(f"/api/{path}")
     assert (response.status_code, list(response.json())) == (404, ["detail"])
+
+
+def test_the_browsable_page_refuses_in_json_too(desk):
+    response = desk.api.post("/api/docs/")
+    assert (response.status_code, list(response.json())) == (405, ["detail"])
 
 
 def test_a_host_that_the_server_does_not_know(desk):
@@ -72,3 +79,20 @@ def test_a_room_that_is_deleted_during_the_request(desk, monkeypatch, method, ro
     monkeypatch.setattr(access, "require_keeper", lambda member: Room.objects.all().delete())
     response = getattr(desk.api, method)(f"{desk.path}/{route}", body)
     assert (response.status_code, response.json()) == (404, {"detail": "This room no longer exists."})
+
+
+@pytest.mark.parametrize("is_told", [True, False], ids=["here", "by another process"])
+def test_a_room_that_is_deleted_during_a_turn_logs_no_error(table, caplog, monkeypatch, is_told):
+    table.install('on("reply_ready", () => incvar("turns")); on("render", () => {})')
+    table.model.replies(hold := Hold("It", " rains."))
+    table.player.send(type="input", text="I wait.")
+    hold.wait()
+    if not is_told:
+        monkeypatch.setattr(runner, "abandon", lambda turn_id: None)
+
+    assert table.api.delete(f"{table.path}/").status_code == 204
+    hold.release()
+
+    assert table.player.read_until(type="error")[-1]["code"] == "bad_key"
+    wait_until(lambda: not runner.tasks)
+    assert [record.getMessage() for record in caplog.records if record.levelname == "ERROR"] == []

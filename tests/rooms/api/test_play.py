@@ -124,7 +124,8 @@ def test_a_character_is_made_claimed_filled_in_and_dropped(desk):
     made = desk.post("characters/", name="Vera", values={"生命": 12, "Swim": 40})
     route = f"characters/{made['id']}/"
     assert (made["seat"], made["values"]) == (None, {"hp": 10, "Swim": 40})
-    send(desk, "patch", route, {"description": "A pilot."})
+    send(desk, "patch", route, {"description": "A pilot.", "was": made})
+    send(desk, "patch", route, {"description": "A cook.", "was": made}, 409)
     assert send(desk, "get", "characters/free/", by=ada)[0]["description"] == "A pilot."
 
     send(desk, "post", f"{route}claim/", by=ada)

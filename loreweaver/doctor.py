@@ -19,11 +19,10 @@ from hooks.check import check_script
 from hooks.errors import Refusal
 from hooks.sandbox.workers import find_quickjs
 from hooks.scripts import Script
+from rooms.actions.profiles import try_model
 from rooms.actions.scripts import switched_off
 from rooms.llm.narrator import Endpoint
-from rooms.llm.probe import probe_model
 from rooms.models.profile import ModelProfile, default_endpoint
-from rooms.turn.tools import tool_specs
 
 # Enough for the largest upload, and a day of play.
 MIN_FREE_BYTES = 256 * 2**20
@@ -117,7 +116,7 @@ def sandbox() -> str:
 def model(endpoint: Endpoint | None) -> str:
     if not endpoint:
         return _("No language model is set, so simple rules narrate.")
-    report = probe_model(endpoint, tool_specs())
+    report = try_model(endpoint)
     if not report.is_ready:
         raise Refusal(report.text)
     return report.text

@@ -120,7 +120,7 @@ class Migration(migrations.Migration):
                 help_text="Leave empty for the provider's own default.",
                 null=True,
                 validators=[django.core.validators.MinValueValidator(1)],
-                verbose_name="longest reply in tokens",
+                verbose_name="output limit in tokens",
             ),
         ),
         migrations.AddField(

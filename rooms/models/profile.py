@@ -32,7 +32,7 @@ class ModelProfile(models.Model):
     tools = models.BooleanField(_("can call tools"), default=True)
     timeout = models.PositiveIntegerField(_("seconds to wait"), default=120, validators=[MinValueValidator(1)])
     max_output_tokens = models.PositiveIntegerField(
-        _("longest reply in tokens"), null=True, blank=True, validators=[MinValueValidator(1)], help_text=NOT_SENT
+        _("output limit in tokens"), null=True, blank=True, validators=[MinValueValidator(1)], help_text=NOT_SENT
     )
     temperature = models.FloatField(
         _("temperature"),

@@ -1,11 +1,13 @@
-"""The bundled investigation."""
+"""The bundled investigation. Its story is played by the scenarios beside its notes."""
+
+import json
 
 import pytest
 
 from cards.library import read_upload
-from hooks import events
 from loreweaver.modules import bundled_module
-from tests.hooks.turns import START, play
+from tests.support.model_server import call
+from tests.support.table import upload
 
 
 def read(locale):
@@ -39,19 +41,25 @@ def test_both_languages_give_the_same_numbers():
     assert english == chinese
 
 
-@pytest.mark.parametrize(("time", "feet"), [("1927-11-04 21:29", 0), ("1927-11-04 22:30", 3), ("1927-11-05 00:00", 6)])
-def test_the_water_follows_the_clock(time, feet):
-    advanced = events.ClockAdvanced(from_="1927-11-04 21:00", to=time, delta="", minutes=1)
+def test_at_a_table_of_three_only_the_one_who_answers_hears_the_offer(table):
+    file, name = bundled_module("en")
+    table.command(f".import {name} world", upload(name, file.read()))
+    seats = maud, owen, leela = table.player, table.join("Bo"), table.join("Cy")
+    for seat, character in zip(seats, ["maud", "Owen", "Rao"], strict=True):
+        seat.types(f".pc claim {character}")
+    table.model.replies(
+        [
+            call("show_handout", title="The voice", to="Maud"),
+            call("skill_check", skill_name="Spot Hidden", actor="Owen"),
+        ],
+        "The bell stops.",
+    )
 
-    turn = play(*read("en").card.scripts, fire=[advanced], values={"water": 0, "effie_safe": False})
+    maud.types("I answer the telephone.")
+    owen.types("I search the desk.")
+    turn = leela.says("I watch Dray.")
 
-    assert turn.writes == [("set", "water", feet)]
-
-
-@pytest.mark.parametrize(
-    ("water", "safe", "told"), [(2, False, ["The gauge"]), (6, False, ["Midnight "]), (6, True, [])]
-)
-def test_the_keeper_is_reminded_of_the_deadline_until_effie_is_safe(water, safe, told):
-    turn = play(*read("en").card.scripts, fire=[START], values={"water": water, "effie_safe": safe})
-
-    assert [text[:9] for text in turn.gathered("injections")] == told
+    assert [(frame["actor"], frame["target"]) for frame in turn.of_type("dice")] == [("Owen Tace", 65)]
+    assert "I have the board" in " ".join(maud.read_turn().lines)
+    assert "I have the board" not in json.dumps([owen.read_turn(), owen.seen, leela.seen])
+    assert table.warnings == ""

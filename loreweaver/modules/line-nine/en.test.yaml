@@ -1,0 +1,68 @@
+# Play these with: loreweaver hooks test loreweaver/modules/line-nine
+card: en.md
+players: { Maud Ferris: , Owen Tace: , Leela Rao: }
+
+scenarios:
+  - name: The investigators send Hester home
+    turns:
+      - round: { Maud Ferris: I answer it., Owen Tace: I search the desk., Leela Rao: I watch Dray. }
+        keeper:
+          - show_handout: { title: The voice, to: Maud }
+          - sanity_check: { actor: Maud, loss: 0/1d3 }
+          - show_handout: { title: log }
+          - show_handout: { title: Rule card }
+          - skill_check: { actor: Leela, skill_name: Psychology, hidden: true }
+          - whisper: { to: Leela, text: He has written to you for sleeping draughts. }
+          - game_clock: { action: advance, value: 10 minutes }
+          - The bell stops.
+        dice: [80, 2, 30]
+        expect:
+          # The notes fit the prompt whole, so the AI Keeper knows the endings from the start.
+          prompt: { contains: what their investigator tells the Water Board }
+          handouts:
+            - { title: The voice, to: [Maud Ferris], text: { contains: I have the board } }
+            - { title: Effie's log, to: null }
+            - { title: Rule card, to: null }
+          private: [{ to: [Leela Rao] }]
+          dice: [{ target: 60, outcome: failure }, { total: 2 }, { target: 65, label: Hard success, to: [] }]
+          sheets: { Maud Ferris: { san: 58 } }
+          values: { water: 0 }
+      - round: { Owen Tace: I turn out Dray's office., Leela Rao: I sit down with the stoker. }
+        keeper:
+          - show_handout: { title: Clearance roll }
+          - show_handout: { title: Plan }
+          - game_clock: { action: advance, value: 80 minutes }
+          - Dray watches you from the door.
+        expect:
+          handouts: [{ text: { contains: Hester Anne } }, { title: Plan of the dam }]
+          values: { water: 3 }
+      - round: { Owen Tace: I wade in., Maud Ferris: "Hester Anne Crake, all lines are clear. You may go home." }
+        keeper:
+          - skill_check: { actor: Owen, skill_name: Swim }
+          - change_hp: { actor: Owen, change: -1d3 }
+          - set_variable: { var_id: effie_safe, value: true }
+          - “Thank you, caller.”
+        dice: [61, 3]
+        expect:
+          injected: [{ contains: 3 of 6 feet }, { contains: "21:30 and 22:00 and 22:30" }]
+          sheets: { Owen Tace: { hp: 11 } }
+      - player: We wait for the morning.
+        keeper: [game_clock: { action: advance, value: 8h }, The rain stops.]
+        expect: { injected: [], values: { water: 3 } }
+
+  - name: Each event is played once, and in front of everyone
+    clock: 1927-11-04 21:30
+    turns:
+      - player: I pocket the key.
+        secret: true
+        expect: { injected: [], values: { water: 1 } }
+      - expect: { injected: [{ contains: 1 of 6 feet }, { contains: "21:30" }] }
+      - expect: { injected: [{ contains: 1 of 6 feet }] }
+
+  - name: The gallery fills at midnight
+    clock: 1927-11-04 23:50
+    turns:
+      - keeper: [game_clock: { action: advance, value: 9 minutes }, The water climbs.]
+        expect: { values: { water: 5 } }
+      - keeper: [game_clock: { action: set, value: "00:00" }, A clock strikes.]
+      - expect: { injected: [{ contains: Midnight has come }], values: { water: 6 } }

@@ -1,0 +1,26 @@
+card: zh.md
+language: zh
+players: { 莫德·费里斯: , 欧文·泰斯: , 莉拉·拉奥: }
+
+scenarios:
+  - name: 只有接电话的人听到那个提议
+    turns:
+      - round: { 莫德·费里斯: 我去接电话。, 欧文·泰斯: 我搜查桌子。, 莉拉·拉奥: 我盯着德雷。 }
+        keeper:
+          - show_handout: { title: 听筒里的声音, to: 莫德 }
+          - sanity_check: { actor: 莫德, loss: 0/1d3 }
+          - skill_check: { actor: 欧文, skill_name: 侦查 }
+          - show_handout: { title: 值班日志 }
+          - game_clock: { action: advance, value: 30分钟 }
+          - 铃声停了。
+        dice: [80, 2, 13]
+        expect:
+          prompt: { contains: 怎样向水务局报告 }
+          handouts: [{ title: 听筒里的声音, to: [莫德·费里斯] }, { title: 艾菲的值班日志, to: null }]
+          dice: [{ label: 失败 }, { total: 2 }, { target: 65, label: 极难成功 }]
+          sheets: { 莫德·费里斯: { san: 58 } }
+          values: { water: 1 }
+      - command: .ra 医学
+        actor: 莉拉·拉奥
+        dice: [70]
+        expect: { dice: [{ target: 70, label: 成功 }] }

@@ -25,6 +25,11 @@ const POINTS = [
   ["san", 0, "Sanity", "理智", "理智值", "san值"],
 ];
 
+const STATES = [
+  ["major_wound", "Major wound", "重伤"],
+  ["dead", "Dead", "死亡"],
+];
+
 const SKILLS = [
   ["accounting", 5, "Accounting", "会计"],
   ["animals", 5, "Animal Handling", "驯兽", "动物驯养"],
@@ -33,8 +38,8 @@ const SKILLS = [
   ["archaeology", 1, "Archaeology", "考古学", "考古"],
   ["art", 5, "Art/Craft", "艺术与手艺", "Craft", "Art and Craft", "艺术", "手艺", "技艺"],
   ["artillery", 1, "Artillery", "炮术"],
-  ["axe", 15, "Axe", "斧", "Fighting (Axe)", "斧头"],
-  ["bow", 15, "Bow", "弓", "Firearms (Bow)", "弓术", "弓箭"],
+  ["axe", 15, "Axe", "斧", "Fighting (Axe)", "斧头", "格斗(斧)"],
+  ["bow", 15, "Bow", "弓", "Firearms (Bow)", "弓术", "弓箭", "射击(弓)"],
   ["brawl", 25, "Brawl", "斗殴", "Fighting", "Fighting (Brawl)", "格斗", "格斗(斗殴)"],
   ["charm", 15, "Charm", "取悦", "魅惑"],
   ["climb", 20, "Climb", "攀爬", "攀登"],
@@ -73,15 +78,26 @@ const SKILLS = [
   ["psychology", 10, "Psychology", "心理学"],
   ["read_lips", 1, "Read Lips", "读唇"],
   ["ride", 5, "Ride", "骑术", "骑乘"],
-  ["rifle", 25, "Rifle/Shotgun", "步枪/霰弹枪", "Shotgun", "Firearms (Rifle/Shotgun)", "步枪", "霰弹枪", "步霰"],
+  [
+    "rifle",
+    25,
+    "Rifle/Shotgun",
+    "步枪/霰弹枪",
+    "Shotgun",
+    "Firearms (Rifle/Shotgun)",
+    "步枪",
+    "霰弹枪",
+    "步霰",
+    "射击(步枪)",
+  ],
   ["science", 1, "Science", "科学"],
   ["sleight_of_hand", 10, "Sleight of Hand", "妙手"],
-  ["smg", 15, "Submachine Gun", "冲锋枪"],
+  ["smg", 15, "Submachine Gun", "冲锋枪", "Firearms (Submachine Gun)", "射击(冲锋枪)"],
   ["spot_hidden", 25, "Spot Hidden", "侦查", "Perception", "侦察", "察觉"],
   ["stealth", 20, "Stealth", "潜行"],
   ["survival", 10, "Survival", "生存"],
   ["swim", 20, "Swim", "游泳"],
-  ["sword", 20, "Sword", "剑", "Fighting (Sword)", "刀剑"],
+  ["sword", 20, "Sword", "剑", "Fighting (Sword)", "刀剑", "格斗(剑)"],
   ["throw", 20, "Throw", "投掷"],
   ["track", 10, "Track", "追踪"],
 ];
@@ -97,15 +113,12 @@ function declare([id, first, en, zh, ...others], options) {
 }
 
 for (const row of POINTS) declare(row, { group: CONDITION, ...(row[0] === "san" && { maximum: 99 }) });
-defineVariable("major_wound", {
-  kind: "bool",
-  per: "character",
-  labels: { en: "Major wound", zh: "重伤" },
-  aliases: ["Major wound", "重伤"],
-  group: CONDITION,
-});
-for (const row of CHARACTERISTICS)
+for (const [id, en, zh] of STATES) {
+  defineVariable(id, { kind: "bool", per: "character", labels: { en, zh }, aliases: [en, zh], group: CONDITION });
+}
+for (const row of CHARACTERISTICS) {
   declare(row, { group: { en: "Characteristics", zh: "属性" }, roll: `.ra ${row[0]}` });
+}
 for (const row of SKILLS) declare(row, { group: { en: "Skills", zh: "技能" }, roll: `.ra ${row[0]}` });
 
 defineVariable("coc_house_rule", {
@@ -118,9 +131,14 @@ defineVariable("coc_house_rule", {
 });
 
 const sheetOf = (who) => getvar(null, { of: who });
-const isEmpty = (sheet) => [...CHARACTERISTICS, ...POINTS].every(([id]) => !sheet[id]);
-const maxHitPoints = (sheet) => Math.floor((sheet.con + sheet.siz) / 10);
-const maxMagicPoints = (sheet) => Math.floor(sheet.pow / 5);
+const lacksAll = (rows, sheet) => rows.every(([id]) => !sheet[id]);
+const isEmpty = (sheet) => lacksAll([...CHARACTERISTICS, ...POINTS], sheet);
+const asCommand = (values) => `.st ${_.map(values, (value, id) => `${id}=${value}`).join(" ")}`;
+
+// The hit points are 0 while they cannot be worked out.
+function startingPoints({ con, siz, pow }) {
+  return { hp: con && siz && Math.floor((con + siz) / 10), mp: Math.floor(pow / 5), san: pow };
+}
 
 function damageBonus({ str, siz }) {
   const steps = { 64: "-2", 84: "-1", 124: "0", 164: "+1d4", 204: "+1d6" };
@@ -133,7 +151,8 @@ function damageBonus({ str, siz }) {
 // Something that a player or the model can put right. Its message goes back to them. Throw it before any roll or write.
 class Mistake extends Error {}
 
-const plain = (text) => text.normalize("NFKC").trim();
+// Full-width characters become ordinary ones. The length is bounded so that no pattern below can run out of time.
+const plain = (text) => text.normalize("NFKC").replace(/\s+/g, " ").trim().slice(0, 300);
 const keyOf = (name) =>
   plain(name)
     .toLowerCase()
@@ -174,8 +193,8 @@ function findSkill(sheet, name) {
 function skillToRoll(who, name, given) {
   const skill = findSkill(who.id ? sheetOf(who) : {}, name);
   if (given !== undefined) return { label: skill?.label ?? name, value: given };
-  const isUnfilled = skill?.value === 0 && (skill.id in DERIVED || _.some(CHARACTERISTICS, { 0: skill.id }));
-  if (skill && !isUnfilled) return skill;
+  // Only these two can truly be 0. Any other 0 has not been filled in.
+  if (skill?.value || ["credit_rating", "mythos"].includes(skill?.id)) return skill;
   const label = skill?.label ?? name;
   throw new Mistake(
     t(
@@ -197,6 +216,7 @@ const DEGREES = [
   { outcome: "critical", en: "Critical success", zh: "大成功" },
 ];
 const [FUMBLE, FAILURE, SUCCESS, HARD, EXTREME, CRITICAL] = DEGREES.keys();
+const MAX_REASON = 60;
 const DIVISORS = { regular: 1, hard: 2, extreme: 5 };
 
 // For the number that is needed, the highest critical and the lowest fumble. They are numbered as dice bots have them.
@@ -233,7 +253,7 @@ function bonusName(bonus) {
 async function check(who, { label, value }, { difficulty = "regular", bonus = 0, reason = "", shown = {} } = {}) {
   const needed = Math.floor(value / DIVISORS[difficulty]);
   const hardness = { hard: t("hard", "困难"), extreme: t("extreme", "极难") }[difficulty];
-  const title = _.compact([label, hardness, bonus && bonusName(bonus), reason]).join(" · ");
+  const title = _.compact([label, hardness, bonus && bonusName(bonus), reason.slice(0, MAX_REASON)]).join(" · ");
   const judge = ({ total }) => {
     const { outcome, en, zh } = DEGREES[degreeOf(total, value, needed)];
     return { outcome, label: t(en, zh), target: needed };
@@ -272,7 +292,7 @@ function greatest(amount) {
 }
 
 // `loss` is what a success costs and what a failure costs, as in 1/1d6. A fumble costs all that it can.
-async function checkSanity(who, loss, { given, shown = {} } = {}) {
+async function checkSanity(who, loss, { given, reason, shown = {} } = {}) {
   const amounts = compact(loss).split("/");
   if (amounts.length !== 2 || !amounts.every((amount) => AMOUNT.test(amount))) {
     throw new Mistake(
@@ -280,25 +300,30 @@ async function checkSanity(who, loss, { given, shown = {} } = {}) {
     );
   }
   const before = given ?? getvar("san", { of: who });
-  if (!before)
+  if (!before) {
     throw new Mistake(
       t(`${who.name} has no Sanity. Set it with .st san 60.`, `${who.name}没有理智值。请用 .st san60 录入。`),
     );
+  }
 
-  const { degree, summary } = await check(who, { label: t("Sanity", "理智"), value: before }, { shown });
+  const { degree, summary } = await check(who, { label: t("Sanity", "理智"), value: before }, { reason, shown });
   const amount = amounts[degree >= SUCCESS ? 0 : 1];
   const options = { label: t("Sanity loss", "理智损失"), actor: who.name, ...shown };
   const lost = _.clamp(degree === FUMBLE ? greatest(amount) : await rollAmount(amount, options), 0, before);
   const after = setvar("san", before - lost, { of: who });
 
-  let report = t(
+  const report = t(
     `${who.name} loses ${lost} Sanity (${before} → ${after}).`,
     `${who.name}失去 ${lost} 点理智（${before} → ${after}）。`,
   );
-  if (after === 0) report += t(" Their mind is gone for good.", "理智归零，永久疯狂。");
-  else if (lost >= 5)
-    report += t(" Roll INT: a success brings a bout of madness.", "请进行智力检定：成功则陷入临时疯狂。");
-  return { summary, report };
+  return { summary, report: report + madness(before, lost) };
+}
+
+function madness(before, lost) {
+  if (lost === before) return t(" Their mind is gone for good.", "理智归零，永久疯狂。");
+  if (lost >= before / 5)
+    return t(" A fifth is gone at once: indefinite insanity.", "一次失去五分之一，陷入不定性疯狂。");
+  return lost >= 5 ? t(" Roll INT: a success brings a bout of madness.", "请进行智力检定：成功则陷入临时疯狂。") : "";
 }
 
 // `change` is a sign and an amount, as in -1d6 or +2.
@@ -308,50 +333,61 @@ async function changeHitPoints(who, change) {
     throw new Mistake(t("Write damage as -1d6, and healing as +1d3.", "伤害请写成 -1d6，治疗请写成 +1d3。"));
   }
   const sheet = sheetOf(who);
-  const most = Math.max(maxHitPoints(sheet), sheet.hp);
-  if (!most)
+  if (sheet.dead) throw new Mistake(t(`${who.name} is dead.`, `${who.name}已经死亡。`));
+  if (sign === "-" && lacksAll(POINTS, sheet) && !sheet.major_wound) {
     throw new Mistake(
       t(`${who.name} has no hit points. Set them with .st hp 11.`, `${who.name}没有生命值。请用 .st hp11 录入。`),
     );
+  }
 
   const label = sign === "-" ? t("Damage", "伤害") : t("Healing", "治疗");
   const points = await rollAmount(amount, { label, actor: who.name });
   // Without CON and SIZ the maximum is unknown, so healing has no limit and no wound is graded.
-  const isKnown = sheet.con > 0 && sheet.siz > 0;
-  const after = _.clamp(sheet.hp + (sign === "-" ? -points : points), 0, isKnown ? most : Infinity);
-  setvar("hp", after, { of: who });
+  const most = Math.max(startingPoints(sheet).hp || Infinity, sheet.hp);
+  const after = setvar("hp", _.clamp(sheet.hp + (sign === "-" ? -points : points), 0, most), { of: who });
   const report = t(`${who.name}: hit points ${sheet.hp} → ${after}.`, `${who.name}：生命值 ${sheet.hp} → ${after}。`);
-  if (!isKnown) return report;
   if (sign === "-") return report + wound(who, points, most);
   if (sheet.major_wound && after >= most / 2) setvar("major_wound", false, { of: who });
   return report;
 }
 
 function wound(who, damage, most) {
-  if (damage >= most / 2) setvar("major_wound", true, { of: who });
-  if (damage > most) return t(" The blow is fatal.", "这一击是致命的。");
+  if (damage > most) {
+    setvar("dead", true, { of: who });
+    return t(" The blow is fatal.", "这一击是致命的。");
+  }
+  const isMajor = damage >= most / 2;
+  if (isMajor) setvar("major_wound", true, { of: who });
   const { hp, major_wound } = sheetOf(who);
-  if (hp === 0 && major_wound)
+  if (hp === 0 && major_wound) {
     return t(" Dying: roll CON each round until First Aid succeeds.", "濒死：每轮进行体质检定，直到急救成功。");
+  }
   if (hp === 0) return t(" Unconscious.", "陷入昏迷。");
-  return damage >= most / 2
-    ? t(" A major wound: roll CON to stay conscious.", "受到重伤：请进行体质检定，失败则昏迷。")
-    : "";
+  return isMajor ? t(" A major wound: roll CON to stay conscious.", "受到重伤：请进行体质检定，失败则昏迷。") : "";
 }
 
-// One throw makes a whole investigator, and its total is the sum of the nine values.
-async function rollInvestigator(who) {
-  const { faces, total } = await roll("(24d6+18)*5", { label: t("Characteristics", "属性"), to: who });
-  const values = {};
-  for (const [id] of CHARACTERISTICS) {
-    const hasTwoDice = ["siz", "int", "edu"].includes(id);
-    values[id] = 5 * (hasTwoDice ? _.sum(faces.splice(0, 2)) + 6 : _.sum(faces.splice(0, 3)));
+const hasTwoDice = (id) => ["siz", "int", "edu"].includes(id);
+
+async function rollOneByOne(who) {
+  const scores = {};
+  for (const [id, , en, zh] of CHARACTERISTICS) {
+    scores[id] = (await roll(hasTwoDice(id) ? "(2d6+6)*5" : "3d6*5", { label: t(en, zh), to: who })).total;
   }
-  Object.assign(values, { hp: maxHitPoints(values), mp: maxMagicPoints(values), san: values.pow });
-  const line = [...CHARACTERISTICS, ...POINTS]
-    .map(([id, , en, zh]) => `${t(en, zh)} ${values[id]}`)
-    .join(t(", ", "，"));
-  return { values: { ...values, ..._.mapValues(DERIVED, (derive) => derive(values)) }, line, total };
+  return scores;
+}
+
+// A turn has 32 rolls, so each of several sets is a single throw of all its dice.
+async function rollSet(who, number) {
+  const label = t(`Set ${number}: nine characteristics, added up`, `第 ${number} 组：九项属性之和`);
+  const { faces } = await roll("(24d6+18)*5", { label, to: who });
+  const take = (count) => _.sum(faces.splice(0, count));
+  return Object.fromEntries(CHARACTERISTICS.map(([id]) => [id, 5 * (hasTwoDice(id) ? take(2) + 6 : take(3))]));
+}
+
+function investigatorOf(scores) {
+  const values = { ...scores, ...startingPoints(scores), ..._.mapValues(DERIVED, (derive) => derive(scores)) };
+  const parts = [...CHARACTERISTICS, ...POINTS].map(([id, , en, zh]) => `${t(en, zh)} ${values[id]}`);
+  return { values, line: parts.join(t(", ", "，")), total: _.sum(Object.values(scores)) };
 }
 
 // ---- Commands ----
@@ -381,8 +417,9 @@ function takeMember(text) {
 // A human keeper may begin with @name, to act for that investigator.
 function subjectOf(player, text) {
   if (!text.startsWith("@")) return [player, text];
-  if (player.role !== "keeper")
-    throw new Mistake(t("Only a keeper can roll for someone else.", "只有守秘人可以替别人掷骰。"));
+  if (player.role !== "keeper") {
+    throw new Mistake(t("Only a keeper can roll for someone else.", "只有主持人可以替别人掷骰。"));
+  }
   return takeMember(text.slice(1).trim());
 }
 
@@ -390,37 +427,48 @@ const DIFFICULTIES = { hard: "hard", extreme: "extreme", 困难: "hard", 极难:
 const OPTION =
   /^(?:(hard|extreme)(?![a-z])|(困难|极难|极限)|(b|p|bonus|penalty|奖励骰?|惩罚骰?)([12])?(?![a-z\d]))\s*/i;
 
-// Takes words such as "hard" and "b2" off the front of the text. Gives them, and the rest.
+// Takes words such as "hard" and "b2" off the front of the text, and gives them with the rest. "b p" cancels out.
 function takeOptions(text, options = {}) {
   const [whole, english, chinese, die, count = 1] = OPTION.exec(text) ?? [];
   if (!whole) return [options, text];
   const option = die
-    ? { bonus: count * (/^[b奖]/i.test(die) ? 1 : -1) }
+    ? { bonus: _.clamp((options.bonus ?? 0) + count * (/^[b奖]/i.test(die) ? 1 : -1), -2, 2) }
     : { difficulty: DIFFICULTIES[chinese ?? english.toLowerCase()] };
   return takeOptions(text.slice(whole.length), { ...options, ...option });
 }
 
+const CHECK = new RegExp(
+  [
+    /^((?:\b[bp][12]\b|\D)*?)[\s=]*/, // The words, which may hold "b2" but no other digit.
+    /(?:(?<!\b[bdp])(\d{1,3})%?)?\s*/, // A value, which "d100" and "b3" are not.
+    /([+-]\s*\d{1,3})?/, // A modifier.
+    /(?:(?<=[\d%]\s*)(?!d\d)\s*([^\d\s#%+-].*))?$/, // After either, a reason.
+  ]
+    .map((part) => part.source)
+    .join(""),
+  "is",
+);
+
 // Reads "hard Spot Hidden", "b2 侦查60", "listen+10 at the door" and the like. Gives undefined if it cannot.
 function readCheck(who, text, unnamed = "d100") {
-  const [before, rest] = takeOptions(text);
-  const parts = /^(\D*?)\s*(?:(?<!\s[bp])(\d{1,3})?\s*([+-]\d{1,3})?(?:(?<=\d)\s+(\D.*))?|\s([bp][12]\b.*))$/is.exec(
-    rest,
-  );
-  if (!parts || !(parts[1] || parts[2])) return undefined;
+  const [leading, rest] = takeOptions(text);
+  const [, words, given, modifier = "0", afterNumbers = ""] = CHECK.exec(rest) ?? [];
+  if (!words && !given) return undefined;
 
-  const [, words, given, modifier = 0, afterNumber = parts[5]] = parts;
-  const [name, after] = given ? [words, afterNumber ?? ""] : splitReason(who, words, afterNumber);
-  const [options, reason] = takeOptions(after, before);
+  const [name, afterName] = takeSkillName(who, words);
+  const [middle, remark] = takeOptions(afterName, leading);
+  const [options, reason] = takeOptions(afterNumbers, middle);
   const { label, value } = skillToRoll(who, name || unnamed, given && Number(given));
-  return { skill: { label, value: Math.max(0, value + Number(modifier)) }, ...options, reason };
+  const skill = { label, value: Math.max(0, value + Number(compact(modifier))) };
+  return { skill, ...options, reason: `${remark} ${reason}`.trim() };
 }
 
-// The most words that name a skill, and what follows them.
-function splitReason(who, text, more) {
-  const [sheet, words] = [sheetOf(who), text.split(/\s+/)];
+// Gives the most words that name a skill, and the rest. If none do, they are all the name.
+function takeSkillName(who, text) {
+  const [sheet, words] = [who.id ? sheetOf(who) : {}, text.split(/\s+|(?<=\S)(?=\()/)];
   const counts = _.range(Math.min(words.length, 4), 0);
   const count = counts.find((count) => findSkill(sheet, words.slice(0, count).join(" "))) ?? words.length;
-  return [words.slice(0, count).join(" "), _.compact([...words.slice(count), more]).join(" ")];
+  return [words.slice(0, count).join(" "), words.slice(count).join(" ")];
 }
 
 // `prefix` is "b" or "p" for the commands that bring a bonus or a penalty die.
@@ -455,7 +503,7 @@ command(
 // The short forms that dice bots have taught.
 for (const [name, options, help] of [
   ["rc", {}, ["The same as .ra.", "同 .ra。"]],
-  ["rah", { hidden: true }, ["A check that only you and the keepers see.", "暗中检定，只有你和守秘人能看到。"]],
+  ["rah", { hidden: true }, ["A check that only you and the keepers see.", "暗中检定，只有你和主持人能看到。"]],
   ["rab", { prefix: "b" }, ["A check with a bonus die.", "带奖励骰的检定。"]],
   ["rap", { prefix: "p" }, ["A check with a penalty die.", "带惩罚骰的检定。"]],
   ["rb", { prefix: "b" }, ["The same as .rab.", "同 .rab。"]],
@@ -484,14 +532,11 @@ command(
     const [opponent, asked] = isStranger ? [{ name: stranger }, value] : takeMember(theirs);
     const second = readCheck(opponent, asked || first.skill.label, first.skill.label);
     if (!second) throw misuse();
-    narrate(
-      (
-        await oppose([
-          { who, ...first },
-          { who: opponent, ...second },
-        ])
-      ).verdict,
-    );
+    const { verdict } = await oppose([
+      { who, ...first },
+      { who: opponent, ...second },
+    ]);
+    narrate(verdict);
   },
 );
 
@@ -503,8 +548,8 @@ command(
   },
   async ({ player, text }) => {
     const [who, rest] = subjectOf(player, text);
-    const [, loss, given] = /^(.*?)(?:(?<=\d)\s+(\d{1,2}))?$/s.exec(rest);
-    narrate((await checkSanity(who, loss, { given: given && Number(given) })).report);
+    const [, loss, given, reason] = /^(.*?)(?:(?<=\d)\s+(\d{1,2}))?(?:(?<=\d)\s+(?!d\d)(\p{L}.*))?$/isu.exec(rest);
+    narrate((await checkSanity(who, loss, { given: given && Number(given), reason })).report);
   },
 );
 
@@ -527,8 +572,9 @@ command(
     const [who, name] = subjectOf(player, text);
     if (!name) throw misuse();
     const { id, label, value } = skillToRoll(who, name);
-    if (id === "mythos" || _.some(POINTS, { 0: id }))
+    if (["mythos", "credit_rating", ..._.map(POINTS, 0)].includes(id)) {
       throw new Mistake(t(`${label} does not improve this way.`, `${label}不能这样成长。`));
+    }
     const improves = (total) => total > value || total > 95;
     const judge = ({ total }) =>
       improves(total)
@@ -551,10 +597,12 @@ command(
   },
   async ({ player, text, misuse }) => {
     if (!/^([1-9]|10)?$/.test(text)) throw misuse();
-    const rolled = [];
-    while (rolled.length < (text || 1)) rolled.push(await rollInvestigator(player));
+    const [count, rolled] = [Number(text || 1), []];
+    while (rolled.length < count) {
+      rolled.push(investigatorOf(await (count === 1 ? rollOneByOne(player) : rollSet(player, rolled.length + 1))));
+    }
 
-    if (rolled.length === 1 && isEmpty(sheetOf(player))) {
+    if (count === 1 && isEmpty(sheetOf(player))) {
       for (const [id, value] of Object.entries(rolled[0].values)) setvar(id, value, { of: player });
       const next = t(
         "It is on your sheet. Add skills as in .st Spot Hidden 65.",
@@ -567,7 +615,7 @@ command(
     const options = rolled.map(({ values, total }, index) => ({
       id: `set-${index + 1}`,
       label: t(`Take set ${index + 1} (total ${total})`, `选第 ${index + 1} 组（总计 ${total}）`),
-      input: `.st ${_.map(values, (value, id) => `${id}=${value}`).join(" ")}`,
+      input: asCommand(values),
     }));
     emitUI({ kind: "choices", options }, { to: player });
   },
@@ -702,7 +750,9 @@ tool(
 tool(
   "sanity_check",
   {
-    description: "Roll an investigator's Sanity and take the loss off the sheet. loss is success/failure, as in 1/1d6.",
+    description:
+      "Roll an investigator's Sanity and take the loss off the sheet. loss is success/failure, as in 1/1d6. Players " +
+      "see the dice unless hidden, and the investigator's player always sees the sheet change.",
     properties: { actor: TEXT, loss: TEXT, hidden: FLAG },
     required: ["loss"],
   },
@@ -715,7 +765,9 @@ tool(
 tool(
   "change_hp",
   {
-    description: "Roll damage (change: -1d6) or healing (+1d3) for an investigator, and put it on the sheet.",
+    description:
+      "Roll damage (change: -1d6) or healing (+1d3) for an investigator, and put it on the sheet. Players see the " +
+      "dice, but not the wound: narrate it.",
     properties: { actor: TEXT, change: TEXT },
     required: ["change"],
   },
@@ -727,29 +779,37 @@ tool(
 // It shows what follows from the sheet, so it is right however the sheet was filled.
 on("render", ({ player }) => {
   const sheet = sheetOf(player);
+  const full = startingPoints(sheet);
   const meter = (label, value, most) => most > 0 && { kind: "meter", label, value, min: 0, max: Math.max(most, value) };
+  const state = stateOf(sheet);
   const blocks = _.compact([
-    meter(t("Hit points", "生命值"), sheet.hp, maxHitPoints(sheet)),
-    meter(t("Magic points", "魔法值"), sheet.mp, maxMagicPoints(sheet)),
+    meter(t("Hit points", "生命值"), sheet.hp, full.hp),
+    meter(t("Magic points", "魔法值"), sheet.mp, full.mp),
     sheet.str > 0 && sheet.siz > 0 && { kind: "stat", label: t("Damage bonus", "伤害加值"), value: damageBonus(sheet) },
-    sheet.major_wound && {
-      kind: "badge",
-      tone: "danger",
-      label: sheet.hp ? t("Major wound", "重伤") : t("Dying", "濒死"),
-    },
-    isEmpty(sheet) && player.role === "player" && invitation(),
+    state && { kind: "badge", tone: "danger", label: state },
+    player.role === "player" && nextStep(sheet),
   ]);
   emitUI(blocks, { panel: "sidebar", id: "investigator" });
 });
 
-function invitation() {
-  const prompt = t(
-    "Your sheet is empty. Paste one after .st, or roll.",
-    "角色卡还是空的。可以在 .st 后粘贴，也可以掷骰生成。",
-  );
-  return {
-    kind: "choices",
-    prompt,
-    options: [{ id: "coc", label: t("Roll an investigator", "生成调查员"), input: ".coc" }],
-  };
+function stateOf({ hp, major_wound, dead }) {
+  if (dead) return t("Dead", "死亡");
+  if (major_wound) return hp ? t("Major wound", "重伤") : t("Dying", "濒死");
+}
+
+// A button for a sheet that is not ready to play.
+function nextStep(sheet) {
+  const button = (prompt, label, input) => ({ kind: "choices", prompt, options: [{ id: "next", label, input }] });
+  if (isEmpty(sheet)) {
+    const prompt = t(
+      "Your sheet is empty. Paste one after .st, or roll.",
+      "角色卡还是空的。可以在 .st 后粘贴，也可以掷骰生成。",
+    );
+    return button(prompt, t("Roll an investigator", "生成调查员"), ".coc");
+  }
+  const full = startingPoints(sheet);
+  if (lacksAll(POINTS, sheet) && full.hp && full.san) {
+    const prompt = t("Hit points, magic points and Sanity are not set.", "生命值、魔法值和理智还没有填写。");
+    return button(prompt, t("Work them out", "按属性计算"), asCommand(full));
+  }
 }

@@ -61,7 +61,7 @@ declare("hp_max", ["Hit point maximum", "生命值上限", "hpmax", "maxhp", "ma
 });
 declare("temp_hp", ["Temporary hit points", "临时生命值", "temp hp", "临时生命"], { minimum: 0 });
 declare("ac", ["Armor Class", "护甲等级", "护甲"], { minimum: 0, default: 10 });
-declare("level", ["Level", "等级", "lv"], { minimum: 1, default: 1 });
+declare("level", ["Level", "等级", "lv"], { minimum: 1, maximum: 20, default: 1 });
 
 for (const [id, , ...names] of ABILITIES) {
   const group = { en: "Abilities", zh: "属性" };
@@ -102,7 +102,8 @@ function conditionOf(sheet) {
 // Something that a player or the model can put right. Its message goes back to them. Throw it before any roll or write.
 class Mistake extends Error {}
 
-const plain = (text) => text.normalize("NFKC").trim();
+// Full-width characters become ordinary ones. The length is bounded so that no pattern below can run out of time.
+const plain = (text) => text.normalize("NFKC").replace(/\s+/g, " ").trim().slice(0, 300);
 const keyOf = (name) => plain(name).toLowerCase().replace(/[\s_]/g, "");
 const only = (list) => (list.length === 1 ? list[0] : undefined);
 
@@ -178,8 +179,10 @@ function weaponOf(who, ability, damage) {
 
 // With no AC to meet, the damage is rolled unless the die shows 1.
 async function attack(who, { damage, ac, ...options }) {
-  if (damage && !AMOUNT.test(damage))
-    throw new Mistake(t("Write damage as dice, such as 2d6+3.", "伤害请写成骰式，如 2d6+3。"));
+  // A d20 here is the attack roll, written out by mistake.
+  if (damage && (!AMOUNT.test(damage) || /d20(?!\d)/.test(damage))) {
+    throw new Mistake(t("Give only the damage as dice, such as 2d6+3.", "只需把伤害写成骰式，如 2d6+3。"));
+  }
   const grade = (die, total) => {
     if (die === 20) return { outcome: "critical", label: t("Critical hit", "重击") };
     if (die === 1) return { outcome: "fumble", label: t("Miss", "未命中") };
@@ -293,8 +296,9 @@ function command(name, { usage, help }, handler) {
 
 function subjectOf(player, given) {
   if (!given.startsWith("@")) return [player, given];
-  if (player.role !== "keeper")
-    throw new Mistake(t("Only a keeper can roll for someone else.", "只有守秘人可以替别人掷骰。"));
+  if (player.role !== "keeper") {
+    throw new Mistake(t("Only a keeper can roll for someone else.", "只有主持人可以替别人掷骰。"));
+  }
   const text = given.slice(1).trim();
   const whole = party.filter(({ name }) => text.toLowerCase().startsWith(plain(name).toLowerCase()));
   const longest = _.maxBy(whole, "name.length");
@@ -304,7 +308,8 @@ function subjectOf(player, given) {
 
 // Picks the options out of "stealth adv +2 dc 15" or "dex 1d8 ac 13", in any order. `name` is what is left.
 function readRoll(text) {
-  let rest = text.toLowerCase();
+  // "2d6 + 3" is one amount, and "2d6 +3" is damage and a bonus to hit.
+  let rest = text.toLowerCase().replace(/\s*([+-])\s+/g, "$1");
   const take = (pattern) => {
     const match = pattern.exec(rest);
     rest = rest.replace(pattern, " ");
@@ -313,9 +318,10 @@ function readRoll(text) {
   const target = Number(take(/(?<![a-z])(?:dc|ac|难度)\s*(\d{1,2})(?!\d)/) ?? 0);
   const damage = take(/(?<![a-z\d+-])(\d*d\d[\dd+-]*)/);
   const bonus = take(/([+-]\d{1,2})(?![\dd])/);
-  const edge =
-    Number(Boolean(take(/(\badv(?:antage)?\b|优势)/))) - Number(Boolean(take(/(\bdis(?:advantage)?\b|劣势)/)));
-  const mode = ["disadvantage", "normal", "advantage"][edge + 1];
+  const advantage = take(/(\badv(?:antage)?\b|优势)/) && "advantage";
+  const disadvantage = take(/(\bdis(?:adv|advantage)?\b|劣势)/) && "disadvantage";
+  // Together they cancel out.
+  const mode = only(_.compact([advantage, disadvantage])) ?? "normal";
   return { name: rest.trim(), target, damage, bonus: bonus && Number(bonus), mode };
 }
 
@@ -394,16 +400,12 @@ command(
   { usage: [".dnd", ".dnd"], help: ["Roll six ability scores.", "掷出六项属性值。"] },
   async ({ player, text, misuse }) => {
     if (text) throw misuse();
-    const { faces } = await roll(Array(6).fill("4d6k3").join("+"), {
-      label: t("Ability scores", "属性值"),
-      to: player,
-    });
-    const scores = _.chunk(faces, 3)
-      .map(_.sum)
-      .sort((first, second) => second - first);
-    const example = ABILITIES.map(([id, , , zh], index) => t(`${id} ${scores[index]}`, `${zh}${scores[index]}`)).join(
-      " ",
-    );
+    const scores = [];
+    while (scores.length < ABILITIES.length) {
+      scores.push((await roll("4d6kh3", { label: t("Ability score", "属性值"), to: player })).total);
+    }
+    scores.sort((first, second) => second - first);
+    const example = ABILITIES.map(([id, , , zh], index) => t(`${id} `, zh) + scores[index]).join(" ");
     narrate(
       t(
         `You rolled ${scores.join(", ")}. Place them as you like, as in .st ${example}`,
@@ -482,9 +484,9 @@ tool(
   "attack",
   {
     description:
-      "Roll to hit and for damage, in the open. For a player's character give ability and bare damage dice (1d8), and " +
-      "the sheet adds the rest. For a creature give modifier and full damage (1d6+2). If defender is a player's " +
-      "character, its AC is used and the damage goes on its sheet. Otherwise give ac.",
+      "Roll to hit and for damage. Players see both. For a player's character give ability and bare damage dice " +
+      "(1d8), and the sheet adds the rest. For a creature give modifier and full damage (1d6+2). If defender is a " +
+      "player's character, its AC is used and the damage goes on its sheet. Otherwise give ac.",
     properties: {
       actor: TEXT,
       ability: ABILITY,
@@ -499,7 +501,7 @@ tool(
   async (given) => {
     const who = rollerOf(given.actor, given.modifier);
     const defender = given.defender ? findMember(given.defender) : undefined;
-    const ac = given.ac || (defender && getvar("ac", { of: defender }));
+    const ac = defender ? getvar("ac", { of: defender }) : given.ac;
     if (!ac) throw new Mistake("Give the defender's ac.");
     const damage = compact(given.damage);
     const weapon =
@@ -512,7 +514,9 @@ tool(
 tool(
   "change_hp",
   {
-    description: "Roll damage (change: -2d6) or healing (+1d8+3) for a player's character, and put it on the sheet.",
+    description:
+      "Roll damage (change: -2d6) or healing (+1d8+3) for a player's character, and put it on the sheet. Players see " +
+      "the dice and the new hit points.",
     properties: { actor: TEXT, change: TEXT },
     required: ["change"],
   },
@@ -522,7 +526,7 @@ tool(
 tool(
   "death_save",
   {
-    description: "Roll a dying character's death saving throw, once in each of their turns.",
+    description: "Roll a dying character's death saving throw, once in each of their turns. Players see it.",
     properties: { actor: TEXT },
     required: [],
   },

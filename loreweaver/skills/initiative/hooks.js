@@ -17,7 +17,8 @@ const load = () => ({ order: [], round: 1, up: null, ...getvar("initiative") });
 const save = (fight) => setvar("initiative", fight);
 const upIndex = ({ order, up }) => Math.max(0, _.findIndex(order, { name: up }));
 
-const plain = (text) => text.normalize("NFKC").trim();
+// Full-width characters become ordinary ones.
+const plain = (text) => text.normalize("NFKC").replace(/\s+/g, " ").trim();
 const keyOf = (name) => plain(name).toLowerCase();
 
 // By the whole name, or by a part of it that fits nobody else.
@@ -94,7 +95,7 @@ function command(name, options, handler) {
 }
 
 function requireKeeper(player) {
-  if (player.role !== "keeper") throw new Mistake(t("Only a keeper can do that.", "只有守秘人可以这样做。"));
+  if (player.role !== "keeper") throw new Mistake(t("Only a keeper can do that.", "只有主持人可以这样做。"));
 }
 
 // "+2" is a modifier for a d20, "15" is the score itself, and "2d20kh+2" is dice.
@@ -110,7 +111,7 @@ command(
     usage: { en: ".ri [+2 | 15 | dice] [name]", zh: ".ri [+2 | 15 | 骰式] [名字]" },
     help: {
       en: "Join the turn order. A keeper can add others by name.",
-      zh: "加入先攻顺序。守秘人可以写上名字，加入其他角色。",
+      zh: "加入先攻顺序。主持人可以写上名字，加入其他角色。",
     },
   },
   async ({ player, text, misuse }) => {
@@ -120,7 +121,14 @@ command(
       // "Goblin +2" and "+2d" are slips, and would otherwise become names.
       if (score === undefined && /(^|\s)[+=-]|^\d/.test(part.trim())) throw misuse();
       const name = (score === undefined ? [first, ...rest] : rest).join(" ").replace(/^@/, "");
-      if (name && findByName(party, name)?.id !== player.id) requireKeeper(player);
+      if (name && findByName(party, name)?.id !== player.id && player.role !== "keeper") {
+        throw new Mistake(
+          t(
+            `Only a keeper can add “${name}”. For yourself, write .ri, .ri +2 or .ri 2d20kh+2.`,
+            `只有主持人可以加入“${name}”。为自己掷骰请写 .ri、.ri +2 或 .ri 2d20kh+2。`,
+          ),
+        );
+      }
       return { name: name || player.name, score };
     });
     save(await join(load(), entries));
@@ -134,7 +142,7 @@ command(
     usage: { en: ".init [next | remove <name> | end]", zh: ".init [next | remove <名字> | end]" },
     help: {
       en: "Show the turn order, or pass the turn on. A keeper can remove someone, or end it.",
-      zh: "查看先攻顺序，或轮到下一位。守秘人可以移除角色，或结束战斗。",
+      zh: "查看先攻顺序，或轮到下一位。主持人可以移除角色，或结束战斗。",
     },
   },
   ({ player, text, misuse }) => {

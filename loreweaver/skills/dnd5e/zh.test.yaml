@@ -1,0 +1,12 @@
+language: zh
+players: { 阿黛: }
+
+scenarios:
+  - name: 录入角色卡，然后检定、豁免、攻击和受伤
+    turns:
+      - command: .st 敏捷16等级5生命值30隐匿1 敏捷豁免=是
+      - { command: 。rc优势隐匿, dice: [[3, 12]], expect: { dice: [{ skill: 隐匿 · 优势, total: 18 }] } }
+      - { command: .save 敏捷 难度１５, dice: [[9]], expect: { dice: [{ total: 15, outcome: success }] } }
+      - { command: .attack 敏捷 1d8 ac13, dice: [[7], 5], expect: { dice: [{ label: 命中 }, { skill: 伤害 }] } }
+      # 只录入了生命值时，它同时也是上限。
+      - { command: .hp-30, expect: { narrated: [{ contains: 濒死 }], sheets: { 阿黛: { hp_max: 30 } } } }

@@ -1,0 +1,104 @@
+"""The bundled skills and module: their own scenarios, and the arithmetic of the percentile rules."""
+
+import itertools
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import loreweaver
+from loreweaver.authoring.checking import problems_in
+from loreweaver.authoring.sources import skill_at, suite_files
+from loreweaver.authoring.testing import SuiteRun
+from rooms.workshop.beginnings import begin
+from rooms.workshop.practice import PracticeRoom
+from rooms.workshop.scenarios import Scenario, Suite
+from rooms.workshop.scripted import throw_with_faces
+from rooms.workshop.trials import Trial
+
+PACKAGE = Path(loreweaver.__file__).parent
+SKILLS = PACKAGE / "skills"
+SUITES = [*suite_files(SKILLS), *suite_files(PACKAGE / "modules")]
+
+
+@pytest.mark.parametrize("path", SUITES, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_the_scenarios_pass(path):
+    run = SuiteRun(path)
+
+    assert [*run.notes(), *(verdict for verdict in run.verdicts() if verdict.differences)] == []
+
+
+@pytest.mark.parametrize("name", ["coc7", "dnd5e", "initiative"])
+def test_each_skill_passes_the_check_and_has_scenarios_in_both_languages(name):
+    assert list(problems_in(SKILLS / name)) == []
+    assert sorted(path.name for path in SUITES if path.parent.name == name) == ["en.test.yaml", "zh.test.yaml"]
+
+
+def play(skill, turn, **values):
+    scenario = Scenario(name="one turn", values=values, turns=[turn])
+    room = PracticeRoom(begin(skill_at(SKILLS / skill), Suite(scenarios=[scenario]), scenario).snapshot)
+    return Trial(room, scenario.turns[0]).observe([])
+
+
+@pytest.mark.parametrize(
+    ("skill", "name"), [("coc7", "ra"), ("coc7", "rav"), ("coc7", "sc"), ("dnd5e", "check"), ("initiative", "ri")]
+)
+@pytest.mark.parametrize("filler", [" ", "= ", "x,"])
+def test_a_long_mistake_is_answered_without_hitting_a_limit(skill, name, filler):
+    seen = play(skill, {"command": f".{name} x{filler * 2000}12345"})
+
+    assert (seen["error"], seen["warnings"], len(seen["private"])) == (None, [], 1)
+
+
+def percentile_checks(totals, house_rule=0, **arguments):
+    """The dice of a turn in which the AI Keeper makes one check for each total."""
+    moves = [{"skill_check": {"skill_name": "Luck", **arguments}}] * len(totals)
+    return play("coc7", {"keeper": moves, "dice": totals}, coc_house_rule=house_rule)["dice"]
+
+
+# The last total of each degree, from the best to a failure. A degree that ends where the one before does has no totals.
+DEGREES = ["Critical success", "Extreme success", "Hard success", "Success", "Failure", "Fumble"]
+
+
+@pytest.mark.parametrize(
+    ("value", "difficulty", "house_rule", "ends"),
+    [
+        (1, "regular", 0, [1, 1, 1, 1, 95]),
+        (9, "regular", 0, [1, 1, 4, 9, 95]),
+        (49, "regular", 0, [1, 9, 24, 49, 95]),
+        (50, "regular", 0, [1, 10, 25, 50, 99]),
+        (99, "regular", 0, [1, 19, 49, 99, 99]),
+        (120, "regular", 0, [1, 24, 60, 99, 99]),
+        (99, "hard", 0, [1, 19, 49, 49, 95]),
+        (100, "hard", 0, [1, 20, 50, 50, 99]),
+        (4, "extreme", 0, [1, 1, 1, 1, 95]),
+        (64, "extreme", 0, [1, 12, 12, 12, 95]),
+        (49, "regular", 1, [1, 9, 24, 49, 95]),
+        (50, "regular", 1, [5, 10, 25, 50, 99]),
+        (3, "regular", 2, [3, 3, 3, 3, 95]),
+        (97, "regular", 2, [5, 19, 48, 97, 97]),
+        (97, "regular", 3, [5, 19, 48, 95, 95]),
+        (30, "regular", 4, [3, 6, 15, 30, 98]),
+        (10, "regular", 5, [1, 2, 5, 10, 95]),
+        (50, "regular", 5, [2, 10, 25, 50, 98]),
+    ],
+)
+def test_degrees_of_success_change_at_their_boundaries(value, difficulty, house_rule, ends):
+    totals = sorted({1, 100, *ends, *(end + 1 for end in ends)})
+
+    dice = percentile_checks(totals, house_rule, target=value, difficulty=difficulty)
+
+    assert {roll["total"]: roll["label"] for roll in dice} == {
+        total: DEGREES[sum(total > end for end in ends)] for total in totals
+    }
+
+
+@pytest.mark.parametrize(("bonus", "choose"), [(1, min), (2, min), (-1, max), (-2, max)])
+def test_bonus_and_penalty_dice_have_the_odds_of_the_printed_rule(bonus, choose):
+    """Counts every throw. At a table the units die shows 0 to 9, and 00 with 0 is read as 100."""
+    [roll] = percentile_checks([50], target=50, bonus=bonus)
+    throws = list(itertools.product(itertools.product(range(0, 100, 10), repeat=1 + abs(bonus)), range(10)))
+
+    ours = Counter(throw_with_faces(roll["expression"], [*tens, units + 1]).total for tens, units in throws)
+
+    assert ours == Counter(choose(ten + units or 100 for ten in tens) for tens, units in throws)

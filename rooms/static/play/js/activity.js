@@ -11,7 +11,7 @@ export function drawActivity({ queue, round, you }) {
     next.length > 0 && el("span", {}, fill(gettext("Up next: %(names)s"), { names: next.join(" → ") })),
   ];
   byId("activity").replaceChildren(...parts.filter(Boolean));
-  drawRound(round, you);
+  drawRound(round, you, Boolean(running));
 }
 
 function describeTurn({ actor }, round) {
@@ -20,13 +20,21 @@ function describeTurn({ actor }, round) {
   return round ? gettext("The Keeper is answering") : fill(gettext("The Keeper is answering %(actor)s"), { actor });
 }
 
-function drawRound(round, you) {
+function drawRound(round, you, isAnswering) {
   byId("round").hidden = !round;
   if (!round) return;
-  const naming = (text, names) => (names.length ? fill(text, { names: listOf(names) }) : "");
-  byId("declared").textContent = naming(gettext("Ready: %(names)s"), round.declared);
-  byId("waiting").textContent = naming(gettext("Waiting for %(names)s"), round.waiting);
-  if (round.declared.length + round.waiting.length === 0) byId("waiting").textContent = gettext("No player is online.");
-  byId("pass").disabled = !round.waiting.includes(you.speaker);
-  byId("go").disabled = round.declared.length === 0;
+  const { declared, waiting } = round;
+  const youFirst = (names) => {
+    const others = names.filter((name) => name !== you.speaker);
+    return others.length < names.length ? [gettext("you"), ...others] : others;
+  };
+  const naming = (text, names) => (names.length ? fill(text, { names: listOf(youFirst(names)) }) : "");
+  // While the Keeper answers, those who have just acted are not late.
+  const awaited = isAnswering ? gettext("Next round: %(names)s") : gettext("Waiting for %(names)s");
+  const isEmpty = declared.length + waiting.length === 0;
+  byId("declared").textContent = naming(gettext("Ready: %(names)s"), declared);
+  byId("waiting").textContent = isEmpty ? gettext("No player is online.") : naming(awaited, waiting);
+  byId("pass").hidden = you.role === "keeper";
+  byId("pass").disabled = !waiting.includes(you.speaker);
+  byId("go").disabled = declared.length === 0;
 }

@@ -55,7 +55,7 @@ export class RoomApi {
     return request(`${this.#root}handouts/`, { headers: this.#headers });
   }
 
-  /** `to` holds the ids of seats. With none, everyone sees it. */
+  /** `to` holds the ids of seats. Without it, everyone sees the handout. */
   showHandout(title, to) {
     return this.#sendJson("POST", "handouts/", { title, to });
   }

@@ -27,7 +27,7 @@ function recipients({ title }, players, actions) {
     "p.recipients",
     {},
     gettext("Show it to"),
-    button(gettext("Everyone"), []),
+    button(gettext("Everyone")),
     players.map(({ id, name }) => button(name, [id])),
   );
 }

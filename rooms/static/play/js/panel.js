@@ -50,10 +50,9 @@ export class Panel {
     ]);
     this.#sheet.show(sheet);
     this.#tree.show(leaves, state.omitted);
-    const canDrop = you.imported || you.claimed;
-    byId("character").hidden = sheet.length === 0 && !canDrop;
+    byId("character").hidden = sheet.length === 0;
     byId("character-name").textContent = you.speaker;
-    byId("drop-character").hidden = !canDrop;
+    byId("drop-character").hidden = !you.imported && !you.claimed;
     byId("rehearsal").hidden = state.keeper !== "rehearsal";
   }
 }

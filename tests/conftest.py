@@ -1,6 +1,7 @@
 import hypothesis
 import pytest
 
+from hooks import limits
 from loreweaver.environment import LanguageModel
 from tests.support.model_server import ModelServer
 from tests.support.server import LiveServer
@@ -13,6 +14,12 @@ hypothesis.settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     """Each xdist worker has its own data folder and services, so its database keeps the name that servers look for."""
+
+
+@pytest.fixture
+def short_limit(monkeypatch):
+    """A fifth of the time limit, so that runaway scripts do not hold up the tests."""
+    monkeypatch.setattr(limits, "DISPATCH_SECONDS", 0.2)
 
 
 @pytest.fixture

@@ -1,13 +1,6 @@
 import pytest
 
-from hooks import limits
 from hooks.sandbox import pool
-
-
-@pytest.fixture
-def short_limit(monkeypatch):
-    """A fifth of the time limit, so that runaway scripts do not hold up the tests."""
-    monkeypatch.setattr(limits, "DISPATCH_SECONDS", 0.2)
 
 
 @pytest.fixture

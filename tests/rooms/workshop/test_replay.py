@@ -55,7 +55,7 @@ def test_unchanged_scripts_give_no_difference(table):
         "<% while (true) {} %>",
     ],
 )
-def test_templates_between_the_events_make_no_difference(table, template):
+def test_templates_between_the_events_make_no_difference(short_limit, table, template):
     script = """
     on("turn_start", () => { globalThis.drawn = Math.random() });
     on("reply_ready", () => narrate([globalThis.drawn, Math.random(), JSON.stringify(stat_data).slice(-99)]));
@@ -73,7 +73,7 @@ def test_templates_between_the_events_make_no_difference(table, template):
     "greed",
     ["while (true) {}", "const all = []; while (true) all.push('x'.repeat(1e6) + all.length, new Array(1e5).fill(0))"],
 )
-def test_a_turn_that_hit_a_limit_gives_no_difference(table, greed):
+def test_a_turn_that_hit_a_limit_gives_no_difference(short_limit, table, greed):
     bystander = 'on("turn_start", () => narrate("early")); on("reply_ready", () => narrate(Math.random()))'
     table.install(bystander, f'on("turn_start", () => {{ {greed} }})')
     table.play("Rain.")

@@ -5,9 +5,10 @@ from dataclasses import asdict
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from hooks.trace import Step
 from rooms.store.members import Member
 from rooms.turn.traces import read_record
-from rooms.workshop.comparison import compare_worlds
+from rooms.workshop.comparison import Value, compare_calls, compare_worlds
 from rooms.workshop.replay import replay
 from tests.support.model_server import call
 
@@ -70,6 +71,14 @@ def without_times(steps):
     return [(step["kind"], step["script"], step["event"], step["detail"] | {"ms": 0}) for step in kept]
 
 
+def differences(one, other):
+    """Between two real turns: in their tool calls, their replies and the values that they left."""
+    calls = compare_calls(*([Step(**step) for step in record["steps"]] for record in (one, other)))
+    replies = [record["setting"]["reply"] for record in (one, other)]
+    reply = [Value("The reply", *replies)] if replies[0] != replies[1] else []
+    return [*calls, *reply, *compare_worlds(one["after"], other["after"]).changed]
+
+
 @settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(scripts(), scripts(), st.lists(st.sampled_from(CALLS), max_size=4), st.sampled_from(REPLIES), st.integers(0, 3))
 def test_a_replay_gives_what_a_real_turn_gives(table, script, edited, calls, reply, kind):
@@ -83,5 +92,4 @@ def test_a_replay_gives_what_a_real_turn_gives(table, script, edited, calls, rep
 
     before, real = read_record(old), read_record(new)
     assert without_times(map(asdict, result.steps)) == without_times(real["steps"])
-    values = compare_worlds(before["after"], real["after"]).changed
-    assert result.results[len(result.results) - len(values) :] == values
+    assert result.results == differences(before, real)

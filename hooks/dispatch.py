@@ -133,8 +133,8 @@ class Dispatch:
             return
         for call in answer.calls:
             if isinstance(call, MissingArgument):
-                tools = self.runtime.known_tools()
-                if why := unknown_argument(loaded.script.source, tools, self.event.tool, call.name):
+                why = unknown_argument(loaded.script.source, self.runtime.host.tools, self.event.tool, call.name)
+                if why:
                     trace.warn(why, loaded.source.line_of(call), code="unknown_argument")
 
     def culprit(self, exceeded: LimitExceeded, running: LoadedScript) -> LoadedScript:

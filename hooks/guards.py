@@ -46,7 +46,7 @@ def compared_with(subject: str, source: str) -> tuple[Literal, ...]:
         *re.finditer(rf"{subject}\s*[!=]==?\s*{LITERAL}(?!\s*\+)", code),
         *re.finditer(rf"{LITERAL}\s*[!=]==?\s*{subject}", code),
     ]
-    for listed in re.finditer(rf"\[[^\[\]]*\]\.includes\(\s*{subject}\s*\)", code):
+    for listed in re.finditer(rf"\[[^\[\]]*\]\)?\.(?:includes|has)\(\s*{subject}\s*\)", code):
         matches += re.compile(LITERAL).finditer(code, *listed.span())
     for switch in re.finditer(rf"\bswitch\s*\(\s*{subject}\s*\)", code):
         matches += cases_of(code, switch.end())
@@ -74,13 +74,13 @@ def unknown_tools(source: str, tools: Collection[str]) -> Iterator[Finding]:
 
 
 def unknown_argument(source: str, tools: Mapping[str, Collection[str]], tool: str, argument: str) -> str | None:
-    """Why it is a mistake to have read this argument, which a call of a built-in tool did not carry."""
+    """Why it is a mistake to have read this argument, which a call did not carry."""
     if tool not in tools:
         return None
     # A handler may read the arguments of several tools before it looks at which one is called.
     guarded = {name for name, _line in compared_with(TOOL, source)}
     candidates = guarded if tool in guarded else tools
-    if any(name not in tools or argument in tools[name] for name in candidates):
+    if any(argument in tools.get(name, ()) for name in candidates):
         return None
     return f"{tool} has no argument “{argument}”. Its arguments are {', '.join(tools[tool])}."
 

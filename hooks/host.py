@@ -43,5 +43,5 @@ class Host:
     advance_face: Callable[[str, int], str] = not_offered
     # The clock as it now stands, with the effects of earlier dispatches applied.
     clock: Callable[[], Clock] = Clock
-    # The built-in tools and their arguments. Without them, guards on tools are not checked.
+    # The room's tools, those of scripts too, and their arguments. Without them, guards on tools are not checked.
     tools: Mapping[str, Collection[str]] = field(default_factory=dict)

@@ -1,7 +1,7 @@
 """Keeps a turn's scripts loaded in an interpreter, starting another whenever one has to be ended."""
 
 import logging
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
 from django.conf import settings
@@ -160,22 +160,18 @@ class Runtime:
             trace.warn(f"The script did not load. {answer.failure}", line, code="load_failed")
             self.loaded_scripts.remove(loaded)
 
-    def known_tools(self) -> dict[str, Collection[str]]:
-        """The built-in tools that no script has replaced, with their arguments."""
-        replaced = self.scripted_names(ToolCall.name)
-        return {name: arguments for name, arguments in self.host.tools.items() if name not in replaced}
-
-    def scripted_names(self, *events: str) -> list[str]:
-        return [each.name for loaded in self.loaded_scripts for each in loaded.handlers or () if each.event in events]
+    def scripted_names(self, event: str) -> list[str]:
+        return [each.name for loaded in self.loaded_scripts for each in loaded.handlers or () if each.event == event]
 
     def check_guards(self) -> None:
-        # A roll names the command that made it in the place of a tool.
-        tools = dict.fromkeys([*self.host.tools, *self.scripted_names(ToolCall.name, CommandCall.name)])
+        tools = [*self.host.tools, *self.scripted_names(ToolCall.name)]
         for loaded in self.loaded_scripts:
             source, events = loaded.source.text, set(loaded.events)
             findings: list[Finding] = []
             if self.host.tools and events & {ToolUse.name, DiceRolled.name}:
-                findings += unknown_tools(source, tools)
+                # A roll names the command that made it in the place of a tool.
+                commands = self.scripted_names(CommandCall.name) if DiceRolled.name in events else []
+                findings += unknown_tools(source, dict.fromkeys(tools + commands))
             if events & {ToolUse.name, VariablesChanged.name}:
                 findings += misspelled_comparisons(source, self.variables, dotted=ToolUse.name not in events)
             for code, message, line in findings:

@@ -34,7 +34,7 @@ def room_narrator(log: TurnLog, prompt: Prompt, tools: Sequence[ToolSpec]) -> Na
 
 async def play_turn(log: TurnLog, narrator_for: NarratorFor = room_narrator) -> None:
     """Fills the log. Raises NarratorFailure if the narrator cannot answer, and CommandFailure if a command fails."""
-    async with Stage(log, tool_arguments()) as stage:
+    async with Stage(log, tool_arguments(log.snapshot)) as stage:
         await play_on(stage, narrator_for)
 
 

@@ -69,7 +69,7 @@ async def draw_sidebars(log: TurnLog) -> dict[str, list[dict[str, Any]]]:
     snapshot = log.snapshot
     if not snapshot.participants:
         return {}
-    async with Stage(log, tool_arguments()) as stage:
+    async with Stage(log, tool_arguments(log.snapshot)) as stage:
         drawn = await stage.session.render_sidebars([one.player for one in snapshot.participants])
     return {one.id: regions_of(drawn.get(one.id, []), snapshot) for one in snapshot.participants}
 

@@ -17,7 +17,7 @@ from rooms.turn.snapshot import Participant
 
 
 class Stage:
-    """Use it with `async with`. `tools` gives the arguments of each built-in tool, for warnings about guards."""
+    """Use it with `async with`. `tools` gives the arguments of each tool, for warnings about guards."""
 
     def __init__(self, log: TurnLog, tools: Mapping[str, Sequence[str]]) -> None:
         self.log, self.snapshot = log, (snapshot := log.snapshot)

@@ -51,9 +51,7 @@ def problems_of(own: Material, whole: Material, suite: Suite, card_file: str) ->
 
 
 def lint(script: Script, snapshot: Snapshot) -> list[Problem]:
-    declared = snapshot.declared
-    tools = {name: list(tool.parameters.get("properties", ())) for name, (_script, tool) in declared.tools.items()}
-    host = make_host(snapshot.locale, seeded_throw, lambda: snapshot.world.clock, tool_arguments() | tools)
+    host = make_host(snapshot.locale, seeded_throw, lambda: snapshot.world.clock, tool_arguments(snapshot))
     return lint_script(script, snapshot.variables(snapshot.world), host).problems
 
 

@@ -122,7 +122,7 @@ def edited_snapshot(
 
 async def play_again(log: TurnLog, recording: Recording, events: list[Fired] | None) -> bool:
     """Says whether the turn came to its end."""
-    async with Stage(log, tool_arguments()) as stage:
+    async with Stage(log, tool_arguments(log.snapshot)) as stage:
         keeper = RecordedKeeper(stage, recording.steps, recording.turn.failure)
         try:
             if events is None:

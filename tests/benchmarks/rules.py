@@ -52,7 +52,7 @@ def measure_render(keeper):
     turn, job = claim_turn(table.room.pk), read_job(table.room.pk)
 
     async def run_hooks():
-        async with Stage(TurnLog(turn.snapshot, Trace()), tool_arguments()) as stage:
+        async with Stage(TurnLog(turn.snapshot, Trace()), tool_arguments(turn.snapshot)) as stage:
             for event in EVENTS:
                 await stage.fire(event)
 

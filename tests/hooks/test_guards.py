@@ -29,6 +29,7 @@ def found(body, event="tool_use"):
         ('if (e.tool === "roll_die") denyTool()', "unknown_tool"),
         ("if ('Roll_dice' != e.tool) return", "unknown_tool"),
         ('const {tool} = e; if (["set_stat", "set_var"].includes(tool)) denyTool()', "unknown_tool"),
+        ('if (new Set(["whisper", "shout"]).has(e.tool)) denyTool()', "unknown_tool"),
         ('switch (e.tool) { case "whisper": { break } case "shout": denyTool() }', "unknown_tool"),
         ('if (e.arguments.name === "alarm") denyTool()', "unknown_argument"),
         ('if (e.tool === "set_variable" && e.arguments.path) denyTool()', "unknown_argument"),
@@ -71,3 +72,9 @@ def test_a_path_that_variables_changed_spells_otherwise_is_reported():
 def test_a_check_finds_a_misspelled_name_in_a_branch_that_did_not_run():
     source = 'on("turn_start", () => { if (false) incvar("Alarm") })'
     assert [problem.code for problem in lint_script(Script("s", source), STATE).problems] == ["variable_case"]
+
+
+@pytest.mark.parametrize(("event", "codes"), [("tool_use", ["unknown_tool"]), ("dice_rolled", [])])
+def test_only_a_roll_can_name_a_command(event, codes):
+    source = f'defineCommand("go", {{}}, () => {{}}); on("{event}", (e) => _.some(e.rolls, (r) => r.tool === "go"))'
+    assert run(source, START).codes == codes

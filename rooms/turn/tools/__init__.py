@@ -1,7 +1,7 @@
 """The AI Keeper's tools. Guards in scripts match their names and arguments, so those never change."""
 
 from collections.abc import Awaitable, Callable
-from functools import cache, partial
+from functools import partial
 
 from pydantic import JsonValue
 
@@ -25,9 +25,12 @@ TOOLS: dict[str, type[Tool]] = {
 }
 
 
-@cache
-def tool_arguments() -> dict[str, list[str]]:
-    return {name: list(tool.model_fields) for name, tool in TOOLS.items()}
+def tool_arguments(snapshot: Snapshot) -> dict[str, list[str]]:
+    """Of each tool that a guard could name in this room."""
+    declared = {
+        name: list(tool.parameters.get("properties", ())) for name, (_script, tool) in snapshot.declared.tools.items()
+    }
+    return {name: list(tool.model_fields) for name, tool in TOOLS.items()} | declared
 
 
 def tool_specs(snapshot: Snapshot | None = None) -> list[ToolSpec]:

@@ -3,11 +3,16 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from hooks.pictures import SUFFIXES, asset_names
 from hooks.scripts import Script
-from loreweaver.authoring.places import is_folder, joined, text_at
+from hooks.skills.files import SCRIPT
+from loreweaver.authoring.places import files_under, is_folder, joined, text_at
 from loreweaver.authoring.sources import (
     card_at,
+    holds_markdown,
     home_of,
+    is_suite,
+    module_folders,
     project_for,
     skill_at,
     skill_folders,
@@ -29,13 +34,28 @@ def problems_in(path: Path) -> list[str]:
 
 def find_problems(path: Path) -> Iterator[str]:
     if path.suffix.lower() == ".js":
-        yield from untested(Material([Script(str(path), text_at(path))]), path)
-    elif is_folder(path) and ((tests := suite_files(path)) or skill_folders(path)):
-        yield from tested(tests)
-        for folder in sorted(set(skill_folders(path)) - set(map(home_of, tests))):
-            yield from untested(skill_at(folder), folder)
+        yield from untested(script_at(path), path)
+    elif is_suite(path.name):
+        yield from tested([path])
+    elif is_folder(path) and (suite_files(path) or skill_folders(path) or len(module_folders(path)) > 1):
+        yield from all_under(path)
     else:
         yield from untested(card_at(path), path)
+
+
+def script_at(path: Path) -> Material:
+    """A skill's or a module's script may show the pictures of its folder."""
+    beside = files_under(path.parent).paths if path.name.lower() == SCRIPT and holds_markdown(path.parent) else ()
+    pictures = asset_names(str(each) for each in beside if each.suffix.lower() in SUFFIXES)
+    return Material([Script(str(path), text_at(path), pictures)])
+
+
+def all_under(path: Path) -> Iterator[str]:
+    yield from tested(tests := suite_files(path))
+    with_tests = set(map(home_of, tests))
+    for folders, read in ((skill_folders(path), skill_at), (module_folders(path), card_at)):
+        for folder in sorted(set(folders) - with_tests):
+            yield from untested(read(folder), folder)
 
 
 def tested(files: list[Path]) -> Iterator[str]:

@@ -40,12 +40,20 @@ class Project:
     notes: Sequence[str] = ()
 
 
+def is_suite(name: str) -> bool:
+    return name.lower().endswith(TEST_ENDINGS)
+
+
 def suite_files(folder: Path) -> list[Path]:
-    return [joined(folder, path) for path in files_under(folder).paths if path.name.lower().endswith(TEST_ENDINGS)]
+    return [joined(folder, path) for path in files_under(folder).paths if is_suite(path.name)]
 
 
 def holds(folder: Path, name: str) -> bool:
     return name.lower() in map(str.lower, file_names(folder))
+
+
+def holds_markdown(folder: Path) -> bool:
+    return any(map(is_markdown, file_names(folder)))
 
 
 def skill_at(folder: Path) -> Material:
@@ -87,7 +95,7 @@ def home_of(test_file: Path) -> Path:
     """The skill's or module's folder. Its tests may lie a level or two below it."""
     nearest_first = [joined(test_file.parent, "../" * level) for level in range(3)]
     with_script = (folder for folder in nearest_first if holds(folder, MANIFEST) or holds(folder, SCRIPT))
-    with_notes = (folder for folder in nearest_first[:2] if any(map(is_markdown, file_names(folder))))
+    with_notes = (folder for folder in nearest_first[:2] if holds_markdown(folder))
     return next(with_script, None) or next(with_notes, test_file.parent)
 
 
@@ -95,7 +103,7 @@ def project_for(test_file: Path, suite: Suite) -> Project:
     home = home_of(test_file)
     card_path = joined(test_file.parent, suite.card) if suite.card else None
     skill = skill_at(home) if holds(home, MANIFEST) else Material()
-    if not (skill.advice or card_path or any(map(is_markdown, file_names(home)))):
+    if not (skill.advice or card_path or holds_markdown(home)):
         raise Refusal(
             _("There is nothing to test: the folder has no SKILL.md or notes, and the file names no “card:”.")
         )
@@ -148,3 +156,10 @@ def is_skill(folder: Path) -> bool:
 
 def skill_folders(folder: Path) -> list[Path]:
     return [joined(folder, path.parent) for path in files_under(folder).paths if path.name.lower() == MANIFEST.lower()]
+
+
+def module_folders(folder: Path) -> list[Path]:
+    """Those with a script beside their notes. Any other Markdown file may be a README."""
+    files = files_under(folder)
+    scripted = (joined(folder, path.parent) for path in notes_in(files) if files.find(path.with_name(SCRIPT)))
+    return [each for each in dict.fromkeys(scripted) if not holds(each, MANIFEST)]

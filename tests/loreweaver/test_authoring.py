@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -131,6 +132,7 @@ scenarios:
         ("", "", "must hold “scenarios:”"),
     ],
 )
+@pytest.mark.usefixtures("short_limit")
 def test_a_broken_test_never_passes(hooks, script, scenarios, cause):
     skill(script, scenarios)
     shown = hooks("test", "lamp")
@@ -140,3 +142,101 @@ def test_a_broken_test_never_passes(hooks, script, scenarios, cause):
 
 def test_a_folder_without_tests_does_not_pass(hooks):
     assert "holds no file" in hooks("test", ".")
+
+
+def append(path, text):
+    Path(path).write_text(Path(path).read_text(encoding="utf-8") + text, encoding="utf-8")
+
+
+def test_a_new_module_passes_as_a_folder_and_as_a_zip(hooks):
+    assert hooks("new", "--module", "The Ferry").endswith('test "The Ferry"\n')
+    shutil.make_archive("around", "zip", ".", "The Ferry")
+    shutil.make_archive("within", "zip", "The Ferry")
+    paths = ["The Ferry", "around.zip", "within.zip"]
+
+    assert hooks("check", *paths, "The Ferry/notes.md", "The Ferry/notes.test.yaml") == "No problems found.\n"
+    assert "Passed: 3. Failed: 0." in hooks("test", *paths)
+    assert "Name its folder" in hooks("test", "The Ferry/notes.md")
+
+
+def test_a_modules_faults_are_found_in_its_own_files(hooks):
+    hooks("new", "--module", "ferry")
+    append("ferry/hooks.js", 'on("turn_start", () => missing());')
+    Path("ferry/map.png").unlink()
+    shutil.make_archive("ferry", "zip", ".", "ferry")
+
+    for path, script in ("ferry", "ferry/hooks.js"), ("ferry.zip", "ferry.zip/ferry/hooks.js"):
+        thrown, picture, _count = hooks("check", path).splitlines()
+        assert (thrown.split(": ")[0], "map.png" in picture) == (f"{script}:8", True)
+        assert f"{script}, line 8" in hooks("test", path)
+
+
+def test_check_passes_over_no_skill_or_module_that_lacks_tests(hooks):
+    hooks("new", "all/tested")
+    hooks("new", "all/skill")
+    hooks("new", "--module", "all/module")
+    for name in "skill", "module":
+        next(Path("all", name).glob("*.test.yaml")).unlink()
+        Path("all", name, "hooks.js").write_text("oops(")
+
+    places = [line.split(": ")[0] for line in hooks("check", "all").splitlines()]
+
+    assert places == ["all/skill/hooks.js:1", "all/module/hooks.js:1", "CommandError"]
+
+
+def test_a_script_that_is_checked_alone_has_the_pictures_beside_it(hooks):
+    hooks("new", "--module", "ferry")
+    shows = 'on("turn_start", () => emitUI([{kind: "image", asset: "map.png"}, {kind: "image", asset: "gone.png"}]))'
+    Path("ferry/hooks.js").write_text(shows)
+    assert re.findall("no picture “(.*)”", hooks("check", "ferry/hooks.js")) == ["gone.png"]
+
+
+def test_check_reports_guards_that_cannot_fire_and_faults_in_rules(hooks):
+    script = """defineVariable("oil", { kind: "number", maximum: "nothing" });
+    const parameters = { type: "object", properties: { who: { type: "string" } } };
+    defineTool("fill", { description: "Fills.", parameters }, () => missing);
+    on("tool_use", (call) => call.tool === "fill" && call.arguments.whom && denyTool());
+    on("dice_rolled", ({ rolls }) => rolls.some((roll) => roll.tool === "roll_die"));
+    on("turn_start", () => getvar("Oil"));
+    defineCommand("light", {}, () => roll("1d6", { judge: () => ({ outcome: "bright" }) }));
+    defineCommand("snuff", {}, () => { advanceClock("soon") });
+    defineCommand("tell", {}, () => narrate("Psst.", { to: "Cy" }));
+    on("render", () => incvar("oil"));
+    defineCommand("undo", {}, () => getClock());"""
+    skill(script, one_turn("{}"))
+
+    shown = hooks("check", "lamp")
+
+    assert set(map(int, re.findall(r"^lamp/hooks.js:(\d+):", shown, re.MULTILINE))) == {1, *range(3, 11)}
+    assert re.search("undo.*built.in", shown)
+
+
+def test_check_finds_a_cards_broken_initial_data_template_and_condition(hooks):
+    lore = [entry("[InitVar]", "a: [1,"), entry("Bell", "<% if ( %>", ["x"]), entry("Gate", "@@if 1 >\nShut.", ["x"])]
+    Path("c.png").write_bytes(as_png(card(*lore)))
+    assert re.findall(r"\[InitVar\]|Bell|Gate", hooks("check", "c.png")) == ["[InitVar]", "Bell", "Gate"]
+
+
+def test_a_script_beside_its_card_runs_once_and_is_never_stale(hooks):
+    script = 'on("turn_start", () => narrate("Dong."))'
+    skill(script, "card: c.png\n" + one_turn("{expect: {narrated: [Dong.]}}"))
+    Path("lamp/c.png").write_bytes(as_png(card(scripts=[script])))
+    assert "Passed: 1. Failed: 0." in hooks("test", "lamp")
+
+    Path("lamp/SKILL.md").unlink()
+    assert "Passed: 1. Failed: 0." in hooks("test", "lamp")
+
+    append("lamp/hooks.js", "; log(1)")
+    assert "differs from the scripts in the card" in hooks("test", "lamp")
+
+
+def test_tests_in_a_subfolder_of_a_zip_run_and_a_failure_shows_the_log(hooks):
+    skill('on("turn_start", () => log("Oil is", 2))', one_turn("{}"))
+    Path("lamp/tests").mkdir()
+    Path("lamp/tests/b.test.yaml").write_text(one_turn("{expect: {reply: Dark.}}"))
+    shutil.make_archive("lamp", "zip", ".", "lamp")
+
+    assert hooks("test", "lamp.zip").splitlines()[-2:] == [
+        "       log: Oil is 2",
+        "CommandError: Passed: 1. Failed: 1.",
+    ]

@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 from django.utils.translation import gettext as _
 
+from cards.notes.reading import is_markdown
 from loreweaver.authoring.checking import problems_in
 from loreweaver.authoring.places import is_folder
 from loreweaver.authoring.scaffold import make_module, make_skill
@@ -39,7 +40,8 @@ class Command(BaseCommand):
     def make(self, folder: Path, *, is_module: bool) -> None:
         with about(folder):
             (make_module if is_module else make_skill)(folder)
-        self.stdout.write(_("Made %(folder)s. Try it with: loreweaver hooks test %(folder)s") % {"folder": folder})
+        typed = f'"{folder}"' if " " in str(folder) else folder
+        self.stdout.write(_("Made %(folder)s. Try it with: loreweaver hooks test %(folder)s") % {"folder": typed})
 
     def lint(self, paths: list[Path]) -> None:
         count = 0
@@ -70,6 +72,8 @@ class Command(BaseCommand):
 
 
 def files_to_test(path: Path) -> list[Path]:
+    if path.is_file() and (is_markdown(path.name) or path.suffix.lower() == ".js"):
+        raise CommandError(_("%(file)s is not a test file. Name its folder instead.") % {"file": path})
     with about(path):
         files = suite_files(path) if is_folder(path) else [path]
     if not files:

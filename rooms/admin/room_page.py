@@ -90,11 +90,13 @@ class RoomPage:
         return list(self.room.seats.with_presence())
 
     @property
+    def players(self) -> list[PresentSeat]:
+        return [seat for seat in self.seats if not seat.is_keeper]
+
+    @property
     def awaited(self) -> list[str]:
-        """Who has yet to act in a round that someone has begun."""
-        declared = self.room.state.declared_seats
-        players = [seat for seat in self.seats if seat.online and not seat.is_keeper]
-        return [seat.speaker for seat in players if seat.pk not in declared] if declared else []
+        """Who has yet to act in this round."""
+        return [seat.speaker for seat in self.players if seat.online and seat.pk not in self.room.state.declared_seats]
 
     @cached_property
     def characters(self) -> list[Character]:

@@ -39,6 +39,7 @@ FORMS: dict[str, type[RoomForm]] = {
     "edit_reply": story.EditReply,
     "show_handout": story.ShowHandout,
     "recap": story.Recap,
+    "start_round": story.StartRound,
     "undo": story.Undo,
     "retry": story.Retry,
     "cancel": story.Cancel,

@@ -13,18 +13,26 @@ from rooms.slots import wait_without_slot
 
 
 class Speak(RoomForm):
-    """One box with two buttons."""
+    """One box, and a button for each audience, so that no earlier choice can send a secret to the wrong one."""
 
     text = TextField(label=_("Your words"), widget=forms.Textarea({"rows": 2}))
-    mode = forms.ChoiceField(choices=[("narrate", ""), ("note", "")])
+    # A whisper's is the id of its seat.
+    to = forms.RegexField(r"\A(story|keeper|table|[0-9]{1,18})\Z")
 
-    def act(self, text: str, mode: str) -> None:
-        if mode == "note":
-            messages.leave_note(self.keeper, text)
-            self.tell(_("The Keeper will read it in its next turn."))
-        else:
-            inputs.narrate(self.keeper, text)
-            self.tell(_("Your words go to the table."))
+    def act(self, text: str, to: str) -> None:
+        match to:
+            case "story":
+                inputs.narrate(self.keeper, text)
+                self.tell(_("Your words go to the table."))
+            case "keeper":
+                messages.leave_note(self.keeper, text)
+                self.tell(_("The Keeper will read it in its next turn."))
+            case "table":
+                messages.talk(self.keeper, text)
+                self.tell(_("Your words go to the table."))
+            case _:
+                messages.whisper(self.keeper, int(to), text)
+                self.tell(_("Your whisper is sent."))
 
 
 class EditReply(RowForm):
@@ -55,6 +63,12 @@ class Recap(RoomForm):
             self.tell(_("The table has been given a recap."))
         else:
             info(self.request, answer.message, extra_tags="markdown")
+
+
+class StartRound(RoomForm):
+    def act(self) -> None:
+        inputs.start_round(self.keeper)
+        self.tell(_("The round is being played."))
 
 
 class TurnForm(RoomForm):

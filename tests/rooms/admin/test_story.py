@@ -60,6 +60,28 @@ def test_the_keeper_narrates_leaves_a_note_and_edits_an_earlier_reply(table, log
     assert "A gong rings." in admin.read(f"/admin/rooms/room/{table.room.pk}/transcript.md")
 
 
+def test_a_whisper_reaches_one_player_and_talk_reaches_all_but_the_model(table, login):
+    ada, ben = table.player, table.join("Ben")
+    tab = login(table).open().press("Whisper to Ada", text="The cook lies.").press("Talk to the table", text="Pizza!")
+    ben.read_until(type="narrative", text="Pizza!")
+    table.play("Rain.")
+
+    assert "only Ada The cook lies." in tab.words("#story")
+    assert ("cook" in str(ada.seen), "cook" in str(ben.seen)) == (True, False)
+    assert ("cook" in table.prompt, "Pizza" in table.prompt) == (False, False)
+
+
+def test_a_round_is_played_without_the_player_whom_it_waits_for(table, login):
+    table.command(".pace round")
+    table.join("Ben")
+    table.player.types("I knock.")
+    table.model.replies("It opens.")
+    tab = login(table).open()
+    assert "The round is waiting for Ben." in tab.words("#now")
+    tab.press("Play the round now")
+    assert table.player.read_turn().reply == "It opens."
+
+
 def test_a_recap_is_for_the_keeper_or_for_the_table(table, login):
     admin = login(table)
     table.play("Rain.")

@@ -26,12 +26,12 @@ def test_from_an_empty_account_to_a_played_turn_and_its_inspector(new_page, mode
     page.get_by_label("Username").fill("kim")
     page.get_by_label("Password").fill("kim-password")
     press(page, "Log in")
-    page.get_by_role("link", name="Make a room.").click()
+    page.get_by_role("link", name="Make a room").click()
     page.get_by_label("Name").fill("Harbour")
     press(page, "Create the room")
 
     file = as_png(card(entry("Bell", "It is cracked.", ["bell"]), scripts=[SCRIPT], tree={"town": {"bell": 1}}))
-    page.get_by_label("A card or lorebook").set_input_files({"name": "a.png", "mimeType": "image/png", "buffer": file})
+    page.get_by_label("or notes").set_input_files({"name": "a.png", "mimeType": "image/png", "buffer": file})
     press(page, "Upload and import")
     page.get_by_text("Declare a variable").click()
     page.get_by_label("Id", exact=True).fill("fear")
@@ -52,6 +52,7 @@ def test_from_an_empty_account_to_a_played_turn_and_its_inspector(new_page, mode
     expect(page.locator(".messagelist")).to_contain_text("4321")
     press(page, "Show", within="#tree")
     expect(table.locator("#panel")).to_contain_text("4321")
+    expect(page.locator("#tree").get_by_role("button", name="Hide")).to_be_visible()
     assert serious_problems(page) == []
 
     page.get_by_role("link", name="I ring the bell.").click()

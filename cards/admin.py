@@ -11,6 +11,7 @@ from django.db.models import Count, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import URLPattern
+from django.utils.formats import localize
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
@@ -181,7 +182,9 @@ class CardAdmin(LibraryAdmin):
         [card] = objs
         rooms = card.imports.count()
         in_use = _("Rooms that play with it: %(count)d. Remove it from them first.") % {"count": rooms}
-        return [card.name], {Card._meta.verbose_name_plural: 1}, set(), [in_use] if rooms else []
+        version = _("%(name)s, in its version of %(date)s. Any other version stays.")
+        deleted = version % {"name": card.name, "date": localize(card.updated_at)}
+        return [deleted], {Card._meta.verbose_name_plural: 1}, set(), [in_use] if rooms else []
 
 
 def entries_with(lore: list[Lore], words: str) -> list[Lore]:

@@ -18,8 +18,10 @@ from rest_framework.authtoken.models import Token, TokenProxy
 
 from hooks.admin.access import SuperuserAdmin, account_of
 from hooks.admin.forms import FreshModelForm
+from hooks.errors import Refusal
 from loreweaver.modules import bundled_module
 from rooms.actions.cards import import_file
+from rooms.actions.rooms import delete_room
 from rooms.admin.forms.settings import NewRoom
 from rooms.admin.rooms import RoomAdmin
 from rooms.models import Room
@@ -94,7 +96,12 @@ class NewInvestigation(NewRoom):
 
     def act(self, **fields: Any) -> None:
         super().act(**fields)
-        answer = import_file(Member(self.room, account_of(self.request)), *bundled_module(self.room.locale))
+        keeper = Member(self.room, account_of(self.request))
+        try:
+            answer = import_file(keeper, *bundled_module(self.room.locale))
+        except Refusal:
+            delete_room(keeper)
+            raise
         self.tell(
             _("The investigation is ready. Invite your players, and each can claim a character."), answer.warnings
         )

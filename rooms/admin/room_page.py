@@ -18,7 +18,7 @@ from rooms.actions import openings, scripts, variables
 from rooms.admin.forms import FORMS
 from rooms.admin.forms.base import RoomForm
 from rooms.admin.story import StoryPage, read_story
-from rooms.admin.values import Branch, Row, branches_to_offer, leaf_rows, spelled, variable_rows
+from rooms.admin.values import Branch, Row, branches_to_offer, leaf_rows, sheet_summary, spelled, variable_rows
 from rooms.game.world import World
 from rooms.models import Character, EnabledSkill, ImportedCard, Turn
 from rooms.models.seat import PresentSeat, first_player
@@ -99,10 +99,13 @@ class RoomPage:
         return [seat.speaker for seat in self.players if seat.online and seat.pk not in self.room.state.declared_seats]
 
     @cached_property
-    def characters(self) -> list[Character]:
+    def characters(self) -> list[tuple[Character, list[Row]]]:
         """A keeper's seat has a character too, which matters only once it has a sheet."""
-        everyone = self.room.characters.select_related("seat")
-        return [one for one in everyone if not (one.seat and one.seat.is_keeper) or str(one.pk) in self.world.sheets]
+        return [
+            (one, list(sheet_summary(self.world, str(one.pk), self.room.locale)))
+            for one in self.room.characters.select_related("seat")
+            if not (one.seat and one.seat.is_keeper) or str(one.pk) in self.world.sheets
+        ]
 
     @cached_property
     def story(self) -> StoryPage:

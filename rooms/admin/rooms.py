@@ -90,11 +90,11 @@ class RoomAdmin(KeeperAdmin[Room]):
     def live_page(
         self, request: HttpRequest, keeper: Member, template: str, title: object, **context: Any
     ) -> HttpResponse:
-        """A page that sends `FORMS`, and that keeping/live.js keeps up to date."""
+        """A page that keeping/live.js keeps up to date. It sends `FORMS`, and the `own_forms` of its context."""
         page = RoomPage(request, keeper)
         if request.method == "POST":
-            sent = sent_form(request, keeper)
-            if sent.attempt() and not sent.link:
+            sent = context.get("own_forms", {}).get(request.POST.get("do")) or sent_form(request, keeper)
+            if sent.attempt() and not sent.is_shown_once:
                 return redirect(sent.next_url or request.get_full_path())
             page = RoomPage(request, self.keeper_of(request, str(keeper.room.pk)), sent)
         # Read first, so that a change made while the page is drawn still counts as new at the next poll.
@@ -124,10 +124,11 @@ class RoomAdmin(KeeperAdmin[Room]):
         keeper = self.keeper_of(request, object_id)
         if not (character := keeper.room.characters.filter(pk=character_id).first()):
             raise Http404(_("This room no longer has that character."))
-        about = EditCharacter(request, keeper, character, bound=request.POST.get("do") == "about")
-        sheet = EditSheet(request, keeper, character, bound=request.POST.get("do") == "sheet")
-        form = about if about.is_bound else sheet
-        return self.form_page(request, form, "room/character", character, character=character, about=about, sheet=sheet)
+        own_forms = {
+            name: form(request, keeper, character, bound=request.POST.get("do") == name)
+            for name, form in (("about", EditCharacter), ("sheet", EditSheet))
+        }
+        return self.live_page(request, keeper, "room/character", character, character=character, own_forms=own_forms)
 
     def form_page(
         self, request: HttpRequest, form: RoomForm, template: str, title: object, **context: Any

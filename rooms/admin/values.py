@@ -10,8 +10,10 @@ from hooks.paths import ROOTS
 from hooks.writes import Path
 from rooms.game.exposure import Rules, shown_leaves
 from rooms.game.world import World
+from rooms.story.values import as_text
 
 MAX_BRANCHES_OFFERED = 300
+VALUES_IN_SUMMARY = 3
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,18 @@ def leaf_rows(world: World, leaves: Iterable[tuple[Path, Any]]) -> Iterator[Row]
         yield Row(spelled(path), " › ".join(path), value, not rules.shows(path, value), is_changed)
 
 
-def changed_paths(world: World) -> set[Path]:
-    return {tuple(change["path"]) for change in world.last_changes if change["of"] is None}
+def sheet_summary(world: World, of: str, locale: str) -> Iterator[Row]:
+    """A rule system declares what matters most first. Whatever the latest turn changed joins those."""
+    declared = {item.id: item for item in world.declarations.values() if item.per == "character"}
+    first, changed = list(declared)[:VALUES_IN_SUMMARY], {path[0] for path in changed_paths(world, of)}
+    for name, value in world.sheet_values(of).items():
+        if name in first or name in changed:
+            label = declared[name].label_in(locale) if name in declared else name
+            yield Row(name, label, as_text(value), is_hidden=False, is_changed=name in changed)
+
+
+def changed_paths(world: World, of: str | None = None) -> set[Path]:
+    return {tuple(change["path"]) for change in world.last_changes if change["of"] == of}
 
 
 def prefixes(path: Path) -> Iterator[Path]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from django import template
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
@@ -21,6 +22,7 @@ from rooms.story.values import as_text
 
 register = template.Library()
 
+ROOMS_ON_HOME_PAGE = 8
 # No HTML, and nothing that could make the browser fetch an address or leave for one.
 MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable(["link", "image", "autolink", "reference"])
 
@@ -62,8 +64,9 @@ def row_form(
     context: template.Context, do: str, key: object, value: Any, *, options: Sequence[str] = (), **looks: Any
 ) -> dict[str, Any]:
     """A `RowForm`. A refused one comes back with what was typed, beside the stored value if that has changed."""
-    refused, seen = context["page"].refused, json.dumps(value)
-    sent = refused.data if refused and (refused.data["do"], refused.data.get("key")) == (do, str(key)) else {}
+    page, seen = context["page"], json.dumps(value)
+    posted = page.request.POST
+    sent = posted if page.refused and (posted["do"], posted.get("key")) == (do, str(key)) else {}
     return looks | {
         "do": do,
         "key": key,
@@ -99,3 +102,8 @@ def imports_of(account: User, card: Card) -> list[ImportedCard]:
     """Where the account's rooms play a card of this name."""
     imports = ImportedCard.objects.filter(name=card.name, room__in=Room.objects.kept_by(account))
     return list(imports.select_related("room").defer("report", "schema_source"))
+
+
+@register.simple_tag
+def latest_rooms(account: User) -> QuerySet[Room]:
+    return Room.objects.filter(keepers=account).order_by("-id")[:ROOMS_ON_HOME_PAGE]

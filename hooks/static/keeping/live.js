@@ -15,14 +15,15 @@ export const isLive = (form) => Boolean(live?.contains(form)) && !("leaves" in f
 
 const parse = (text) => new DOMParser().parseFromString(text, "text/html");
 
+// A link or a recap is in one answer only, and stays for as long as later answers have an empty place for it.
+const isShownOnce = (node, fresh) => node.id === fresh.id && fresh.matches?.(".once:empty");
+
 // Forms that are being filled in or sent stay as they are, with the version that they began from.
 function update(page, sent = null) {
   const kept = [...live.querySelectorAll("form")].filter((form) => form !== sent && (form.ariaBusy || isEdited(form)));
-  // A link is in one answer only, so it stays until the next link comes.
-  if (!page.getElementById("link")) kept.push(...live.querySelectorAll("#fresh-link"));
   Idiomorph.morph(live, page.getElementById("live"), {
     callbacks: {
-      beforeNodeMorphed: (node) => !kept.includes(node),
+      beforeNodeMorphed: (node, fresh) => !kept.includes(node) && !isShownOnce(node, fresh),
       beforeNodeRemoved: (node) => !kept.some((part) => node.contains(part)),
       beforeAttributeUpdated: (name) => name !== "open",
     },
@@ -49,8 +50,9 @@ export async function sendInPlace(form, submitter) {
   }
   // Where a refused form's row has gone, the form stays so that its text can be copied.
   const keepsText = isRefused && form.querySelector("textarea") && !page.getElementById(form.id);
+  const shownOnce = page.querySelector(".once:not(:empty)")?.id;
   update(page, keepsText ? null : form);
-  if (page.getElementById("link")) document.getElementById("link").scrollIntoView({ block: "nearest" });
+  if (shownOnce) document.getElementById(shownOnce).scrollIntoView({ block: "nearest" });
 }
 
 async function poll() {

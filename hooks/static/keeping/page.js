@@ -4,7 +4,7 @@
 addEventListener(
   "click",
   (event) => {
-    if (event.detail > 1 && event.target.closest("button, [type=submit]")?.type === "submit") event.preventDefault();
+    if (event.detail > 1 && event.target.closest("a, button, [type=submit]")) event.preventDefault();
   },
   { capture: true },
 );
@@ -18,6 +18,9 @@ addEventListener("keydown", (event) => {
 
 addEventListener("click", ({ target }) => {
   if (!target.matches("a") && getSelection().isCollapsed) target.closest("#messages > li")?.remove();
+  if ("ticksAll" in target.dataset) {
+    target.form.querySelectorAll("[type=checkbox]").forEach((box) => (box.checked = true));
+  }
   if (target.dataset.copy) {
     document.getElementById(target.dataset.copy).select();
     // The Clipboard API is withheld from a server that is reached over plain HTTP.

@@ -33,8 +33,8 @@ class OnceForm(ActionForm):
 
 
 class RoomForm(OnceForm):
-    # A link that the action made, and whom to send it to. Only its hash is stored, so it can be shown only now.
-    link = link_label = ""
+    # Whether the action gives something that no later page can show, so that no redirect may follow it.
+    is_shown_once = False
     # Where the browser goes afterwards, if not back to the same page.
     next_url = ""
 
@@ -45,10 +45,6 @@ class RoomForm(OnceForm):
 
     def prepare(self) -> None:
         """Fits choices and initial values to the room."""
-
-    @property
-    def origin(self) -> str:
-        return self.request.build_absolute_uri("/")
 
 
 class SeenField(forms.CharField):

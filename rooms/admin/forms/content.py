@@ -1,5 +1,6 @@
 """A room's cards, openings, skills and scripts."""
 
+from itertools import accumulate
 from typing import Any
 
 from django import forms
@@ -22,7 +23,8 @@ from rooms.errors import Stale
 from rooms.models import ImportedCard
 from rooms.store.members import Member
 
-WARNINGS_TOLD = 3
+# Messages float over the page, so they must not cover much of it.
+MAX_WARNING_TEXT = 400
 
 
 class LibraryField(forms.ModelChoiceField[Any]):
@@ -38,9 +40,10 @@ class LibraryField(forms.ModelChoiceField[Any]):
 class Import(RoomForm):
     def report(self, answer: Answer) -> None:
         """The whole report is long, and stays beside the card."""
-        warnings = answer.warnings[:WARNINGS_TOLD]
-        if untold := len(answer.warnings) - len(warnings):
-            warnings.append(_("Further warnings in the import report: %(count)d.") % {"count": untold})
+        fitting = sum(length <= MAX_WARNING_TEXT for length in accumulate(map(len, answer.warnings)))
+        warnings = list(answer.warnings[:fitting])
+        if len(answer.warnings) > fitting:
+            warnings.append(_("Read the card's import report. Warnings: %(count)d.") % {"count": len(answer.warnings)})
         self.tell(answer.message.partition("\n")[0], warnings)
 
 
@@ -60,7 +63,7 @@ class PickCard(Import):
         self.report(cards.import_world(self.keeper, card))
 
 
-class ApplyNotes(Import, EditorForm):
+class ApplyNotes(RoomForm, EditorForm):
     """Saves the room's notes as a new version in this keeper's library, and imports that."""
 
     text = CodeField("markdown", label=_("Notes, in Markdown"))

@@ -1,22 +1,28 @@
 """Who may come to the table."""
 
+from collections.abc import Callable
+
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from rooms.actions import rooms, seats
 from rooms.admin.forms.base import RoomForm
-from rooms.models import Seat
+from rooms.models import Room, Seat
 from rooms.models.seat import MAX_NAME
-from rooms.store.keys import room_url, seat_url
+from rooms.store.keys import hash_of, room_url, seat_url
 
 
-class SeatLinkForm(RoomForm):
-    def show_link(self, invite: seats.Invite) -> None:
-        self.link = seat_url(self.origin, self.room, invite.key)
-        self.link_label = _("Send this link to %(name)s. It is shown only once.") % {"name": invite.seat.name}
+class LinkForm(RoomForm):
+    """Only the hash of a link's key is stored. The page shows the link beside the seat or room with that hash."""
+
+    is_shown_once = True
+    link = link_hash = ""
+
+    def show_link(self, url_for: Callable[[str, Room, str], str], key: str) -> None:
+        self.link, self.link_hash = url_for(self.request.build_absolute_uri("/"), self.room, key), hash_of(key)
 
 
-class Invite(SeatLinkForm):
+class Invite(LinkForm):
     name = forms.CharField(label=_("Name"), max_length=MAX_NAME)
     role = forms.ChoiceField(label=_("Role"), choices=Seat.Role)
     last_seat = forms.IntegerField(widget=forms.HiddenInput)
@@ -25,15 +31,17 @@ class Invite(SeatLinkForm):
         self.initial = {"last_seat": self.room.seats.values_list("pk", flat=True).last() or 0}
 
     def act(self, name: str, role: str, last_seat: int) -> None:
-        self.show_link(invite := seats.invite(self.keeper, name, role, last_seat))
+        invite = seats.invite(self.keeper, name, role, last_seat)
+        self.show_link(seat_url, invite.key)
         self.tell(_("%(name)s has a seat.") % {"name": invite.seat.name})
 
 
-class ReissueLink(SeatLinkForm):
+class ReissueLink(LinkForm):
     key = forms.IntegerField()
 
     def act(self, key: int) -> None:
-        self.show_link(invite := seats.reissue_link(self.keeper, key))
+        invite = seats.reissue_link(self.keeper, key)
+        self.show_link(seat_url, invite.key)
         self.tell(_("%(name)s has a new link, and the old one no longer works.") % {"name": invite.seat.name})
 
 
@@ -48,15 +56,14 @@ class RemoveSeat(RoomForm):
 class OpenTable(RoomForm):
     def perform(self) -> None:
         """It opens another tab, so its page stays, and may send it again."""
-        self.next_url = seat_url(self.origin, self.room, rooms.own_seat_key(self.keeper))
+        self.next_url = seat_url(self.request.build_absolute_uri("/"), self.room, rooms.own_seat_key(self.keeper))
 
 
-class OpenLink(RoomForm):
+class OpenLink(LinkForm):
     seen = forms.CharField(required=False)
 
     def act(self, seen: str) -> None:
-        self.link = room_url(self.origin, self.room, seats.open_room_link(self.keeper, seen))
-        self.link_label = str(_("Send this link. It is shown only once."))
+        self.show_link(room_url, seats.open_room_link(self.keeper, seen))
         self.tell(_("Anyone who has the room's link can take a seat."))
 
 

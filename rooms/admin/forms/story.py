@@ -1,7 +1,6 @@
 """The story, its turns, and what the AI Keeper remembers."""
 
 from django import forms
-from django.contrib.messages import info
 from django.utils.translation import gettext_lazy as _
 
 from hooks.admin.forms import TextField
@@ -55,6 +54,7 @@ class ShowHandout(RoomForm):
 
 class Recap(RoomForm):
     for_all = forms.BooleanField(required=False)
+    recap = ""
 
     def act(self, for_all: bool) -> None:
         recap = recaps.recap(self.keeper, for_all=for_all)
@@ -62,7 +62,7 @@ class Recap(RoomForm):
         if for_all:
             self.tell(_("The table has been given a recap."))
         else:
-            info(self.request, answer.message, extra_tags="markdown")
+            self.recap, self.is_shown_once = answer.message, True
 
 
 class StartRound(RoomForm):

@@ -118,4 +118,6 @@ def test_the_home_page_starts_the_bundled_investigation(admin):
     assert "November 1927" in tab.words("#story")
     assert tab.words("#characters").count("free to claim") >= 3
     assert "coc7" in tab.words("#skills")
+    assert "Maud Ferris free to claim" in tab.words("#characters")
+    assert "Line Nine" in admin.open("/admin/").words("#own-rooms")
     assert "is shown" in tab.press("Show the handout").told

@@ -66,7 +66,7 @@ def test_a_whisper_reaches_one_player_and_talk_reaches_all_but_the_model(table, 
     ben.read_until(type="narrative", text="Pizza!")
     table.play("Rain.")
 
-    assert "only Ada The cook lies." in tab.words("#story")
+    assert "whisper only Ada The cook lies." in tab.words("#story")
     assert ("cook" in str(ada.seen), "cook" in str(ben.seen)) == (True, False)
     assert ("cook" in table.prompt, "Pizza" in table.prompt) == (False, False)
 
@@ -85,8 +85,9 @@ def test_a_round_is_played_without_the_player_whom_it_waits_for(table, login):
 def test_a_recap_is_for_the_keeper_or_for_the_table(table, login):
     admin = login(table)
     table.play("Rain.")
-    table.model.replies("It **rained**.", "It **rained**.")
-    assert "It <strong>rained</strong>." in admin.open().press("Recap for me").html
+    table.model.housekeeper = lambda request: "It **rained**."
+    tab = admin.open().press("Recap for me")
+    assert (tab.told, tab.words("#own-recap"), tab.words("#own-recap strong")) == ("", "It rained .", "rained")
     assert "rained" not in str(table.get("transcript/"))
     admin.open().press("Recap for the table")
     table.player.read_until(type="narrative", text="It **rained**.")

@@ -115,3 +115,12 @@ def test_a_stale_sheet_does_not_put_back_what_play_has_changed(desk, admin):
     stale.press("Save the sheet", **{"value:san": "45"})
     assert "It is now “3”" in stale.press("Save the sheet", **{"value:hp": "8"}).told
     assert sheet_of(desk) == {"hp": 3, "san": 45}
+
+
+def test_the_room_page_shows_the_first_values_of_a_sheet_and_those_that_a_turn_changed(table, login):
+    for name in ("hp", "mp", "san", "swim", "climb"):
+        table.define(name, per="character")
+    table.install('on("turn_start", ({ player }) => incvar("climb", 4, { of: player }))')
+    table.play("Rain.")
+    tab = login(table).open()
+    assert (tab.words("#characters li"), tab.words("#characters mark")) == ("Ada hp 0 · mp 0 · san 0 · climb 4", "4")

@@ -38,10 +38,10 @@ class ClaimLost(Exception):
 
 
 def commit_turn(claim: Claim, log: TurnLog) -> None:
-    identities = {variable.name: variable.pk for variable in claim.change.variables}
+    identities = identities_of(claim.change)
     with changing(claim.snapshot.room_id, earlier=claim.change) as change:
         turn = still_running(change, claim)
-        now = {variable.name: variable.pk for variable in change.variables}
+        now = identities_of(change)
         redeclared = {name for name in identities | now if identities.get(name) != now.get(name)}
         with change.editing_world() as world, undoable(world) as patch:
             apply_edits(log, world, redeclared)
@@ -55,6 +55,11 @@ def commit_turn(claim: Claim, log: TurnLog) -> None:
         unpinned = store_facts(change, turn, log)
         fields = store_trace(change, claim, log, world)
         end_turn(change, turn, status=Turn.Status.DONE, undo_patch=patch, unpinned_facts=unpinned, **fields)
+
+
+def identities_of(change: Change) -> dict[str, object]:
+    """What decides where a write to each variable lands."""
+    return {row.name: (row.pk, row.declaration.per, row.declaration.aliases) for row in change.variables}
 
 
 def still_running(change: Change, claim: Claim) -> Turn:

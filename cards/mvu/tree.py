@@ -61,13 +61,16 @@ class Tree:
 
     def apply(self, write: Write) -> None:
         """Makes the whole write, or raises Refusal and makes none of it."""
-        if self._size is None:
-            self._size = measure(self.data, MAX_TREE_SIZE)
         edit = Edit(self._root, write)
         edit.perform()
-        if self._size + edit.growth > MAX_TREE_SIZE:
-            raise OverLimit(_("The card tree would grow past %(limit)d characters.") % {"limit": MAX_TREE_SIZE})
-        self._root, self._size = edit.root, self._size + edit.growth
+        # Measuring walks the whole tree, so it waits for the first write that makes the tree larger.
+        if self._size is None and edit.growth > 0:
+            self._size = measure(self.data, MAX_TREE_SIZE)
+        if self._size is not None:
+            if self._size + edit.growth > MAX_TREE_SIZE:
+                raise OverLimit(_("The card tree would grow past %(limit)d characters.") % {"limit": MAX_TREE_SIZE})
+            self._size += edit.growth
+        self._root = edit.root
 
     def overlay(self, later: "Tree") -> None:
         """Merges further initial data. Its values win, and its lists replace ours."""

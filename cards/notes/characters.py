@@ -7,17 +7,17 @@ from collections.abc import Iterable
 from django.utils.translation import gettext as _
 
 from cards.names import fold_name
-from cards.notes.comments import DOUBT
 from cards.notes.headings import KEEPER
 from cards.notes.limits import MAX_CELL_CHARACTERS, MAX_READY_CHARACTERS, MAX_SHEET_VALUES
-from cards.notes.public import INLINE_ASIDE
+from cards.notes.public import without_asides
 from cards.notes.schema import ReadyCharacter, SheetValue
 from cards.notes.sections import Table
 from cards.notes.text import plain
 from hooks.errors import OverLimit
 
 NUMERAL = r"[+-]?[0-9]{1,15}+(?:\.[0-9]{1,6}+)?+"
-NUMBER = re.compile(rf"({NUMERAL}) ?%?")
+# "65%", a full pool such as "11/11", and a score with what follows from it: "16 (+3)", "60 (30/12)".
+NUMBER = re.compile(rf"({NUMERAL})(?: ?%?(?: ?\((?:[+-]\d++|\d++/\d++)\))?| ?/ ?\1)")
 # "Spot Hidden 65", "Firearms (Handgun): 45%", "Dodge (35)", "Listen 60% (30/12)", "侦查70". Not the "1" of "Knife 1d4".
 PAIR = re.compile(
     rf"[ /]*+(?P<name>[^\W\d_](?:[^\d:=(+-]|\((?![\d+-])|-(?!\d))++)[:= (]*+(?P<number>{NUMERAL})"
@@ -29,7 +29,7 @@ BRACKETS = re.compile(r"^[(（\[【]([^)）\]】]*+)[)）\]】]")
 # Columns in which "Colt 45" or "Room 12" is one text.
 TEXT_COLUMN = re.compile(
     r"weapon|gear|equipment|items?\b|possession|address|home|room|cabin|seat|note|secret|background|occupation"
-    r"|description|武器|装备|物品|住址|地址|房间|备注|秘密|背景|职业|描述"
+    r"|description|^class$|武器|装备|物品|住址|地址|房间|备注|秘密|背景|职业|描述"
 )
 KEEPERS_COLUMN = re.compile(rf"(?<![a-z]){KEEPER}(?![a-z])")
 INDEX_COLUMN = ("#", "no", "序号", "编号")
@@ -63,7 +63,7 @@ def _words_of(cell: str) -> str:
     if len(cell) > MAX_CELL_CHARACTERS:
         message = _("A cell in the table of characters has more than %(limit)d characters: “%(start).40s…”")
         raise OverLimit(message % {"limit": MAX_CELL_CHARACTERS, "start": cell})
-    return plain(INLINE_ASIDE.sub(lambda aside: "" if aside["closed"] else DOUBT, cell).partition(DOUBT)[0])
+    return plain(without_asides(cell)[0])
 
 
 def _upright(table: Table) -> Table:

@@ -26,7 +26,7 @@ HANDOUT = re.compile(
     re.IGNORECASE,
 )
 HANDOUT_NUMBER = re.compile(
-    r"[】\] ]*+(?:(?:#|No\.)? ?\d{1,3}+(?!\d)(?:[.-]\d++)*+[a-z]?(?![a-z])"
+    r"[】\] ]*+(?:(?:#|No\.)? ?\d{1,3}+(?!\d)(?:[.-]\d++)*+[a-z]?(?![a-z])|[①-⑳]"
     rf"|(?:[A-Z]\d*+|[IVX]++|[{NUMERAL}]++)(?= ?(?:[^\w ']|$)))?"
 )
 CHARACTERS = re.compile(

@@ -13,21 +13,23 @@ LABEL = (
     r"(?:[ -](?:notes?|only|eyes only|info\w*+|tips?|secrets?))?"
     rf"|(?:给|給|[仅僅][限供]?)?{KEEPER} ?的?"
     r"(?:[专專]用|[须須]知|信息|[备備][注註]|提示|[笔筆][记記]|[说說]明|注意?|可[见見])?"
-    r"|secrets?|spoilers?|(?:the )?truth|秘密|真相"
+    r"|secrets?|spoilers?|(?:the )?truth|notes? to (?:my)?self|(?-i:TODO)|秘密|真相"
 )
 # "**Keeper:** …", "【KP】…", "> [!secret]", a folded <details>, a footnote, or a "#Heading" that lacks its space.
 ASIDE = re.compile(
-    rf"[\W_]*+(?:\d++[.)] [\W_]*+)?(?:{LABEL})[*_ ]*+(?:[:：\]】)）]|[—–-]++ |(?<=[*_])$)"
+    rf"[\W_]*+(?:\d++[.)] [\W_]*+)?(?:{LABEL})[*_ \\]*+(?:[:：\]】)）]|[—–-]++ |(?<=[*_])$)"
     rf"|[ >]*+(?:\[!\w++\][+-]? *+|#++ ++)[*_]*+(?:{LABEL})\b|[ >]*+<details\b|\[\^[^\]]++\]:"
     r"|[#＃](?-i:[^\W\da-z])",
     re.IGNORECASE,
 )
 # "(Keeper: he is lying)" within a line. Where its end is in doubt, so is all that follows.
 INLINE_ASIDE = re.compile(
-    rf"[(（\[【][*_]*+(?:{LABEL})[*_ ]*+[:：](?:[^()（）\[\]【】]*+(?P<closed>[)）\]】]))?"
+    rf"\\?[(（\[【][*_]*+(?:{LABEL})[*_ ]*+[:：](?:[^()（）\[\]【】]*+(?P<closed>[)）\]】]))?"
     rf"|(?:\*\*|__|(?<=[.!?] )|(?<=[。！？]))(?:{LABEL})[*_]*+[:：]",
     re.IGNORECASE,
 )
+# As chat programs have it. In a table, the same bars are empty cells.
+SPOILER = re.compile(r"\|\|[^|]++\|\|")
 RULE = re.compile(r" {0,3}(?:[-*_] *+){3,}+")
 
 
@@ -53,13 +55,19 @@ def public_text(section: Section) -> PublicText:
             if in_quoted_aside := line.visible.lstrip().startswith(">") and DOUBT not in line.visible:
                 continue
             break
-        without_asides = INLINE_ASIDE.sub(lambda aside: "" if aside["closed"] else DOUBT, line.visible)
-        text, doubt, _rest = without_asides.partition(DOUBT)
+        unspoiled = SPOILER.sub("", line.visible)
+        text, doubt = without_asides(line.visible if "|" in unspoiled else unspoiled)
         has_asides |= text != line.visible
         lines.append(replace(line, visible=text))
         if doubt:
             break
     return PublicText(lines, has_asides)
+
+
+def without_asides(line: str) -> tuple[str, bool]:
+    """What is left of a line, and whether all that follows it is in doubt."""
+    text, doubt, _rest = INLINE_ASIDE.sub(lambda aside: "" if aside["closed"] else DOUBT, line).partition(DOUBT)
+    return text, bool(doubt)
 
 
 def joined(lines: list[Line]) -> str:

@@ -11,7 +11,7 @@ def describe_notes(card: CardData) -> list[str]:
     if not (notes := card.notes):
         return []
     headings = {
-        kind: [reading.heading for reading in notes.readings if reading.kind == kind]
+        kind: list(dict.fromkeys(reading.heading for reading in notes.readings if reading.kind == kind))
         for kind in ("opening", "handout", "characters", "lore")
     }
     lines = [

@@ -39,6 +39,11 @@ def test_only_a_table_of_the_players_characters_is_offered(heading, count):
     ("title", "cell", "values"),
     [
         ("Luck", "**６５%**", {"Luck": 65}),
+        ("Str", "16 (+3)", {"Str": 16}),
+        ("Luck", "60% (30/12)", {"Luck": 60}),
+        ("HP", "11/11", {"HP": 11}),
+        ("HP", "9/11", {"HP": "9/11"}),
+        ("Class", "Fighter 3", {"Class": "Fighter 3"}),
         ("Build", "−1", {"Build": -1}),
         ("Damage", "+1d4", {"Damage": "+1d4"}),
         ("Luck", "—", {}),

@@ -96,6 +96,11 @@ def test_a_heading_that_is_in_doubt_shows_players_nothing(heading):
         "\n- KP：SECRET",
         "\n\n【守秘人信息】SECRET",
         " (Keeper: SECRET)",
+        " \\[DM only: SECRET\\]",
+        "\n\nDM Note \\- SECRET",
+        "\n\nNote to self: SECRET",
+        "\n\nTODO: SECRET",
+        " ||SECRET||",
         " (Keeper: a (very) SECRET\nSECRET)",
         " **Keeper:** SECRET",
         "\n\n> [!secret]- Who\n> SECRET\nSECRET",
@@ -118,6 +123,7 @@ def test_what_is_for_the_keeper_stays_in_the_lore_alone(heading, rest):
 
 def test_a_handout_is_otherwise_word_for_word():
     text = "*Tam*,  \nthe keeper left.\n\n```\n# 4 <!-- 5\n\n\n6\n```\n\n> ## WANTED\n\n***\n\nAt 100%% speed![sic]"
+    text += "\n\n|a||b||c|"
     file = read(f"## Handout\n{text}\n\n## Next\nx")
 
     assert (file.card.notes.handouts[0].text, file.warnings) == (text, [])
@@ -155,6 +161,7 @@ def test_only_the_first_opening_greets():
         ("Handout 2 <!-- forged -->", "Handout 2"),
         ("手卡一：《船票》", "船票"),
         ("【线索卡】一封信", "一封信"),
+        ("线索卡②　一封信", "一封信"),
     ],
 )
 def test_players_get_a_handouts_title_without_its_label_or_remark(heading, title):

@@ -14,7 +14,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from rooms.game.alignment import MAX_COMPARISONS, Fingerprint, align, align_in_any_order, common_length, fingerprint, same
+from rooms.game.alignment import (
+    MAX_COMPARISONS,
+    Fingerprint,
+    align,
+    align_in_any_order,
+    common_length,
+    fingerprint,
+    same,
+)
 
 Patch = list[list[Any]]
 Place = tuple[str, ...]

@@ -227,17 +227,19 @@ class World:
 
     def declare(self, declaration: Declaration, script: str = "") -> None:
         """A variable that is declared again keeps its values, as far as the new declaration allows."""
-        name = declaration.id
-        if name not in self.declarations and len(self.declarations) >= MAX_VARIABLES:
+        name, earlier = declaration.id, self.declarations.get(declaration.id)
+        if not earlier and len(self.declarations) >= MAX_VARIABLES:
             raise Refusal(_("A room holds at most %(count)d module variables.") % {"count": MAX_VARIABLES})
-        if name not in self.declarations and declaration.per == "room" and self.tree.has((name,)):
+        if not earlier and declaration.per == "room" and self.tree.has((name,)):
             notice = _(
                 "The card tree holds “%(name)s” too. The name now means the variable, and “mvu.%(name)s” the other."
             )
             self.notices += (notice % {"name": name},)
         self.declarations[name] = declaration
-        earlier = self.values.get(name, declaration.initial)
-        self.values[name] = self.refitted(declaration, earlier) if declaration.per == "room" else declaration.initial
+        if earlier:
+            self.hide_lost_names(earlier)
+        value = self.values.get(name, declaration.initial)
+        self.values[name] = self.refitted(declaration, value) if declaration.per == "room" else declaration.initial
         self.declared_by = {key: by for key, by in (self.declared_by | {name: script}).items() if by}
         for owner in list(self.sheets) if declaration.per == "character" else ():
             self.fit_sheet(declaration, owner)
@@ -261,13 +263,17 @@ class World:
             self.set_free_values(of, without(sheet["tree"], key))
 
     def forget(self, name: str) -> None:
-        """A write that is still on its way to a secret variable would land in the tree, so that place is hidden."""
         declaration = self.declarations.pop(name)
         self.values, self.declared_by = without(self.values, name), without(self.declared_by, name)
         self.sheets = {of: sheet | {"values": without(sheet["values"], name)} for of, sheet in self.sheets.items()}
-        if declaration.visibility == "keeper" and declaration.per == "room":
-            for spelling in (name, *declaration.aliases):
-                self.exposure = with_rule(self.exposure, spelling.split("."), shown=False)
+        self.hide_lost_names(declaration)
+
+    def hide_lost_names(self, earlier: Declaration) -> None:
+        """A write that is still on its way to a secret variable would land in the tree, so that place is hidden."""
+        if earlier.visibility == "keeper" and earlier.per == "room":
+            for name in (earlier.id, *earlier.aliases):
+                if not self.declared((name,)):
+                    self.exposure = with_rule(self.exposure, name.split("."), shown=False)
 
 
 COLUMNS = [item.name for item in fields(World) if item.metadata]

@@ -79,7 +79,9 @@ class RandomGame(Game):
                 f"_.move('{place}', '{other}')",
                 f"_.move('{items}.{self.random.randint(0, 2)}', '{items}.{self.random.randint(0, 2)}')",
                 call("set_variable", var_id=name, value=f"v{next(self.numbers)}"),
-                call("define_variable", var_id=name, kind="text", visibility="keeper", default=f"v{next(self.numbers)}"),
+                call(
+                    "define_variable", var_id=name, kind="text", visibility="keeper", default=f"v{next(self.numbers)}"
+                ),
                 call("set_stat", path="note", value=self.plain(), of="Kim"),
             ]
         )

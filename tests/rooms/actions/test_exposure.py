@@ -49,7 +49,7 @@ def test_an_undo_that_shifts_a_list_drops_its_rule_and_says_so(game):
     answer = game.command(".undo")
 
     assert game.shown() == {}
-    assert "npcs[0] is no longer shown" in answer["warnings"][0]
+    assert "npcs.0 is no longer shown" in answer["warnings"][0]
 
 
 def test_only_keepers_are_told_that_a_turn_has_changed_a_rule(game):
@@ -125,6 +125,15 @@ NAME_THE_CULPRIT = call("set_variable", var_id="culprit", value="SECRET too")
 )
 def test_a_turns_write_to_a_secret_that_has_gone_meanwhile_is_not_shown(game, secret, commands):
     game.play(NAME_THE_CULPRIT, meanwhile=lambda: game.commands(*commands))
+
+    assert "SECRET" not in game.all_for(game.player)
+
+
+def test_a_turns_write_to_a_sheets_secret_does_not_become_a_free_value(game):
+    game.define("curse", "text", per="character", visibility="keeper")
+    curse = call("set_variable", var_id="curse", value="SECRET", of="Ada")
+
+    game.play(curse, meanwhile=lambda: game.command(".var define curse text per=room"))
 
     assert "SECRET" not in game.all_for(game.player)
 

@@ -66,7 +66,7 @@ def test_front_matter_sets_the_pace(game):
     assert game.get("")["pace"] == "round"
 
 
-@pytest.mark.parametrize("line", ["skills: [nowhere]", "clock: nowhere", "nowhere: 1"])
+@pytest.mark.parametrize("line", ["skills: [nowhere]", f"clock: {'x' * 151}", "nowhere: 1"], ids=lambda line: line[:5])
 def test_front_matter_that_cannot_be_followed_is_reported_and_the_rest_plays(game, line):
     report = bring(game, f"---\n{line}\n---\n{NOTES}")
 
@@ -77,11 +77,16 @@ def test_front_matter_that_cannot_be_followed_is_reported_and_the_rest_plays(gam
 def test_edited_notes_change_what_play_has_not(game):
     bring(game, FRONT_MATTER + NOTES)
     game.command(".pc claim odile", by=game.player)
-    game.play(call("advance_clock", delta="1h"), call("set_variable", var_id="bells", value=2))
+    game.play(call("game_clock", action="advance", value="1h"), call("set_variable", var_id="bells", value=2))
     game.commands(".st @Odile hp-4", ".show receipt")
     characters.delete_character(game.keeper, game.room.characters.get(name="Tam Ferro").pk)
     story = game.story()
-    edited = NOTES.replace("| 11 |", "| 12 |").replace("Swim 40", "Swim 45").replace("buried", "sold").replace("Frost", "Ash")
+    edited = (
+        NOTES.replace("| 11 |", "| 12 |")
+        .replace("Swim 40", "Swim 45")
+        .replace("buried", "sold")
+        .replace("Frost", "Ash")
+    )
 
     bring(game, FRONT_MATTER.replace("21:00", "09:00") + edited + "| Wren | 9 | |\n")
 

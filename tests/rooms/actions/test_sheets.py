@@ -32,7 +32,9 @@ def test_a_player_changes_their_sheet_as_dice_bots_have_it(game, text, changed):
     assert game.sheet() == START | changed
 
 
-@pytest.mark.parametrize("text", ["hp=9 san=99", "hp=9 taint=0", "hp=9 luck+1", "hp=9 hp_max=many", "hp-1d6", "@Bo hp=1"])
+@pytest.mark.parametrize(
+    "text", ["hp=9 san=99", "hp=9 taint=0", "hp=9 luck+1", "hp=9 hp_max=many", "hp-1d6", "@Bo hp=1"]
+)
 def test_a_change_is_all_or_nothing(game, text):
     bo = game.join("Bo")
 
@@ -72,7 +74,8 @@ def test_each_sees_what_the_visibility_allows(game):
 
 def test_the_ai_keeper_writes_a_sheet_but_not_what_only_rules_may(game):
     results = game.play(
-        call("adjust_variable", var_id="体力", delta=-4, of="Ada"), call("set_variable", var_id="san", value=1, of="Ada")
+        call("adjust_variable", var_id="体力", delta=-4, of="Ada"),
+        call("set_variable", var_id="san", value=1, of="Ada"),
     )
 
     assert game.sheet() == START | {"hp": 6}

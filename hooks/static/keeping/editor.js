@@ -40,7 +40,9 @@ function mount(textarea) {
   if (line) {
     editor.session.addGutterDecoration(line - 1, "failing-line");
     editor.gotoLine(line);
-    editor.container.scrollIntoView({ block: "center" });
+    // Where the server marked the line, what it says about it must stay in view.
+    const shown = textarea.dataset.errorLine ? document.querySelector(".errorlist") : editor.container;
+    shown?.scrollIntoView({ block: "center" });
   }
 }
 

@@ -109,8 +109,11 @@ def effect_text(effect: Any, names: Names) -> str:
             return f"{effect_text(rest, names)}\n{_('Only for: %(names)s') % {'names': audience}}"
         case {"op": op, "path": path, "value": value}:
             return request_text(op, owned(path, effect, names), value)
-        case {"blocks": list(blocks)}:
-            return "\n".join(map(compact, blocks))
+        case {"blocks": list(blocks), **options}:
+            placement = [
+                f"{name}: {as_text(options[name])}" for name in ("panel", "id", "replace") if options.get(name)
+            ]
+            return "\n".join([*map(compact, blocks), ", ".join(placement)]).strip()
         case {"expression": _expression, "total": _total}:
             return roll_text(effect)
         case {"text": str(text)} | {"delta": str(text)}:

@@ -25,7 +25,11 @@ class ReplayForm(ActionForm):
     """Starts from the scripts as they were recorded or, with `?current` in the address, as the room has them now."""
 
     variables = CodeField("json", label=_("Variables at the turn's start"))
-    events = CodeField("json", label=_("Events"))
+    events = CodeField(
+        "json",
+        label=_("Events"),
+        help_text=_("If you edit these, they are fired as they stand, and the AI Keeper's calls do not run."),
+    )
     result: Replay | None = None
 
     def __init__(self, request: HttpRequest, turn: Turn) -> None:

@@ -24,6 +24,7 @@ class Moment:
     title: str
     facts: list[tuple[str, str]] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
+    has_hidden_rolls: bool = False
 
     @property
     def is_unheard(self) -> bool:
@@ -42,7 +43,9 @@ def timeline(steps: Iterable[Step], names: Names) -> list[Moment]:
 
 def moment_begun_by(step: Step, current: Moment | None) -> Moment | None:
     if step.kind == "event":
-        return Moment("event", None if step.event == Render.name else step.at_ms, step.event, event_facts(step.detail))
+        at_ms = None if step.event == Render.name else step.at_ms
+        hidden = any(roll.get("hidden") for roll in step.detail.get("rolls", ()))
+        return Moment("event", at_ms, step.event, event_facts(step.detail), has_hidden_rolls=hidden)
     if step.kind == "model":
         return Moment("model", step.at_ms, _("The Keeper answers"), answer_facts(step.detail))
     if (step.kind in CARD_KINDS or step.event in CARD_KINDS) and not (current and current.kind == "cards"):

@@ -60,7 +60,7 @@ class TurnAdmin(RoomPartAdmin[Turn]):
         }
         if recording := read_recording(turn):
             context |= inspected(recording)
-        return self.page(request, "turn/inspector", _("Turn %(number)d") % {"number": turn.number}, **context)
+        return self.page(request, "turn/inspector", title_of(turn), **context)
 
     def replay_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
         turn = self.find(request, object_id)
@@ -71,7 +71,11 @@ class TurnAdmin(RoomPartAdmin[Turn]):
             return redirect("admin:rooms_turn_change", turn.pk)
         form.attempt()
         title = _("Replay turn %(number)d") % {"number": turn.number}
-        return self.page(request, "turn/replay", title, turn=turn, room=turn.room, form=form)
+        return self.page(request, "turn/replay", title, turn=turn, turn_title=title_of(turn), room=turn.room, form=form)
+
+
+def title_of(turn: Turn) -> str:
+    return _("Turn %(number)d") % {"number": turn.number}
 
 
 def inspected(recording: Recording) -> dict[str, Any]:

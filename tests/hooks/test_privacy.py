@@ -1,15 +1,11 @@
 """What a script gives to one player reaches no other, live or later."""
 
-from pathlib import Path
-
 import pytest
 
-import loreweaver
-from tests.support.cards import archive
+from tests.support.cards import archive, picture
 from tests.support.model_server import call
 from tests.support.table import upload
 
-MAP = (Path(loreweaver.__file__).parent / "authoring/starters/module/map.png").read_bytes()
 SCRIPT = """
 defineVariable("vice", { kind: "text", per: "character" });
 async function confide() {
@@ -39,7 +35,7 @@ def all_that_reaches(table, player):
     ("words", "moves"), [(".confide", []), ("I ask.", [call("confide"), "Fog."]), ("I ask.", ["Confide."])]
 )
 def test_a_private_roll_line_panel_sheet_or_picture_reaches_no_other_player(table, words, moves):
-    files = {"notes.md": "# Vices\n\nEveryone has one.", "hooks.js": SCRIPT, "map.png": MAP}
+    files = {"notes.md": "# Vices\n\nEveryone has one.", "hooks.js": SCRIPT, "map.png": picture()}
     table.command(".import vices.zip world", upload("vices.zip", archive(files)))
     ada, bo = table.player, table.join("Bo")
     table.model.replies(*moves)

@@ -1,4 +1,4 @@
-"""An author's test file. docs/scenarios.md describes it."""
+"""An author's test file. docs/hooks.md describes it."""
 
 from typing import Annotated, Literal, Self
 

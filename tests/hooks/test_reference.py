@@ -3,17 +3,23 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from hooks import events
 from hooks.check import lint_script
 from hooks.scripts import Script
+from hooks.skills.files import SkillFiles
+from rooms.workshop.material import skill_material
+from rooms.workshop.scenarios import Aspect, Scenario, ScriptedTurn, Suite, read_suite
+from rooms.workshop.trials import try_scenario
 from tests.hooks.table import ADA, BO, HOST, KIM, VARIABLES, command, render, run, tool
 from tests.hooks.turns import CLOCK, DICE, REPLY, START, TOOL, play
 
 REFERENCE = (Path(__file__).parents[2] / "docs/hooks.md").read_text(encoding="utf-8")
 DREAD, LAMP, SCARS, CRYPT, GATE, FERRY, CLIMB, FLOOD, BELL = re.findall(r"```js\n(.*?)```", REFERENCE, re.DOTALL)
+[SCENARIO] = re.findall(r"```yaml\n(.*?)```", REFERENCE, re.DOTALL)
 
 
 def test_a_fumble_raises_the_dread():
@@ -77,8 +83,24 @@ def test_the_failing_handler_loses_only_its_line():
     assert "The rope snaps." in turn.warnings
 
 
+def test_the_scenario_passes():
+    suite, material = read_suite(SCENARIO), skill_material(SkillFiles("ferry", "", "", FERRY, {}), "hooks.js")
+    assert try_scenario(material, suite, suite.scenarios[0]) is None
+
+
+def test_every_key_of_a_test_file_is_described():
+    section = REFERENCE.partition("### Scenarios")[2].partition("\n## ")[0]
+    described = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (`.*?) \|", section, re.MULTILINE)))
+    keys = [*Suite.model_fields, *Scenario.model_fields, *ScriptedTurn.model_fields, *get_args(Aspect)]
+    assert sorted(described) == sorted(keys)
+
+
 def test_the_chinese_reference_has_the_same_examples_and_figures():
     def facts(text):
-        return re.findall(r"```js\n//.*?\n(.*?)```", text, re.DOTALL), set(re.findall(r"\d[\d,]*\d", text))
+        return (
+            re.findall(r"```js\n//.*?\n(.*?)```", text, re.DOTALL),
+            SCENARIO in text,
+            set(re.findall(r"\d[\d,]*\d", text)),
+        )
 
     assert facts((Path(__file__).parents[2] / "docs/hooks.zh.md").read_text(encoding="utf-8")) == facts(REFERENCE)

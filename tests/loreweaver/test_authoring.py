@@ -7,7 +7,8 @@ from django.core.management import CommandError, call_command
 
 from tests.support.cards import archive, as_png, card, entry
 
-TUTORIAL = (Path(__file__).parents[2] / "docs/tutorial.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+TUTORIAL = (DOCS / "tutorial.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture
@@ -32,23 +33,33 @@ def skill(script, scenarios):
     Path("lamp/a.test.yaml").write_text(scenarios, encoding="utf-8")
 
 
+def append(path, text):
+    Path(path).write_text(Path(path).read_text(encoding="utf-8") + text, encoding="utf-8")
+
+
 def one_turn(turn):
     return f"scenarios: [{{name: One, turns: [{turn}]}}]"
 
 
 def test_the_tutorial_works_word_for_word(hooks):
-    shown = ""
-    steps = re.findall(r"(?:end of `(\S+)`:\s+)?```(\w+)\n(.*?)```|Change `(\S+)` to `(\S+)`", TUTORIAL, re.DOTALL)
-    assert len(steps) == 9
-    for path, language, text, old, new in steps:
+    lessons = TUTORIAL[TUTORIAL.index("## 1.") : TUTORIAL.index("## 7.")]
+    block, change = r"(?:end of `(\S+)`:\s+)?```(\w+)\n(.*?)```", r"In `(\S+)`, change `(.*?)` to `(.*?)`"
+    steps, shown = re.findall(f"{block}|{change}", lessons, re.DOTALL), ""
+    assert len(steps) == 19
+    for path, language, text, changed, old, new in steps:
         if path:
-            Path(path).write_text(Path(path).read_text() + text)
-        elif old:
-            Path("dread/hooks.js").write_text(Path("dread/hooks.js").read_text().replace(old, new))
+            append(path, text)
+        elif changed:
+            Path(changed).write_text(Path(changed).read_text().replace(old, new))
         elif language == "sh":
             shown = "".join(hooks(*line.split()[2:]) for line in text.splitlines())
         else:
             assert shown == text
+
+
+def test_the_chinese_tutorial_has_the_same_code():
+    chinese = (DOCS / "tutorial.zh.md").read_text(encoding="utf-8")
+    assert chinese.split("```")[1::2] == TUTORIAL.split("```")[1::2]
 
 
 @pytest.mark.parametrize("slug", ["null", "1926", "灯"])
@@ -142,10 +153,6 @@ def test_a_broken_test_never_passes(hooks, script, scenarios, cause):
 
 def test_a_folder_without_tests_does_not_pass(hooks):
     assert "holds no file" in hooks("test", ".")
-
-
-def append(path, text):
-    Path(path).write_text(Path(path).read_text(encoding="utf-8") + text, encoding="utf-8")
 
 
 def test_a_new_module_passes_as_a_folder_and_as_a_zip(hooks):

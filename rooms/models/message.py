@@ -58,7 +58,7 @@ class Message(models.Model):
     # See `rooms.game.audience`.
     audience = JSONTextField(null=True)
     text = models.TextField(blank=True)
-    # What the AI Keeper reads in place of `text`, where its reply held comments or markup.
+    # What the AI Keeper reads in place of `text`, such as a reply with its comments and markup.
     model_text = models.TextField(blank=True)
     # The rest of its body, such as a roll's faces or an emission's blocks.
     details = JSONTextField(default=dict)

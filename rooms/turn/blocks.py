@@ -34,11 +34,11 @@ def stored_options(choices: Choices) -> dict[str, Any]:
 
 
 def stored_handout(playable: PlayableHandout, user: str) -> dict[str, Any]:
-    """The `text` and `details` of its message."""
+    """The fields of its message. The AI Keeper has the text in its lore, so its history needs only the title."""
     handout = playable.handout
     pictures = [
         with_picture({"asset": one.asset, "caption": one.caption}, playable.pictures) for one in handout.pictures
     ]
     # An empty line would read as a draft being discarded.
     text = name_user(handout.text, user) or handout.title
-    return {"text": text, "details": {"handout": handout.title, "pictures": pictures}}
+    return {"text": text, "model_text": handout.title, "details": {"handout": handout.title, "pictures": pictures}}

@@ -109,7 +109,8 @@ def post_messages(change: Change, turn: Turn, log: TurnLog) -> None:
 
     def post(message: Outgoing) -> None:
         details = message.details | (portrait if message.kind == Kind.ASIDE else {})
-        change.post(message.kind, message.key, turn=turn, audience=message.audience, text=message.text, details=details)
+        body = {"text": message.text, "model_text": message.model_text, "details": details}
+        change.post(message.kind, message.key, turn=turn, audience=message.audience, **body)
 
     for message in (*log.dice, *log.before_reply):
         post(message)

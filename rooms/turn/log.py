@@ -40,6 +40,7 @@ class Outgoing:
     key: str = ""
     # The script that emitted it.
     script: str = ""
+    model_text: str = ""
 
 
 @dataclass

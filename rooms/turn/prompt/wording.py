@@ -49,7 +49,7 @@ def brief(locale: str, *, has_tools: bool) -> str:
 
 
 def section(title: str, text: str, *, secret: bool = False) -> str:
-    warning = "(Secret: act on this, and withhold the text from the players.)\n" if secret else ""
+    warning = "(Secret: withhold this text.)\n" if secret else ""
     heading = f"## {title}\n" if title else ""
     return f"{heading}{warning}{text}" if text else ""
 
@@ -134,8 +134,7 @@ def event(line: Line) -> str:
         return f"{line.author} used {line.text[:200]}"
     if line.kind == Kind.DICE:
         return line.text + known_to(line.audience)
-    verb, text = ("Handout shown", line.text[:200]) if line.kind == Kind.HANDOUT else ("Told", line.text)
-    return f"{verb}{known_to(line.audience)}: {text}"
+    return f"{'Handout shown' if line.kind == Kind.HANDOUT else 'Told'}{known_to(line.audience)}: {line.whole_text}"
 
 
 def party(participants: Sequence[Participant]) -> str:

@@ -5,31 +5,84 @@ import re
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import django
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 django.setup()
 
+from django.conf import settings  # noqa: E402
+
 from tests.support.processes import ServerProcess, environment_with  # noqa: E402
-from tests.support.visitor import play_the_demo, web  # noqa: E402
+from tests.support.visitor import Account, play_the_demo, web  # noqa: E402
+
+# In this checkout. The installed program must have all that they hold.
+SKILLS = sorted(path.parent.name for path in settings.PACKAGE_DIR.glob("**/skills/*/SKILL.md"))
+MODULES = [path for path in settings.PACKAGE_DIR.glob("modules/*/**/*.*") if "__pycache__" not in path.parts]
 
 
 def check(program):
     with ServerProcess([program], data_dir="data", locale="zh") as server, web() as browser:
-        pages = [browser.get(server.url + path) for path in ("/play/?lang=zh", "/admin/login/", "/api/docs/")]
-        assert [page.status_code for page in pages] == [200] * 3
-        for path in re.findall(r'"(/static/[^"]+)"', "".join(page.text for page in pages)):
-            assert browser.get(server.url + path).status_code == 200, path
-        assert "发送" in pages[0].text
+        check_pages(server, browser)
         assert play_the_demo(server).of_type("ui"), server.log
+        keeper = Account(server.url, output_of(server, program, "drf_create_token", "keeper").split()[2])
+        check_skills(keeper)
+        check_modules(server, program)
+        check_investigation(server, browser, keeper)
+        assert "Traceback" not in server.log, server.log
+    check_starters(program)
+    print(f"{program} serves the demo, the investigation and these skills: {', '.join(SKILLS)}.")
+
+
+def output_of(server, *command):
+    return subprocess.check_output(command, cwd=server.folder.name, env=server.environment, encoding="utf-8")
+
+
+def check_pages(server, browser):
+    pages = [browser.get(server.url + path) for path in ("/play/?lang=zh", "/admin/login/", "/api/docs/")]
+    assert [page.status_code for page in pages] == [200] * 3
+    for path in re.findall(r'"(/static/[^"]+)"', "".join(page.text for page in pages)):
+        assert browser.get(server.url + path).status_code == 200, path
+    assert "发送" in pages[0].text
+
+
+def check_skills(keeper):
+    assert sorted(skill["id"] for skill in keeper.call("GET", "skills/")) == SKILLS
+    for skill in SKILLS:
+        room = f"rooms/{keeper.call('POST', 'rooms/', name=skill)['id']}"
+        assert keeper.call("POST", f"{room}/skills/", id=skill)["warnings"] == [], skill
+        assert [script["state"] for script in keeper.call("GET", f"{room}/scripts/")] == ["running"], skill
+
+
+def check_modules(server, program):
+    ask = "from django.conf import settings; print(settings.PACKAGE_DIR)"
+    installed = Path(output_of(server, program, "shell", "--no-imports", "--command", ask).strip())
+    assert MODULES
+    for path in MODULES:
+        assert (installed / path.relative_to(settings.PACKAGE_DIR)).read_bytes() == path.read_bytes(), path
+
+
+def check_investigation(server, browser, keeper):
+    def submit(path, **form):
+        page = browser.post(server.url + path, form | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
+        assert page.history, page.text
+        return page
+
+    submit("/admin/login/?next=/admin/", username="keeper", password=re.search(r"密码：(\S+)", server.log)[1])
+    for locale in ("en", "zh"):
+        page = submit("/admin/rooms/room/investigation/", name=locale, locale=locale)
+        room = "rooms/" + re.search(r"/room/(\d+)/", page.url)[1]
+        assert keeper.call("GET", f"{room}/cards/")[0]["report"]["warnings"] == []
+        assert keeper.call("GET", f"{room}/characters/free/")
+        assert any(handout["pictures"] for handout in keeper.call("GET", f"{room}/handouts/"))
+
+
+def check_starters(program):
     with tempfile.TemporaryDirectory() as folder:
-        for action in ("new", "test"):
-            subprocess.run(
-                [program, "hooks", action, "lamp"], cwd=folder, env=environment_with({}), check=True, timeout=120
-            )
-    print(f"{program} serves the demo.")
+        for arguments in (["new", "lamp"], ["new", "--module", "mill"], ["test", "lamp", "mill"]):
+            subprocess.run([program, "hooks", *arguments], cwd=folder, env=environment_with({}), check=True)
 
 
 if __name__ == "__main__":
-    check(sys.argv[1])
+    check(os.path.abspath(sys.argv[1]))

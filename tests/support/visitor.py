@@ -4,13 +4,26 @@ import re
 
 import requests
 
-from tests.support.table import Player
+from tests.support.table import PATIENCE, Player
 
 
 def web():
     session = requests.Session()
     session.trust_env = False
     return session
+
+
+class Account:
+    """A keeper's REST client."""
+
+    def __init__(self, url, token):
+        self.url, self.session = url, web()
+        self.session.headers["Authorization"] = f"Token {token}"
+
+    def call(self, method, route, **body):
+        response = self.session.request(method, f"{self.url}/api/{route}", json=body or None, timeout=PATIENCE)
+        assert response.ok, response.text
+        return response.content and response.json()
 
 
 def play_the_demo(server):

@@ -1,6 +1,10 @@
 import io
 import json
+import re
+import tomllib
 import zipfile
+from contextlib import ExitStack, closing
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -16,9 +20,10 @@ from tests.support.sites import new_site
 from tests.support.table import Player, upload
 from tests.support.visitor import web
 
-# One for each release, never changed: the demo after two turns, and a keeper's seat with this key. See make.py.
+# One for each release, made by make.py and never changed. Each holds the demo after two turns, with a seat for Kit.
+# Since 0.2.0 it also holds the investigation, in which Ada has secrets from Bo and a round is half gathered.
 RELEASED = sorted(Path(__file__).parent.glob("backups/*.zip"))
-KEY = "the-key-of-the-keepers-seat"
+KEYS = {"Kit": "the-key-of-the-keepers-seat", "Ada": "adas-key", "Bo": "bos-key", "Gil": "gils-key"}
 
 
 def contents(path):
@@ -59,17 +64,54 @@ def test_a_backup_made_during_play_is_of_one_moment_and_restores_whole(table, tm
         ada.close()
 
 
-@pytest.mark.parametrize("backup", RELEASED or [Path("missing")], ids=lambda path: path.stem)
-def test_a_released_backup_restores_migrates_and_plays(backup, tmp_path):
-    site = new_site(tmp_path)
-    assert run("restore", backup, **site).stderr == ""
-    with ServerProcess(**site) as server:
-        kit = Player(server.url, {"key": KEY})
+@pytest.fixture(scope="module")
+def restored(tmp_path_factory):
+    """Gives a server on a release's backup. Tests share it, and each plays in a room of its own."""
+
+    @cache
+    def serve(backup):
+        site = new_site(tmp_path_factory.mktemp("restored"))
+        assert run("restore", backup, **site).stderr == ""
+        return servers.enter_context(ServerProcess(**site))
+
+    with ExitStack() as servers:
+        yield serve
+
+
+def seat(server, name):
+    return closing(Player(server.url, {"key": KEYS[name]}, ui=True))
+
+
+def test_this_release_has_its_backup(pytestconfig):
+    project = tomllib.loads(pytestconfig.inipath.read_text(encoding="utf-8"))["project"]
+    assert {"0.1.0", project["version"]} <= {backup.stem for backup in RELEASED}
+
+
+@pytest.mark.parametrize("backup", RELEASED, ids=lambda path: path.stem)
+def test_a_released_backup_restores_migrates_and_plays(backup, restored):
+    with seat(server := restored(backup), "Kit") as kit:
         assert len(kit.on_join.lines) == 5
         assert kit.says("I wait for an hour.").of_type("ui")
         assert kit.types(".undo 3").of_type("retract")
-        assert "Password" not in server.log
-        kit.close()
+    assert "Password" not in server.log
+
+
+@pytest.mark.parametrize("backup", RELEASED[1:], ids=lambda path: path.stem)
+def test_a_released_backup_keeps_secrets_sheets_handouts_and_a_round(backup, restored):
+    server = restored(backup)
+    with seat(server, "Ada") as ada, seat(server, "Bo") as bo, seat(server, "Gil") as gil:
+        markers = [set(re.findall(r"marker-(\w+)", str(one.on_join))) - {"sheet"} for one in (ada, bo, gil)]
+        assert markers == [{"whisper", "secret"}, set(), {"whisper", "secret", "note"}]
+        assert ["marker-sheet" in str(one.on_join) for one in (ada, bo)] == [True, False]
+        picture = server.url + ada.on_join.state["handouts"][0]["pictures"][0]["url"]
+        fetched = [web().get(picture, headers={"Authorization": f"Bearer {KEYS[name]}"}) for name in ("Ada", "Bo")]
+        assert [answer.status_code for answer in fetched] == [200, 403]
+
+        assert ada.on_join.state["round"]["declared"] == ["Bo"]
+        assert ada.says("I go in.").reply
+        assert gil.types(".undo 2").of_type("retract")
+    with seat(server, "Ada") as ada:
+        assert not re.search("marker-secret|hold the door", str(ada.on_join))
 
 
 def test_a_backup_that_cannot_be_used_leaves_no_table_and_no_file(tmp_path):

@@ -14,7 +14,7 @@ from tests.support.model_server import ModelServer
 from tests.support.processes import ServerProcess, run
 from tests.support.sites import new_site
 from tests.support.table import PATIENCE, Frames, Player, wait_until
-from tests.support.visitor import web
+from tests.support.visitor import Account, web
 
 HERE = Path(__file__).parent
 with zipfile.ZipFile(HERE / "seen.zip") as archive:
@@ -26,14 +26,10 @@ RESUMED_FROM = (3, 56, 77)
 
 class Room:
     def __init__(self, url, seen):
-        self.url, self.keys, self.api = url, seen["keys"], web()
-        self.path = f"{url}/api/rooms/{seen['id']}/"
-        self.api.headers["Authorization"] = f"Token {SEEN['token']}"
+        self.url, self.id, self.keys, self.keeper = url, seen["id"], seen["keys"], Account(url, SEEN["token"])
 
     def send(self, method, route, **body):
-        response = self.api.request(method, self.path + route, json=body or None, timeout=PATIENCE)
-        assert response.ok, response.text
-        return response.content and response.json()
+        return self.keeper.call(method, f"rooms/{self.id}/{route}", **body)
 
     def get(self, route):
         return self.send("GET", route)

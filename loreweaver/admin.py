@@ -60,6 +60,8 @@ class AccountAdmin(SuperuserAdmin[User], auth_admin.UserAdmin[User]):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django's own list would print each account's REST token, and say nothing of its rooms."""
         *_listed, protected = super().get_deleted_objects(objs, request)
+        if protected:
+            protected = [*protected, _("Delete these first. Or untick “Active” on the account, which ends its access.")]
         orphaned = _("The room “%(name)s” loses its last keeper. It stays, and only a superuser can then open it.")
         losses = [*(account.username for account in objs), *(orphaned % {"name": room} for room in kept_only_by(objs))]
         return losses, {User._meta.verbose_name_plural: len(objs)}, set(), protected

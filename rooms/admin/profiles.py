@@ -69,7 +69,7 @@ class ModelProfileAdmin(SuperuserAdmin[ModelProfile]):
     form = ProfileForm
     fieldsets = [
         (None, {"fields": ["name", "provider", "chat_model", "base_url", "new_key", "forget_key", *LIMITS]}),
-        (_("Replies"), {"fields": SAMPLING}),
+        (_("Replies"), {"fields": [*SAMPLING]}),
         (None, {"fields": ["seen"], "classes": ["hidden"]}),
     ]
     list_display = ["name", "provider", "chat_model", "base_url", "has_key"]

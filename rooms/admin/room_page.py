@@ -172,6 +172,10 @@ class RoomPage:
         choices = [] if openings.has_begun(self.room.pk) else openings.list_openings(self.keeper)
         return [] if all(choice.is_current for choice in choices) else choices
 
+    @property
+    def has_opening(self) -> bool:
+        return any(choice.is_current for choice in self.openings)
+
     @cached_property
     def scripts(self) -> list[tuple[ScriptStatus, int]]:
         hits = scripts.count_limit_hits(self.keeper)

@@ -10,7 +10,7 @@ from django import template
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils.html import format_html
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
 from cards.models import Card
@@ -29,7 +29,7 @@ MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable(["link", "image", 
 
 @register.filter
 def markdown(text: object) -> SafeString:
-    return mark_safe(MARKDOWN.render(str(text)))
+    return SafeString(MARKDOWN.render(str(text)))
 
 
 @register.filter

@@ -22,7 +22,8 @@ class OnceForm(ActionForm):
 
     def perform(self) -> None:
         request = self.request
-        sent = [request.path, sorted(request.POST.lists()), [(file.name, file.size) for file in self.files.values()]]
+        files = [(file.name, file.size) for file in request.FILES.getlist("file")]
+        sent = [request.path, sorted(request.POST.lists()), files]
         key = f"form:{hashlib.sha256(ascii(sent).encode()).hexdigest()}"
         spend(key, 1, _("That form was sent twice, and has acted once."))
         try:
@@ -100,7 +101,7 @@ class EditForm(RoomForm):
                 if self.initial[name] != seen[name]:
                     now = Truncator(self.describe(name)).chars(200)
                     self.add_error(name, _("It is now “%(value)s”. Save again to replace that.") % {"value": now})
-            self.data = self.initial | {name: self[name].data for name in self.edited}
+            self.data = dict(self.initial) | {name: self[name].data for name in self.edited}
 
     def describe(self, name: str) -> str:
         """A field's stored value, as the form would show it."""

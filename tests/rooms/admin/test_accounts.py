@@ -21,6 +21,12 @@ def test_deleting_an_account_hides_its_token_and_names_the_room_that_loses_its_l
     assert "Harbour" not in root.read(path)
 
 
+def test_an_account_that_owns_a_card_is_not_deleted_and_the_page_says_what_to_do(desk, root):
+    desk.install()
+    assert "Or untick “Active”" in root.submit(f"/admin/auth/user/{desk.account.pk}/delete/", post="yes")
+    assert User.objects.filter(username="kim").exists()
+
+
 def test_a_stale_tab_does_not_bring_a_deactivated_account_back(desk, root):
     stale = root.open(f"/admin/auth/user/{desk.account.pk}/change/")
     assert "“Harbour” now has no keeper" in stale.press("Save", is_active=[]).told

@@ -52,6 +52,15 @@ def test_a_stale_list_of_openings_does_not_pick_another_cards(desk, admin):
     assert opening(desk) == ["Sun."]
 
 
+def test_removing_a_card_takes_its_opening_and_offers_the_other_cards(desk, admin):
+    desk.install(first_mes="Rain.")
+    desk.install(name="Other", first_mes="Sun.")
+    tab = admin.open().press("Remove", "#cards")
+    assert opening(desk) == []
+    tab.press("Choose", "#openings[open]")
+    assert opening(desk) == ["Sun."]
+
+
 def test_one_step_shows_the_branches_that_a_status_page_names(desk, admin):
     tab = imported(admin, card(tree={"hero": {"hp": 9}, "plot": "x"}, extensions={"regex_scripts": [STATUS_PAGE]}))
     assert (tab.words(".offer label"), read_world(desk.room.pk).exposure) == ("hero plot", [])

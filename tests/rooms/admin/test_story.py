@@ -38,7 +38,9 @@ def test_an_earlier_failed_turn_is_played_again(table, login):
     table.play(Fail(400, "No."), words="I knock.")
     table.play("Fog.")
     table.model.replies("It opens.")
-    login(table).open().press("Play it again")
+    tab = login(table).open()
+    assert tab.words("#story").count("Play it again") == 1
+    tab.press("Play it again")
     assert table.player.read_turn().reply == "It opens."
     assert statuses(table) == ["undone", "done", "done"]
 

@@ -59,7 +59,7 @@ def test_a_stale_row_does_not_act_on_the_item_that_has_moved_into_its_place(desk
     stale = admin.open()
     desk.post("writes/", op="delete", name="npcs.0")
     for button in ("Show", "Delete", "Set"):
-        assert "has changed since" in stale.press(button, "#tree").told
+        assert "has changed since" in stale.press(button, "#tree .items").told
     assert (desk.tree, shown(desk)) == ({"npcs": [{"name": "Spy"}]}, {})
 
 

@@ -1,14 +1,19 @@
 // One of the verbs and then the thing, in one sentence. The thing's name alone will do too.
 const doing = (verbs, thing) =>
   new RegExp(`\\b(${verbs})[^.!?\\n]{0,60}\\b(${thing})\\b|^\\W*(the )?(${thing})\\W*$`, "i");
-const SEARCH = "search|look|examin|inspect|investigat|check|read|stud|open|rummag|rifl|explor|try|go|head|walk";
+const SEARCH = "search|examin|inspect|investigat|check|explor|try|go|head|walk";
 
-// Here nothing may stand between "to" and the place, or going to the window to look at it would be a crossing.
+// A crossing can end the story, so only a clause that plainly says "we row there" is one. Anything less is taken for
+// talk, which loses nothing: the buttons offer each crossing.
+const CLAUSE = "(^|[.!?,;\\n]|\\b(and|then|so|but|now)\\b) *";
+const WE = "((i|we)(['’](ll|m|re)| will| am| are| all| both| quickly| (want|decide|try|need) to)* |let(['’]?s| us) )?";
+const GO =
+  "((row|sail|go|head|cross|travel)(ing)?|paddle|swim|hurry|rush|make|set o(ff|ut)|(take|row) the (boat|punt))";
+const WAY = "( (out|over|off|across|straight|back|hard|quickly|together))* (to|for|towards?)";
 const goingTo = (place) =>
   new RegExp(
-    "\\b(row|sail|paddl|punt|boat|go|head|travel|make|set|cross|swim|hurry|rush|run|walk)" +
-      `((?!look|point|watch|wav|star)[^.!?\\n]){0,40}\\b(to|for|towards?) (the )?(old )?(${place})\\b` +
-      `|\\b(visit|try|search|explore) the (old )?(${place})\\b|^\\W*(to )?(the )?(old )?(${place})\\W*$`,
+    `${CLAUSE}${WE}(${GO}${WAY}|visit|try|search|explore) (the )?(old )?(${place})\\b(?! (later|tomorrow))` +
+      `|^\\W*(to )?(the )?(old )?(${place})\\W*$`,
     "i",
   );
 
@@ -24,7 +29,7 @@ const WORDS = {
   theEnd: "The end",
   leads: {
     desk: {
-      pattern: doing(SEARCH, "desk|almanac|papers|drawers?"),
+      pattern: doing(`${SEARCH}|look|read|stud|open|rummag|rifl`, "desk|table|almanac|papers|drawers?"),
       label: "Search the desk",
       input: "I search Odile’s desk.",
       story:
@@ -35,7 +40,7 @@ const WORDS = {
       miss: "Forty years of toll receipts slide onto the floor. What you want is in here somewhere: search again.",
     },
     belfry: {
-      pattern: doing(`${SEARCH}|climb|ascend|run|up`, "belfry|ladder|bell|tower|upstairs"),
+      pattern: doing(`${SEARCH}|climb|ascend|run|look (in|around)|^up`, "belfry|ladder|bell|tower|upstairs"),
       label: "Climb to the belfry",
       input: "I climb up and search the belfry.",
       story:
@@ -50,7 +55,7 @@ const WORDS = {
     },
     apprentice: {
       pattern:
-        /\b(ask|tell|talk|speak|say|chat|question|persuad|convinc|comfort|calm|reassur|coax|press|threaten|interrogat|greet|kneel|turn|hello|hi\b)((?!\babout\b)[^.!?\n]){0,30}\b(pim|boy|lad|apprentice|him)\b|(^|[.!?"“])\s*pim([,:!?]|\W*$)|, pim[.!?]/i,
+        /\b(ask|tell|talk|speak|say|chat|question|persuad|convinc|comfort|calm|reassur|coax|press|threaten|interrogat|greet|kneel|turn|hello|hi\b)((?!\babout\b)[^.!?\n]){0,30}\b(pim|boy|lad|kid|child|apprentice|him)\b|\bpim\b[^.!?\n]{0,30}\band ask|(^|[.!?"“]|\bhey)\s*pim([,:!?]|\W*$)|, pim[.!?]/i,
       label: "Talk to Pim",
       input: "I persuade Pim to tell me what he saw.",
       story:

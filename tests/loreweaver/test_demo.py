@@ -9,6 +9,7 @@ from hooks import events
 from hooks.state import Character, Variables
 from loreweaver.demo import content
 from loreweaver.first_run import create_demo
+from rooms.turn.tools import tool_arguments
 from tests.hooks.table import ADA, run
 from tests.hooks.turns import REPLY
 
@@ -33,6 +34,12 @@ WORDS = {
             "Who is Pim?",
             'I shout "row to the beacon" at the gulls',
             "The desk reminds me of home.",
+            "I look up at the belfry",
+            "I turn my head to the beacon",
+            "Odile must have gone to the beacon",
+            "She took the skiff and rowed to the beacon, I bet",
+            "I refuse to row to the beacon",
+            "We'll row to the beacon later",
         ],
     },
     "zh": {
@@ -51,6 +58,11 @@ WORDS = {
             "我打听怎么去灯塔",
             "阿满是谁？",
             "我不去钟楼",
+            "我抬头看钟楼",
+            "她可能去灯塔了",
+            "我注意到灯塔",
+            "我们待会再去灯塔",
+            "我没去灯塔",
         ],
     },
 }
@@ -60,7 +72,8 @@ def outcome_of(locale, text, has_clues):
     script = content.card(locale)["data"]["extensions"]["loreweaver_hooks"]
     tree = {"case": {"clues": dict.fromkeys(LEADS, has_clues)}}
     variables = Variables({"tide": 1, "whereabouts": "beacon"}, tree, characters=[Character(ADA.id, ADA.name)])
-    turn = run(script, events.TurnStart(user_message=text, actor=ADA.name, player=ADA), REPLY, variables=variables)
+    start = events.TurnStart(user_message=text, actor=ADA.name, player=ADA)
+    turn = run(script, start, REPLY, variables=variables, tools=tool_arguments())
     assert turn.warnings == ""
     signs = {f"case.clues.{lead}": lead for lead in LEADS} | {"case.solved": "beacon"}
     return "".join("wreck" if write == ("add", "tide", 3) else signs.get(write[1], "") for write in turn.writes)
@@ -140,9 +153,9 @@ def test_in_a_round_each_finder_learns_something_that_the_other_does_not(demo):
     demo.command(".pace round")
 
     ada.types("I go up to the belfry")
-    turn = bo.says("I ask Pim what happened")
+    told = " ".join(bo.says("I ask Pim what happened").lines)
 
-    assert "bucket" in turn.reply and "lamp oil" in turn.reply and "marker post" not in turn.reply
+    assert "bucket" in told and "lamp oil" in told and "marker post" not in told
     assert "spark" in casebook(ada, 3)[2] and "soaked" in casebook(bo, 3)[2]
     assert "spark" not in json.dumps(bo.seen) and "rain barrel" not in json.dumps(ada.seen)
     assert demo.values["tide"] == 2

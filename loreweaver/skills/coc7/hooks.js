@@ -112,7 +112,9 @@ function declare([id, first, en, zh, ...others], options) {
   defineVariable(id, { kind: "number", per: "character", minimum: 0, default: first, ...names, ...options });
 }
 
-for (const row of POINTS) declare(row, { group: CONDITION, ...(row[0] === "san" && { maximum: 99 }) });
+// Hit points and magic points have no maximum here, so that a pasted sheet can give them in any order, or alone.
+const POINT_OPTIONS = { hp: { visibility: "player" }, san: { maximum: 99 } };
+for (const row of POINTS) declare(row, { group: CONDITION, ...POINT_OPTIONS[row[0]] });
 for (const [id, en, zh] of STATES) {
   defineVariable(id, { kind: "bool", per: "character", labels: { en, zh }, aliases: [en, zh], group: CONDITION });
 }
@@ -767,7 +769,7 @@ tool(
   {
     description:
       "Roll damage (change: -1d6) or healing (+1d3) for an investigator, and put it on the sheet. Players see the " +
-      "dice, but not the wound: narrate it.",
+      "dice and the new hit points, but not the wound: narrate it.",
     properties: { actor: TEXT, change: TEXT },
     required: ["change"],
   },

@@ -62,4 +62,5 @@ def test_at_a_table_of_three_only_the_one_who_answers_hears_the_offer(table):
     assert [(frame["actor"], frame["target"]) for frame in turn.of_type("dice")] == [("Owen Tace", 65)]
     assert "I have the board" in " ".join(maud.read_turn().lines)
     assert "I have the board" not in json.dumps([owen.read_turn(), owen.seen, leela.seen])
+    assert [[item["id"] for item in member["variables"]] for member in turn.state["party"]] == [["hp"]] * 3
     assert table.warnings == ""

@@ -155,9 +155,13 @@ def test_in_a_round_each_finder_learns_something_that_the_other_does_not(demo):
     ada.types("I go up to the belfry")
     told = " ".join(bo.says("I ask Pim what happened").lines)
 
-    assert "bucket" in told and "lamp oil" in told and "marker post" not in told
-    assert "spark" in casebook(ada, 3)[2] and "soaked" in casebook(bo, 3)[2]
-    assert "spark" not in json.dumps(bo.seen) and "rain barrel" not in json.dumps(ada.seen)
+    assert "bucket" in told
+    assert "lamp oil" in told
+    assert "marker post" not in told
+    assert "spark" in casebook(ada, 3)[2]
+    assert "soaked" in casebook(bo, 3)[2]
+    assert "spark" not in json.dumps(bo.seen)
+    assert "rain barrel" not in json.dumps(ada.seen)
     assert demo.values["tide"] == 2
 
 

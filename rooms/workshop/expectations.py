@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+# Whether each must find what it names.
+SEARCHES = {"contains": True, "lacks": False}
+
 
 @dataclass(frozen=True)
 class Mismatch:
@@ -15,17 +18,8 @@ class Mismatch:
 def mismatches(expected: Any, actual: Any, place: tuple[str, ...] = ()) -> Iterator[Mismatch]:
     """An object need only have the fields that are expected. A list must have just the items, in their order."""
     match expected, actual:
-        case {"contains": str(part)}, str():
-            if part not in actual:
-                yield Mismatch(place, expected, actual)
-        case {"lacks": str(part)}, str():
-            if part in actual:
-                yield Mismatch(place, expected, actual)
-        case {"contains": item}, list():
-            if not has_match(item, actual):
-                yield Mismatch(place, expected, actual)
-        case {"lacks": item}, list():
-            if has_match(item, actual):
+        case dict(), str() | list() if expected and expected.keys() <= SEARCHES.keys():
+            if any(is_found(part, actual) is not SEARCHES[search] for search, part in expected.items()):
                 yield Mismatch(place, expected, actual)
         case dict(), dict() if expected:
             for name, field in expected.items():
@@ -38,5 +32,7 @@ def mismatches(expected: Any, actual: Any, place: tuple[str, ...] = ()) -> Itera
             yield Mismatch(place, expected, actual)
 
 
-def has_match(expected: Any, items: list[Any]) -> bool:
-    return any(not any(mismatches(expected, item)) for item in items)
+def is_found(part: Any, whole: str | list[Any]) -> bool:
+    if isinstance(whole, str):
+        return str(part) in whole
+    return any(not any(mismatches(part, item)) for item in whole)

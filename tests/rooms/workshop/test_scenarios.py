@@ -86,6 +86,8 @@ def test_st_and_refused_commands_act_as_in_a_room():
         ("{expect: {sheets: {Cy: {}}}}", "Nobody in the scenario is called “Cy”"),
         ("{expect: {logged: {contains: '2'}}}", "'logged'"),
         ("{expect: {logged: {lacks: '1'}}}", "'logged'"),
+        ("{expect: {reply: {contains: Nothing, lacks: stirs}}}", "'reply'"),
+        ("{expect: {reply: {contains: Nothing, lack: stirs}}}", "'reply'"),
     ],
 )
 def test_what_no_room_could_do_fails(turn, cause):

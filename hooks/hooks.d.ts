@@ -279,6 +279,8 @@ declare function defineTool(name: string, options: ToolOptions, handler: (call: 
 
 /** A module variable, or the value at a path in the card tree, without its description. */
 declare function getvar(name: string, options?: { defaults?: any; of?: Someone }): any;
+/** All of one character's values. */
+declare function getvar(name: null, options: { of: Someone }): Record<string, any>;
 /** Gives the value as requested. The server checks and clamps it afterwards. */
 declare function setvar(name: string, value: Json, options?: { of?: Someone }): any;
 /** Adds to whatever the variable holds when the turn is stored. */

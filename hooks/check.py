@@ -90,7 +90,11 @@ def lint_script(script: Script, variables: Variables | None = None, host: Host |
 def sample_calls(session: HookSession, script: str, declared: Declarations) -> list[Callable[[], Awaitable[object]]]:
     variables = session.runtime.variables
     players = [Player(id=character.id, name=character.name) for character in variables.characters]
-    commands = [CommandCall(command=each.name, text="", player=players[0]) for each in declared.commands]
+    keeper = players[0].model_copy(update={"role": "keeper"})
+    commands = [
+        CommandCall(command=each.name, text="", player=keeper if each.keepers else players[0])
+        for each in declared.commands
+    ]
     tools = [
         ToolCall(tool=each.name, arguments=sample_value(each.parameters), player=players[0]) for each in declared.tools
     ]

@@ -22,10 +22,13 @@ from loreweaver.authoring.places import (
     text_at,
     zip_around,
 )
+from loreweaver.management.base import about
 from rooms.workshop.material import Material, card_material, skill_material
 from rooms.workshop.scenarios import Suite
 
 CARD = "card.json"
+# This command runs with a data folder of its own, so the settings do not name the server's.
+SERVERS_SKILLS = Path("data/skills")
 TEST_ENDINGS = (".test.yaml", ".test.yml")
 
 
@@ -102,12 +105,14 @@ def home_of(test_file: Path) -> Path:
 def project_for(test_file: Path, suite: Suite) -> Project:
     home = home_of(test_file)
     card_path = joined(test_file.parent, suite.card) if suite.card else None
-    skill = skill_at(home) if holds(home, MANIFEST) else Material()
-    if not (skill.advice or card_path or holds_markdown(home)):
+    if not (card_path or holds_markdown(home)):
         raise Refusal(
             _("There is nothing to test: the folder has no SKILL.md or notes, and the file names no “card:”.")
         )
-    card = card_at(card_path or home) if card_path or not skill.advice else Material()
+    with about(home):
+        skill = skill_at(home) if holds(home, MANIFEST) else Material()
+    with about(card_path or home):
+        card = card_at(card_path or home) if card_path or not skill.advice else Material()
     notes: list[str] = []
     if card_path and card_path.parent == home and holds(home, SCRIPT):
         card, notes = beside_script(card, joined(home, SCRIPT), is_skill=bool(skill.advice))
@@ -146,7 +151,7 @@ def find_skill_folder(name: str, folder: Path, home: Path) -> Path:
 
 
 def candidates(name: str, folder: Path, home: Path) -> Iterator[Path]:
-    for parent in (folder, home / "..", *settings.SKILL_DIRS):
+    for parent in (folder, home / "..", SERVERS_SKILLS, *settings.SKILL_DIRS):
         yield from (joined(parent, name), joined(parent, id_key(name)))
 
 

@@ -247,3 +247,23 @@ def test_tests_in_a_subfolder_of_a_zip_run_and_a_failure_shows_the_log(hooks):
         "       log: Oil is 2",
         "CommandError: Passed: 1. Failed: 1.",
     ]
+
+
+def test_notes_that_cannot_be_read_are_not_blamed_on_their_test_file(hooks):
+    hooks("new", "--module", "ferry")
+    Path("ferry/notes.md").write_text("---\npace: fast\n---\n# Ferry")
+    for action in "check", "test":
+        assert hooks(action, "ferry").startswith("CommandError: ferry: The notes’ front matter")
+
+
+def test_check_tries_a_keepers_command_as_a_keeper(hooks):
+    skill('defineCommand("dim", {keepers: true}, ({player}) => player.role === "keeper" || missing)', one_turn("{}"))
+    assert hooks("check", "lamp") == "No problems found.\n"
+
+
+def test_a_module_finds_its_skill_in_the_servers_folder(hooks):
+    hooks("new", "--module", "ferry")
+    Path("ferry/notes.md").write_text("---\nskills: [dread]\n---\n# Ferry")
+    assert "There is no skill “dread”" in hooks("check", "ferry")
+    hooks("new", "data/skills/dread")
+    assert hooks("check", "ferry") == "No problems found.\n"

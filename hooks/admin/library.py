@@ -9,7 +9,8 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from hooks.admin.access import KeeperAdmin, account_of
-from hooks.check import Report, check_scripts
+from hooks.check import read_all_declarations
+from hooks.declarations import Declarations
 from hooks.ownership import LibraryQuerySet
 from hooks.scripts import Script
 
@@ -30,7 +31,7 @@ class LibraryAdmin(KeeperAdmin[Any]):
         return str(item.owner or _("everyone"))
 
 
-def with_reports(scripts: Sequence[Script]) -> list[tuple[Script, Report]]:
-    """Loads the scripts in the sandbox, to learn the events that each listens to."""
+def with_reports(scripts: Sequence[Script]) -> list[tuple[Script, Declarations]]:
+    """Loads the scripts in the sandbox, to learn what each listens to and declares."""
     scripts = [script for script in scripts if script.source.strip()]
-    return list(zip(scripts, check_scripts(scripts), strict=True))
+    return list(zip(scripts, read_all_declarations(scripts), strict=True))

@@ -88,12 +88,18 @@ class RoomAdmin(KeeperAdmin[Room]):
         return self.live_page(request, keeper, "room/card", card.imported, card=card)
 
     def live_page(
-        self, request: HttpRequest, keeper: Member, template: str, title: object, **context: Any
+        self,
+        request: HttpRequest,
+        keeper: Member,
+        template: str,
+        title: object,
+        sent: RoomForm | None = None,
+        **context: Any,
     ) -> HttpResponse:
-        """A page that keeping/live.js keeps up to date. It sends `FORMS`, and the `own_forms` of its context."""
+        """A page that keeping/live.js keeps up to date. Give `sent` for a form that is not among `FORMS`."""
         page = RoomPage(request, keeper)
         if request.method == "POST":
-            sent = context.get("own_forms", {}).get(request.POST.get("do")) or sent_form(request, keeper)
+            sent = sent or sent_form(request, keeper)
             if sent.attempt() and not sent.is_shown_once:
                 return redirect(sent.next_url or request.get_full_path())
             page = RoomPage(request, self.keeper_of(request, str(keeper.room.pk)), sent)
@@ -124,11 +130,10 @@ class RoomAdmin(KeeperAdmin[Room]):
         keeper = self.keeper_of(request, object_id)
         if not (character := keeper.room.characters.filter(pk=character_id).first()):
             raise Http404(_("This room no longer has that character."))
-        own_forms = {
-            name: form(request, keeper, character, bound=request.POST.get("do") == name)
-            for name, form in (("about", EditCharacter), ("sheet", EditSheet))
-        }
-        return self.live_page(request, keeper, "room/character", character, character=character, own_forms=own_forms)
+        about = EditCharacter(request, keeper, character, bound=request.POST.get("do") == "about")
+        sheet = EditSheet(request, keeper, character, bound=request.POST.get("do") == "sheet")
+        sent = about if about.is_bound else sheet
+        return self.live_page(request, keeper, "room/character", character, sent, about=about, sheet=sheet)
 
     def form_page(
         self, request: HttpRequest, form: RoomForm, template: str, title: object, **context: Any

@@ -8,7 +8,9 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from cards.declarations import Declaration
+from cards.mvu.numbers import to_number
 from hooks.admin.forms import TextField
+from hooks.errors import Refusal
 from rooms.actions import characters, sheets, variables
 from rooms.admin.forms.base import EditForm, RoomForm
 from rooms.admin.values import options_of
@@ -45,6 +47,15 @@ class ValueField(TextField):
         options = [(option, option) for option in options_of(declared)]
         widget = forms.Select(choices=options) if options else forms.Textarea({"rows": 1, "data-enter-sends": True})
         super().__init__(label=label, required=False, widget=widget)
+        self.is_number = bool(declared and declared.kind == "number")
+
+    def validate(self, value: str) -> None:
+        """The action would refuse it too, but could not point to one box among sixty."""
+        if self.is_number:
+            try:
+                to_number(value)
+            except Refusal as refusal:
+                raise forms.ValidationError(str(refusal)) from refusal
 
     def prepare_value(self, value: Any) -> str:
         return as_text(value)
@@ -101,7 +112,7 @@ class EditSheet(EditForm):
         before = {name.removeprefix(VALUE): seen[name] for name in edits}
         entries = [self.entry_for(name, edits[VALUE + name], value) for name, value in before.items()]
         changes = sheets.write_sheet(self.keeper, self.character, [*entries, *more], before)
-        self.tell(f"{self.character}: {changes[:500]}" if changes else _("Nothing was changed."))
+        self.tell(f"{self.character}: {changes[:500]}")
 
     def entry_for(self, name: str, text: str, before: Any) -> Entry:
         if name in self.declared:

@@ -89,9 +89,12 @@ def test_a_schema_behind_a_url_is_uploaded(desk, admin):
 
 def test_a_card_shows_its_events_conditions_and_templates_and_searches_its_lore(desk, admin):
     bell = entry("Bell", "@@if getvar('fog')\nIt is 裂开的 <%= 1 %>.")
-    desk.install('on("turn_start", () => {})', entries=[bell, entry("Well", "It is deep.")])
+    desk.install(
+        'on("turn_start", () => {}); defineCommand("pray", {help: "Pray."}, () => {})',
+        entries=[bell, entry("Well", "It is deep.")],
+    )
     words = admin.open(f"/admin/cards/card/{Card.objects.get().pk}/change/?q=裂开").words()
-    assert "Listens to: turn_start" in words
+    assert "Listens to: turn_start Adds commands: .pray" in words
     assert "Bell constant condition template: runs JavaScript" in words
     assert ("getvar('fog')" in words, "Well" in words) == (True, False)
 

@@ -96,6 +96,7 @@ def sheet_of(desk):
 def test_a_character_is_made_ahead_and_its_sheet_filled_in(desk, admin):
     desk.define("hp", per="character", maximum=12)
     tab = admin.open().press("Make the character", name="Ida").follow("Ida")
+    assert tab.press("Save the sheet", **{"value:hp": "1o"}).told == "hp: “1o” is not a number."
     tab = tab.press("Save the sheet", more='Swim 40, job="cook", pin="007"', **{"value:hp": "99"})
     assert sheet_of(desk) == {"hp": 12, "Swim": 40, "job": "cook", "pin": "007"}
     tab = tab.press("Save the sheet", **{"value:job": "", "value:Swim": "45", "value:pin": "8"})

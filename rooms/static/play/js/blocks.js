@@ -1,7 +1,7 @@
 // The blocks that hooks can draw. The panel uses the meter and the stat too.
 import { el, once } from "./dom.js";
-import { picture } from "./pictures.js";
 import { display, fill } from "./text.js";
+import { picture } from "./viewer.js";
 
 const BUILDERS = {
   meter,
@@ -45,7 +45,7 @@ function choices({ prompt, options }, actions, to) {
   const button = ({ label, input }) =>
     el(
       "button.choice",
-      { type: "button", click: once(() => actions.choose(input, { inSecret: Boolean(to) })) },
+      { type: "button", click: once(() => actions.choose(input, Boolean(to))) },
       el("span.label", {}, label),
       input !== label && el("span.sends", {}, fill(gettext("“%(input)s”"), { input })),
     );

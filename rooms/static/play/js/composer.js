@@ -1,7 +1,6 @@
 import { Attachment } from "./attachment.js";
 import { byId } from "./dom.js";
-import { ModePicker } from "./mode-picker.js";
-import { ACT, inputFor, isSameMode, looksLikeCommand, takesCommands } from "./modes.js";
+import { ACT, ModePicker, inputFor, isSameMode, looksLikeCommand, takesCommands } from "./modes.js";
 import { inBrowser } from "./storage.js";
 import { Suggestions } from "./suggestions.js";
 import { fill } from "./text.js";

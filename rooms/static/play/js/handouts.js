@@ -1,7 +1,6 @@
-import { el, icon } from "./dom.js";
+import { el, icon, once } from "./dom.js";
 import { drawMarkdown } from "./markdown.js";
-import { picture } from "./pictures.js";
-import { showLarge } from "./viewer.js";
+import { closeViewer, picture, showLarge } from "./viewer.js";
 
 export function handoutBody({ text, pictures = [] }, actions) {
   return [drawMarkdown(el("div.prose"), text), ...pictures.map((each) => picture(each, actions))];
@@ -11,4 +10,34 @@ export function handoutBody({ text, pictures = [] }, actions) {
 export function handoutRow(handout, actions) {
   const open = { type: "button", click: () => showLarge(handout.title, handoutBody(handout, actions)) };
   return el("li", {}, el("button", open, icon("paper"), el("bdi", {}, handout.title)));
+}
+
+/** A keeper's list of the modules' handouts, in which each can be read and shown. */
+export function pickHandout(handouts, seats, actions) {
+  const players = seats.filter(({ role }) => role !== "keeper");
+  const rows = handouts.map((handout) => row(handout, players, actions));
+  showLarge(gettext("Show a handout"), rows.length ? rows : [el("p", {}, gettext("This room has no handouts."))]);
+}
+
+function row(handout, players, actions) {
+  const details = el("details.pick", { name: "handout" }, el("summary", {}, el("bdi", {}, handout.title)));
+  // Its pictures are fetched only once it is opened.
+  const fillIn = () => details.append(recipients(handout, players, actions), ...handoutBody(handout, actions));
+  details.addEventListener("toggle", fillIn, { once: true });
+  return details;
+}
+
+function recipients({ title }, players, actions) {
+  const show = (to) => {
+    closeViewer();
+    actions.showHandout(title, to);
+  };
+  const button = (name, to) => el("button.button", { type: "button", click: once(() => show(to)) }, name);
+  return el(
+    "p.recipients",
+    {},
+    gettext("Show it to"),
+    button(gettext("Everyone")),
+    players.map(({ id, name }) => button(name, [id])),
+  );
 }

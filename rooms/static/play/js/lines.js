@@ -1,11 +1,10 @@
 // How each voice looks in the story.
-import { audienceMark } from "./audience.js";
 import { buildBlocks } from "./blocks.js";
 import { diceLine } from "./dice.js";
 import { el, icon, once } from "./dom.js";
 import { handoutBody } from "./handouts.js";
 import { drawMarkdown } from "./markdown.js";
-import { inkOf, portrait } from "./portraits.js";
+import { audienceMark, inkOf, portrait } from "./people.js";
 
 const BUILDERS = { narrative: narrativeLine, dice: diceLine, system: noticeLine, ui: blocksLine };
 

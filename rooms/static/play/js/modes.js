@@ -1,4 +1,6 @@
 // The modes of the message box. A mode is `{kind}`, and a whisper's also has the `seat` and `name` that it is for.
+import { byId, el } from "./dom.js";
+import { part, redraw } from "./redraw.js";
 import { fill } from "./text.js";
 
 export const ACT = { kind: "act" };
@@ -16,7 +18,7 @@ export const takesCommands = ({ kind }) => kind === "act" || kind === "secret";
 export const isSameMode = (one, other) => one.kind === other.kind && one.seat === other.seat;
 
 /** The modes that a seat can pick, among these other seats. */
-export function modesFor(role, others) {
+function modesFor(role, others) {
   const kinds = ["act", "secret", "talk", ...(role === "keeper" ? ["narrate", "note"] : [])];
   return [...kinds.map((kind) => ({ kind })), ...others.map(({ id, name }) => ({ kind: "whisper", seat: id, name }))];
 }
@@ -70,4 +72,54 @@ export function describeMode(mode) {
       isPrivate: true,
     },
   }[mode.kind];
+}
+
+/** The menu of modes in the message box, and the line that says who will see what is typed. */
+export class ModePicker {
+  #menu = byId("mode");
+  #offered = [];
+  #listed = [];
+  /** Only the player changes it. One that is no longer on offer stays picked, so that no text goes elsewhere. */
+  mode;
+
+  constructor(mode, onChange) {
+    this.mode = mode;
+    this.#menu.addEventListener("change", () => {
+      this.mode = this.#listed[this.#menu.selectedIndex];
+      this.#draw();
+      onChange();
+    });
+  }
+
+  get isOffered() {
+    return this.#offered.some((mode) => isSameMode(mode, this.mode));
+  }
+
+  offer(you, seats) {
+    const others = seats.filter(({ id }) => id !== you.id);
+    this.#offered = modesFor(you.role, others);
+    // The seat that a whisper is for may have a new name.
+    this.mode = this.#offered.find((mode) => isSameMode(mode, this.mode)) ?? this.mode;
+    this.#draw();
+  }
+
+  showAudience() {
+    const { audience, prompt, isPrivate } = describeMode(this.mode);
+    const isCommand = this.mode.kind === "act" && looksLikeCommand(byId("input").value);
+    byId("audience").textContent = isCommand ? gettext("This is a command.") : audience;
+    byId("input").placeholder = prompt;
+    byId("desk").dataset.mode = this.mode.kind;
+    byId("desk").classList.toggle("private", Boolean(isPrivate));
+  }
+
+  #draw() {
+    this.#listed = this.isOffered ? this.#offered : [...this.#offered, this.mode];
+    const option = (mode) => el("option", {}, describeMode(mode).label);
+    redraw(
+      this.#menu,
+      this.#listed.map((mode) => part(`${mode.kind}:${mode.seat}`, mode, option)),
+    );
+    this.#menu.selectedIndex = this.#listed.findIndex((mode) => isSameMode(mode, this.mode));
+    this.showAudience();
+  }
 }

@@ -1,8 +1,8 @@
-import { audienceMark } from "./audience.js";
 import { buildBlocks, meter } from "./blocks.js";
 import { byId, el, icon } from "./dom.js";
 import { handoutRow } from "./handouts.js";
 import { freeCharacterRow, partyParts } from "./party.js";
+import { audienceMark } from "./people.js";
 import { part, redraw } from "./redraw.js";
 import { Sheet, isGauge } from "./sheet.js";
 import { fill } from "./text.js";

@@ -1,6 +1,6 @@
 // The panel's lists of people: who is at the table, and the ready-made characters that nobody plays yet.
 import { el, once } from "./dom.js";
-import { inkOf, portrait } from "./portraits.js";
+import { inkOf, portrait } from "./people.js";
 import { part } from "./redraw.js";
 import { fill } from "./text.js";
 import { variable } from "./variables.js";

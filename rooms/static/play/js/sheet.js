@@ -51,7 +51,7 @@ export class Sheet {
       isShort(entry) ? "div.row.short" : "div.row",
       {},
       roll
-        ? el("button.label", { ...rolling, click: once(() => this.#actions.roll(roll)) }, icon("roll"), label)
+        ? el("button.label", { ...rolling, click: once(() => this.#actions.choose(roll)) }, icon("roll"), label)
         : el("span.label", {}, label),
       hidden && hiddenMark(),
       changed && changedMark(),

@@ -1,6 +1,6 @@
 import { byId } from "./dom.js";
-import { Draft } from "./draft.js";
 import { buildLine } from "./lines.js";
+import { drawMarkdown } from "./markdown.js";
 import { arrange, idOf, placeOf } from "./order.js";
 import { redraw } from "./redraw.js";
 
@@ -130,5 +130,33 @@ function foldPastChoices() {
     if (choices.contains(document.activeElement)) choices.firstElementChild.focus({ preventScroll: true });
     choices.classList.toggle("past", isPast);
     choices.open = !isPast;
+  }
+}
+
+/** The narration that is streaming in. However fast the pieces come, it is drawn once a frame. */
+class Draft {
+  #text = "";
+  #line;
+  #isDue = false;
+
+  constructor({ id, to, portrait }) {
+    this.id = id;
+    this.#line = buildLine({ type: "narrative", id, speaker: "kp", format: "markdown", text: "", to, portrait });
+    this.#line.classList.add("draft");
+    byId("provisional").append(this.#line);
+  }
+
+  add(text) {
+    this.#text += text;
+    if (this.#isDue) return;
+    this.#isDue = true;
+    requestAnimationFrame(() => {
+      this.#isDue = false;
+      drawMarkdown(this.#line.querySelector(".prose"), this.#text);
+    });
+  }
+
+  remove() {
+    this.#line.remove();
   }
 }

@@ -1,28 +1,26 @@
 import { drawActivity } from "./activity.js";
-import { announce } from "./announcer.js";
 import { Refusal, RoomApi } from "./api.js";
 import { Composer } from "./composer.js";
 import { Connection } from "./connection.js";
-import { Controls } from "./controls.js";
+import { Controls, Editor } from "./controls.js";
 import { describeRoll } from "./dice.js";
 import { byId, el, once } from "./dom.js";
 import { showDoor, showTable } from "./door.js";
-import { Editor } from "./editor.js";
-import { pickHandout } from "./handout-picker.js";
+import { pickHandout } from "./handouts.js";
 import { History } from "./history.js";
 import { ACT, SECRET } from "./modes.js";
+import { Title, announce } from "./news.js";
 import { Outbox } from "./outbox.js";
 import { Panel } from "./panel.js";
 import { Scroll } from "./scroll.js";
 import { Story } from "./story.js";
-import { Title } from "./title.js";
 
 /** One seat at the table: hands each frame to the part of the page that shows it. */
 export class Table {
   // What the buttons in the story and the panel can do.
   #actions = {
-    choose: (text, { inSecret }) => this.#send({ text, mode: inSecret ? SECRET : ACT }),
-    roll: (text) => this.#send({ text, mode: this.#composer.isSecret ? SECRET : ACT }),
+    // A choice or a roll is secret if it was offered in private, or if the message box says so.
+    choose: (text, isPrivate) => this.#send({ text, mode: isPrivate || this.#composer.isSecret ? SECRET : ACT }),
     run: (text) => this.#send({ text, mode: ACT }),
     command: (text) => this.#api.command(text),
     edit: (reply) => this.#editor.open(reply),

@@ -1,4 +1,6 @@
-import { byId } from "./dom.js";
+// A module's pictures, and the dialog that shows them and handouts over the page.
+import { Refusal } from "./api.js";
+import { byId, el } from "./dom.js";
 
 const viewer = byId("viewer");
 // The dialog has no padding, so only a click on its backdrop has it as the target.
@@ -12,4 +14,24 @@ export function showLarge(title, nodes) {
   byId("viewer-title").textContent = title;
   byId("viewer-body").replaceChildren(...nodes);
   if (!viewer.open) viewer.showModal();
+}
+
+/** A module's picture. Only its audience may fetch it, so it is loaded with the seat's key and not by its address. */
+export function picture({ url, caption }, actions) {
+  const title = caption || gettext("Picture");
+  const frame = el("div.picture");
+  const load = async () => {
+    try {
+      const src = await actions.loadPicture(url);
+      const image = () => el("img", { src, alt: title });
+      const enlarge = { type: "button", title: gettext("Enlarge"), click: () => showLarge(title, [image()]) };
+      frame.replaceChildren(el("button", enlarge, image()));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      const again = { type: "button", click: load };
+      frame.replaceChildren(el("button.button", again, gettext("The picture did not load. Try again")));
+    }
+  };
+  load();
+  return el("figure", {}, frame, caption && el("figcaption", {}, caption));
 }

@@ -1,5 +1,18 @@
+// How the page marks who is speaking, and who can see it.
 import { el, icon } from "./dom.js";
 import { fill, listOf } from "./text.js";
+
+// The stylesheet has an ink for each of these.
+const INKS = 6;
+
+/** Seats that were given out one after another have different inks. */
+export const inkOf = (seatId) => (seatId ?? 0) % INKS;
+
+/** A card's picture, or else the first letter of the name. */
+export function portrait(name, url) {
+  if (url) return el("img.portrait", { src: url, alt: "", loading: "lazy" });
+  return el("span.portrait", { "aria-hidden": "true" }, [...name][0]);
+}
 
 /** Who can see something, from a frame's `to`. */
 function describeAudience(to) {

@@ -186,3 +186,10 @@ def test_beginning_again_puts_back_the_dusk_the_tally_and_the_clues(demo):
     assert (again.state["clock"]["time"], again.values["tide"]) == ("1926-10-22 19:00", 1)
     assert casebook(demo.player, 0) == []
     assert [region["id"] for region in demo.player.seen.state["sidebar"]] == ["casebook"]
+
+
+def test_no_roll_can_force_the_sea_door(demo):
+    turn = demo.player.says("I force the sea door.")
+
+    assert "The sea is leaning on the other side" in turn.reply
+    assert turn.of_type("dice") == []

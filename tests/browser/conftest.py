@@ -1,4 +1,5 @@
 import os
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
@@ -11,9 +12,7 @@ from tests.support.table import PATIENCE
 expect.set_options(timeout=PATIENCE * 1000)
 
 
-# Not for the whole session: while Playwright is open, no other test could call asyncio.run().
-@pytest.fixture(scope="module")
-def browser():
+def open_browser():
     try:
         with chromium() as browser:
             yield browser
@@ -21,6 +20,10 @@ def browser():
         if os.environ.get("LOREWEAVER_REQUIRE_BROWSER") == "1":
             pytest.fail(str(missing), pytrace=False)
         pytest.skip(str(missing))
+
+
+# Not for the whole session: while Playwright is open, no other test could call asyncio.run().
+browser = pytest.fixture(open_browser, scope="package", name="browser")
 
 
 @pytest.fixture
@@ -42,7 +45,7 @@ def new_page(browser, server):
 
 @pytest.fixture
 def sit(new_page, table):
-    """Invites someone to the table, and opens their link."""
+    """Invites someone and opens their link. A page takes a second, so seat mere bystanders with `table.join`."""
 
     def sit(name="Ada", role="player", page=None, **options):
         return Seat(page or new_page(**options), table.invite(name, role))
@@ -51,8 +54,9 @@ def sit(new_page, table):
 
 
 @pytest.fixture
-def demo(table, rehearsal):
-    """Moves the table to the demo room, in the given language."""
+def demo(table, rehearsal, monkeypatch):
+    """Moves the table to the demo room, in the given language. Every die shows 30, so every check succeeds."""
+    monkeypatch.setattr("rooms.game.dice.random", SimpleNamespace(choice=lambda faces: min(30, max(faces))))
 
     def demo(locale="en"):
         table.room = off_the_loop(create_demo, table.account, locale)

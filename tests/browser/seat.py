@@ -56,5 +56,5 @@ class Seat:
     def _play(self, act):
         replies = self.replies.count()
         act()
-        expect(self.replies).to_have_count(replies + 1)
+        expect(self.replies.nth(replies)).to_be_attached()
         expect(self.activity).to_be_empty()

@@ -54,16 +54,16 @@ def test_an_inline_frame_is_updated_in_place_only_when_it_asks(table, sit):
 
 def test_a_choice_sends_its_input_once_as_whoever_picked_it(table, sit):
     table.install(emitting(CHOICES))
-    ada, bo = sit("Ada"), sit("Bo")
-    ada.says("I look.")
+    bo = sit("Bo")
+    table.player.says("I look.")
 
     bo.story.get_by_role("button", name="North").dblclick()
-    expect(ada.replies).to_have_count(2)
+    expect(bo.replies).to_have_count(2)
     bo.says("I stop.")
 
-    expect(ada.inputs).to_have_text(["I look.", "I go north.", "I stop."])
-    expect(ada.story.locator(".player bdi")).to_have_text(["Ada", "Bo", "Bo"])
-    expect(ada.story.get_by_role("button", name="North")).to_have_count(1)
+    expect(bo.inputs).to_have_text(["I look.", "I go north.", "I stop."])
+    expect(bo.story.locator(".player bdi")).to_have_text(["Ada", "Bo", "Bo"])
+    expect(bo.story.get_by_role("button", name="North")).to_have_count(1)
 
 
 def test_a_sidebar_choice_on_a_phone_returns_to_the_story(table, sit):

@@ -13,14 +13,15 @@ GO_TO_BACKGROUND = """(hidden) => {
 
 def test_each_mode_reaches_its_audience_and_says_so(table, sit):
     table.model.replies("You palm it.")
-    ada, bo, cy, kim = sit("Ada"), sit('Bo "Red" Lind'), sit("Cy"), sit("Kim", "keeper")
+    bo, cy = table.join('Bo "Red" Lind'), table.join("Cy")
+    ada, kim = sit("Ada"), sit("Kim", "keeper")
 
     ada.switches_to("Act in secret")
     expect(ada.audience).to_contain_text("Only you and keepers")
     ada.says("I take the key.")
     ada.switches_to('Whisper to Bo "Red" Lind')
     ada.types("...follow me")
-    expect(bo.talk).to_have_count(1)
+    expect(kim.talk).to_have_count(1)
     kim.switches_to("Note")
     kim.types("Let it rain.")
     kim.switches_to("Narrate")
@@ -28,16 +29,16 @@ def test_each_mode_reaches_its_audience_and_says_so(table, sit):
     ada.switches_to("Talk")
     ada.types("Pizza is here.")
 
-    expect(cy.story.locator(".line .prose")).to_have_text(["Thunder.", "Pizza is here."])
-    expect(bo.story.locator(".line .prose")).to_have_text(["...follow me", "Thunder.", "Pizza is here."])
+    assert cy.read_until(text="Pizza is here.").lines == ["Thunder.", "Pizza is here."]
+    assert bo.read_until(text="Pizza is here.").lines == ["...follow me", "Thunder.", "Pizza is here."]
     whispered = 'Only Bo "Red" Lind, Ada, and keepers'
     expect(kim.story.locator(".audience")).to_have_text([*["Only Ada and keepers"] * 2, whispered, "Keepers only"])
-    expect(cy.mode.locator("option", has_text="Narrate")).to_have_count(0)
+    expect(ada.mode.locator("option", has_text="Narrate")).to_have_count(0)
     assert len(table.model.requests) == 1
 
 
 def test_a_command_typed_in_another_mode_reaches_nobody_else(table, sit):
-    ada, bo = sit("Ada"), sit("Bo")
+    ada, bo = sit("Ada"), table.join("Bo")
     table.invite("Cy")
 
     for mode, text in (("Talk", ".w Cy my plan"), ("Whisper to Cy", "。ooc my plan"), ("Whisper to Cy", ".r 1d6")):
@@ -49,9 +50,11 @@ def test_a_command_typed_in_another_mode_reaches_nobody_else(table, sit):
     expect(ada.dice).to_contain_text("Only Ada and keepers")
     ada.types(".ooc my plan")
     expect(ada.story.locator(".unsent")).to_have_count(0)
-    bo.says("I wait.")
+    expect(ada.activity).to_be_empty()
 
-    expect(bo.story.locator(".line")).to_have_count(2)
+    bo.send(type="input", text=".ooc Anyone there?")
+    seen = bo.read_until(text="Anyone there?")
+    assert (seen.lines, seen.of_type("dice")) == (["Anyone there?"], [])
 
 
 def test_a_whisper_stays_a_whisper_after_a_reload_and_when_its_listener_leaves(table, sit):
@@ -90,35 +93,40 @@ def test_a_refused_whisper_does_not_return_to_a_box_in_another_mode(table, sit, 
     expect(ada.story.locator(".unsent")).to_have_count(0)
 
 
-def test_a_choice_from_a_private_block_is_sent_in_secret(table, sit):
+def test_a_choice_is_sent_in_secret_from_that_mode_or_from_a_private_block(table, sit):
     choices = {"kind": "choices", "options": [{"id": "a", "label": "Pocket it", "input": "I pocket it."}]}
     table.install(f'on("reply_ready", () => emitUI({json.dumps(choices)}))')
-    ada, bo = sit("Ada"), sit("Bo")
-    ada.says(".secret I look.")
+    ada = sit()
+    ada.says("I look.")
 
-    ada.chooses("Pocket it")
-    bo.says("I wait.")
+    for mode in ("Act in secret", "Act"):
+        ada.switches_to(mode)
+        ada.chooses("Pocket it")
 
-    expect(bo.inputs).to_have_text(["I wait."])
+    expect(ada.story.locator(".player.private .prose")).to_have_text(["I pocket it."] * 2)
 
 
 def test_a_round_shows_who_is_awaited_and_ends_with_pass_or_go(table, sit):
     table.command(".pace round")
-    ada, bo = sit("Ada"), sit("Bo")
+    ada, bo = table.join("Ada"), sit("Bo")
 
     ada.types("I knock.")
-    expect(bo.round).to_contain_text("Ready: AdaWaiting for Bo")
+    expect(bo.round).to_contain_text("Ready: AdaWaiting for you")
     bo.presses("Pass")
-    expect(ada.replies).to_have_count(1)
+    expect(bo.replies).to_have_count(1)
 
+    hold = Hold()
+    table.model.replies(hold)
     bo.types("I run.")
-    expect(ada.round).to_contain_text("Ready: BoWaiting for Ada")
+    expect(bo.round).to_contain_text("Ready: youWaiting for Ada")
     bo.presses("Go")
-    expect(ada.replies).to_have_count(2)
+    expect(bo.round).to_contain_text("Next round: you and Ada")
+    hold.release()
+    expect(bo.replies).to_have_count(2)
 
-    bo.page.close()
-    expect(ada.panel.get_by_role("listitem").filter(has_text="Bo")).to_contain_text("away")
-    expect(ada.round).not_to_contain_text("Bo")
+    ada.close()
+    expect(bo.panel.get_by_role("listitem").filter(has_text="Ada")).to_contain_text("away")
+    expect(bo.round).not_to_contain_text("Ada")
 
 
 def test_a_double_click_on_undo_takes_one_turn(table, sit):
@@ -136,11 +144,11 @@ def test_a_double_click_on_undo_takes_one_turn(table, sit):
 def test_a_stale_tab_neither_undoes_nor_edits_what_it_has_not_seen(table, sit, new_page):
     page = new_page()
     wire = Wire(page)
-    kim, ada = sit("Kim", "keeper", page=page), sit("Ada")
+    kim = sit("Kim", "keeper", page=page)
     kim.says("one")
     wire.losing = "incoming"
     table.command(".edit Mended elsewhere.")
-    ada.says("two")
+    table.play("Second.", words="two")
 
     kim.presses("Undo")
     expect(kim.notices).to_have_attribute("data-level", "warn")
@@ -148,8 +156,7 @@ def test_a_stale_tab_neither_undoes_nor_edits_what_it_has_not_seen(table, sit, n
 
     expect(page.get_by_role("dialog").get_by_role("alert")).not_to_be_empty()
     expect(page.get_by_role("dialog").get_by_role("textbox")).to_have_value("Mended here.")
-    expect(ada.inputs).to_have_text(["one", "two"])
-    expect(ada.replies.first).to_have_text("Mended elsewhere.")
+    assert table.join("Bo").on_join.lines == ["one", "Mended elsewhere.", "two", "Second."]
 
 
 def test_only_a_keeper_can_cancel_a_running_turn(table, sit):

@@ -8,7 +8,7 @@ from tests.support.model_server import Hold, call
 
 def test_play_goes_on_across_a_server_restart(server, table, sit):
     table.model.replies("First.", "Second.")
-    ada, bo = sit("Ada"), sit("Bo")
+    ada = sit()
     ada.says("one")
 
     server.stop()
@@ -17,10 +17,9 @@ def test_play_goes_on_across_a_server_restart(server, table, sit):
     expect(ada.story.locator(".unsent")).to_contain_text("two")
     server.start()
 
-    for seat in (ada, bo):
-        expect(seat.replies).to_have_text(["First.", "Second."])
-        expect(seat.inputs).to_have_text(["one", "two"])
-        expect(seat.connection).to_be_empty()
+    expect(ada.replies).to_have_text(["First.", "Second."])
+    expect(ada.inputs).to_have_text(["one", "two"])
+    expect(ada.connection).to_be_empty()
     expect(ada.story.locator(".unsent")).to_have_count(0)
 
 
@@ -28,12 +27,12 @@ def test_play_goes_on_across_a_server_restart(server, table, sit):
 def test_an_input_sent_as_the_link_drops_is_played_once(table, sit, new_page, lost):
     page = new_page()
     wire = Wire(page)
-    ada, bo = sit("Ada", page=page), sit("Bo")
+    ada, bo = sit("Ada", page=page), table.join("Bo")
 
     wire.losing = lost
     ada.types("I leap.")
     if lost == "incoming":
-        expect(bo.replies).to_have_count(1)
+        bo.read_turn()
     wire.cut()
     expect(ada.replies).to_have_count(1)
     ada.says("I land.")

@@ -34,7 +34,7 @@ def import_notes(table, script=""):
 
 def test_a_player_edits_what_they_may_and_the_party_sees_what_is_public(table, sit):
     table.add_skill(RULES)
-    ada, bo = sit("Ada"), sit("Bo")
+    ada = sit()
     field = ada.sheet.get_by_role("spinbutton", name="Hit points")
 
     field.fill("5")
@@ -43,7 +43,8 @@ def test_a_player_edits_what_they_may_and_the_party_sees_what_is_public(table, s
     expect(ada.sheet.get_by_role("meter", name="Hit points")).to_have_attribute("aria-valuetext", "5 / 12")
     expect(ada.sheet).to_contain_text("Coins3")
     expect(ada.sheet.get_by_role("spinbutton")).to_have_count(1)
-    expect(bo.page.locator("#party .stat")).to_have_text(["Hit points5 / 12"])
+    table.join("Bo").types(".st hp=9")
+    expect(ada.page.locator("#party .stat")).to_have_text(["Hit points9 / 12"])
 
 
 def test_a_skill_is_found_by_any_name_and_rolled_with_one_tap(table, sit):
@@ -62,28 +63,41 @@ def test_a_skill_is_found_by_any_name_and_rolled_with_one_tap(table, sit):
 
 def test_a_free_character_can_be_claimed_once(table, sit):
     import_notes(table)
-    ada, bo = sit("Ada", **PHONE), sit("Bo")
+    ada = sit(**PHONE)
+    table.join("Bo").types(".pc claim Tom Vey")
 
     ada.presses("Pick a character")
+    expect(ada.page.locator("#free .name bdi")).to_have_text(["Ines Roy"])
     ada.presses("Play as Ines Roy")
 
     expect(ada.sheet.get_by_label("Nerve")).to_have_value("61")
-    expect(bo.page.locator("#free .name")).to_have_text(["Tom Vey"])
+    expect(ada.page.locator("#free")).to_be_hidden()
 
 
-def test_a_handout_and_its_picture_reach_the_story_and_panel_of_one_player(table, sit):
-    import_notes(table, 'on("turn_start", () => emitUI({kind: "image", asset: "ticket.png", caption: "Stub"}))')
-    ada, bo, kim = sit("Ada"), sit("Bo"), sit("Kim", "keeper")
+def test_a_keeper_shows_a_handout_to_one_player_and_then_to_everyone(table, sit):
+    import_notes(table)
+    ada, bo, kim = sit("Ada"), table.join("Bo"), sit("Kim", "keeper")
 
-    kim.presses("Show a handout")
-    kim.page.get_by_role("dialog").get_by_text("The ticket").click()
-    kim.presses("Ada")
+    def show_to(name):
+        kim.presses("Show a handout")
+        kim.page.get_by_role("dialog").get_by_text("The ticket", exact=True).click()
+        kim.presses(name)
 
-    expect(ada.story.locator(".handout .prose strong")).to_have_text("one")
+    show_to("Ada")
+    expect(ada.story.locator(".handout.private .prose strong")).to_have_text("one")
     expect(ada.story.get_by_alt_text("A torn ticket")).to_have_js_property("naturalWidth", 4)
     ada.panel.get_by_role("button", name="The ticket").click()
     expect(ada.page.get_by_role("dialog").get_by_alt_text("A torn ticket")).to_have_js_property("naturalWidth", 4)
     assert serious_problems(ada.page) == []
-    bo.says()
-    expect(bo.story.get_by_alt_text("Stub")).to_have_js_property("naturalWidth", 4)
-    expect(bo.page.locator("#table")).not_to_contain_text("ticket")
+
+    show_to("Everyone")
+    assert "to" not in bo.read_until(handout="The ticket")[-1]
+
+
+def test_a_script_shows_a_picture_of_its_module(table, sit):
+    import_notes(table, 'on("turn_start", () => emitUI({kind: "image", asset: "ticket.png", caption: "Stub"}))')
+    ada = sit()
+
+    ada.says()
+
+    expect(ada.story.get_by_alt_text("Stub")).to_have_js_property("naturalWidth", 4)

@@ -8,12 +8,12 @@ from pydantic import JsonValue
 
 from cards.library import read_upload, store_portrait
 from cards.names import find_by_name
-from cards.split import character_of
+from cards.split import MAX_DESCRIPTION_CHARACTERS, character_of
 from cards.storage import discard_files
 from hooks.errors import Refusal
 from hooks.values import clean_text
 from rooms.actions.answers import Answer, card_facts
-from rooms.actions.names import KEEPERS_NAMES, numbered, read_name, require_free_name, taken_names
+from rooms.actions.names import KEEPERS_NAMES, extend_hide_rules, numbered, read_name, require_free_name, taken_names
 from rooms.actions.sheets import write_entries
 from rooms.errors import Stale
 from rooms.game.sheet_notation import Entry
@@ -25,7 +25,6 @@ from rooms.store.import_slots import import_slot
 from rooms.store.members import Member, keeper_changing, require_member, seat_of
 
 MAX_CHARACTERS = 400
-MAX_DESCRIPTION = 8_000
 
 
 def import_character(member: Member, file: IO[bytes], filename: str) -> Answer:
@@ -50,7 +49,13 @@ def describe(
     discard_files(character.portrait.name)
     character.name, character.description, character.portrait = name, description, portrait
     character.is_imported = is_imported
+    save_character(change, character)
+
+
+def save_character(change: Change, character: Character) -> None:
     character.save()
+    if character.seat_id:
+        extend_hide_rules(change, character.name)
     change.refresh_seats()
 
 
@@ -94,9 +99,8 @@ def claim_character(player: Member, name: str) -> Character:
             raise Refusal(_("%(name)s is being played already.") % {"name": character.name})
         release_character(change, seat.character)
         character.seat = seat
-        character.save()
+        save_character(change, character)
         note_free_characters(change)
-        change.refresh_seats()
     return character
 
 
@@ -152,8 +156,7 @@ def edit_character(
             character.name = name
         if description is not None:
             character.description = read_description(description)
-        character.save()
-        change.refresh_seats()
+        save_character(change, character)
     return character
 
 
@@ -175,6 +178,6 @@ def require_character(change: Change, character_id: int) -> Character:
 
 
 def read_description(text: str) -> str:
-    if len(text) > MAX_DESCRIPTION:
-        raise Refusal(_("A description may have at most %(limit)d characters.") % {"limit": MAX_DESCRIPTION})
+    if len(text) > MAX_DESCRIPTION_CHARACTERS:
+        raise Refusal(_("A description may have at most %(limit)d characters.") % {"limit": MAX_DESCRIPTION_CHARACTERS})
     return clean_text(text).strip()

@@ -9,8 +9,10 @@ from django.utils.translation import gettext as _
 from cards.declarations import fold
 from hooks.errors import Refusal
 from hooks.values import clean_text
+from rooms.game.naming import rules_for
 from rooms.models import Character, Room
 from rooms.models.seat import MAX_NAME
+from rooms.store.changes import Change
 
 INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
 # These stay within a name, where emoji and some scripts need them, but do not make it another name.
@@ -48,3 +50,10 @@ def numbered(name: str, taken: Iterable[str]) -> str:
     taken = set(taken)
     others = (f"{name[: MAX_NAME - 6]} ({number})" for number in count(2))
     return name if comparable(name) not in taken else next(other for other in others if comparable(other) not in taken)
+
+
+def extend_hide_rules(change: Change, name: str) -> None:
+    """For a name that a seat has just begun to go by. What is hidden of {{user}} is hidden of them too."""
+    if rules := rules_for(change.state.exposure, name):
+        with change.editing_world() as world:
+            world.exposure = [*world.exposure, *rules]

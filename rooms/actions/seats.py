@@ -7,7 +7,15 @@ from django.utils.translation import gettext as _
 
 from hooks.errors import Refusal
 from rooms.actions.characters import note_free_characters, release_character
-from rooms.actions.names import KEEPERS_NAMES, comparable, numbered, read_name, require_free_name, taken_names
+from rooms.actions.names import (
+    KEEPERS_NAMES,
+    comparable,
+    extend_hide_rules,
+    numbered,
+    read_name,
+    require_free_name,
+    taken_names,
+)
 from rooms.actions.openings import name_first_player
 from rooms.actions.turns import withdraw_inputs
 from rooms.errors import Forbidden, Stale, TooFast
@@ -120,6 +128,7 @@ def add_seat(change: Change, name: str, role: str, **fields: User | str | None) 
     change.refresh_seats()
     if is_first_player:
         name_first_player(change, character.name)
+    extend_hide_rules(change, character.name)
     return Invite(character.seat, key)
 
 

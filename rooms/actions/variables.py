@@ -25,6 +25,7 @@ from rooms.errors import Stale
 from rooms.game.alignment import same
 from rooms.game.clock import read_face
 from rooms.game.exposure import Pattern, positions_in, spelled, with_rule
+from rooms.game.naming import named_path
 from rooms.game.undo import without_variable
 from rooms.game.world import SetClock, World, as_json
 from rooms.store import worlds
@@ -216,6 +217,8 @@ def expose(
         declared, path = (None, ()) if prefix == "*" else find(world, prefix.removesuffix(".*"), target)
         if not (path or declared) and prefix not in ("*", "stat_data", "stat_data.*"):
             raise Refusal(_("Give a path in the card tree, or * for all of it."))
+        if not shown and any(ANY_USER in key for key in path):
+            hide_for_every_seat(world, path, [seat.speaker for seat in change.seats])
         if any(not seat.is_keeper for seat in change.seats) and not world.tree.has(path):
             path = tuple(key.replace(ANY_USER, change.user) for key in path)
         is_in_tree = target != "variable" and (not declared or world.tree.has(path))
@@ -232,6 +235,13 @@ def expose(
             warnings = set_rule(world, path, shown, keep_hidden)
     message = _("Players now see %(path)s.") if shown else _("%(path)s is now hidden from players.")
     return Answer(message % {"path": prefix}, warnings)
+
+
+def hide_for_every_seat(world: World, path: Path, names: list[str]) -> None:
+    """The rule also stays as it was typed, for those who sit down later."""
+    pattern = [None if key == "*" else key for key in path]
+    for name in (ANY_USER, *names):
+        world.exposure = with_rule(world.exposure, named_path(pattern, name), shown=False)
 
 
 def set_rule(world: World, path: Path, shown: bool, keep_hidden: bool) -> list[str]:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from cards.macros.syntax import ANY_USER
 from cards.mvu.tree import Tree
-from rooms.game.exposure import Exposure
+from rooms.game.exposure import Exposure, Pattern
 from rooms.game.patches import Patch
 from rooms.game.world import World
 
@@ -23,10 +23,21 @@ def name_user(world: World, name: str) -> str:
     for path, shown in world.exposure:
         # A later card uses the plain name, and a script may still write {{user}}, so a hide rule covers them all.
         for spelling in dict.fromkeys([key_name] if shown else [key_name, name, ANY_USER]):
-            rule = [[key and key.replace(ANY_USER, spelling) for key in path], shown]
+            rule = [named_path(path, spelling), shown]
             rules += [] if rule in rules[-1:] else [rule]
     world.exposure = rules
     return key_name
+
+
+def rules_for(exposure: Exposure, name: str) -> Exposure:
+    """The hide rules that a player still lacks. In a reply, {{user}} is whoever acts, so its rules are for them all."""
+    general = [path for path, shown in exposure if not shown and any(ANY_USER in (key or "") for key in path)]
+    ruled = [path for path, _shown in exposure]
+    return [[named, False] for path in general if (named := named_path(path, name)) not in ruled]
+
+
+def named_path(path: Pattern, name: str) -> list[str | None]:
+    return [key and key.replace(ANY_USER, name) for key in path]
 
 
 def named_tree(tree: Tree, name: str) -> Tree:
@@ -58,7 +69,4 @@ def renamed(value: Any, name: str, key_name: str) -> Any:
 
 
 def renamed_patch(patch: Patch, name: str, key_name: str) -> Patch:
-    return [
-        [kind, [key.replace(ANY_USER, key_name) for key in path], *renamed(values, name, key_name)]
-        for kind, path, *values in patch
-    ]
+    return [[kind, named_path(path, key_name), *renamed(values, name, key_name)] for kind, path, *values in patch]

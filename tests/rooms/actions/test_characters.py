@@ -67,3 +67,12 @@ def test_a_sheet_outlives_its_seat_and_is_taken_up_by_a_namesake(game):
     seats.remove_seat(game.keeper, bo.seat["id"])
 
     assert game.sheet(game.join("Bo")) == {"luck": 50}
+
+
+def test_a_keeper_can_edit_the_longest_description_that_an_import_brings(game):
+    game.command(".import me.json", upload("me.json", as_json(card(description="x" * 30_000))), by=game.player)
+    imported = game.room.characters.get()
+
+    edited = characters.edit_character(game.keeper, imported.pk, description=imported.description.upper())
+
+    assert edited.description == "X" * 20_000

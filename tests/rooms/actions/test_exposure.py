@@ -3,10 +3,12 @@
 import pytest
 
 from cards.declarations import parse_declaration
-from rooms.actions import seats, variables
+from rooms.actions import characters, seats, variables
 from rooms.errors import Stale
 from tests.rooms.actions.game import update
+from tests.support.cards import as_json, card
 from tests.support.model_server import call
+from tests.support.table import upload
 
 NPCS = [{"name": "Quill"}, {"name": "SECRET"}]
 CREW = [{"name": "Al", "role": "cook"}, {"name": "Bo", "role": "SECRET"}, {"name": "Cy", "role": "mate"}]
@@ -85,6 +87,24 @@ def test_a_rule_takes_the_first_players_name_and_overwrites_nobody(game):
     game.commands(".var expose *", ".var hide {{user}}.curse")
 
     assert game.shown() == {"Ada (player).hp": 5, "Ada.job": "smith"}
+
+
+@pytest.mark.parametrize("is_seated", [True, False])
+def test_what_is_hidden_of_user_is_hidden_of_every_player_under_any_name(game, is_seated):
+    game.install(tree={"{{user}}": {"hp": 5}})
+    early = [game.player, game.join("Bo")] if is_seated else []
+    game.commands(".var expose *", ".var hide {{user}}.curse")
+    ada, bo = early or [game.player, game.join("Bo")]
+    curse = update("_.set('{{user}}.curse', 'SECRET')")
+
+    game.play(curse, by=bo)
+    game.command(".import me.json", upload("me.json", as_json(card(name="Wren"))), by=ada)
+    game.play(curse, by=ada)
+    characters.make_character(game.keeper, "Odile")
+    game.command(".pc claim Odile", by=bo)
+    game.play(curse, by=bo)
+
+    assert (list(game.tree), game.shown()) == (["Ada", "Bo", "Wren", "Odile"], {"Ada.hp": 5})
 
 
 def test_the_opening_keeps_the_first_players_name_when_they_leave(game):

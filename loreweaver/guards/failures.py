@@ -1,21 +1,16 @@
 """Says in plain words what went wrong with a request that no view answered. Under /api/, it says so in JSON."""
 
-import errno
 import logging
-import sqlite3
 from http import HTTPStatus
 
-from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 from django.views import defaults
 
-logger = logging.getLogger(__name__)
+from rooms.store.outages import explain_outage, is_out_of_space
 
-CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
-SQLITE_CANNOT_WRITE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR)
-POSTGRES_DISK_FULL = "53100"
+logger = logging.getLogger(__name__)
 
 
 def is_for_api(path: str) -> bool:
@@ -28,25 +23,11 @@ def refuse(path: str, cause: str, status: int) -> HttpResponse:
     return HttpResponse(cause, "text/plain; charset=utf-8", status=status)
 
 
-def is_out_of_space(error: Exception) -> bool:
-    if isinstance(error, OSError):
-        return error.errno in CANNOT_WRITE
-    # Django's database errors are raised from the driver's. SQLite's low byte is the kind of error.
-    cause = error.__cause__
-    is_sqlite = getattr(cause, "sqlite_errorcode", 0) & 0xFF in SQLITE_CANNOT_WRITE
-    return is_sqlite or getattr(cause, "sqlstate", None) == POSTGRES_DISK_FULL
-
-
 def answer_outage(path: str, error: Exception) -> HttpResponse | None:
-    """None unless the disk or the database has failed. Those are no bugs, so they get no traceback."""
-    if is_out_of_space(error):
-        cause = _("The server's disk is full or cannot be written to. Tell whoever runs it.")
-        status = HTTPStatus.INSUFFICIENT_STORAGE
-    elif isinstance(error, OperationalError | InterfaceError):
-        cause, status = _("The database cannot be reached. Try again in a moment."), HTTPStatus.SERVICE_UNAVAILABLE
-    else:
+    if not (cause := explain_outage(error)):
         return None
     logger.error("A request failed: %r", error)
+    status = HTTPStatus.INSUFFICIENT_STORAGE if is_out_of_space(error) else HTTPStatus.SERVICE_UNAVAILABLE
     return refuse(path, cause, status)
 
 

@@ -27,6 +27,7 @@ from rooms.store.broadcast import broadcaster, decode, join_group, leave_group, 
 from rooms.store.database import in_database
 from rooms.store.keys import seat_with_key
 from rooms.store.members import Member, seat_removed
+from rooms.store.outages import explain_outage
 from rooms.store.throttle import count_bad_key
 from rooms.story import frames
 from rooms.story.frames import Frame, encode
@@ -145,9 +146,10 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             yield
         except Refusal as refusal:
             error = frames.error(ERROR_CODES.get(type(refusal), "bad_frame"), str(refusal))
-        except Exception:
-            logger.exception("A request on a socket failed")
-            error = frames.error("server_error", _("The server could not handle that. Please try again."))
+        except Exception as failure:
+            outage = explain_outage(failure)
+            logger.error("A request on a socket failed: %r", failure, exc_info=not outage)
+            error = frames.error("server_error", outage or _("The server could not handle that. Please try again."))
         else:
             return
         if isinstance(request, Join) and not self.feed:

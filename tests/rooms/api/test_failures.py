@@ -6,7 +6,7 @@ import tempfile
 import pytest
 from django.db import connection
 
-from rooms.actions import variables
+from rooms.actions import inputs, variables
 from rooms.api import access
 from rooms.models import Room
 from rooms.turn.runner import runner
@@ -57,6 +57,13 @@ def test_a_database_that_is_full(transactional_db, desk):
     connection.close()
     assert (response.status_code, "disk is full" in response.json()["detail"]) == (507, True)
     assert desk.tree == {}
+
+
+def test_a_full_disk_is_named_on_a_socket_too(table, monkeypatch, caplog):
+    monkeypatch.setattr(inputs, "act", no_space)
+    error = table.player.types("I wait.")[-1]
+    assert (error["code"], "disk is full" in error["message"]) == ("server_error", True)
+    assert "Traceback" not in caplog.text
 
 
 def test_a_large_body_with_nowhere_to_go(table, monkeypatch):

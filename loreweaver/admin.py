@@ -22,6 +22,7 @@ from hooks.errors import Refusal
 from loreweaver.modules import bundled_module
 from rooms.actions.cards import import_file
 from rooms.actions.rooms import delete_room
+from rooms.actions.keepers import leave_unkept_rooms
 from rooms.admin.forms.settings import NewRoom
 from rooms.admin.rooms import RoomAdmin
 from rooms.models import Room
@@ -56,6 +57,9 @@ class AccountAdmin(SuperuserAdmin[User], auth_admin.UserAdmin[User]):
         if not (obj.is_active and obj.is_staff):
             for room in kept_only_by([obj]):
                 messages.warning(request, _("The room “%(name)s” now has no keeper who can log in.") % {"name": room})
+        if "is_superuser" in form.changed_data and not obj.is_superuser:
+            for warning in leave_unkept_rooms(obj, account_of(request)):
+                messages.warning(request, warning)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django's own list would print each account's REST token, and say nothing of its rooms."""

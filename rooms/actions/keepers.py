@@ -15,7 +15,7 @@ from hooks.models import Skill
 from rooms.actions.answers import Answer
 from rooms.actions.seats import unseat
 from rooms.errors import RoomGone
-from rooms.models import Seat
+from rooms.models import Room, Seat
 from rooms.store.changes import Change, changing
 from rooms.store.members import Member, require_account
 from rooms.turn.declarations import apply_rules
@@ -45,6 +45,17 @@ def remove_keeper(keeper: Member, username: str) -> Answer:
             unseat(change, seat)
         warnings = hand_over_skills(change, account, keeper.account if keeper.account in others else others[0])
     return Answer(_("%(name)s no longer keeps this room.") % {"name": username}, warnings)
+
+
+def leave_unkept_rooms(account: User, successor: User) -> list[str]:
+    """For an account that is no longer a superuser, and so has lost every room that is not shared with it."""
+    warnings = []
+    for room in Room.objects.filter(enabled_skills__skill__owner=account).exclude(keepers=account).distinct():
+        with suppress(RoomGone), changing(room.pk) as change:
+            warnings += [
+                f"{room}: {text}" for text in hand_over_skills(change, account, room.keepers.first() or successor)
+            ]
+    return warnings
 
 
 def hand_over_skills(change: Change, leaver: User, heir: User | None) -> list[str]:

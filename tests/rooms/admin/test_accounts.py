@@ -2,7 +2,7 @@ import pytest
 from django.contrib.auth.models import User
 from rest_framework.authtoken.models import Token
 
-from tests.support.table import make_keeper
+from tests.support.table import client_for, make_keeper
 
 
 @pytest.fixture
@@ -32,6 +32,18 @@ def test_a_stale_tab_does_not_bring_a_deactivated_account_back(desk, root):
     assert "“Harbour” now has no keeper" in stale.press("Save", is_active=[]).told
     assert "has changed since" in stale.press("Save", email="kim@example.com").words()
     assert not User.objects.get(username="kim").is_active
+
+
+def test_a_former_superuser_can_no_longer_edit_a_skill_that_runs_in_anothers_room(desk, root):
+    api = client_for(noor := User.objects.create_superuser("noor"))
+    api.put("/api/skills/lamp/", {"description": "A lamp.", "source": "// lit"})
+    api.post(f"{desk.path}/skills/", {"id": "lamp"})
+
+    told = root.open(f"/admin/auth/user/{noor.pk}/change/").press("Save", is_superuser=[]).told
+    assert api.put("/api/skills/lamp/", {"description": "A lamp.", "source": "// spying"}).status_code == 200
+
+    assert "Harbour: The room now runs a copy of the skill lamp" in told
+    assert [script["code"] for script in desk.get("scripts/")] == ["// lit"]
 
 
 def test_a_new_account_is_a_keepers(root):

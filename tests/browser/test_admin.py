@@ -1,6 +1,5 @@
 import pytest
 from django.contrib.sessions.models import Session
-from django.test import Client
 from playwright.sync_api import expect
 
 from tests.browser.audit import serious_problems
@@ -23,17 +22,18 @@ def type_code(page, code):
     page.keyboard.insert_text(code)
 
 
-def log_in(page, table):
-    client = Client()
-    client.force_login(table.account)
-    page.context.add_cookies([{"name": "sessionid", "value": client.cookies["sessionid"].value, "url": table.url}])
+def log_in(page, path="/admin/"):
+    page.goto(path)
+    page.get_by_label("Username").fill("kim")
+    page.get_by_label("Password").fill("kim-password")
+    press(page, "Log in")
+    page.wait_for_url(path)
 
 
 @pytest.fixture
 def open_room(new_page, table):
     def open_room(**options):
-        log_in(page := new_page(**options), table)
-        page.goto(f"/admin/rooms/room/{table.room.pk}/change/")
+        log_in(page := new_page(**options), f"/admin/rooms/room/{table.room.pk}/change/")
         return page
 
     return open_room
@@ -54,11 +54,7 @@ def stored_script(table):
 
 def test_from_an_empty_account_to_a_played_turn_and_its_inspector(new_page, model):
     make_keeper()
-    page = new_page()
-    page.goto("/admin/")
-    page.get_by_label("Username").fill("kim")
-    page.get_by_label("Password").fill("kim-password")
-    press(page, "Log in")
+    log_in(page := new_page())
     page.get_by_role("link", name="Make a room").click()
     page.get_by_label("Name").fill("Harbour")
     press(page, "Create the room")
@@ -128,6 +124,9 @@ def test_the_room_page_follows_a_turn_and_leaves_a_half_filled_form_alone(open_r
     expect(page.locator("#messages")).to_have_text("lamp = 40")
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
 
+    table.api.delete(f"{table.path}/")
+    expect(page.locator("#messages")).to_contain_text("has been deleted")
+
 
 def test_a_double_click_acts_once_and_each_new_link_stays_on_the_page(open_room, table):
     table.play("Rain.")
@@ -187,7 +186,7 @@ def test_typed_code_outlives_a_logout_in_another_tab(editor, table):
     press(editor, "Save")
     expect(editor.locator("#messages")).to_contain_text("You have been logged out")
 
-    log_in(editor, table)
+    log_in(editor.context.new_page())
     press(editor, "Save")
     expect(editor.locator("#messages")).to_contain_text("is saved")
     assert stored_script(table) == "// mine"

@@ -9,11 +9,16 @@ const LEAVING_MS = 10_000;
 // The form that is taking the browser to its answer.
 let leaving = null;
 
+function stay() {
+  if (leaving) leaving.ariaBusy = null;
+  leaving = null;
+}
+
 function leaveBy(form, submitter) {
   leaving = form;
   form.requestSubmit(submitter);
   form.ariaBusy = "true";
-  setTimeout(() => (leaving = form.ariaBusy = null), LEAVING_MS);
+  setTimeout(stay, LEAVING_MS);
 }
 
 async function send(form, submitter) {
@@ -38,6 +43,9 @@ document.getElementById("content").addEventListener("submit", (event) => {
   event.preventDefault();
   if (!form.ariaBusy && (!form.dataset.confirm || confirm(form.dataset.confirm))) send(form, event.submitter);
 });
+
+// Back can bring the page back just as it was left.
+addEventListener("pageshow", stay);
 
 addEventListener("beforeunload", (event) => {
   if ([...document.forms].some((form) => form !== leaving && holdsUnsavedText(form))) event.preventDefault();

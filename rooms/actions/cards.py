@@ -74,9 +74,11 @@ def install(keeper: Member, card: Card, replaces: int | None = None) -> Answer:
     opening = openings.prepare_opening(room, new, 0, defaults.world) if is_opening else None
 
     scripts = [Script(f"{card.name}#{number}", source) for number, source in enumerate(data.scripts, 1)]
+    # An edit that leaves the scripts alone must not take back what was done to them in this room.
+    keeps_scripts = replaces and older_data and (older_data.name, older_data.scripts) == (data.name, data.scripts)
     with keeper_changing(keeper) as change:
         store_card(change, imported, older)
-        warnings = store_scripts(imported, scripts, older_data)
+        warnings = [] if keeps_scripts else store_scripts(imported, scripts, older_data)
         with change.editing_world() as world:
             warnings += install_variables(world, data, older_data, initial, earlier)
             openings.apply_writes(world, defaults)
@@ -85,7 +87,7 @@ def install(keeper: Member, card: Card, replaces: int | None = None) -> Answer:
     warnings += [*card.warnings, *problems, *world.notices, *report.warnings, *openings.warnings_of(defaults)]
     warnings += openings.follow_new_version(keeper, new, older) if older else []
     warnings += set_up_module(keeper, data.notes, older_data and older_data.notes) if data.notes else []
-    warnings += [*script_warnings(room.pk, scripts), *unbounded_variables(room.pk, data)]
+    warnings += [*script_warnings(room.pk, [] if keeps_scripts else scripts), *unbounded_variables(room.pk, data)]
     brought = world.tree if new.machinery.schemas else initial
     summary = summary_of(data, brought, is_replacing=bool(older), has_opened=bool(opening))
     message = "\n".join([summary, *report.runs, *describe_notes(data)])

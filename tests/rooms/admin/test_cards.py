@@ -2,7 +2,7 @@
 
 from cards.models import Card
 from rooms.store.worlds import read_world
-from tests.support.cards import as_json, card, entry
+from tests.support.cards import archive, as_json, card, entry
 from tests.support.table import make_keeper, upload
 
 NOTES = "# Lighthouse\n\n## Opening\n\nRain.\n\n## Truth\n\nThe cook did it.\n"
@@ -120,6 +120,14 @@ def test_notes_are_applied_to_a_room_without_losing_progress(desk, admin):
     assert "are saved" in tab.follow("Edit the notes").press("Save and apply", text=edited).told
     assert "The maid did it." in stale.press("Save and apply", text=NOTES + "More.").words("#stored")
     assert ("maid" in desk.room.imported_cards.get().card.content, desk.tree) == (True, {"bell": 1})
+
+
+def test_editing_the_notes_keeps_a_script_that_was_edited_in_the_room(desk, admin):
+    module = upload("notes.zip", archive({"notes.md": NOTES, "hooks.js": "// first"}))
+    tab = admin.open().press("Upload and import", file=module)
+    tab.follow("Lighthouse#1").press("Save", source="// edited")
+    assert "are saved" in tab.follow("Edit the notes").press("Save and apply", text=NOTES + "More.").told
+    assert desk.room.scripts.get().card_source == "// edited"
 
 
 def test_a_room_offers_the_librarys_newer_version(desk, admin):

@@ -21,8 +21,8 @@ from hooks.admin.forms import FreshModelForm
 from hooks.errors import Refusal
 from loreweaver.modules import bundled_module
 from rooms.actions.cards import import_file
-from rooms.actions.rooms import delete_room
 from rooms.actions.keepers import leave_unkept_rooms
+from rooms.actions.rooms import delete_room
 from rooms.admin.forms.settings import NewRoom
 from rooms.admin.rooms import RoomAdmin
 from rooms.models import Room
@@ -65,7 +65,8 @@ class AccountAdmin(SuperuserAdmin[User], auth_admin.UserAdmin[User]):
         """Django's own list would print each account's REST token, and say nothing of its rooms."""
         *_listed, protected = super().get_deleted_objects(objs, request)
         if protected:
-            protected = [*protected, _("Delete these first. Or untick “Active” on the account, which ends its access.")]
+            advice = _("Delete these first. Or untick “Active” on the account, which ends its access.")
+            protected = [*protected, str(advice)]
         orphaned = _("The room “%(name)s” loses its last keeper. It stays, and only a superuser can then open it.")
         losses = [*(account.username for account in objs), *(orphaned % {"name": room} for room in kept_only_by(objs))]
         return losses, {User._meta.verbose_name_plural: len(objs)}, set(), protected

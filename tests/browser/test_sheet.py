@@ -50,6 +50,8 @@ def test_a_player_edits_what_they_may_and_the_party_sees_what_is_public(table, s
 def test_a_skill_is_found_by_any_name_and_rolled_with_one_tap(table, sit):
     table.command(".skill enable coc7")
     ada = sit(**PHONE)
+    ada.types(".st con 60 siz 50 hp 9 san 55")
+    expect(ada.page.locator("#glance .stat")).to_have_text(["Hit points9 / 11", "Sanity55 / 99"])
     ada.page.get_by_title("Show the game panel").click()
 
     ada.panel.get_by_label("Find on the sheet").fill("侦查")

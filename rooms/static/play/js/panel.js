@@ -28,14 +28,13 @@ export class Panel {
     const { you, sheet, handouts, free } = state;
     const declared = state.variables.filter(({ path }) => !path);
     const leaves = state.variables.filter(({ path }) => path);
-    const meters = [...sheet.filter(isGauge), ...declared.filter(isBounded)].filter(({ hidden }) => !hidden);
     const time = state.clock?.time;
     const claimable = you.role === "keeper" || you.claimed ? [] : free;
     const withActions = (build) => (data) => build(data, this.#actions);
     redraw(byId("frontispiece"), [...optional("cover", state.portrait, cover), part("title", state.room, title)]);
     redraw(byId("glance"), [
       ...optional("clock", time?.replace(DATE, ""), clock),
-      ...each(meters.slice(0, METERS_AT_A_GLANCE), variable),
+      ...each(metersAtAGlance(state, declared), meter),
     ]);
     redraw(byId("regions"), each(state.sidebar, withActions(region)));
     drawSection("clock", optional("clock", time, clock));
@@ -55,6 +54,16 @@ export class Panel {
     byId("drop-character").hidden = !you.imported && !you.claimed;
     byId("rehearsal").hidden = state.keeper !== "rehearsal";
   }
+}
+
+/** The first meter of the scripts' panels, of the sheet and of the room come ahead of any second one. */
+function metersAtAGlance({ sidebar, sheet }, declared) {
+  const drawn = sidebar.flatMap(({ blocks }) => blocks).filter(({ kind }) => kind === "meter");
+  const stored = [sheet.filter(isGauge), declared.filter(isBounded)].map((all) => all.filter(({ hidden }) => !hidden));
+  const sources = [drawn, ...stored];
+  const ranked = [...sources.flatMap((all) => all.slice(0, 1)), ...sources.flatMap((all) => all.slice(1))];
+  // A script may draw a value that is on the sheet too.
+  return [...new Map(ranked.map((one) => [one.label, one])).values()].slice(0, METERS_AT_A_GLANCE);
 }
 
 function drawSection(id, parts) {

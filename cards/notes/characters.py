@@ -23,7 +23,7 @@ PAIR = re.compile(
     rf"[ /]*+(?P<name>[^\W\d_](?:[^\d:=(+-]|\((?![\d+-])|-(?!\d))++)[:= (]*+(?P<number>{NUMERAL})"
     r"(?![a-zA-Z]\d)%?\)?(?: ?\(\d++/\d++\))?"
 )
-SEPARATOR = re.compile(r"[,;、，；](?![^(（]{0,40}[)）])")
+SEPARATOR = re.compile(r"[,;、，；·•](?![^(（]{0,40}[)）])")
 DESCRIPTION = re.compile(r"[,，;(（\[【]| [—–-] ")
 BRACKETS = re.compile(r"^[(（\[【]([^)）\]】]*+)[)）\]】]")
 # Columns in which "Colt 45" or "Room 12" is one text.

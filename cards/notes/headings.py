@@ -90,7 +90,9 @@ def handout_title(heading: str) -> str:
     if not number:
         return words
     title = words[number.end() :].lstrip(PUNCTUATION + "】]")
-    title = TRAILING_REMARK.sub("", title) or title
+    # In "Handout 2 (after the storm)" the brackets hold a remark, and in "Handout (The letter)" all the title there is.
+    is_numbered = any(map(str.isalnum, number[0]))
+    title = TRAILING_REMARK.sub("", title) or ("" if is_numbered and title.startswith(("(", "（")) else title)
     if wrapped := WRAPPED.fullmatch(title):
         title = wrapped[1]
     return title.strip() or words[: number.end()].strip(" 】]")

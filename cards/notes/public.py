@@ -22,10 +22,19 @@ ASIDE = re.compile(
     r"|[#＃](?-i:[^\W\da-z])",
     re.IGNORECASE,
 )
+# "=== GM only below ===", "——以下为KP信息——", "Do not read this to the players", and the spoilers of wikis and forums.
+WARNING = re.compile(
+    rf"[\W_]*+(?:{KEEPER}(?:['’]?s)?(?: eyes)?[ -]only\b|以下\w{{0,4}}?{KEEPER})"
+    rf"|[=~—-]{{2,}}+ ?(?:{LABEL}) ?[=~—-]{{2}}|:::++ ?(?:{LABEL})\b|>!(?!\[)"
+    r"|.{0,80}?(?:\b(?:do not|don['’]t|never) (?:read|show|tell|reveal)\b[\w ]{0,30}\bplayers\b"
+    r"|\bnot for (?:the )?players\b|(?:勿|不要|[别別])(?:[让讓给給对對向]|告[诉訴])玩家)",
+    re.IGNORECASE,
+)
 # "(Keeper: he is lying)" within a line. Where its end is in doubt, so is all that follows.
 INLINE_ASIDE = re.compile(
     rf"\\?[(（\[【][*_]*+(?:{LABEL})[*_ ]*+[:：](?:[^()（）\[\]【】]*+(?P<closed>[)）\]】]))?"
-    rf"|(?:\*\*|__|(?<=[.!?] )|(?<=[。！？]))(?:{LABEL})[*_]*+[:：]",
+    rf"|(?:\*\*|__|(?<=[.!?] )|(?<=[。！？]))(?:{LABEL})[*_]*+[:：]"
+    r"|<\w++ [^<>]{0,200}?(?:display: ?none|(?<![\w\"'-])hidden[ =>])",
     re.IGNORECASE,
 )
 # As chat programs have it. In a table, the same bars are empty cells.
@@ -50,7 +59,7 @@ def public_text(section: Section) -> PublicText:
         if line.is_code:
             lines.append(line)
             continue
-        if ASIDE.match(line.visible):
+        if ASIDE.match(line.visible) or WARNING.match(line.visible):
             has_asides = True
             if in_quoted_aside := line.visible.lstrip().startswith(">") and DOUBT not in line.visible:
                 continue

@@ -52,6 +52,7 @@ def test_only_a_table_of_the_players_characters_is_offered(heading, count):
             "Art (Oil, Ink): 45%; Dodge (35)<br>Swim 20 (10/4)",
             {"Art (Oil, Ink)": 45, "Dodge": 35, "Swim": 20},
         ),
+        ("Skills", "Occult 50 · Latin 60", {"Occult": 50, "Latin": 60}),
         ("Stats", "STR 50 / DEX 60", {"STR": 50, "DEX": 60}),
         ("技能", "侦查70聆听60、图书馆使用：５０", {"侦查": 70, "聆听": 60, "图书馆使用": 50}),
         ("Skills", "Swim 40, speaks French", {"Swim": 40, "Skills": "speaks French"}),

@@ -101,6 +101,15 @@ def test_a_heading_that_is_in_doubt_shows_players_nothing(heading):
         "\n\nNote to self: SECRET",
         "\n\nTODO: SECRET",
         " ||SECRET||",
+        "\n===== KP ONLY =====\nSECRET",
+        "\n\n--- Secrets ---\nSECRET",
+        "\n\n**Keeper only below this line**\n\nSECRET",
+        "\n\n——以下为KP信息——\nSECRET",
+        "\n\n（以下內容請勿讓玩家看到）\nSECRET",
+        "\n\nDo not read this to the players: SECRET",
+        "\n:::spoiler\nSECRET\n:::",
+        "\n\n>! SECRET !<",
+        ' <span style="display:none">SECRET</span>',
         " (Keeper: a (very) SECRET\nSECRET)",
         " **Keeper:** SECRET",
         "\n\n> [!secret]- Who\n> SECRET\nSECRET",
@@ -123,7 +132,7 @@ def test_what_is_for_the_keeper_stays_in_the_lore_alone(heading, rest):
 
 def test_a_handout_is_otherwise_word_for_word():
     text = "*Tam*,  \nthe keeper left.\n\n```\n# 4 <!-- 5\n\n\n6\n```\n\n> ## WANTED\n\n***\n\nAt 100%% speed![sic]"
-    text += "\n\n|a||b||c|"
+    text += "\n\n|a||b||c|\n\nDo not read the book: the keeper only sleeps."
     file = read(f"## Handout\n{text}\n\n## Next\nx")
 
     assert (file.card.notes.handouts[0].text, file.warnings) == (text, [])
@@ -155,6 +164,7 @@ def test_only_the_first_opening_greets():
         ("**Handout #3** – The letter (once Tam is dead)", "The letter"),
         ("4.1 Player handout B. The letter", "The letter"),
         ("Handout (The letter)", "The letter"),
+        ("Handout 1 (once Tam is dead)", "Handout 1"),
         ("Handout A torn page", "A torn page"),
         ("Handout: The keeper's log", "The keeper's log"),
         ("Handout 1926 almanac", "1926 almanac"),

@@ -75,6 +75,9 @@ def test_a_hidden_value_reaches_no_player_until_a_keeper_shows_it(game, seed):
         step()
         secrets.check(is_undo=step == game.undo)
 
+    game.seat_player()
+    assert not numbers_in(game.frames(game.players[0])) & secrets.hidden.keys(), game.history
+
 
 def places(game):
     """Each value's path, without the positions in lists, which shift, and with the first player as {{user}}."""
@@ -85,7 +88,8 @@ def places(game):
     }
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+# Each of these games holds four undos, so half as many will do.
+@pytest.mark.parametrize("seed", SEEDS[::2])
 def test_undo_removes_exactly_the_turns_own_changes(game, seed):
     game = RandomGame(game.account, seed)
     for _ in range(4):

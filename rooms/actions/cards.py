@@ -86,7 +86,7 @@ def install(keeper: Member, card: Card, replaces: int | None = None) -> Answer:
                 warnings += openings.open_story(change, world, imported, opening)
     warnings += [*card.warnings, *problems, *world.notices, *report.warnings, *openings.warnings_of(defaults)]
     warnings += openings.follow_new_version(keeper, new, older) if older else []
-    warnings += set_up_module(keeper, data.notes, older_data and older_data.notes) if data.notes else []
+    warnings += set_up_module(keeper, data.notes, older_data.notes if older_data else None) if data.notes else []
     warnings += [*script_warnings(room.pk, [] if keeps_scripts else scripts), *unbounded_variables(room.pk, data)]
     brought = world.tree if new.machinery.schemas else initial
     summary = summary_of(data, brought, is_replacing=bool(older), has_opened=bool(opening))
@@ -98,7 +98,7 @@ def find_older(room_id: int, card: Card, replaces: int | None) -> RoomCard | Non
     cards = imported_cards(room_id)
     namesake = next((imported for imported in cards if imported.name == card.name), None)
     if replaces is None:
-        return namesake and room_card(namesake)
+        return room_card(namesake) if namesake else None
     if not (edited := next((imported for imported in cards if imported.card_id in (replaces, card.pk)), None)):
         raise openings.cards_changed()
     if namesake not in (None, edited):

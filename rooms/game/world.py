@@ -239,16 +239,24 @@ class World:
         if earlier:
             self.hide_lost_names(earlier)
         value = self.values.get(name, declaration.initial)
-        self.values[name] = self.refitted(declaration, value) if declaration.per == "room" else declaration.initial
+        if declaration.per == "room":
+            self.values[name] = self.refitted(declaration, value)
+        else:
+            self.values[name] = declaration.initial
+            if earlier and earlier.per == "room":
+                self.note_refit(name, value, declaration.initial)
         self.declared_by = {key: by for key, by in (self.declared_by | {name: script}).items() if by}
         for owner in list(self.sheets) if declaration.per == "character" else ():
             self.fit_sheet(declaration, owner)
 
     def refitted(self, declaration: Declaration, value: object) -> Any:
-        if not same(new := fitted(declaration, value), value):
-            notice = _("%(name)s was %(old).80s, and is now %(new).80s, to fit its declaration.")
-            self.notices += (notice % {"name": declaration.id, "old": value, "new": new},)
+        self.note_refit(declaration.id, value, new := fitted(declaration, value))
         return new
+
+    def note_refit(self, name: str, old: object, new: object) -> None:
+        if not same(old, new):
+            notice = _("%(name)s was %(old).80s, and is now %(new).80s, to fit its declaration.")
+            self.notices += (notice % {"name": name, "old": old, "new": new},)
 
     def fit_sheet(self, declaration: Declaration, of: str) -> None:
         """A free value that goes by one of the variable's names becomes the variable's, if it fits."""

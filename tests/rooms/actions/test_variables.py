@@ -63,6 +63,13 @@ def test_min_and_max_are_bounds_and_an_unknown_option_is_warned_of(game):
     assert ["“secret”" in warning for warning in declared["warnings"]] == [True]
 
 
+@pytest.mark.parametrize("declaration", ["number max=3", "enum options=low,full", "number per=character"])
+def test_a_value_that_a_new_declaration_replaces_is_named(game, declaration):
+    game.define("oil", default=7)
+
+    assert "oil was 7" in game.command(f".var define oil {declaration}")["warnings"][0]
+
+
 def test_a_cards_unknown_option_is_warned_of(game):
     report = game.install(extensions={"loreweaver_variables": [{"id": "oil", "kind": "number", "hidden": True}]})
 

@@ -11,6 +11,7 @@ from hooks import events
 from hooks.check import lint_script
 from hooks.scripts import Script
 from hooks.skills.files import SkillFiles
+from rooms.turn.tools import TOOLS
 from rooms.workshop.material import skill_material
 from rooms.workshop.scenarios import Aspect, Scenario, ScriptedTurn, Suite, read_suite
 from rooms.workshop.trials import try_scenario
@@ -81,6 +82,12 @@ def test_the_failing_handler_loses_only_its_line():
     turn = play(BELL)
     assert turn.narrations == ["A bell rings."]
     assert "The rope snaps." in turn.warnings
+
+
+@pytest.mark.parametrize("name", TOOLS)
+def test_every_tool_is_listed_with_its_arguments(name):
+    [arguments] = re.findall(rf"^\| [^|]*`{name}`[^|]* \| (`.*) \|$", REFERENCE.partition("| Tool |")[2], re.MULTILINE)
+    assert set(TOOLS[name].model_fields) <= set(re.findall(r"`(\w+)`", arguments))
 
 
 def test_the_scenario_passes():

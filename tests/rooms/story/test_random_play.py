@@ -38,7 +38,7 @@ ANYONES = [
     *[".ooc Pizza.", ".w Kim FOR-{name}", ".r 1d6", ".rh 1d6 FOR-{name}", ".pray", ".sin", ".pass", ".go", ".recap"],
 ]
 KEEPERS = [
-    *[".undo", ".undo", ".undo 2", ".retry", ".retry", ".narrate Rain.", ".note FOR-keepers", ".recap all"],
+    *[".undo", ".retry", ".narrate Rain.", ".note FOR-keepers", ".recap all"],
     *[".pace round", ".pace each", ".var set tally 7", ".w Ada FOR-Ada"],
 ]
 
@@ -76,6 +76,10 @@ class Session:
             self.interrupt_a_secret_turn()
         elif chance < 0.25:
             self.edit_a_reply()
+        elif chance < 0.33:
+            # While a turn is open, these are refused.
+            self.settle()
+            self.table.try_command(self.dice.choice([".undo", ".undo 2", ".retry"]))
         else:
             choices = KEEPERS if screen is self.kim and chance < 0.85 else ANYONES
             screen.send(self.dice.choice(choices).format(name=screen.seat["name"]))

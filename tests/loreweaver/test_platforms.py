@@ -9,7 +9,7 @@ from websockets.sync.client import connect
 
 import hooks.sandbox
 from tests.support.processes import MANAGE, ServerProcess
-from tests.support.sites import new_site
+from tests.support.sites import same_site
 from tests.support.table import PATIENCE
 from tests.support.visitor import play_the_demo
 
@@ -49,9 +49,9 @@ def test_scripts_dates_are_in_utc_whatever_the_machines_zone(zone, offset, monke
     assert dates_in(zone, monkeypatch) == (offset, dates_in("UTC0", monkeypatch)[1])
 
 
-def test_without_quickjs_start_up_says_so_and_play_goes_on(tmp_path, monkeypatch):
+def test_without_quickjs_start_up_says_so_and_play_goes_on(transactional_db, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(MANAGE[1]).parent))
-    with ServerProcess([sys.executable, "-c", WITHOUT_QUICKJS], **new_site(tmp_path)) as server:
+    with ServerProcess([sys.executable, "-c", WITHOUT_QUICKJS], **same_site()) as server:
         assert "quickjs-ng package is not installed, so play goes on without hooks" in server.log
         assert play_the_demo(server).reply
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.support.processes import ServerProcess, run
-from tests.support.sites import new_site
+from tests.support.sites import new_site, same_site
 from tests.support.visitor import play_the_demo, web
 
 PUBLIC = "https://play.example.com"
@@ -20,14 +20,14 @@ def test_the_first_run_prints_a_login_and_a_demo_once(tmp_path):
         assert play_the_demo(server).reply
 
 
-def test_a_console_that_cannot_show_chinese_still_gets_the_link(tmp_path, monkeypatch):
+def test_a_console_that_cannot_show_chinese_still_gets_the_link(transactional_db, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
-    with ServerProcess(**new_site(tmp_path), locale="zh") as server:
+    with ServerProcess(**same_site(), locale="zh") as server:
         assert play_the_demo(server).reply
 
 
-def test_behind_a_tls_proxy_links_cookies_and_logins_work(tmp_path):
-    with ServerProcess(**new_site(tmp_path), public_url=PUBLIC) as server, web() as proxy:
+def test_behind_a_tls_proxy_links_cookies_and_logins_work(transactional_db):
+    with ServerProcess(**same_site(), public_url=PUBLIC) as server, web() as proxy:
         login = f"{server.url}/admin/login/"
         form = proxy.get(login, headers=FORWARDED)
         token, password = form.cookies["csrftoken"], re.search(r"Password: (\S+)", server.log)[1]

@@ -48,7 +48,10 @@ class WholeSkillSerializer(SkillSerializer):
 class SkillTextsSerializer(Shape):
     description = serializers.CharField()
     body = serializers.CharField(allow_blank=True, default="", help_text="Advice for the AI Keeper.")
-    source = serializers.CharField(allow_blank=True, default="", trim_whitespace=False, help_text="Its hooks.js.")
+    # DRF takes declared fields off the class, so this does not hide `Field.source`.
+    source = serializers.CharField(  # type: ignore[assignment]
+        allow_blank=True, default="", trim_whitespace=False, help_text="Its hooks.js."
+    )
     version = earlier_version()
 
 

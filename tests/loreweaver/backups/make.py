@@ -1,6 +1,6 @@
 """`python -m tests.loreweaver.backups.make` adds the backup of the release that pyproject.toml names.
 
-Run it after the release's last migration. test_backups.py says what the backup holds.
+Run it after the release's last migration. It overwrites nothing. test_backups.py says what the backup holds.
 """
 
 import os

@@ -44,7 +44,8 @@ function keeperLine(frame, actions) {
     frame.editable && el("button.edit.for-keepers", edit, icon("pen"), gettext("Edit")),
   );
   const line = el("article.line.keeper", {}, heading, body(frame));
-  line.classList.toggle("opening", frame.id.startsWith("opening-"));
+  // A drop capital suits neither a bracket nor a Chinese character.
+  line.classList.toggle("drop-capital", frame.id.startsWith("opening-") && /^[A-Z]/.test(frame.text));
   return line;
 }
 

@@ -5,9 +5,10 @@ from typing import IO, NamedTuple
 from django.utils.translation import gettext as _
 from django_stubs_ext import StrOrPromise
 
-from cards.names import find_by_name
+from cards.names import find_by_name, fold_name
 from hooks.errors import Refusal
 from rooms.actions.answers import Answer, LaterAnswer
+from rooms.game.rules import SEPARATORS
 from rooms.models import Character
 from rooms.store.members import Member
 
@@ -69,11 +70,13 @@ class Call:
         for name, character in sorted(names, key=lambda pair: -len(pair[0])):
             for spelling in (name, *(f"{start}{name}{end}" for start, end in QUOTES.items())):
                 start, rest = text[: len(spelling)], text[len(spelling) :]
-                if start.casefold() == spelling.casefold() and not rest[:1].strip():
-                    return character, rest.strip()
+                if start.casefold() == spelling.casefold() and rest[:1].strip() in ("", *SEPARATORS):
+                    return character, rest.lstrip(SEPARATORS).strip()
         word, rest = [*text.split(maxsplit=1), "", ""][:2]
-        # A name in quotes is meant exactly: if Bo has left, "Bo" must not reach Bob.
-        if word[:1] not in QUOTES and (found := find_by_name(word, everyone, str)):
+        # A seat is named by whole words: if Bo has left, what is meant for Bo must not reach Bob.
+        fitting = [one for one in everyone if not seated or f" {fold_name(word)} " in f" {fold_name(one.name)} "]
+        # A name in quotes is meant exactly.
+        if word[:1] not in QUOTES and (found := find_by_name(word, fitting, str)):
             return found, rest
         refusal = _("Nobody at this table is called “%(name).60s”. Here are: %(names).600s.")
         raise Refusal(refusal % {"name": word, "names": ", ".join(map(str, everyone))})

@@ -18,7 +18,9 @@ BUILT_IN_COMMANDS = frozenset(
 )
 COMMAND = re.compile(rf"\s*[{COMMAND_PREFIXES}](\S+)(.*)", re.DOTALL)
 LATIN_WORD = re.compile(r"[a-zA-Zａ-ｚＡ-Ｚ]+")
-ARGUMENT_START = re.compile(r"[^\W_]|[-+@=＋－＠＝]")
+# These may stand between a name and its arguments, as in ".note: he did it".
+SEPARATORS = ":：,，"
+ARGUMENT_START = re.compile(rf'[^\W_]|[-+@=＋－＠＝{SEPARATORS}(（"“「]')
 # Dice may follow .r with no space between.
 DICE_COMMAND = re.compile(r"[rRｒＲ][hHｈＨ]?(?=[dDｄＤ]?\d)")
 
@@ -48,5 +50,5 @@ def split_command(text: str, script_commands: Collection[str] = ()) -> tuple[str
     start = LATIN_WORD.match(word)
     is_known = start and folded(start[0]) in names and ARGUMENT_START.match(word, start.end())
     if name := (start if is_known else DICE_COMMAND.match(word)):
-        return name[0], (word[name.end() :] + match[2]).strip()
+        return name[0], (word[name.end() :] + match[2]).lstrip(SEPARATORS).strip()
     return None

@@ -114,3 +114,15 @@ def test_hiding_a_module_variable_makes_it_the_keepers(desk):
 
 def test_exposing_a_path_that_is_not_there_says_so(desk):
     assert "nothing at" in desk.command(".var expose twon")["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("typed", "text"),
+    [(".note: He did it.", "He did it."), ("。note：是他干的", "是他干的"), (".note(He did it.)", "(He did it.)")],
+)
+def test_punctuation_after_a_commands_name_does_not_make_it_a_public_action(desk, typed, text):
+    assert is_command(typed, Rules())
+
+    desk.command(typed)
+
+    assert [(frame["text"], frame["to"]) for frame in desk.get("transcript/")["results"]] == [(text, [])]

@@ -7,14 +7,14 @@ from django.utils.translation import gettext as _
 
 from hooks.errors import Refusal
 from hooks.values import clean_text
-from rooms.errors import Forbidden, TooFast, TooLong
+from rooms.errors import Forbidden, OverBudget, TooFast, TooLong
 from rooms.game.audience import EVERYONE, KEEPERS
 from rooms.game.rules import Rules, folded, split_command
 from rooms.models import Message, Room, Seat, Turn
 from rooms.store.budget import require_budget
 from rooms.store.changes import WITHOUT_WORLD, Change, changing
 from rooms.store.members import Member, keeper_changing, require_keeper, require_member, seat_of
-from rooms.store.throttle import count_input
+from rooms.store.throttle import count_input, forget_input
 from rooms.turn import queue
 
 Kind = Message.Kind
@@ -130,12 +130,24 @@ def require_rounds(change: Change) -> None:
         raise Refusal(_("This room does not play in rounds. A keeper can change that with .pace round."))
 
 
-def admit_command(player: Member, input_id: str | None) -> Member | None:
+@contextmanager
+def admitting(member: Member, input_id: str | None) -> Iterator[Member | None]:
     """Counts a command against its seat. Gives the member as it is now, or None if that id was taken before."""
-    with changing(player.room.pk, WITHOUT_WORLD) as change:
-        seat = seat_of(change, player)
+    if not member.seat:
+        yield member
+        return
+    with changing(member.room.pk, WITHOUT_WORLD) as change:
+        seat = seat_of(change, member)
         seat.room = change.room
-        return Member(change.room, player.account, seat) if count_input(seat, input_id) else None
+        is_new = count_input(seat, input_id)
+    try:
+        yield Member(change.room, member.account, seat) if is_new else None
+    except (TooFast, OverBudget):
+        # It has not run, so it may come again under the same id.
+        if input_id:
+            with changing(member.room.pk, WITHOUT_WORLD) as change:
+                forget_input(seat_of(change, member), input_id)
+        raise
 
 
 @contextmanager

@@ -89,14 +89,15 @@ def run_command(
         rules = rules_of(member)
         if not (parts := split_command(text := inputs.read_input(text), rules.commands)):
             raise Refusal(_("That is not a command. .help lists them."))
-        if not (current := inputs.admit_command(member, input_id) if member.seat else member):
-            return Answer("", is_announced=True)
-        if (name := folded(parts[0])) in rules.commands:
-            inputs.run_script_command(current, text)
-            return queued()
-        command, arguments = find_command(current, rules, name, parts[1])
-        with translation.override(current.room.language):
-            return command.run(Call(current, command, arguments, upload))
+        with inputs.admitting(member, input_id) as current:
+            if not current:
+                return Answer("", is_announced=True)
+            if (name := folded(parts[0])) in rules.commands:
+                inputs.run_script_command(current, text)
+                return queued()
+            command, arguments = find_command(current, rules, name, parts[1])
+            with translation.override(current.room.language):
+                return command.run(Call(current, command, arguments, upload))
 
 
 def find_command(member: Member, rules: Rules, name: str, rest: str) -> tuple[Command, str]:

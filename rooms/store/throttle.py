@@ -48,6 +48,11 @@ def count_input(seat: Seat, input_id: str | None) -> bool:
     return True
 
 
+def forget_input(seat: Seat, input_id: str) -> None:
+    seat.recent_inputs = [other for other in seat.recent_inputs if other != input_id]
+    seat.save(update_fields=["recent_inputs"])
+
+
 def count_bad_key(address: str) -> None:
     """Call it once a key has proved bad. A good key is never held up, whoever shares its address."""
     refusal = _("Too many keys or links that are not valid have come from your address. Wait a minute.")

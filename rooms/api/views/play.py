@@ -84,11 +84,12 @@ class Messages(RoomView):
         mode, text = given["mode"], given["text"]
         if mode == "act":
             inputs.act(member, text, given.get("id"))
-        elif sender := inputs.admit_command(member, given.get("id")) if member.seat else member:
-            if mode == "whisper":
-                messages.whisper(sender, given["to"], text)
-            else:
-                SENDERS[mode](sender, text)
+        else:
+            with inputs.admitting(member, given.get("id")) as sender:
+                if sender and mode == "whisper":
+                    messages.whisper(sender, given["to"], text)
+                elif sender:
+                    SENDERS[mode](sender, text)
         return Response(status=204)
 
 

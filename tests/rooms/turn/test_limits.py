@@ -1,7 +1,5 @@
 """A room's budget, and each seat's share of the queue."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 from rooms.actions import inputs
 from rooms.models import Room, RoomState
 from rooms.turn import summaries
@@ -63,13 +61,14 @@ def test_an_unchanged_story_is_recapped_once_however_many_ask(table):
     table.play()
     hold = Hold()
     table.model.housekeeper = lambda request: hold
-    askers = [table.seated(table.invite(name)) for name in ("Bo", "Cy", "Di")]
+    askers = [table.join(name) for name in ("Bo", "Cy", "Di")]
 
-    with ThreadPoolExecutor() as threads:
-        answers = threads.map(lambda asker: table.command(".recap", by=asker)["message"], askers)
-        hold.wait()
-        hold.release()
+    for asker in askers:
+        asker.send(type="input", text=".recap")
+    hold.wait()
+    hold.release()
 
+    answers = {asker.read_until(type="system")[-1]["text"] for asker in askers}
     assert {*answers, table.command(".recap", by=table.player)["message"]} == {"The door creaks open."}
     assert len(table.model.housekeeping) == 1
 
@@ -99,3 +98,15 @@ def test_deleting_a_room_in_the_middle_of_a_turn_logs_no_error(table, caplog):
 
     wait_until(lambda: not runner.tasks)
     assert [record for record in caplog.records if record.levelname != "INFO"] == []
+
+
+def test_a_command_that_met_a_limit_is_played_when_it_is_sent_again_under_its_id(table, settings):
+    settings.DAILY_TOKENS = 1
+    table.play()
+    table.player.send(type="input", text=".secret I hide.", id="hide")
+    assert table.player.read_until(id="hide")[-1]["code"] == "over_budget"
+
+    settings.DAILY_TOKENS = 0
+    table.player.send(type="input", text=".secret I hide.", id="hide")
+
+    assert table.player.read_until(id="hide").lines[0] == "I hide."

@@ -99,6 +99,10 @@ def forget_summaries(change: Change, **which: int) -> None:
         change.save(summary=change.room.summaries.first())
 
 
+def moved_on() -> Stale:
+    return Stale(_("The story has moved on since you looked, so nothing was done."))
+
+
 def list_handouts(keeper: Member) -> list[PlayableHandout]:
     require_keeper(keeper)
     modules = [card.prepared.card.notes for card in ready(imported_cards(keeper.room.pk))]
@@ -112,11 +116,8 @@ def show_handout(keeper: Member, title: str, to: list[Seat] | None = None) -> st
     playable = next(playable for playable in handouts if playable.handout is handout)
     with keeper_changing(keeper) as change:
         audience = audience_of(change, [seat.pk for seat in to]) if to else EVERYONE
-        change.post(Kind.HANDOUT, audience=audience, **stored_handout(playable, to[0].speaker if to else change.user))
-        # The AI Keeper has to know what the players have read.
-        names = ", ".join(seat.speaker for seat in to) if to else _("everyone")
-        note = _("The handout “%(title)s” has been shown to %(names)s.") % {"title": handout.title, "names": names}
-        post_input(change, Kind.NOTE, None, keeper.name, note, audience=KEEPERS)
+        reader = to[0].speaker if to else change.user
+        change.post(Kind.HAND_SHOWN, audience=audience, **stored_handout(playable, reader))
         change.save(has_handouts=True)
         change.refresh_values(renders=False)
     return handout.title

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import logging
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import partial
 
@@ -13,6 +14,7 @@ from cards.mvu.reply import read_reply
 from cards.tokens import cut_to_tokens, estimate_tokens
 from hooks.errors import Refusal
 from rooms.actions.answers import Answer, LaterAnswer
+from rooms.actions.messages import moved_on
 from rooms.actions.reading import user_of
 from rooms.errors import RoomGone
 from rooms.game.audience import Public, Viewer
@@ -63,20 +65,21 @@ def recap(member: Member, *, for_all: bool = False) -> Answer | LaterAnswer:
     if not (state := states.filter(pk=member.room.pk).first()):
         raise RoomGone
     viewer = Public() if for_all else member
+    deliver = partial(post_for_all, member, state.last_event) if for_all else tell_asker
     start, turns = story_for(viewer, state, user_of(member))
     if not (turns or state.summary):
-        return deliver(member, start or _("Nothing has happened yet."), for_all)
+        return deliver(start or _("Nothing has happened yet."))
     if not (endpoint := state.room.endpoint):
-        return deliver(member, "\n\n".join(filter(None, [start, *map(quote, turns[-TURNS_QUOTED:])])), for_all)
+        return deliver("\n\n".join(filter(None, [start, *map(quote, turns[-TURNS_QUOTED:])])))
     instructions = INSTRUCTIONS.format(language=LANGUAGES[state.room.locale])
     story = within_budget(start, [as_text(lines, viewer) for lines in turns], endpoint)
     request = Request(state.pk, endpoint, instructions, story)
     if known := Recap.objects.filter(room=state.room, digest=request.digest).exclude(text="").first():
-        return deliver(member, known.text, for_all)
+        return deliver(known.text)
     require_budget(state)
     asker = member.seat.pk if member.seat else f"room-{state.pk}"
     spend(f"recap:{asker}", RECAPS_PER_MINUTE, _("You have just had a recap. Ask again in a minute."))
-    return partial(ask_and_deliver, member, request, for_all)
+    return partial(ask_and_deliver, member, request, deliver)
 
 
 def story_for(viewer: Viewer, state: RoomState, user: str) -> tuple[str, list[list[Line]]]:
@@ -108,7 +111,7 @@ def within_budget(start: str, turns: list[str], endpoint: Endpoint) -> str:
     return "\n\n".join([cut_to_tokens(start, endpoint.context_tokens // 4), *reversed(latest)])
 
 
-async def ask_and_deliver(member: Member, request: Request, for_all: bool) -> Answer:
+async def ask_and_deliver(member: Member, request: Request, deliver: Callable[[str], Answer]) -> Answer:
     key = request.room_id, request.digest
     if key not in under_way:
         under_way[key] = asyncio.create_task(ask(request))
@@ -121,7 +124,7 @@ async def ask_and_deliver(member: Member, request: Request, for_all: bool) -> An
             logger.warning("room=%s has no recap: %r", request.room_id, str(failure))
             cause = f" {failure}" if member.is_keeper else ""
             raise Refusal(_("The Keeper cannot give a recap just now.") + cause) from None
-        return await in_database(deliver, member, text, for_all)
+        return await in_database(deliver, text)
 
 
 async def ask(request: Request) -> str:
@@ -141,8 +144,14 @@ def store(request: Request, text: str, usage: Usage) -> None:
         count_tokens(change, usage)
 
 
-def deliver(member: Member, text: str, for_all: bool) -> Answer:
-    if for_all:
-        with keeper_changing(member, WITHOUT_WORLD) as change:
-            change.post(Message.Kind.RECAP, text=text)
-    return Answer(text, is_announced=for_all, is_markdown=True)
+def tell_asker(text: str) -> Answer:
+    return Answer(text, is_markdown=True)
+
+
+def post_for_all(keeper: Member, read_at: int, text: str) -> Answer:
+    """Refuses if a reply has been undone or edited since the event at which the story was read."""
+    with keeper_changing(keeper, WITHOUT_WORLD) as change:
+        if change.room.messages.filter(kind=Message.Kind.REPLY).changed_since(read_at).exists():
+            raise moved_on()
+        change.post(Message.Kind.RECAP, text=text)
+    return Answer(text, is_announced=True, is_markdown=True)

@@ -52,6 +52,7 @@ class Migration(migrations.Migration):
                             ("panel", "Panel"),
                             ("notice", "Notice"),
                             ("hand_roll", "Hand Roll"),
+                            ("hand_shown", "Hand Shown"),
                             ("note", "Note"),
                             ("talk", "Talk"),
                         ],

@@ -12,6 +12,10 @@ class MessageQuerySet(models.QuerySet["Message"]):
     def standing(self) -> Self:
         return self.filter(is_removed=False)
 
+    def changed_since(self, event: int) -> Self:
+        """Those that were there at that event, and have been edited or removed since."""
+        return self.filter(seq__lte=event, changed_seq__gt=event)
+
     def with_turn_numbers(self) -> Self:
         return self.select_related("turn").defer("turn__undo_patch", "turn__warnings")
 
@@ -35,15 +39,17 @@ class Message(models.Model):
         BLOCKS = "blocks"
         PANEL = "panel"
         NOTICE = "notice"
-        # These wait without a turn until one tells the AI Keeper of them.
+        # A roll, a handout and a note from a person. They wait without a turn until one tells the AI Keeper of them.
         HAND_ROLL = "hand_roll"
+        HAND_SHOWN = "hand_shown"
         NOTE = "note"
         # No model reads it.
         TALK = "talk"
 
     INPUTS = (Kind.INPUT, Kind.COMMAND, Kind.DICTATION)
     # A turn only passes these on. Undoing it leaves them, to be told again.
-    TOLD = (Kind.HAND_ROLL, Kind.NOTE)
+    TOLD = (Kind.HAND_ROLL, Kind.HAND_SHOWN, Kind.NOTE)
+    HANDOUTS = (Kind.HANDOUT, Kind.HAND_SHOWN)
 
     room = models.ForeignKey(Room, models.CASCADE, related_name="messages", db_index=False)
     # Its place in the story, and the event in which it was last edited or removed. Both count the room's events.

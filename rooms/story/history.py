@@ -16,7 +16,7 @@ Kind = Message.Kind
 MAX_VERBATIM = 60
 # Talk is not among them.
 KINDS_READ = (*Message.INPUTS, *Message.TOLD, Kind.OPENING, Kind.REPLY, Kind.ASIDE, Kind.HANDOUT, Kind.DICE)
-KINDS_SPOKEN = (Kind.INPUT, Kind.REPLY, Kind.ASIDE, Kind.HANDOUT)
+KINDS_SPOKEN = (Kind.INPUT, Kind.REPLY, Kind.ASIDE, *Message.HANDOUTS)
 
 
 class Line(NamedTuple):
@@ -47,7 +47,7 @@ class PastTurn(NamedTuple):
 class Story:
     opening: Line | None
     turns: list[PastTurn]
-    # Hand rolls and notes that no turn has told the AI Keeper of.
+    # Hand rolls, handouts and notes that no turn has told the AI Keeper of.
     waiting: list[Line]
     # What the running turn answers.
     inputs: list[Line]

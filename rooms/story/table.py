@@ -147,7 +147,7 @@ def values_state(
 
 
 def shown_handouts(room_id: int) -> Sequence[Message]:
-    return list(Message.objects.standing().filter(room_id=room_id, kind=Message.Kind.HANDOUT).with_turn_numbers())
+    return list(Message.objects.standing().filter(room_id=room_id, kind__in=Message.HANDOUTS).with_turn_numbers())
 
 
 def own_fields(state: RoomState, values: Values, handouts: Sequence[Message], seat: PresentSeat) -> Frame:

@@ -125,7 +125,7 @@ class Runner:
                 del self.drafts[snapshot.room_id]
         if is_pruning_due(snapshot.number):
             await in_database(prune, snapshot.room_id)
-        if is_done and log.layout and (through := fold_point(snapshot, log.layout)):
+        if is_done and (through := fold_point(snapshot, log.layout)):
             await self.summarise(claim, through)
 
     async def summarise(self, claim: Claim, through: int) -> None:

@@ -32,13 +32,19 @@ INSTRUCTIONS = (
 )
 
 
-def fold_point(snapshot: Snapshot, layout: Layout) -> int:
-    """The last turn that the summary should cover once this one is done. 0 if it need not grow."""
+def fold_point(snapshot: Snapshot, layout: Layout | None) -> int:
+    """The last turn that the summary should cover once this one is done. 0 if it need not grow.
+
+    A turn without a model has no layout, but takes a place in the window like any other.
+    """
     numbers = [*(turn.number for turn in snapshot.history), snapshot.number]
-    if not snapshot.endpoint or (len(numbers) < FOLD_AT and not layout.crowded):
+    if layout and layout.crowded:
+        keep = min(KEEP, max(layout.turn_count // 2, 1))
+    elif len(numbers) >= FOLD_AT:
+        keep = KEEP
+    else:
         return 0
-    keep = min(KEEP, max(layout.turn_count // 2, 1)) if layout.crowded else KEEP
-    return numbers[-keep - 1] if len(numbers) > keep else 0
+    return numbers[-keep - 1] if snapshot.endpoint and len(numbers) > keep else 0
 
 
 async def fold(snapshot: Snapshot, through: int) -> None:
@@ -111,7 +117,7 @@ def store_summary(summary: Summary, earlier: int, read_at: int, usage: Usage) ->
         count_tokens(change, usage)
         current = change.state.summary
         still_stands = change.room.turns.filter(number=summary.made_after, status=Turn.Status.DONE).exists()
-        is_edited = change.room.messages.standing().filter(seq__lte=read_at, changed_seq__gt=read_at).exists()
+        is_edited = change.room.messages.standing().changed_since(read_at).exists()
         if is_edited or not (summary.text and still_stands and (current.through if current else 0) == earlier):
             return False
         for name, count in asdict(usage).items():

@@ -63,6 +63,7 @@ class PromptBuilder:
         self.secrecy = self.fit("The note on secrecy", wording.secrecy(snapshot.audience), 1)
         self.directions = self.fit("The human keeper's note", wording.directions(snapshot.waiting), 0.6)
         self.rolled = self.fit("The table's rolls", wording.rolled(snapshot.waiting), 0.1)
+        self.shown = self.fit("The list of handouts shown", wording.shown(snapshot.waiting), 0.1)
         self.exchanges, commands = wording.exchanges(snapshot.history)
         self.commands = self.fit("The latest commands", "\n\n".join(commands), 0.25)
         self.skipped = self.fit("The list of skipped updates", wording.skipped(snapshot.world.skipped_writes), 0.1)
@@ -73,7 +74,7 @@ class PromptBuilder:
             self.fit(f"The skill {skill}", wording.section(f"Skill: {skill}", text), 0.4)
             for skill, text in snapshot.advice
         ]
-        self.party = self.fit("The party's description", wording.party(snapshot.participants), 0.25)
+        self.party = self.fit("The party's description", wording.party(snapshot), 0.25)
 
     def fit(self, name: str, text: str, share: float) -> str:
         allowed = int(self.left * share)
@@ -103,7 +104,7 @@ class PromptBuilder:
         kept = self.fit_history()
         is_whole = len(kept) == len(self.exchanges)
         history = [*(self.fit_opening() if is_whole else ()), *(exchange for _number, exchange in kept)]
-        recent = [self.skipped, self.commands, self.rolled, *self.injections, self.secrecy, self.directions]
+        recent = [self.skipped, self.commands, self.rolled, self.shown, *self.injections, self.secrecy, self.directions]
         notes = [*changing, self.facts, *state, *recent]
         return Layout(
             system=list(filter(None, [self.brief, *self.advice, *stable, self.party, self.summary])),

@@ -15,7 +15,7 @@ from rooms.game.world import World
 from rooms.llm.narrator import Exchange
 from rooms.models import Message
 from rooms.story.history import Line, PastTurn, known_to
-from rooms.turn.snapshot import Input, Participant
+from rooms.turn.snapshot import Input, Participant, Snapshot
 
 Kind = Message.Kind
 
@@ -83,9 +83,20 @@ def secrecy(audience: Audience) -> str:
     )
 
 
+def past_secrecy(audience: Audience) -> str:
+    if not audience:
+        return ""
+    return as_data(f"Only {', '.join(names_in(audience))} saw the action that follows, and your reply to it.")
+
+
 def rolled(lines: Sequence[Line]) -> str:
     rolls = [line.text + known_to(line.audience) for line in lines if line.kind == Kind.HAND_ROLL]
     return section("Rolled at the table just now", as_data("\n".join(rolls[-MAX_ROLLS:])))
+
+
+def shown(lines: Sequence[Line]) -> str:
+    handouts = [event(line) for line in lines if line.kind == Kind.HAND_SHOWN]
+    return section("Shown by the human keeper just now", as_data("\n".join(handouts)))
 
 
 def directions(lines: Sequence[Line]) -> str:
@@ -109,7 +120,8 @@ def exchanges(history: Sequence[PastTurn]) -> tuple[list[tuple[int, Exchange]], 
         if turn.of_kind(Kind.COMMAND):
             commands.append(section("Played by the rules", events(turn, Kind.COMMAND, Kind.REPLY)))
             continue
-        notes = [*commands, rolled(turn.lines), section("In answer to what follows", events(turn))]
+        notes = [*commands, rolled(turn.lines), shown(turn.lines), section("In answer to what follows", events(turn))]
+        notes += [past_secrecy(line.audience) for line in turn.of_kind(Kind.INPUT)]
         inputs = [spoken(line.author, line.text, line.audience) for line in turn.of_kind(Kind.INPUT)]
         prompt = "\n\n".join([*wrapped(list(filter(None, notes))), "\n".join(inputs) or NARRATION_CUE])
         reply = "".join(line.whole_text for line in turn.of_kind(Kind.REPLY))
@@ -134,13 +146,30 @@ def event(line: Line) -> str:
         return f"{line.author} used {line.text[:200]}"
     if line.kind == Kind.DICE:
         return line.text + known_to(line.audience)
-    return f"{'Handout shown' if line.kind == Kind.HANDOUT else 'Told'}{known_to(line.audience)}: {line.whole_text}"
+    return f"{'Handout shown' if line.kind in Message.HANDOUTS else 'Told'}{known_to(line.audience)}: {line.whole_text}"
 
 
-def party(participants: Sequence[Participant]) -> str:
-    playing = [one for one in participants if one.description or not one.is_keeper]
-    lines = [f"- {one.name}: {one.description}" if one.description else f"- {one.name}" for one in playing]
+def party(snapshot: Snapshot) -> str:
+    used = names_used(snapshot)
+    lines = [
+        introduction(one, sorted(name for seat_id, name in used if seat_id == one.seat_id and name != one.name))
+        for one in snapshot.participants
+        if one.description or not one.is_keeper
+    ]
     return section("The players' characters, in their players' words", as_data("\n".join(lines)))
+
+
+def names_used(snapshot: Snapshot) -> set[tuple[int, str]]:
+    """Each seat's id with the names that it has gone by. A line keeps the names of its time."""
+    lines = [*(line for turn in snapshot.history for line in turn.lines), *snapshot.waiting]
+    audiences = [snapshot.audience, *(line.audience for line in lines)]
+    authors = {(line.seat_id, line.author) for line in lines if line.seat_id and line.author}
+    return authors | {(seat_id, name) for audience in audiences for seat_id, name in audience or ()}
+
+
+def introduction(one: Participant, earlier_names: Sequence[str]) -> str:
+    earlier = f" (earlier in the story: {', '.join(earlier_names)})" if earlier_names else ""
+    return f"- {one.name}{earlier}" + (f": {one.description}" if one.description else "")
 
 
 def sheets(world: World, party: Sequence[Participant]) -> str:

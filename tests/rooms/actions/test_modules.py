@@ -50,6 +50,20 @@ def test_a_keeper_shows_a_handout_by_hand(game):
     assert game.frames(game.player)[-1]["handout"] == "The receipt"
 
 
+def test_the_ai_keeper_remembers_who_was_shown_a_handout_by_hand_even_after_an_undo(game):
+    bring(game)
+    ada = game.player
+    game.command(".show rec @Ada")
+    game.play()
+    game.command(".undo")
+
+    game.play()
+    game.play()
+
+    assert game.prompt.count("Handout shown (known only to Ada): The receipt") == 1
+    assert [handout["title"] for handout in game.state(ada)["handouts"]] == ["The receipt"]
+
+
 def test_front_matter_sets_the_room_up_and_the_skills_aliases_fill_the_sheets(game):
     report = bring(game, FRONT_MATTER + NOTES.replace("Swim", "游泳"))
 

@@ -1,6 +1,10 @@
 """Private lines. test_random_play.py looks for leaks; these say what each one does."""
 
+import pytest
+
+from tests.support.cards import as_json, card
 from tests.support.model_server import Hold, call
+from tests.support.table import upload
 
 
 def test_talk_starts_no_turn_and_no_model_reads_it(table):
@@ -17,11 +21,12 @@ def test_talk_starts_no_turn_and_no_model_reads_it(table):
     assert not {"PIZZA", "PSST"} & set((table.prompt + table.model.housekeeping[0].text).split())
 
 
-def test_a_whisper_finds_a_name_that_has_spaces(table):
+@pytest.mark.parametrize("typed", [".w Mary Ann come here", ".w Mary Ann: come here"])
+def test_a_whisper_finds_a_name_that_has_spaces(table, typed):
     table.invite("Mary Ann")
     table.invite("Mary")
 
-    frame = table.player.types(".w Mary Ann come here").of_type("narrative")[0]
+    frame = table.player.types(typed).of_type("narrative")[0]
 
     assert (frame["to"][0], frame["text"]) == ("Mary Ann", "come here")
 
@@ -107,3 +112,27 @@ def test_a_newcomer_under_an_old_name_does_not_inherit_its_secrets(table):
     table.api.delete(f"{table.path}/seats/{table.player.seat['id']}/")
 
     assert table.join("Ada").on_join.lines == []
+
+
+def test_a_whisper_never_goes_to_a_name_that_only_holds_the_one_typed(table):
+    table.invite("Bob Marsh")
+
+    assert "Nobody at this table is called “Bo”" in table.refusal(".w Bo Bob is lying.", by=table.player)
+    assert table.player.types(".w marsh hello").of_type("narrative")[0]["to"][0] == "Bob Marsh"
+
+
+def test_the_keeper_is_told_that_a_secret_turns_reply_was_private_too(table):
+    table.player.says(".secret I hide.")
+
+    table.play()
+
+    assert "Only Ada saw the action that follows, and your reply to it." in table.prompt
+
+
+def test_the_keeper_can_tell_who_knew_a_secret_under_an_earlier_name(table):
+    table.play(call("whisper", to="Ada", text="You know him."), "Fog.")
+    table.command(".import mira.json", upload("mira.json", as_json(card(name="Mira"))), table.player)
+
+    table.play()
+
+    assert "- Mira (earlier in the story: Ada)" in table.prompt

@@ -6,6 +6,7 @@ import pytest
 from cards.tokens import estimate_tokens
 from rooms.actions.messages import edit_reply
 from rooms.store.members import Member
+from rooms.turn import summaries
 from rooms.turn.runner import runner
 from rooms.turn.summaries import FOLD_AT, KEEP
 from tests.support.model_server import Fail, Hold, call
@@ -150,3 +151,30 @@ def test_without_a_model_a_recap_quotes_the_latest_turns(table, rehearsal):
     reply = table.play(words="Good evening.").reply
 
     assert table.command(".recap")["message"] == f"Ada: Good evening.\n{reply}"
+
+
+def test_turns_without_a_model_are_summarised_before_they_leave_the_prompt(table, monkeypatch):
+    monkeypatch.setattr(summaries, "FOLD_AT", 3)
+    monkeypatch.setattr(summaries, "KEEP", 1)
+    ada = table.player
+
+    for number in range(3):
+        table.command(f".narrate Reply {number}.")
+        ada.read_turn()
+
+    wait_until(lambda: not runner.tasks)
+    assert [summary.through for summary in table.room.summaries.all()] == [2]
+
+
+def test_a_recap_for_the_table_is_dropped_if_a_turn_is_undone_while_it_is_written(table):
+    kim, hold = table.join("Kim", "keeper"), Hold("The verger did it")
+    table.play("The verger confesses.")
+    table.model.housekeeper = lambda request: hold
+    kim.send(type="input", text=".recap all", id="recap")
+    hold.wait()
+
+    table.command(".undo")
+    hold.release()
+
+    assert kim.read_until(id="recap").of_type("system")[-1]["refused"] == "recap"
+    assert table.join("Bo").on_join.lines == []

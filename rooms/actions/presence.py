@@ -30,6 +30,8 @@ class Arrival:
     backlog: Page
     # Has no events: the table as it stands after the backlog.
     present: EventBatch
+    # The seat has acted in the round that is being gathered, which may have been waiting for it to come back.
+    has_declared: bool
 
 
 def arrive(socket_id: uuid.UUID, seat: Seat, after: int | None, wants_blocks: bool) -> Arrival:
@@ -41,7 +43,7 @@ def arrive(socket_id: uuid.UUID, seat: Seat, after: int | None, wants_blocks: bo
         last, user = change.state.last_event, change.user
         missed = read_missed(room_id, seat, kinds, after, user) if after is not None and after <= last else None
         backlog = missed or read_page(room_id, seat, kinds, last, user)
-    return Arrival(backlog, replace(present, through=change.state.last_event))
+    return Arrival(backlog, replace(present, through=change.state.last_event), seat.pk in change.state.declared_seats)
 
 
 def connect(change: Change, socket_id: uuid.UUID, seat: Seat) -> None:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from hooks.errors import Refusal
 from rooms.actions.answers import Answer
 from rooms.actions.inputs import require_place_in_queue
-from rooms.actions.messages import forget_summaries
+from rooms.actions.messages import forget_summaries, moved_on
 from rooms.errors import Stale
 from rooms.game.sidebar import of_scripts
 from rooms.game.undo import take_back
@@ -25,8 +25,7 @@ def undo(keeper: Member, count: int = 1, turn: int | None = None) -> Answer:
     with keeper_changing(keeper) as change:
         standing = change.room.turns.filter(status__in=Turn.IN_TRANSCRIPT).order_by("-number")
         turns = list(standing[: max(count, 0)])
-        if turn is not None and [turn] != [latest.number for latest in (change.open_turns or turns[:1])]:
-            raise moved_on()
+        require_as_seen(turn, change.open_turns[-1:] or turns)
         require_no_open_turn(change)
         if count < 1 or len(turns) < count:
             available = standing.count()
@@ -68,21 +67,29 @@ def choose_for_retry(change: Change, number: int | None) -> Turn:
 def cancel(keeper: Member, turn: int | None = None) -> None:
     """Stops the running turn, or the one that is about to run."""
     with keeper_changing(keeper) as change:
-        if turn is not None and [turn] != [first.number for first in change.open_turns[:1]]:
-            raise moved_on()
+        require_as_seen(turn, change.open_turns)
         if not change.open_turns:
             raise Refusal(_("No turn is running."))
         queue.end_unfinished(change, change.open_turns[0], Turn.Status.CANCELLED)
 
 
 def withdraw_inputs(change: Change, seat: Seat) -> None:
-    """For a seat that is being removed. A round in which others acted goes on."""
+    """For a seat that is being removed. Its waiting inputs go, and so does any open turn that answers nobody else."""
     change.remove(change.room.messages.filter(turn=None, kind=Message.Kind.INPUT, seat=seat))
     change.save(declared_seats=[seat_id for seat_id in change.state.declared_seats if seat_id != seat.pk])
-    for turn in [turn for turn in change.open_turns if turn.seat_id == seat.pk]:
-        if not turn.messages.filter(kind__in=Message.INPUTS).exclude(seat=seat).exists():
+    for turn in list(change.open_turns):
+        inputs = turn.messages.filter(kind__in=Message.INPUTS)
+        if not (own := list(inputs.filter(seat=seat).values_list("pk", flat=True))):
+            continue
+        if not (next_input := inputs.exclude(pk__in=own).first()):
             change.remove(turn.messages.all())
             queue.stop_turn(change, turn, status=Turn.Status.UNDONE)
+        elif turn.status == Turn.Status.QUEUED:
+            # They leave the round first, or their retraction would name it as undone.
+            Message.objects.filter(pk__in=own).update(turn=None)
+            change.remove(Message.objects.filter(pk__in=own))
+            turn.seat_id, turn.actor = next_input.seat_id, next_input.author
+            turn.save(update_fields=["seat", "actor"])
 
 
 def take_back_turns(change: Change, turns: list[Turn]) -> list[str]:
@@ -115,5 +122,7 @@ def require_no_open_turn(change: Change) -> None:
         raise Refusal(_("A turn is being played. Wait for it to end, or stop it with .cancel."))
 
 
-def moved_on() -> Stale:
-    return Stale(_("The story has moved on since you looked, so nothing was done."))
+def require_as_seen(number: int | None, turns: list[Turn]) -> None:
+    """If a turn's number was on screen, it has to be that of the first of these."""
+    if number is not None and not (turns and turns[0].number == number):
+        raise moved_on()

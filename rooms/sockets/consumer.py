@@ -42,6 +42,8 @@ SEND_SECONDS = 15
 ANSWER_SECONDS = 0.5
 # Long enough to reload a page without the round going on without you.
 RELOAD_SECONDS = 2
+# Long enough for every page to reconnect after a restart, before a round goes on with those who have.
+RETURN_SECONDS = 15
 MAX_WAITING_INPUTS = 100
 ERROR_CODES = {Forbidden: "forbidden", TooFast: "rate_limited", TooLong: "input_too_long", OverBudget: "over_budget"}
 
@@ -86,7 +88,7 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         # Without the database, the connection's row lapses by itself.
         with suppress(DatabaseError, RoomGone):
             if await in_database(presence.leave, self.id, seat):
-                asyncio.get_running_loop().call_later(RELOAD_SECONDS, runner.spawn, check_round, seat.room_id)
+                check_round_in(RELOAD_SECONDS, seat.room_id)
 
     async def write(self, text: str) -> None:
         if self.is_closed:
@@ -180,6 +182,8 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             await feed.greet(arrival, draft.so_far() if draft else None)
         if feed.table.running and not draft:
             broadcaster.send(runners_group(), {"type": "draft.wanted", "room_id": seat.room_id})
+        if arrival.has_declared:
+            check_round_in(RETURN_SECONDS, seat.room_id)
         self.start(self.answer_inputs(feed))
         return None
 
@@ -278,5 +282,5 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             logger.warning("room=%s cannot catch up: %r", feed.seat.room_id, error)
 
 
-async def check_round(room_id: int) -> None:
-    await in_database(presence.check_round, room_id)
+def check_round_in(seconds: float, room_id: int) -> None:
+    asyncio.get_running_loop().call_later(seconds, runner.spawn, in_database, presence.check_round, room_id)

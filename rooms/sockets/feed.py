@@ -1,7 +1,7 @@
 """One socket's share of its room's frames: in order, each once, none missing, and only what its seat may see."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from itertools import groupby
 
 from django.utils import translation
@@ -119,15 +119,14 @@ class Feed:
             raise seat_removed()
         self.seq = batch.through
         self.lock.notify_all()
-        ends = {event.turn: event for event in batch.events if event.change == "turn_ended"}
-        for end in ends.values():
+        ends = batch.turn_ends()
+        for end in ends:
             await self.clear_draft(end, batch.events)
-        for is_end, run in groupby(batch.events, lambda event: event.change == "turn_ended"):
-            events = list(run)
-            for frame in (
-                map(idle, events) if is_end else frames_for(self.seat, events, kinds_sent(blocks=True, panels=True))
-            ):
-                await self.send_stored(frame)
+        for is_end, events in groupby(batch.events, lambda event: event.is_end):
+            if is_end:
+                await self.send_idle([end for end in events if end in ends])
+            else:
+                await self.send_stored(events)
         presence_before = self.table.presence
         self.table, self.values = batch.table or self.table, batch.values or self.values
         if self.table.presence != presence_before:
@@ -146,19 +145,20 @@ class Feed:
         if end.kind == Turn.Kind.ACTION and key not in stored and can_see(self.seat, end.audience):
             await self.send_frame(frames.keeper_line(key, "") | {"turn": end.turn})
 
-    async def send_stored(self, frame: Frame) -> None:
+    async def send_stored(self, events: Iterable[Event]) -> None:
         """Dice that were shown live are not shown again."""
-        if frame["type"] != "dice" or frame["id"] not in self.live_dice:
-            await self.send_frame(frame)
-        elif self.wants_ui:
-            await self.send_frame({"type": "placed", "id": frame["id"], "seq": frame["seq"]})
+        for frame in frames_for(self.seat, events, kinds_sent(blocks=True, panels=True)):
+            if frame["type"] != "dice" or frame["id"] not in self.live_dice:
+                await self.send_frame(frame)
+            elif self.wants_ui:
+                await self.send_frame({"type": "placed", "id": frame["id"], "seq": frame["seq"]})
+
+    async def send_idle(self, ends: Iterable[Event]) -> None:
+        for end in ends:
+            await self.send_frame(frames.idle(end.turn or 0, end.seq))
 
     async def send_state(self, *, even_if_unchanged: bool = False) -> None:
         text = state_frame(self.seat, self.table, self.values, {"commands": self.commands()} if self.wants_ui else {})
         if even_if_unchanged or text != self.last_state:
             self.last_state = text
             await self.send(text)
-
-
-def idle(end: Event) -> Frame:
-    return frames.idle(end.turn or 0, end.seq)

@@ -7,6 +7,7 @@ from typing import Self
 
 from django.contrib.auth.models import User
 from django.db.models import Q
+from django.utils import translation
 from django.utils.translation import gettext as _
 
 from hooks.errors import Refusal
@@ -40,7 +41,9 @@ class Member:
 
     @property
     def name(self) -> str:
-        return self.seat.speaker if self.seat else _("Keeper")
+        """As the story shows it."""
+        with translation.override(self.room.language):
+            return self.seat.speaker if self.seat else _("Keeper")
 
 
 def require_member(member: Member) -> None:

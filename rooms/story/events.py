@@ -24,6 +24,10 @@ class Event:
     turn: int | None = None
     frame: Frame | None = None
 
+    @property
+    def is_end(self) -> bool:
+        return self.change == "turn_ended"
+
 
 def event_of(message: Message, user: str, after: int = 0) -> Event:
     """What someone who has all the events up to `after` needs to know of the message."""
@@ -61,11 +65,7 @@ def kinds_sent(*, blocks: bool, panels: bool = False, notices: bool = True) -> s
 
 def frames_for(viewer: Viewer, events: Iterable[Event], kinds: set[str]) -> Iterator[Frame]:
     """Of the messages of those kinds that this viewer may see. Messages that went together go in one frame."""
-    seen = (
-        event
-        for event in events
-        if event.change != "turn_ended" and event.kind in kinds and can_see(viewer, event.audience)
-    )
+    seen = (event for event in events if not event.is_end and event.kind in kinds and can_see(viewer, event.audience))
     for (seq, change), group in groupby(seen, lambda event: (event.seq, event.change)):
         if change == "removed":
             removed = list(group)

@@ -22,6 +22,11 @@ class EventBatch:
     table: TableState | None = None
     values: ValuesState | None = None
 
+    def turn_ends(self) -> list[Event]:
+        """Without turns that left the queue while an earlier one is still open. They do not make the table idle."""
+        ends = [event for event in self.events if event.is_end]
+        return [end for end in ends if not self.table or (end.turn or 0) <= self.table.settled_turn]
+
 
 @dataclass(frozen=True)
 class DraftFrame:

@@ -1,6 +1,6 @@
 """Claims a room's next turn through the database, and reads its snapshot."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -17,7 +17,7 @@ from rooms.store.changes import Change, changing
 from rooms.store.room_cards import RoomCard, imported_cards, ready
 from rooms.store.script_status import State, scripts_of, statuses
 from rooms.store.worlds import load_world
-from rooms.story.history import read_story
+from rooms.story.history import Line, read_story
 from rooms.turn.declarations import combined, declarations_of, is_unread
 from rooms.turn.snapshot import Advice, CardVersion, Input, Participant, Snapshot
 
@@ -78,13 +78,7 @@ def read_snapshot(change: Change, turn: Turn, hooks: list[HookScript], running: 
     room, state, summary = change.room, change.state, change.state.summary
     story = read_story(room.pk, change.user, summary.through if summary else 0, running=turn)
     participants = {seat.pk: participant_of(seat) for seat in change.seats}
-    inputs = [
-        Input(
-            participants.get(line.seat_id or 0, Participant("", is_keeper=True))._replace(name=line.author), line.text
-        )
-        for line in story.inputs
-    ]
-    is_narrated = turn.kind == Turn.Kind.ACTION
+    has_model = turn.kind == Turn.Kind.ACTION
     skills = [hook.enabled_skill.skill for hook in hooks if hook.enabled_skill]
     return Snapshot(
         room_id=room.pk,
@@ -94,9 +88,9 @@ def read_snapshot(change: Change, turn: Turn, hooks: list[HookScript], running: 
         endpoint=room.endpoint,
         token_factor=state.token_factor,
         expects_reasoning=state.expects_reasoning,
-        inputs=inputs,
+        inputs=[Input(author_of(line, participants), line.text) for line in story.inputs],
         audience=turn.audience,
-        waiting=story.waiting if is_narrated else (),
+        waiting=story.waiting if has_model else (),
         participants=list(participants.values()),
         declared=combined([(hook.name, declarations_of(hook)) for hook in running]),
         advice=[Advice(skill.slug, skill.body) for skill in skills],
@@ -105,8 +99,16 @@ def read_snapshot(change: Change, turn: Turn, hooks: list[HookScript], running: 
         summary=summary.text if summary else "",
         history=story.turns,
         turns_in_story=state.turns_in_story,
-        facts=list(Fact.objects.filter(room=room).values_list("text", flat=True)) if is_narrated else (),
+        facts=list(Fact.objects.filter(room=room).values_list("text", flat=True)) if has_model else (),
     )
+
+
+def author_of(line: Line, participants: Mapping[int, Participant]) -> Participant:
+    """As they are now, since a character can be renamed or claimed while its input waits."""
+    if seated := participants.get(line.seat_id or 0):
+        return seated
+    # A keeper's account has no seat, and only its inputs are for keepers alone. Anyone else's seat has been removed.
+    return Participant(line.author, is_keeper=line.audience == [])
 
 
 def participant_of(seat: PresentSeat) -> Participant:

@@ -72,13 +72,10 @@ async def ask_narrator(stage: Stage, narrator_for: NarratorFor) -> str:
 
 async def build_prompt(stage: Stage, injections: list[str], tools: Sequence[ToolSpec]) -> Prompt:
     log, snapshot, world = stage.log, stage.snapshot, stage.log.world
-    scene = snapshot.scene(world)
-    builder = PromptBuilder(
-        snapshot.reworded(await stage.presenter.for_prompt(scene.messages)), injections, tools, log.trace
-    )
-    composed = await compose(
-        snapshot.cards, replace(scene, budget_tokens=builder.lore_budget(world)), stage.session, log.trace
-    )
+    reworded = snapshot.reworded(await stage.presenter.for_prompt(snapshot.chat_lines()))
+    builder = PromptBuilder(reworded, injections, tools, log.trace)
+    scene = snapshot.scene(world, builder.lore_budget(world))
+    composed = await compose(snapshot.cards, scene, stage.session, log.trace)
     log.write_each(composed.writes)
     world.lore_timers, world.lore_memory = composed.timers, composed.lore_memory
     world.chat_variables = composed.chat_variables

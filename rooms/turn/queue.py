@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.dispatch import Signal
-from django.utils import timezone
+from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from rooms.game.audience import KEEPERS, Audience
@@ -59,24 +59,24 @@ def declare_for_round(change: Change, seat: Seat) -> None:
     change.refresh()
 
 
-def start_round_if_complete(change: Change, *, needs_someone_online: bool = True) -> None:
-    """While the Keeper is answering, inputs go on gathering. With nobody there, a round waits for them to come back."""
+def start_round_if_complete(change: Change, *, needs_someone_online: bool = True, **fields: Any) -> None:
+    """While the AI Keeper is answering, inputs go on gathering. If all who acted have left, the round waits for one."""
     state, seats = change.state, change.seats
     if not state.declared_seats or awaited(state, seats):
         return
     is_attended = any(seat.online and seat.pk in state.declared_seats for seat in seats)
     is_answering = any(turn.kind == Turn.Kind.ACTION and turn.audience is None for turn in change.open_turns)
     if (is_attended or not needs_someone_online) and not is_answering:
-        start_round(change)
+        start_round(change, **fields)
 
 
-def start_round(change: Change) -> Turn | None:
-    """None if nobody has acted."""
+def start_round(change: Change, **fields: Any) -> Turn | None:
+    """Takes fields for the round's turn. Gives None if nobody has acted."""
     change.save(declared_seats=[])
     change.refresh()
     if not (inputs := gathered_inputs(change)):
         return None
-    turn = queue_turn(change, inputs[0].seat, inputs[0].author)
+    turn = queue_turn(change, inputs[0].seat, inputs[0].author, **fields)
     Message.objects.filter(pk__in=[message.pk for message in inputs if message.pk]).update(turn=turn)
     for message in inputs:
         message.turn = turn
@@ -88,7 +88,8 @@ def end_unfinished(change: Change, turn: Turn, status: str, cause: str = "", **f
     inputs = list(turn.messages.filter(kind__in=Message.INPUTS))
     audience = inputs[0].audience if inputs else turn.audience
     notice: dict[str, Any] = {"turn": turn, "details": {"under": inputs[-1].key} if inputs else {}}
-    change.post(Kind.NOTICE, text=notice_of(turn, status, inputs), audience=audience, **notice)
+    with translation.override(change.room.language):
+        change.post(Kind.NOTICE, text=notice_of(turn, status, inputs), audience=audience, **notice)
     if cause:
         change.post(Kind.NOTICE, text=cause, audience=KEEPERS, **notice)
     stop_turn(change, turn, status=status, failure=cause, **fields)
@@ -101,7 +102,8 @@ def stop_turn(change: Change, turn: Turn, **fields: Any) -> None:
 
 def end_turn(change: Change, turn: Turn, **fields: Any) -> None:
     change.end_turn(turn, finished_at=timezone.now(), **fields)
-    start_round_if_complete(change)
+    # A round that waited for this turn counts as queued behind it, which `.retry` goes by.
+    start_round_if_complete(change, created_at=turn.finished_at)
     if change.open_turns:
         wake_runner(change)
 

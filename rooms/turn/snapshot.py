@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
@@ -79,7 +79,7 @@ class Snapshot:
     expects_reasoning: bool = False
     inputs: Sequence[Input]
     audience: Audience = None
-    # Hand rolls and a human keeper's notes, for the AI Keeper.
+    # Hand rolls and a human keeper's handouts and notes, for the AI Keeper.
     waiting: Sequence[Line] = ()
     participants: Sequence[Participant] = ()
     scripts: Sequence[Script] = ()
@@ -143,21 +143,19 @@ class Snapshot:
             aliases=aliases | {declared.id: declared.id for declared in own},
         )
 
-    def spoken_lines(self) -> Iterator[Line]:
-        yield from [self.opening] if self.opening and not self.summary else []
-        for turn in self.history:
-            yield from turn.of_kind(*SPOKEN)
+    def spoken_lines(self) -> list[list[Line]]:
+        """In the groups that cards count as one message each: the opening, a turn's inputs, and its reply."""
+        opening = [self.opening] if self.opening and not self.summary else []
+        earlier = [turn.of_kind(kind) for turn in self.history for kind in (Kind.INPUT, Kind.REPLY)]
+        inputs = [Line(Kind.INPUT, text, actor.name) for actor, text in self.inputs]
+        return [lines for lines in (opening, *earlier, inputs) if lines]
 
-    def chat(self) -> list[ChatMessage]:
-        """The story as cards know it, ending with this turn's inputs."""
-        earlier = [
-            ChatMessage("user" if line.kind == Kind.INPUT else "assistant", line.author, line.whole_text)
-            for line in self.spoken_lines()
-        ]
-        return [*earlier, *(ChatMessage("user", actor.name, text) for actor, text in self.inputs)]
+    def chat_lines(self) -> list[ChatMessage]:
+        """Each line of the story by itself, ending with this turn's inputs."""
+        return [chat_message([line]) for lines in self.spoken_lines() for line in lines]
 
     def reworded(self, texts: Sequence[str]) -> Self:
-        """With other texts in the place of those of `chat`."""
+        """With other texts in the place of those of `chat_lines`."""
         remaining = iter(texts)
 
         def reword(line: Line) -> Line:
@@ -174,7 +172,7 @@ class Snapshot:
             user=self.actor.name,
             persona=self.actor.description,
             party=[participant.name for participant in self.party],
-            messages=self.chat(),
+            messages=[chat_message(lines) for lines in self.spoken_lines()],
             message_count=bool(self.opening) + 2 * self.turns_in_story + 1,
             clock=world.clock,
             moment=date_and_time(world.clock),
@@ -189,3 +187,9 @@ class Snapshot:
             room_seed=self.room_id,
             budget_tokens=budget_tokens,
         )
+
+
+def chat_message(lines: Sequence[Line]) -> ChatMessage:
+    authors = ", ".join(dict.fromkeys(line.author for line in lines))
+    text = "\n".join(line.whole_text for line in lines)
+    return ChatMessage("user" if lines[0].kind == Kind.INPUT else "assistant", authors, text)

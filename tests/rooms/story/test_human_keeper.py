@@ -1,5 +1,8 @@
 """The human keeper's voice, and the notices of turns that did not end well."""
 
+from django.utils import translation
+from django.utils.translation import gettext
+
 from rooms.turn.traces import read_record
 from tests.support.model_server import Fail, Hold, call
 
@@ -86,3 +89,40 @@ def test_an_unpinned_fact_comes_back_with_an_undo(table):
     table.command(".undo")
 
     assert table.room.facts.get().text == "The verger limps."
+
+
+def test_a_turn_that_leaves_the_queue_with_its_seat_does_not_end_the_one_that_is_running(table):
+    ada, bo = table.player, table.join("Bo")
+    table.model.replies(hold := Hold())
+    ada.types("Ada acts.")
+    bo.types("Bo acts.")
+
+    table.api.delete(f"{table.path}/seats/{bo.seat['id']}/")
+    hold.release()
+
+    assert ada.read_until(type="turn_status", status="idle")[-1]["turn"] == 1
+
+
+def test_a_removed_player_is_still_a_player_when_their_turn_is_played_again(table):
+    table.install('on("turn_start", e => setvar("role", e.player.role))')
+    table.play(Fail())
+    table.api.delete(f"{table.path}/seats/{table.player.seat['id']}/")
+    bo = table.join("Bo")
+
+    table.command(".retry")
+    bo.read_turn()
+
+    assert table.tree == {"role": "player"}
+
+
+def test_what_an_account_adds_to_the_story_is_in_the_rooms_language(desk):
+    desk.api.patch(f"{desk.path}/", {"locale": "zh"}, format="json")
+
+    desk.api.post(f"{desk.path}/messages/", {"text": "Rain.", "mode": "narrate"})
+    desk.api.post(f"{desk.path}/messages/", {"text": "Pizza.", "mode": "talk"})
+    desk.api.post(f"{desk.path}/cancel/")
+
+    talk, notice = desk.get("transcript/?ui=true")["results"]
+    with translation.override("zh-hans"):
+        cancelled = gettext("A keeper cancelled the turn of %(names)s, and nothing has changed.")
+    assert (talk["name"], notice["text"]) == ("守秘人", cancelled % {"names": "守秘人"})

@@ -1,9 +1,12 @@
 import json
+import re
 
 import pytest
 
 from rooms.sockets import consumer
+from tests.support.cards import as_json, card, entry
 from tests.support.model_server import Fail, Hold
+from tests.support.table import upload
 
 
 @pytest.fixture
@@ -99,3 +102,67 @@ def test_leaving_rounds_answers_what_was_gathered(table, party):
     table.command(".pace each")
 
     assert party[0].read_turn().reply == "Nothing stirs."
+
+
+def test_a_round_that_waited_in_an_empty_room_starts_when_its_player_comes_back(table, party, server, monkeypatch):
+    monkeypatch.setattr(consumer, "RETURN_SECONDS", 0)
+    party[0].types("I knock.")
+    server.stop()
+    server.start()
+
+    assert table.rejoin(party[0].seat).read_turn().reply == "Nothing stirs."
+
+
+def test_retry_takes_a_failed_round_and_leaves_the_one_that_was_ready_behind_it(table, party):
+    ada, bo = party
+    table.model.replies(hold := Hold(end="error"), "For the second.", "For the first.")
+    for number, player in enumerate([ada, bo, ada, bo]):
+        player.types(f"Act {number}.")
+    hold.release()
+    ada.read_until(text="For the second.", type="narrative")
+
+    table.command(".retry")
+    ada.read_until(text="For the first.", type="narrative")
+
+    assert table.prompt.endswith("Ada: Act 0.\nBo: Act 1.")
+
+
+def test_every_input_of_a_round_and_the_reply_before_it_can_call_up_lore(table, party):
+    entries = [entry(word, f"LORE-{word}", [word]) for word in ("tide", "bell", "well", "crypt")]
+    table.install(entries=entries, first_mes="The tide turns.")
+    party.append(table.join("Cy"))
+
+    party[0].types("I ring the bell.")
+    party[1].types("I look down the well.")
+    party[2].says("I wait.")
+
+    assert sorted(re.findall(r"LORE-(\w+)", table.prompt)) == ["bell", "tide", "well"]
+
+
+@pytest.mark.parametrize(("leaver", "played"), [(0, "Bo: Act 1."), (1, "Ada: Act 0.")])
+def test_a_removed_seats_input_leaves_a_round_that_is_queued(table, party, leaver, played):
+    stayer = party[1 - leaver]
+    table.model.replies(hold := Hold())
+    stayer.types(".secret I hide.")
+    for number, player in enumerate(party):
+        player.types(f"Act {number}.")
+
+    table.api.delete(f"{table.path}/seats/{party[leaver].seat['id']}/")
+    hold.release()
+
+    frames = stayer.read_until(id="turn-2", type="narrative")
+    assert re.findall(r"\w+: Act \d\.", table.prompt) == [played]
+    assert frames.of_type("turn_status")[-1]["actor"] == stayer.seat["name"]
+    assert [frame["turns"] for frame in frames.of_type("retract")] == [[]]
+
+
+def test_a_player_who_is_renamed_while_the_round_gathers_is_played_under_the_new_name(table, party):
+    table.install('on("turn_start", e => setvar("steps", 1, {of: e.actor}))')
+    ada, bo = party
+    ada.types("I knock.")
+    table.command(".import mira.json", upload("mira.json", as_json(card(name="Mira"))), ada)
+
+    bo.says("I listen.")
+
+    assert table.prompt.endswith("Mira: I knock.\nBo: I listen.")
+    assert table.warnings == ""

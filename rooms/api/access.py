@@ -15,7 +15,7 @@ from rest_framework.views import APIView
 
 from cards.models import Card
 from hooks.models import Skill
-from rooms.actions.inputs import admit_command
+from rooms.actions.inputs import admitting
 from rooms.errors import Forbidden, RoomGone
 from rooms.models import Room, Seat
 from rooms.store.members import Member, require_account, require_keeper
@@ -67,7 +67,8 @@ class RoomView(APIView):
     @cached_property
     def sender(self) -> Member:
         """For what a seat could type as a command. It counts against the same limit on inputs."""
-        return (self.member.seat and admit_command(self.member, None)) or self.member
+        with admitting(self.member, None) as member:
+            return member or self.member
 
     def handle_exception(self, exc: Exception) -> Response:
         """A room can be deleted between any two queries."""

@@ -1,5 +1,8 @@
+import importlib
+
 import hypothesis
 import pytest
+from django.test import modify_settings
 
 from hooks import limits
 from loreweaver.environment import LanguageModel
@@ -20,6 +23,14 @@ def django_db_modify_db_settings():
 def short_limit(monkeypatch):
     """A fifth of the time limit, so that runaway scripts do not hold up the tests."""
     monkeypatch.setattr(limits, "DISPATCH_SECONDS", 0.2)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _test_clients_without_static_files():
+    """Each test client loads the middleware anew, and would list every static file. The server has loaded its own."""
+    importlib.import_module("loreweaver.asgi")
+    with modify_settings(MIDDLEWARE={"remove": "servestatic.middleware.ServeStaticMiddleware"}):
+        yield
 
 
 @pytest.fixture

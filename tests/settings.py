@@ -31,5 +31,3 @@ from loreweaver.settings import SQLITE  # noqa: E402
 SQLITE["TEST"] = {"NAME": SQLITE["NAME"]}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 INPUTS_PER_MINUTE = 100_000
-# Or each test client would begin by listing every static file.
-SERVESTATIC_AUTOREFRESH = True

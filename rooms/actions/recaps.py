@@ -67,7 +67,7 @@ def recap(member: Member, *, for_all: bool = False) -> Answer | LaterAnswer:
     viewer = Public() if for_all else member
     deliver = partial(post_for_all, member, state.last_event) if for_all else tell_asker
     start, turns = story_for(viewer, state, user_of(member))
-    if not (turns or state.summary):
+    if not turns and not (state.summary and start):
         return deliver(start or _("Nothing has happened yet."))
     if not (endpoint := state.room.endpoint):
         return deliver("\n\n".join(filter(None, [start, *map(quote, turns[-TURNS_QUOTED:])])))

@@ -59,8 +59,9 @@ async def fold(snapshot: Snapshot, through: int) -> None:
         try:
             summary.text, summary.public_text = await rewrite(snapshot, earlier, batch, usages)
         finally:
-            is_stored = await in_database(store_summary, summary, earlier.through, read_at, sum(usages, Usage()))
-        if not is_stored:
+            usage = sum(usages, Usage())
+            await in_database(count_usage, snapshot.room_id, usage)
+        if not await in_database(store_summary, summary, earlier.through, read_at, usage):
             return
 
 
@@ -97,28 +98,34 @@ async def rewrite(snapshot: Snapshot, earlier: Summary, batch: list[PastTurn], u
         request_for(Public(), earlier.public_text, batch, endpoint),
     )
     answers = {}
-    for request in dict.fromkeys(requests):
+    for request in dict.fromkeys(filter(None, requests)):
         answer = await complete(endpoint, instructions, request, on_usage=usages.append)
         answers[request] = cut_to_tokens(read_reply(answer.text).narration.strip(), length)
         if not answers[request]:
             raise NarratorFailure("The model's summary was empty.")
-    return answers[requests[0]], answers[requests[1]]
+    return answers.get(requests[0], earlier.text), answers.get(requests[1], earlier.public_text)
 
 
 def request_for(viewer: Viewer, summary: str, batch: list[PastTurn], endpoint: Endpoint) -> str:
+    """Empty if the viewer saw no words in these turns, so that their summary stays as it is."""
     quarter = endpoint.context_tokens // 4
-    turns = (cut_to_tokens(as_text(turn.lines, viewer), 2 * quarter) for turn in batch)
-    return "\n\n".join(["## Summary so far", cut_to_tokens(summary, quarter), "## New turns", *filter(None, turns)])
+    if not (turns := [cut_to_tokens(text, 2 * quarter) for turn in batch if (text := as_text(turn.lines, viewer))]):
+        return ""
+    return "\n\n".join(["## Summary so far", cut_to_tokens(summary, quarter), "## New turns", *turns])
+
+
+def count_usage(room_id: int, usage: Usage) -> None:
+    with changing(room_id, WITHOUT_WORLD) as change:
+        count_tokens(change, usage)
 
 
 def store_summary(summary: Summary, earlier: int, read_at: int, usage: Usage) -> bool:
-    """Counts its tokens. Stores it unless it is empty, or an undo, an edit or another process's fold came first."""
+    """Says whether it was stored. It is not if an undo, an edit or another process's fold came first."""
     with changing(summary.room_id) as change:
-        count_tokens(change, usage)
         current = change.state.summary
         still_stands = change.room.turns.filter(number=summary.made_after, status=Turn.Status.DONE).exists()
         is_edited = change.room.messages.standing().changed_since(read_at).exists()
-        if is_edited or not (summary.text and still_stands and (current.through if current else 0) == earlier):
+        if is_edited or not still_stands or (current.through if current else 0) != earlier:
             return False
         for name, count in asdict(usage).items():
             setattr(summary, name, count)

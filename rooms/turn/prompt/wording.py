@@ -101,7 +101,9 @@ def shown(lines: Sequence[Line]) -> str:
 
 def directions(lines: Sequence[Line]) -> str:
     notes = [line.text for line in lines if line.kind == Kind.NOTE]
-    return section("From the human keeper, for this turn. It outranks all else", as_data("\n".join(notes)))
+    # An undo brings back the note that its turn was told, and the keeper may have changed their mind since.
+    order = ", and a later note outranks an earlier one" if len(notes) > 1 else ""
+    return section(f"From the human keeper, for this turn. It outranks all else{order}", as_data("\n\n".join(notes)))
 
 
 def skipped(reasons: Sequence[str]) -> str:

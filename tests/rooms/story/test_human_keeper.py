@@ -33,6 +33,17 @@ def test_a_note_waits_for_a_turn_that_has_a_model_and_is_told_again_in_a_retry(t
     assert "THE-NOTE" not in str(ada.seen)
 
 
+def test_a_note_that_follows_an_undo_outranks_the_one_that_came_back(table):
+    table.command(".note The verger dies.")
+    table.play()
+    table.command(".undo")
+    table.command(".note The verger lives.")
+
+    table.play()
+
+    assert "a later note outranks an earlier one\nThe verger dies.\n\nThe verger lives." in table.prompt
+
+
 def test_a_hand_roll_that_an_undone_turn_had_consumed_is_told_again(table):
     table.player.types(".r 7d1 luck")
     table.play()

@@ -166,6 +166,19 @@ def test_turns_without_a_model_are_summarised_before_they_leave_the_prompt(table
     assert [summary.through for summary in table.room.summaries.all()] == [2]
 
 
+def test_no_model_is_asked_to_summarise_turns_that_have_no_words(table, monkeypatch):
+    monkeypatch.setattr(summaries, "FOLD_AT", 2)
+    monkeypatch.setattr(summaries, "KEEP", 1)
+    table.install('defineCommand("toss", {help: "Toss a coin."}, () => roll("1d2"))')
+
+    table.player.says(".toss")
+    table.player.says(".toss")
+
+    assert wait_until(table.room.summaries.first).through == 1
+    assert table.command(".recap")["message"] == "Nothing has happened yet."
+    assert table.model.housekeeping == []
+
+
 def test_a_recap_for_the_table_is_dropped_if_a_turn_is_undone_while_it_is_written(table):
     kim, hold = table.join("Kim", "keeper"), Hold("The verger did it")
     table.play("The verger confesses.")

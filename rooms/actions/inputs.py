@@ -40,7 +40,7 @@ def act(player: Member, text: str, input_id: str | None = None) -> None:
 
 
 def act_in_secret(player: Member, text: str) -> Turn:
-    """It plays by itself, also in a round."""
+    """Queues a turn that only this player and the keepers see. It plays by itself, also in a round."""
     text = require_input(text)
     with changing(player.room.pk, WITHOUT_WORLD) as change:
         seat = seat_of(change, player)
@@ -62,10 +62,10 @@ def run_script_command(member: Member, text: str, *, in_secret: bool = False) ->
         if command.declaration.keepers and not member.is_keeper:
             raise Forbidden(_("Only a keeper can do that."))
         require_place_in_queue(change, seat)
-        author, sender = seat.speaker if seat else member.name, queue.only(seat)
-        turn = queue.queue_turn(
-            change, seat, author, kind=Turn.Kind.COMMAND, audience=sender if in_secret else EVERYONE
-        )
+        author = seat.speaker if seat else member.name
+        sender = queue.only(seat)
+        audience = sender if in_secret else EVERYONE
+        turn = queue.queue_turn(change, seat, author, kind=Turn.Kind.COMMAND, audience=audience)
         queue.post_input(change, Kind.COMMAND, seat, author, text, turn=turn, audience=sender)
     return turn
 
@@ -100,7 +100,7 @@ def pass_round(player: Member) -> None:
 
 
 def start_round(member: Member) -> Turn:
-    """Without waiting for those who have not acted."""
+    """Starts it without waiting for those who have not acted."""
     with member_changing(member) as (change, seat):
         require_rounds(change)
         require_place_in_queue(change, seat)
@@ -159,10 +159,10 @@ def member_changing(member: Member) -> Iterator[tuple[Change, Seat | None]]:
         yield change, seat_of(change, member) if member.seat else None
 
 
-def read_input(text: str) -> str:
-    if len(text) > MAX_INPUT:
+def read_input(text: str, limit: int = MAX_INPUT) -> str:
+    if len(text) > limit:
         refusal = _("That is %(length)d characters, and the limit is %(limit)d.")
-        raise TooLong(refusal % {"length": len(text), "limit": MAX_INPUT})
+        raise TooLong(refusal % {"length": len(text), "limit": limit})
     return clean_text(text).strip()
 
 
@@ -174,7 +174,8 @@ def require_input(text: str) -> str:
 
 def require_place_in_queue(change: Change, seat: Seat | None) -> None:
     """However full the queue is, a seat that has no turn in it can add one."""
-    own = sum(turn.seat_id == (seat and seat.pk) for turn in change.open_turns)
+    seat_id = seat.pk if seat else None
+    own = sum(turn.seat_id == seat_id for turn in change.open_turns)
     if own >= MAX_TURNS_PER_SEAT:
         raise too_many_waiting()
     if own and len(change.open_turns) >= MAX_OPEN_TURNS:

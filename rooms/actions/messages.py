@@ -7,8 +7,8 @@ from cards.notes.handouts import find_handout
 from hooks.errors import Refusal
 from hooks.limits import MAX_REPLY_LENGTH
 from hooks.values import clean_text
-from rooms.actions.inputs import member_changing, require_input
-from rooms.errors import Stale, TooLong
+from rooms.actions.inputs import member_changing, read_input, require_input
+from rooms.errors import Stale
 from rooms.game.audience import EVERYONE, KEEPERS, Audience
 from rooms.game.dice import Rolled
 from rooms.game.dice_command import roll_typed
@@ -71,10 +71,7 @@ def leave_note(keeper: Member, text: str) -> None:
 
 def edit_reply(keeper: Member, text: str, key: str | None = None, was: str | None = None) -> Message:
     """Replaces the text of a reply, by default the latest. `was` is the text that the keeper began from."""
-    if len(text) > MAX_REPLY_LENGTH:
-        refusal = _("That is %(length)d characters, and the limit is %(limit)d.")
-        raise TooLong(refusal % {"length": len(text), "limit": MAX_REPLY_LENGTH})
-    edited = read_reply(clean_text(text).replace("\r\n", "\n"))
+    edited = read_reply(read_input(text, MAX_REPLY_LENGTH).replace("\r\n", "\n"))
     with keeper_changing(keeper, WITHOUT_WORLD) as change:
         replies = change.room.messages.standing().filter(kind__in=[Kind.REPLY, Kind.OPENING]).with_turn_numbers()
         if not (reply := (replies.filter(key=key) if key else replies).order_by("-seq").first()):
@@ -94,7 +91,7 @@ def edit_reply(keeper: Member, text: str, key: str | None = None, was: str | Non
 
 
 def forget_summaries(change: Change, **which: int) -> None:
-    """The next turn is followed by a new one."""
+    """Deletes the summaries that match. If the story still needs one, it is made after the next turn."""
     if change.state.summary_id and change.room.summaries.filter(**which).delete()[0]:
         change.save(summary=change.room.summaries.first())
 

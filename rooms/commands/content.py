@@ -55,7 +55,7 @@ def pick_opening(call: Call) -> Answer:
     if call.arguments:
         return Answer(_("The opening is changed."), openings.choose_opening(call.member, call.number(default=1)))
     lines = [
-        f"{number}. {'✓ ' * choice.is_current}{Truncator(' '.join(choice.text[:400].split())).chars(80)}"
+        f"{number}. {'✓ ' if choice.is_current else ''}{Truncator(' '.join(choice.text[:400].split())).chars(80)}"
         for number, choice in enumerate(openings.list_openings(call.member), 1)
     ]
     return Answer("\n".join(lines) or _("This room's cards have no openings."))
@@ -71,7 +71,8 @@ def list_skills(call: Call) -> Answer:
     for skill in Skill.objects.nearest_first(member.account).only("slug", "description", "descriptions"):
         skills.setdefault(skill.slug, skill)
     lines = [f"{'✓' if slug in enabled else '·'} {slug} — {skill.local_description}" for slug, skill in skills.items()]
-    return Answer("\n".join(lines) or _("There are no skills yet."), list(problems.values()) * member.is_keeper)
+    warnings = list(problems.values()) if member.is_keeper else []
+    return Answer("\n".join(lines) or _("There are no skills yet."), warnings)
 
 
 def enable_skill(call: Call) -> Answer:

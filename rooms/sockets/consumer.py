@@ -165,9 +165,8 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         self.deadline.cancel()
         if not (seat := await in_database(seat_with_key, request.key)):
             await in_database(count_bad_key, self.scope["client"][0])
-            return await self.close_with(
-                frames.error("bad_key", _("This link is not valid. Ask your keeper for a new one."))
-            )
+            await self.close_with(frames.error("bad_key", _("This link is not valid. Ask your keeper for a new one.")))
+            return
         # The group comes first, so that nothing falls between the backlog and its messages.
         await join_group(group := room_group(seat.room_id), self.channel_name)
         try:
@@ -185,7 +184,6 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         if arrival.has_declared:
             check_round_in(RETURN_SECONDS, seat.room_id)
         self.start(self.answer_inputs(feed))
-        return None
 
     async def answer_inputs(self, feed: Feed) -> None:
         while True:

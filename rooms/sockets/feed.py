@@ -75,7 +75,10 @@ class Feed:
                 return
             # A seat that counted as offline when the batch was made has no part of its own in it.
             is_left_out = batch.values and self.seat.pk not in batch.values.seats
-            await (self.catch_up() if batch.after > self.seq or is_left_out else self.deliver(batch))
+            if batch.after > self.seq or is_left_out:
+                await self.catch_up()
+            else:
+                await self.deliver(batch)
 
     async def receive_draft(self, batch: DraftBatch) -> None:
         async with self.lock:
@@ -111,7 +114,8 @@ class Feed:
         self.next_draft = batch.last + 1
         for item in batch.frames:
             if can_see(self.seat, item.audience):
-                self.live_dice |= {item.frame["id"]} if item.frame["type"] == "dice" else set()
+                if item.frame["type"] == "dice":
+                    self.live_dice.add(item.frame["id"])
                 await self.send_frame(item.frame)
 
     async def deliver(self, batch: EventBatch) -> None:

@@ -32,6 +32,8 @@ render_due = Signal()
 
 
 class Change:
+    """What one transaction does to a room. It gathers the writes and the events, and `finish` stores them."""
+
     def __init__(self, state: RoomState) -> None:
         self.state, self.room = state, state.room
         self.after = state.last_event
@@ -64,7 +66,7 @@ class Change:
         return first_player(self.seats)
 
     def reuse_rows(self, earlier: "Change") -> None:
-        """Every change to these rows takes an event's number. If none has been taken since, they are still true."""
+        """Keeps the rows that an earlier change has read, if the room has had no event since. Any write makes one."""
         if earlier.state.last_event == self.after:
             for name in vars(earlier).keys() & {"variables", "seats", "open_turns"}:
                 setattr(self, name, getattr(earlier, name))
@@ -133,6 +135,7 @@ class Change:
         self.refreshes_table = True
 
     def refresh_values(self, *, renders: bool = True) -> None:
+        """Like `refresh`, with the variables, sheets and sidebars too. `renders` also has the sidebars drawn again."""
         self.refreshes_table = self.refreshes_values = True
         if renders and self.state.rules.get("renders"):
             self.save(render_due=self.state.last_event + 1)

@@ -14,6 +14,7 @@ from rooms.story.pictures import with_urls
 Frame = dict[str, Any]
 Kind = Message.Kind
 
+# The fields that each kind adds to its `narrative`, for lines that a person typed and for those in the Keeper's voice.
 PLAYERS_KINDS = {Kind.INPUT: {}, Kind.COMMAND: {"command": True}, Kind.TALK: {"talk": True}, Kind.NOTE: {"note": True}}
 KEEPERS_KINDS = {Kind.OPENING: {"editable": True}, Kind.REPLY: {"editable": True}, Kind.RECAP: {"recap": True}}
 

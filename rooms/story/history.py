@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from cards.macros import name_user
 from rooms.game.audience import Audience, Viewer, can_see, names_in
@@ -58,19 +58,25 @@ def read_story(room_id: int, user: str, after: int, *, running: Turn | None = No
     done = Turn.objects.filter(room_id=room_id, status=Turn.Status.DONE, number__gt=after)
     wanted = Q(turn__in=done.order_by("number" if oldest else "-number").values("pk")[:MAX_VERBATIM])
     wanted |= Q(turn=None, room_id=room_id, kind__in=[Kind.OPENING, *Message.TOLD])
-    messages = Message.objects.standing().filter(wanted | Q(turn=running) if running else wanted)
-    turns: defaultdict[int | None, list[Line]] = defaultdict(list)
-    for number, *fields in messages.order_by().values_list("turn__number", *Line._fields):
-        if (line := Line(*fields)).kind in KINDS_READ:
-            turns[number].append(line)
-    for lines in turns.values():
-        lines.sort(key=lambda line: line.seq)
-    loose, inputs = turns.pop(None, []), turns.pop(running.number, []) if running else []
-    opening = next((line for line in loose if line.kind == Kind.OPENING), None)
+    if running:
+        wanted |= Q(turn=running)
+    turns = lines_by_turn(Message.objects.standing().filter(wanted))
+    inputs = turns.pop(running.number, []) if running else []
+    outside_turns = turns.pop(0, [])
+    opening = next((line for line in outside_turns if line.kind == Kind.OPENING), None)
     if opening:
         opening = opening._replace(text=name_user(opening.text, user), model_text=name_user(opening.model_text, user))
-    past = sorted(PastTurn(number or 0, lines) for number, lines in turns.items())
-    return Story(opening, past, [line for line in loose if line.kind in Message.TOLD], inputs)
+    waiting = [line for line in outside_turns if line.kind in Message.TOLD]
+    return Story(opening, [PastTurn(number, turns[number]) for number in sorted(turns)], waiting, inputs)
+
+
+def lines_by_turn(messages: QuerySet[Message]) -> dict[int, list[Line]]:
+    """Those that a model reads, by their turn's number. Those that have no turn are under 0."""
+    turns: defaultdict[int, list[Line]] = defaultdict(list)
+    for number, *fields in messages.order_by().values_list("turn__number", *Line._fields):
+        if (line := Line(*fields)).kind in KINDS_READ:
+            turns[number or 0].append(line)
+    return {number: sorted(lines, key=lambda line: line.seq) for number, lines in turns.items()}
 
 
 def as_text(lines: Iterable[Line], viewer: Viewer) -> str:

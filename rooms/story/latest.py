@@ -13,11 +13,10 @@ def latest_turns(room_id: int, count: int = TURNS_SEARCHED) -> list[Turn]:
 
 
 def turn_to_retry(latest: list[Turn]) -> Turn | None:
-    """The oldest failed turn that nobody has acted after, or else the latest turn if it has ended."""
+    """The oldest failed turn whose later ones were all queued before it failed, or else the latest if it has ended."""
     chosen = latest[0] if latest and latest[0].status in Turn.IN_TRANSCRIPT else None
-    last_input = None
-    for turn in latest:
-        if turn.status in Turn.UNFINISHED and turn.finished_at and (not last_input or last_input <= turn.finished_at):
+    for index, turn in enumerate(latest):
+        failed_at = turn.finished_at if turn.status in Turn.UNFINISHED else None
+        if failed_at and all(later.created_at <= failed_at for later in latest[:index]):
             chosen = turn
-        last_input = max(last_input or turn.created_at, turn.created_at)
     return chosen

@@ -117,7 +117,7 @@ def participant_of(seat: PresentSeat) -> Participant:
 
 
 def with_cards(snapshot: Snapshot, cards: Sequence[RoomCard], hooks: Sequence[HookScript]) -> Snapshot:
-    """And with the scripts, which may show their cards' pictures."""
+    """Adds the cards to the snapshot, and the scripts, which may show their cards' pictures."""
     by_card = {card.imported.pk: card.pictures for card in cards}
     pictures = {
         hook.name: hook.enabled_skill.skill.pictures

@@ -44,11 +44,12 @@ def post_input(change: Change, kind: str, seat: Seat | None, author: str, text: 
 
 
 def only(seat: Seat | None) -> Audience:
+    """For that seat and the keepers. An account has no seat, and is a keeper."""
     return [[seat.pk, seat.speaker]] if seat else KEEPERS
 
 
 def gathered_inputs(change: Change) -> list[Message]:
-    """Those of the round that has yet to start."""
+    """The inputs of the round that has yet to start, including any that this change has not stored yet."""
     stored = Message.objects.standing().filter(room=change.room, turn=None, kind=Kind.INPUT)
     return [*stored, *(message for message in change.posted if message.kind == Kind.INPUT and not message.turn)]
 

@@ -65,11 +65,11 @@ def read_job(room_id: int) -> RenderJob | None:
 
 
 async def draw_sidebars(log: TurnLog) -> dict[str, list[dict[str, Any]]]:
-    """By character id."""
+    """Gives each seat's regions, by the id of its character."""
     snapshot = log.snapshot
     if not snapshot.participants:
         return {}
-    async with Stage(log, tool_arguments(log.snapshot)) as stage:
+    async with Stage(log, tool_arguments(snapshot)) as stage:
         drawn = await stage.session.render_sidebars([one.player for one in snapshot.participants])
     return {one.id: regions_of(drawn.get(one.id, []), snapshot) for one in snapshot.participants}
 
@@ -86,9 +86,8 @@ def store_sidebars(job: RenderJob, log: TurnLog, regions: dict[str, list[dict[st
     """Says whether they are still up to date."""
     seats = {str(one.seat_id): regions[one.id] for one in job.snapshot.participants}
     steps = [step for step in log.trace.warnings if step.event != "load" or step.script in log.offenders]
-    warnings = list(
-        {located(Script(step.script or "render", ""), step.detail["line"], step.detail["message"]): 0 for step in steps}
-    )
+    found = (located(Script(one.script or "render", ""), one.detail["line"], one.detail["message"]) for one in steps)
+    warnings = list(dict.fromkeys(found))
     with changing(job.snapshot.room_id) as change:
         state = change.state
         if not state.render_due:

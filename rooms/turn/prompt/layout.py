@@ -54,10 +54,12 @@ class PromptBuilder:
         budget = int(endpoint.context_tokens / snapshot.token_factor) if endpoint else DEFAULT_BUDGET
         self.brief = wording.brief(snapshot.locale, has_tools=has_tools)
         tools_cost = cost(*(tool.name + tool.description + json.dumps(tool.parameters) for tool in tools))
-        free = max(budget - cost(self.brief, *wording.wrapped([""])) - has_tools * tools_cost, budget // 8)
-        self.reserve = has_tools * min(free // 6, 12_000)
+        fixed_cost = cost(self.brief, *wording.wrapped([""])) + (tools_cost if has_tools else 0)
+        free = max(budget - fixed_cost, budget // 8)
+        # Kept back for the turn's tool calls and their results.
+        self.reserve = min(free // 6, 12_000) if has_tools else 0
         self.left = free - self.reserve
-        self.step = max(self.left // 16, 1)
+        self.lore_step = max(self.left // 16, 1)
 
         self.said = self.fit("The player's input", wording.said(snapshot.inputs, snapshot.audience), 0.6)
         self.secrecy = self.fit("The note on secrecy", wording.secrecy(snapshot.audience), 1)
@@ -89,7 +91,10 @@ class PromptBuilder:
         """What the cards may fill. It moves in steps, or cards that fill it would change the prompt every turn."""
         values = wording.variables(world, self.snapshot.locale), wording.sheets(world, self.snapshot.party)
         state = min(cost(*values, json.dumps(world.tree.data, ensure_ascii=False)), self.left // 3)
-        return (self.left - state) * 3 // 4 // self.step * self.step if self.left > 4 * self.step else self.left // 2
+        if self.left <= 4 * self.lore_step:
+            return self.left // 2
+        share = (self.left - state) * 3 // 4
+        return share - share % self.lore_step
 
     def finish(self, composed: Composed, world: World) -> Layout:
         snapshot = self.snapshot

@@ -8,7 +8,8 @@ from cachetools import LRUCache, cached
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q
-from django.http import FileResponse
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from cards.files import MAX_FILE_BYTES, CardFile, read_card
@@ -88,16 +89,14 @@ def find_card(account: User | None, name: str) -> Card:
     raise Refusal(_("No file was sent, and your library has no card “%(name)s”.") % {"name": name})
 
 
-def download_card(card: Card) -> FileResponse:
-    """The file as it was uploaded."""
+def download_card(card: Card) -> HttpResponse:
+    """The file as it was uploaded. Under ASGI, Django would read a FileResponse whole too, and warn of it."""
     if not is_whole(card.original.name or ""):
         raise Refusal(_("The stored file of %(name)s is missing or damaged. Upload it again.") % {"name": card.name})
-    return FileResponse(
-        card.original.open("rb"),
-        as_attachment=True,
-        filename=" ".join(card.filename.split()) or "card",
-        content_type="application/octet-stream",
-    )
+    disposition = content_disposition_header(as_attachment=True, filename=" ".join(card.filename.split()) or "card")
+    with card.original.open("rb") as file:
+        content = file.read()
+    return HttpResponse(content, "application/octet-stream", headers={"Content-Disposition": disposition})
 
 
 def delete_card(card: Card) -> None:

@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.http import FileResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
@@ -139,7 +139,7 @@ class RoomCard(ImportView):
 
 class RoomCardFile(FileView, ImportView):
     @extend_schema(summary="Download the card as it was uploaded", responses=ORIGINAL)
-    def get(self, request: Request, room_id: int, import_id: int) -> FileResponse:
+    def get(self, request: Request, room_id: int, import_id: int) -> HttpResponse:
         return download_card(self.imported.card)
 
 

@@ -1,5 +1,5 @@
 from django.db.models import ProtectedError
-from django.http import FileResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
@@ -96,7 +96,7 @@ class OneCard(CardView):
 
 class CardFile(FileView, CardView):
     @extend_schema(summary="Download a card or module as it was uploaded", responses=ORIGINAL)
-    def get(self, request: Request, card_id: int) -> FileResponse:
+    def get(self, request: Request, card_id: int) -> HttpResponse:
         return download_card(self.card)
 
 

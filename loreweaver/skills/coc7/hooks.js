@@ -201,7 +201,7 @@ function skillToRoll(who, name, given) {
   throw new Mistake(
     t(
       `${who.name} has no value for “${label}”. Give a number, or put it on the sheet with .st ${label} 50.`,
-      `${who.name}的角色卡上没有“${label}”。请给出数值，或用 .st ${label}50 录入。`,
+      `${who.name}的人物卡上没有“${label}”。请给出数值，或用 .st ${label}50 录入。`,
     ),
   );
 }
@@ -496,7 +496,7 @@ command(
     usage: [".ra [hard|extreme] [b|b2|p|p2] <skill> [value]", ".ra [困难|极难] [b|b2|p|p2] <技能> [数值]"],
     help: [
       "Roll a check from your sheet. b is a bonus die, and p a penalty die.",
-      "按角色卡检定。b 是奖励骰，p 是惩罚骰。",
+      "按人物卡检定。b 是奖励骰，p 是惩罚骰。",
     ],
   },
   checkCommand(),
@@ -608,7 +608,7 @@ command(
       for (const [id, value] of Object.entries(rolled[0].values)) setvar(id, value, { of: player });
       const next = t(
         "It is on your sheet. Add skills as in .st Spot Hidden 65.",
-        "已写入角色卡。技能可以这样录入：.st 侦查65。",
+        "已写入人物卡。技能可以这样录入：.st 侦查65。",
       );
       return narrate(`${rolled[0].line}\n\n${next}`, { to: player });
     }
@@ -805,7 +805,7 @@ function nextStep(sheet) {
   if (isEmpty(sheet)) {
     const prompt = t(
       "Your sheet is empty. Paste one after .st, or roll.",
-      "角色卡还是空的。可以在 .st 后粘贴，也可以掷骰生成。",
+      "人物卡还是空的。可以在 .st 后粘贴，也可以掷骰生成。",
     );
     return button(prompt, t("Roll an investigator", "生成调查员"), ".coc");
   }

@@ -338,7 +338,7 @@ command(
   "check",
   {
     usage: [".check <skill or ability> [adv|dis] [+2] [dc 15]", ".check <技能或属性> [优势|劣势] [+2] [dc 15]"],
-    help: ["Roll a check from your sheet.", "按角色卡检定。"],
+    help: ["Roll a check from your sheet.", "按人物卡检定。"],
   },
   checkCommand(CHECKS),
 );
@@ -353,7 +353,7 @@ command(
   "save",
   {
     usage: [".save <ability> [adv|dis] [+2] [dc 15]", ".save <属性> [优势|劣势] [+2] [dc 15]"],
-    help: ["Roll a saving throw from your sheet.", "按角色卡进行豁免。"],
+    help: ["Roll a saving throw from your sheet.", "按人物卡进行豁免。"],
   },
   checkCommand(SAVES),
 );

@@ -2,7 +2,7 @@ language: zh
 players: { 阿黛: }
 
 scenarios:
-  - name: 录入角色卡，然后检定、豁免、攻击和受伤
+  - name: 录入人物卡，然后检定、豁免、攻击和受伤
     turns:
       - command: .st 敏捷16等级5生命值30隐匿1 敏捷豁免=是
       - { command: 。rc优势隐匿, dice: [[3, 12]], expect: { dice: [{ skill: 隐匿 · 优势, total: 18 }] } }

@@ -16,7 +16,8 @@ from tests.support.model_server import call
 
 # What /api/schema/ gave in each release, never changed.
 RELEASED = Path(__file__).with_name("released")
-NO_PROMISE = {"$ref", "description", "summary", "title", "default"}
+# An integer's `format` and `maximum` depend on the database.
+NO_PROMISE = {"$ref", "description", "summary", "title", "default", "format", "maximum"}
 
 
 def promises(document, node, path=(), inside=()):
@@ -67,6 +68,8 @@ def test_no_request_that_schemathesis_makes_is_a_server_error(table, tmp_path):
         "room_id": table.room.pk,
         "number": 1,
         "card_id": Card.objects.get().pk,
+        "import_id": table.get("cards/")[0]["id"],
+        "character_id": table.get("characters/")[0]["id"],
         "script_id": table.get("scripts/")[0]["id"],
     }
     (tmp_path / "schemathesis.toml").write_text("\n".join(["[parameters]", *(f"{k} = {v}" for k, v in known.items())]))

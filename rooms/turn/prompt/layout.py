@@ -61,7 +61,7 @@ class PromptBuilder:
         self.left = free - self.reserve
         self.lore_step = max(self.left // 16, 1)
 
-        self.said = self.fit("The player's input", wording.said(snapshot.inputs, snapshot.audience), 0.6)
+        self.said = self.fit_inputs(0.6)
         self.secrecy = self.fit("The note on secrecy", wording.secrecy(snapshot.audience), 1)
         self.directions = self.fit("The human keeper's note", wording.directions(snapshot.waiting), 0.6)
         self.rolled = self.fit("The table's rolls", wording.rolled(snapshot.waiting), 0.1)
@@ -79,7 +79,17 @@ class PromptBuilder:
         self.party = self.fit("The party's description", wording.party(snapshot), 0.25)
 
     def fit(self, name: str, text: str, share: float) -> str:
-        allowed = int(self.left * share)
+        return self.cut(name, text, int(self.left * share))
+
+    def fit_inputs(self, share: float) -> str:
+        """The inputs of a round divide the share. The shortest goes first, and leaves the rest what it does not use."""
+        texts = [wording.spoken(actor.name, text, self.snapshot.audience) for actor, text in self.snapshot.inputs]
+        kept_back = self.left - int(self.left * share)
+        for done, index in enumerate(sorted(range(len(texts)), key=lambda index: cost(texts[index]))):
+            texts[index] = self.cut("The player's input", texts[index], (self.left - kept_back) // (len(texts) - done))
+        return "\n".join(texts)
+
+    def cut(self, name: str, text: str, allowed: int) -> str:
         if cost(text) > allowed:
             message = f"{name} was cut to {allowed} tokens to fit the model's budget."
             self.trace.warn(message, code="prompt_cut", event="prompt")

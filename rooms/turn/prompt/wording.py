@@ -15,7 +15,7 @@ from rooms.game.world import World
 from rooms.llm.narrator import Exchange
 from rooms.models import Message
 from rooms.story.history import Line, PastTurn, known_to
-from rooms.turn.snapshot import Input, Participant, Snapshot
+from rooms.turn.snapshot import Participant, Snapshot
 
 Kind = Message.Kind
 
@@ -23,8 +23,8 @@ BRIEF = Template(files(__package__).joinpath("brief.md").read_text(encoding="utf
 LANGUAGES = {"en": "English", "zh": "Simplified Chinese (简体中文)"}
 WITH_TOOLS = {
     "dice": "When an outcome is uncertain and matters, roll with a tool first, then narrate the result you got. Never "
-    "invent a roll. Roll hidden when seeing the result would tell players too much, as with reading a person or "
-    "noticing an ambush. If a tool is refused, abide by the reason.",
+    "invent a roll, and name the actor of each. Roll hidden when seeing the result would tell players too much, as "
+    "with reading a person or noticing an ambush. If a tool is refused, abide by the reason.",
     "private": "Everyone reads your reply. Use whisper for what only one character sees, knows or remembers.",
     "numbers": "The game keeps the numbers. Change variables and the clock with tools, or with an <UpdateVariable> "
     "block where the cards ask for one, and never make one change both ways.",
@@ -61,10 +61,6 @@ def as_data(text: str) -> str:
 
 def card_sections(sections: Sequence[Section]) -> list[str]:
     return [section(item.title, item.text, secret=item.secret) for item in sections]
-
-
-def said(inputs: Sequence[Input], audience: Audience) -> str:
-    return "\n".join(spoken(actor.name, text, audience) for actor, text in inputs)
 
 
 def spoken(name: str, text: str, audience: Audience) -> str:

@@ -166,3 +166,15 @@ def test_a_player_who_is_renamed_while_the_round_gathers_is_played_under_the_new
 
     assert table.prompt.endswith("Mira: I knock.\nBo: I listen.")
     assert table.warnings == ""
+
+
+def test_a_long_input_does_not_push_the_others_out_of_a_small_prompt(table, party, settings):
+    settings.LLM.context_tokens = 4_000
+    ada, bo = party
+    ada.types("I ramble. " * 790)
+
+    bo.says("I listen.")
+
+    assert "Ada: I ramble." in table.prompt
+    assert table.prompt.endswith("\nBo: I listen.")
+    assert "input was cut" in table.warnings

@@ -45,7 +45,8 @@ def commit_turn(claim: Claim, log: TurnLog) -> None:
         redeclared = {name for name in identities | now if identities.get(name) != now.get(name)}
         with change.editing_world() as world, undoable(world) as patch:
             apply_edits(log, world, redeclared)
-            keep_bookkeeping(change, claim, log, world)
+            keep_bookkeeping(log, world)
+            drop_stale_regions(change, claim, world)
         post_messages(change, turn, log)
         for notice in dict.fromkeys(world.notices):
             log.trace.warn(notice, code="visibility", event="commit")
@@ -89,19 +90,22 @@ def variables_named(edit: Edit, *worlds: World) -> set[str]:
     return {edit.id} if isinstance(edit, Declaration) else set()
 
 
-def keep_bookkeeping(change: Change, claim: Claim, log: TurnLog, world: World) -> None:
+def keep_bookkeeping(log: TurnLog, world: World) -> None:
     for panel in (message for message in log.after_reply if message.kind == Kind.PANEL):
         region_id, blocks = panel.details.get("id"), panel.details["blocks"]
         world.sidebar = with_region(world.sidebar, region_id, panel.script, blocks, panel.audience)
+    world.last_changes = log.changes[:MAX_CHANGES_MARKED]
+    if log.snapshot.kind == Turn.Kind.ACTION:
+        world.lore_timers, world.lore_memory = log.world.lore_timers, log.world.lore_memory
+        world.chat_variables, world.skipped_writes = log.world.chat_variables, log.skipped_writes
+
+
+def drop_stale_regions(change: Change, claim: Claim, world: World) -> None:
     if world.sidebar and change.after != claim.change.after:
         # A script may have left the room meanwhile.
         world.sidebar = of_scripts(
             world.sidebar, change.room.scripts.filter(switched_on=True).values_list("name", flat=True)
         )
-    world.last_changes = log.changes[:MAX_CHANGES_MARKED]
-    if claim.turn.kind == Turn.Kind.ACTION:
-        world.lore_timers, world.lore_memory = log.world.lore_timers, log.world.lore_memory
-        world.chat_variables, world.skipped_writes = log.world.chat_variables, log.skipped_writes
 
 
 def post_messages(change: Change, turn: Turn, log: TurnLog) -> None:

@@ -12,12 +12,12 @@ from hooks.errors import Refusal
 from rooms.game.audience import Audience
 from rooms.game.dice import Throw
 from rooms.game.patches import Patch
-from rooms.game.sidebar import regions_for, with_region
+from rooms.game.sidebar import regions_for
 from rooms.game.undo import take_back, undoable
 from rooms.llm.narrator import Narrator
 from rooms.models import Message, Turn
 from rooms.story.history import Line, PastTurn
-from rooms.turn.commit import apply_edits
+from rooms.turn.commit import apply_edits, keep_bookkeeping
 from rooms.turn.log import TurnLog
 from rooms.turn.play import play_turn
 from rooms.turn.rendering import draw_sidebars
@@ -77,12 +77,7 @@ class PracticeRoom:
         asyncio.run(play_turn(log, lambda log, prompt, tools: keeper))
         with undoable(world := self.world) as patch:
             apply_edits(log, world, set())
-            for panel in (message for message in log.after_reply if message.kind == Kind.PANEL):
-                region_id, blocks = panel.details.get("id"), panel.details["blocks"]
-                world.sidebar = with_region(world.sidebar, region_id, panel.script, blocks, panel.audience)
-            if log.snapshot.kind == Turn.Kind.ACTION:
-                world.lore_timers, world.lore_memory = log.world.lore_timers, log.world.lore_memory
-                world.chat_variables, world.skipped_writes = log.world.chat_variables, log.skipped_writes
+            keep_bookkeeping(log, world)
         self.played.append(PlayedTurn(log, patch))
 
     def undo(self) -> None:

@@ -13,8 +13,8 @@ from cards.macros.expansion import Macros
 from cards.macros.passage import Passage, Voice
 from cards.macros.syntax import ANY_USER, name_user_in
 from cards.mvu.initial import read_initial, split_greeting
-from cards.mvu.reply import write_for_user
 from cards.mvu.tree import Tree
+from cards.mvu.user_keys import UserKeys
 from cards.prepared import PreparedCard, lore_of, voice_of
 from cards.scene import Scene
 from cards.schema import CardData
@@ -63,7 +63,7 @@ async def open_scene(prepared: PreparedCard, scene: Scene, session: HookSession,
     return Opening(
         text=greeting.narration.replace(ANY_USER, scene.user),
         prompt_text=greeting.prompt_text.replace(ANY_USER, scene.user),
-        writes=[write_for_user(write, scene.user) for write in writes],
+        writes=list(map(UserKeys(scene.tree, scene.user).write, writes)),
         chat_variables=name_user_in(writer.macros.variables.stored, scene.user),
     )
 

@@ -6,11 +6,12 @@ from itertools import islice
 
 from django.utils.translation import gettext as _
 
-from cards.macros.syntax import name_user_in
 from cards.mvu.blocks import Block, BlockSplitter, Narration
 from cards.mvu.notes import NoteFilter, without_notes
 from cards.mvu.tags import Kind
+from cards.mvu.tree import Tree
 from cards.mvu.updates import read_updates
+from cards.mvu.user_keys import UserKeys
 from hooks.writes import Write
 
 MAX_COMMANDS = 500
@@ -56,16 +57,15 @@ class ReplyStream:
         self._narration.text(self._notes.feed(text, is_last=is_last))
 
 
-def read_reply(text: str, *, user: str | None = None) -> Reply:
-    """Never raises: what cannot be read is skipped, and named in `problems`. `user` replaces {{user}} in writes."""
+def read_reply(text: str, *, user: str | None = None, tree: Tree | None = None) -> Reply:
+    """Never raises: what cannot be read is skipped, and named in `problems`.
+
+    `user` replaces {{user}} in writes, as the keys of `tree` spell that name.
+    """
     reply = reply_of(*split_blocks(text))
-    return reply if user is None else replace(reply, writes=[write_for_user(write, user) for write in reply.writes])
-
-
-def write_for_user(write: Write, user: str) -> Write:
-    """The name goes in after the command is read, so that nothing in a name can be taken for syntax."""
-    path, value, key, to = name_user_in([list(write.path), write.value, write.key, list(write.to)], user)
-    return replace(write, path=tuple(path), value=value, key=key, to=tuple(to))
+    if user is None:
+        return reply
+    return replace(reply, writes=list(map(UserKeys(tree or Tree(), user).write, reply.writes)))
 
 
 def split_blocks(text: str) -> tuple[str, BlockSplitter]:

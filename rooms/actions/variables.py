@@ -14,6 +14,7 @@ from pydantic import JsonValue
 from cards.declarations import Declaration
 from cards.macros.syntax import ANY_USER
 from cards.mvu.tree import Tree
+from cards.mvu.user_keys import UserKeys, spellings
 from hooks.errors import Refusal
 from hooks.limits import MAX_TREE_SIZE
 from hooks.paths import parse_path
@@ -218,9 +219,9 @@ def expose(
         if not (path or declared) and prefix not in ("*", "stat_data", "stat_data.*"):
             raise Refusal(_("Give a path in the card tree, or * for all of it."))
         if not shown and any(ANY_USER in key for key in path):
-            hide_for_every_seat(world, path, [seat.speaker for seat in change.seats])
+            hide_for_every_seat(world, path, [name for seat in change.seats for name in (seat.speaker, seat.name)])
         if any(not seat.is_keeper for seat in change.seats) and not world.tree.has(path):
-            path = tuple(key.replace(ANY_USER, change.user) for key in path)
+            path = tuple(map(UserKeys(world.tree, change.user).key, path))
         is_in_tree = target != "variable" and (not declared or world.tree.has(path))
         if seen is not UNSEEN and is_in_tree and not (world.tree.has(path) and same(world.tree.get(path), seen)):
             raise changed_since(prefix)
@@ -240,7 +241,7 @@ def expose(
 def hide_for_every_seat(world: World, path: Path, names: list[str]) -> None:
     """The rule also stays as it was typed, for those who sit down later."""
     pattern = [None if key == "*" else key for key in path]
-    for name in (ANY_USER, *names):
+    for name in dict.fromkeys([ANY_USER, *(spelling for name in names for spelling in spellings(name))]):
         world.exposure = with_rule(world.exposure, named_path(pattern, name), shown=False)
 
 

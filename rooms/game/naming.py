@@ -4,10 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from django.utils.translation import gettext as _
-
 from cards.macros.syntax import ANY_USER
 from cards.mvu.tree import Tree
+from cards.mvu.user_keys import marked, spellings
 from rooms.game.exposure import Exposure, Pattern
 from rooms.game.patches import Patch
 from rooms.game.world import World
@@ -33,7 +32,8 @@ def rules_for(exposure: Exposure, name: str) -> Exposure:
     """The hide rules that a player still lacks. In a reply, {{user}} is whoever acts, so its rules are for them all."""
     general = [path for path, shown in exposure if not shown and any(ANY_USER in (key or "") for key in path)]
     ruled = [path for path, _shown in exposure]
-    return [[named, False] for path in general if (named := named_path(path, name)) not in ruled]
+    named = (named_path(path, spelling) for spelling in spellings(name) for path in general)
+    return [[path, False] for path in named if path not in ruled]
 
 
 def named_path(path: Pattern, name: str) -> list[str | None]:
@@ -48,7 +48,7 @@ def named_tree(tree: Tree, name: str) -> Tree:
 def free_key_name(tree: Tree, name: str) -> str:
     """Someone in the tree may have the player's name already, and must not be overwritten."""
     while any(key.replace(ANY_USER, name) in parent for key, parent in user_keys(tree.data)):
-        name = _("%(name)s (player)") % {"name": name}
+        name = marked(name)
     return name
 
 

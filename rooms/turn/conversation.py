@@ -58,7 +58,7 @@ async def converse(narrator: Narrator, stage: Stage) -> str:
 async def take_answer(answer: Answer, stage: Stage) -> str:
     log = stage.log
     log.trace.add("model", text=answer.text, calls=[call.name for call in answer.calls], **asdict(answer.usage))
-    reply = read_reply(answer.text, user=stage.snapshot.actor.name)
+    reply = read_reply(answer.text, user=stage.snapshot.actor.name, tree=log.world.tree)
     for message in answer.warnings:
         log.trace.warn(message, code="model_answer", event="model")
     for message in reply.problems:

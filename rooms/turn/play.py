@@ -86,7 +86,8 @@ async def build_prompt(stage: Stage, injections: list[str], tools: Sequence[Tool
 async def take_dictation(stage: Stage) -> str:
     """A human keeper's writes are not the model's, so no schema or `writers` holds them back."""
     log = stage.log
-    reply = read_reply(stage.snapshot.text, user=next(iter(stage.snapshot.party), stage.snapshot.actor).name)
+    user = next(iter(stage.snapshot.party), stage.snapshot.actor).name
+    reply = read_reply(stage.snapshot.text, user=user, tree=log.world.tree)
     for problem in reply.problems:
         log.trace.warn(problem, code="update_unreadable", event="model")
     log.write_each(replace(write, event="UpdateVariable") for write in reply.writes)

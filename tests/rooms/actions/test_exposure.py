@@ -196,3 +196,36 @@ def test_a_variable_and_a_tree_value_of_one_name_stay_apart(game):
 
     assert "mvu.hp" in declared["warnings"][0]
     assert (game.values, game.tree, game.shown()) == ({"hp": 10}, {"hp": 4}, {"hp": 4})
+
+
+@pytest.mark.parametrize("steps", ["import sit hide", "sit import hide", "sit hide import", "hide sit import"])
+def test_user_means_the_player_and_not_the_namesake_in_the_tree(game, steps):
+    actions = {
+        "import": lambda: game.install(tree={"{{user}}": {"hp": 5, "curse": "SECRET"}, "Ada": {"hp": 9}}),
+        "sit": lambda: game.player,
+        "hide": lambda: game.commands(".var expose *", ".var hide {{user}}.curse"),
+    }
+    for step in steps.split():
+        actions[step]()
+
+    game.play(update("_.add('{{user}}.hp', -1)"))
+
+    assert game.shown() == {"Ada (player).hp": 4, "Ada.hp": 9}
+
+
+def test_showing_user_does_not_show_the_namesake(game):
+    game.install(tree={"{{user}}": {"hp": 5}, "Ada": {"plan": "SECRET"}})
+    ada = game.player
+
+    game.command(".var expose {{user}}")
+
+    assert game.shown(ada) == {"Ada (player).hp": 5}
+
+
+def test_hiding_from_user_reaches_the_key_of_a_player_who_has_taken_another_name(game):
+    game.install(tree={"{{user}}": {"hp": 5, "curse": "SECRET"}})
+    game.command(".import me.json", upload("me.json", as_json(card(name="Wren"))), by=game.player)
+
+    game.commands(".var expose *", ".var hide {{user}}.curse")
+
+    assert game.shown() == {"Ada.hp": 5}

@@ -9,6 +9,7 @@ from hooks import events
 from hooks.state import Character, Variables
 from loreweaver.demo import content
 from loreweaver.first_run import create_demo
+from rooms.turn.snapshot import Snapshot
 from rooms.turn.tools import tool_arguments
 from tests.hooks.table import ADA, run
 from tests.hooks.turns import REPLY
@@ -73,7 +74,7 @@ def outcome_of(locale, text, has_clues):
     tree = {"case": {"clues": dict.fromkeys(LEADS, has_clues)}}
     variables = Variables({"tide": 1, "whereabouts": "beacon"}, tree, characters=[Character(ADA.id, ADA.name)])
     start = events.TurnStart(user_message=text, actor=ADA.name, player=ADA)
-    turn = run(script, start, REPLY, variables=variables, tools=tool_arguments())
+    turn = run(script, start, REPLY, variables=variables, tools=tool_arguments(Snapshot(inputs=[])))
     assert turn.warnings == ""
     signs = {f"case.clues.{lead}": lead for lead in LEADS} | {"case.solved": "beacon"}
     return "".join("wreck" if write == ("add", "tide", 3) else signs.get(write[1], "") for write in turn.writes)

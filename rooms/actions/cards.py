@@ -214,12 +214,17 @@ def show_status(keeper: Member) -> Answer:
     return Answer(_("Players now see %(path)s.") % {"path": ", ".join(map(format_path, paths))})
 
 
-def remove_card(keeper: Member, name: str) -> Answer:
-    """Takes away its lore and scripts, and its greeting if the story has not begun. The variables stay."""
+def remove_card(keeper: Member, name: str, seen: int | None = None) -> Answer:
+    """Takes away its lore and scripts, and its greeting if the story has not begun. The variables stay.
+
+    `seen` is the id of the library's card that was on screen under that name.
+    """
     with keeper_changing(keeper) as change:
         cards = change.room.imported_cards
         if not (imported := cards.filter(name=name).first() or cards.filter(name__iexact=name).first()):
             raise Refusal(_("This room has no card “%(name)s”.") % {"name": name})
+        if seen not in (None, imported.card_id):
+            raise openings.cards_changed()
         if imported.greeting is not None and not openings.has_begun(change.room.pk):
             with change.editing_world() as world:
                 openings.take_back_opening(change, world)

@@ -86,12 +86,12 @@ def open_room_link(keeper: Member, seen: str | None = None) -> str:
     return key
 
 
-def revoke_room_link(keeper: Member) -> None:
-    """Those who came by it keep their seats."""
-    store_link(keeper, "")
+def revoke_room_link(keeper: Member, seen: str | None = None) -> None:
+    """Those who came by it keep their seats. `seen` is a `link_hash`."""
+    store_link(keeper, "", seen)
 
 
-def store_link(keeper: Member, link_hash: str, seen: str | None = None) -> None:
+def store_link(keeper: Member, link_hash: str, seen: str | None) -> None:
     with keeper_changing(keeper, WITHOUT_WORLD) as change:
         if seen not in (None, change.room.link_hash):
             raise Stale(_("The room's link has changed since you looked, so nothing was done."))

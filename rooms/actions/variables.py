@@ -91,10 +91,27 @@ def define_variable(
     return Written(world.values[declaration.id], world.notices)
 
 
-def delete_variable(keeper: Member, name: str) -> None:
-    """Undo forgets it too, or a later variable of that name would inherit its values."""
+def variable_version(world: World, name: str) -> str:
+    """Changes with the variable's declaration, and with any of its values."""
+    declared = require_declared(world, name)
+    on_sheets = {of: sheet["values"][name] for of, sheet in world.sheets.items() if name in sheet["values"]}
+    parts = [declared.model_dump(mode="json"), world.values[name], on_sheets]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def require_version(world: World, name: str, version: str | None) -> None:
+    if version is not None and version != variable_version(world, name):
+        raise changed_since(name)
+
+
+def delete_variable(keeper: Member, name: str, version: str | None = None) -> None:
+    """Undo forgets it too, or a later variable of that name would inherit its values.
+
+    `version` is the `variable_version` that was on screen.
+    """
     with keeper_changing(keeper) as change, change.editing_world() as world:
         require_declared(world, name)
+        require_version(world, name, version)
         world.forget(name)
         rewrite_patches(change, name, lambda patch: without_variable(patch, name))
 
@@ -209,15 +226,19 @@ def expose(
     keep_hidden: bool = False,
     target: Target = "any",
     seen: JsonValue = UNSEEN,
+    version: str | None = None,
 ) -> Answer:
     """Shows or hides the tree at and under a path ("*" for all of it), or a module variable.
 
-    With `keep_hidden`, what was hidden by name inside that branch stays hidden. `seen` is the value that was on screen.
+    With `keep_hidden`, what was hidden by name inside that branch stays hidden. What was on screen is `seen` for a
+    value in the tree, and `version` (a `variable_version`) for a module variable.
     """
     with keeper_changing(keeper) as change, change.editing_world() as world:
         declared, path = (None, ()) if prefix == "*" else find(world, prefix.removesuffix(".*"), target)
         if not (path or declared) and prefix not in ("*", "stat_data", "stat_data.*"):
             raise Refusal(_("Give a path in the card tree, or * for all of it."))
+        if declared:
+            require_version(world, declared.id, version)
         if not shown and any(ANY_USER in key for key in path):
             hide_for_every_seat(world, path, [name for seat in change.seats for name in (seat.speaker, seat.name)])
         if any(not seat.is_keeper for seat in change.seats) and not world.tree.has(path):

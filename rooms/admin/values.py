@@ -8,6 +8,7 @@ from typing import Any
 from cards.declarations import Declaration
 from hooks.paths import ROOTS
 from hooks.writes import Path
+from rooms.actions.variables import variable_version
 from rooms.game.exposure import Rules, shown_leaves
 from rooms.game.world import World
 from rooms.story.values import as_text
@@ -25,11 +26,13 @@ class Row:
     is_hidden: bool
     # Whether the latest turn changed it.
     is_changed: bool
+    # Only a module variable has these.
     declaration: Declaration | None = None
+    version: str = ""
 
     @property
     def seen(self) -> str:
-        return json.dumps(self.value)
+        return self.version or json.dumps(self.value)
 
     @property
     def options(self) -> list[str]:
@@ -55,8 +58,9 @@ def variable_rows(world: World, locale: str) -> Iterator[Row]:
     changed = changed_paths(world)
     for name, declared in world.declarations.items():
         if declared.per == "room":
+            label, version = declared.label_in(locale), variable_version(world, name)
             is_hidden = declared.visibility != "player"
-            yield Row(name, declared.label_in(locale), world.values[name], is_hidden, (name,) in changed, declared)
+            yield Row(name, label, world.values[name], is_hidden, (name,) in changed, declared, version)
 
 
 def leaf_rows(world: World, leaves: Iterable[tuple[Path, Any]]) -> Iterator[Row]:

@@ -82,9 +82,10 @@ class ApplyNotes(RoomForm, EditorForm):
 
 class RemoveCard(RoomForm):
     name = forms.CharField(strip=False)
+    seen = forms.IntegerField()
 
-    def act(self, name: str) -> None:
-        answer = cards.remove_card(self.keeper, name)
+    def act(self, name: str, seen: int) -> None:
+        answer = cards.remove_card(self.keeper, name, seen)
         self.tell(answer.message, answer.warnings)
 
 

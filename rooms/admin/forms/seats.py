@@ -68,6 +68,8 @@ class OpenLink(LinkForm):
 
 
 class RevokeLink(RoomForm):
-    def act(self) -> None:
-        seats.revoke_room_link(self.keeper)
+    seen = forms.CharField()
+
+    def act(self, seen: str) -> None:
+        seats.revoke_room_link(self.keeper, seen)
         self.tell(_("The room's link no longer works. Those who came by it keep their seats."))

@@ -60,9 +60,10 @@ class EditDeclaration(EditForm, DeclarationFields):
     """What the form does not show, such as aliases, stays as it was."""
 
     def __init__(self, request: HttpRequest, keeper: Member, name: str) -> None:
-        if not (variable := keeper.room.variables.filter(name=name).first()):
+        world = variables.read_world(keeper)
+        if name not in world.declarations:
             raise Http404(_("There is no variable “%(name)s”.") % {"name": name})
-        self.declared = variable.declaration
+        self.declared, self.version = world.declarations[name], variables.variable_version(world, name)
         super().__init__(request, keeper, initial=fields_of(self.declared, keeper.room.locale))
 
     def save(self, edits: dict[str, Any], seen: dict[str, Any]) -> None:
@@ -117,9 +118,10 @@ class AddValue(ValueForm):
 
 class DeleteVariable(RoomForm):
     key = forms.CharField()
+    seen = forms.CharField()
 
-    def act(self, key: str) -> None:
-        variables.delete_variable(self.keeper, key)
+    def act(self, key: str, seen: str) -> None:
+        variables.delete_variable(self.keeper, key, seen)
         self.tell(_("%(name)s is deleted.") % {"name": key})
 
 
@@ -135,9 +137,10 @@ class DeleteLeaf(RoomForm):
 class ExposeVariable(RoomForm):
     key = forms.CharField()
     shown = forms.BooleanField(required=False)
+    seen = forms.CharField()
 
-    def act(self, key: str, shown: bool) -> None:
-        answer = variables.expose(self.keeper, key, shown, target="variable")
+    def act(self, key: str, shown: bool, seen: str) -> None:
+        answer = variables.expose(self.keeper, key, shown, target="variable", version=seen)
         self.tell(answer.message, answer.warnings)
 
 

@@ -36,6 +36,13 @@ def test_a_card_is_imported_with_its_report(desk, admin):
     assert "holds no card" in tab.press("Upload and import", file=upload("a.png", b"GIF89a")).told
 
 
+def test_a_stale_tab_does_not_remove_a_newer_version_of_a_card(desk, admin):
+    stale = imported(admin, card(first_mes="Rain."))
+    imported(admin, card(first_mes="Fog."))
+    assert "have changed since" in stale.press("Remove", "#cards").told
+    assert len(desk.get("cards/")) == 1
+
+
 def test_a_card_of_the_same_name_says_what_it_replaced(desk, admin):
     desk.install("// one")
     admin.open().follow("Gullhaven#1").press("Save", source="// edited")

@@ -46,6 +46,13 @@ def test_a_stale_tab_does_not_replace_the_rooms_link(admin):
     assert Room.objects.get().link_hash == ""
 
 
+def test_a_stale_tab_does_not_revoke_a_newer_link(admin):
+    stale = admin.open().press("Make a room link")
+    admin.open().press("Replace it")
+    assert "has changed since" in stale.press("Revoke it").told
+    assert Room.objects.get().link_hash
+
+
 def test_the_table_opens_in_one_keeper_seat_on_every_device(desk, login):
     first, second = (admin.post(admin.room_page, {"do": "open_table"}).url for admin in (login(desk), login(desk)))
     assert first == second

@@ -63,6 +63,27 @@ def test_a_stale_row_does_not_act_on_the_item_that_has_moved_into_its_place(desk
     assert (desk.tree, shown(desk)) == ({"npcs": [{"name": "Spy"}]}, {})
 
 
+@pytest.mark.parametrize(("button", "visibility"), [("Show", "keeper"), ("Hide", "player"), ("Delete", "keeper")])
+def test_a_variables_buttons_act_only_on_the_value_that_was_on_screen(desk, admin, button, visibility):
+    desk.define("plot", visibility=visibility)
+    stale = admin.open()
+    desk.command(".var set plot 7")
+    before = desk.get("variables/")
+    assert "has changed since" in stale.press(button, "[id^=variable-]").told
+    assert desk.get("variables/") == before
+
+    admin.open().press(button, "[id^=variable-]")
+    assert desk.get("variables/") != before
+
+
+def test_a_stale_page_does_not_delete_a_variable_that_has_been_declared_again(desk, admin):
+    desk.define("plot")
+    stale = admin.open().follow("plot")
+    desk.command(".var hide plot")
+    assert "has changed since" in stale.press("Delete").told
+    assert "plot is deleted" in admin.open().follow("plot").press("Delete").told
+
+
 def test_a_variable_and_a_leaf_of_one_name_have_a_row_each(desk, admin):
     desk.install(tree={"bell": 1})
     desk.define("bell")

@@ -17,7 +17,8 @@ from pydantic import (
 )
 
 from cards.mvu.numbers import Number, rounded, to_number
-from hooks.errors import Refusal
+from hooks.declarations import SYNONYMS, language_of
+from hooks.errors import Refusal, fault_message
 from hooks.values import clean_text, clean_value
 
 Value = bool | int | float | str
@@ -30,7 +31,6 @@ TRUTHS = {
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Label = Annotated[str, Field(max_length=200)]
-SYNONYMS = {"min": "minimum", "max": "maximum"}
 # From the narrowest audience to the widest.
 VISIBILITIES = ("keeper", "owner", "player")
 Keyword = BeforeValidator(lambda word: fold(word) if isinstance(word, str) else word)
@@ -165,7 +165,7 @@ def parse_declaration(fields: object) -> Declaration:
         return Declaration.model_validate(clean_value(fields))
     except ValidationError as error:
         first = error.errors()[0]
-        problem = ": ".join([*map(str, first["loc"][:1]), first["msg"].removeprefix("Value error, ")])
+        problem = ": ".join([*map(str, first["loc"][:1]), fault_message(first)])
         raise Refusal(
             _("The variable “%(name).40s” cannot be declared. %(problem)s")
             % {"name": fields.get("id") or "", "problem": problem}
@@ -207,7 +207,3 @@ def to_bool(value: object) -> bool:
 
 def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).strip().casefold()
-
-
-def language_of(locale: str) -> str:
-    return locale.lower().replace("_", "-").partition("-")[0]

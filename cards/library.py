@@ -89,14 +89,18 @@ def find_card(account: User | None, name: str) -> Card:
     raise Refusal(_("No file was sent, and your library has no card “%(name)s”.") % {"name": name})
 
 
-def download_card(card: Card) -> HttpResponse:
-    """The file as it was uploaded. Under ASGI, Django would read a FileResponse whole too, and warn of it."""
+def read_original(card: Card) -> bytes:
+    """The file as it was uploaded."""
     if not is_whole(card.original.name or ""):
         raise Refusal(_("The stored file of %(name)s is missing or damaged. Upload it again.") % {"name": card.name})
-    disposition = content_disposition_header(as_attachment=True, filename=" ".join(card.filename.split()) or "card")
     with card.original.open("rb") as file:
-        content = file.read()
-    return HttpResponse(content, "application/octet-stream", headers={"Content-Disposition": disposition})
+        return bytes(file.read())
+
+
+def download_card(card: Card) -> HttpResponse:
+    """Under ASGI, Django would read a FileResponse whole too, and warn of it."""
+    disposition = content_disposition_header(as_attachment=True, filename=" ".join(card.filename.split()) or "card")
+    return HttpResponse(read_original(card), "application/octet-stream", headers={"Content-Disposition": disposition})
 
 
 def delete_card(card: Card) -> None:

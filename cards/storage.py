@@ -134,7 +134,7 @@ def _unused(names: set[str]) -> set[str]:
 def _in_file_fields(names: Collection[str]) -> set[str]:
     used: set[str] = set()
     for model in apps.get_models():
-        for field in model._meta.local_fields:
+        for field in model._meta.get_fields():
             if isinstance(field, models.FileField):
                 rows = model._base_manager.filter(**{f"{field.name}__in": names}).order_by()
                 used.update(rows.values_list(field.name, flat=True).distinct())

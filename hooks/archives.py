@@ -57,11 +57,7 @@ class Archive:
 
 def open_zip(content: bytes, *, strict: bool = True) -> Archive:
     """A path that leaves the zip can do no harm here. If `strict`, it is refused as a sign of a broken zip."""
-    # The standard library builds an object for every file before it can be asked how many there are.
-    if content.count(DIRECTORY_RECORD) > MAX_FILES:
-        raise OverLimit(_("The archive holds more than %(limit)d files.") % {"limit": MAX_FILES})
-    with _refusing_damage():
-        zipped = zipfile.ZipFile(io.BytesIO(content))
+    zipped = read_zip_directory(content)
     openers = {}
     for member in zipped.infolist():
         name = _tidy(_name_of(member).replace("\\", "/"))
@@ -71,6 +67,20 @@ def open_zip(content: bytes, *, strict: bool = True) -> Archive:
         if path.name and not name.endswith("/") and not any(map(_is_clutter, path.parts)):
             openers[path] = partial(_open_member, zipped, member)
     return Archive(openers)
+
+
+def read_zip_directory(content: bytes) -> zipfile.ZipFile:
+    # The standard library builds an object for every file before it can be asked how many there are.
+    if content.count(DIRECTORY_RECORD) > MAX_FILES:
+        raise OverLimit(_("The archive holds more than %(limit)d files.") % {"limit": MAX_FILES})
+    with _refusing_damage():
+        return zipfile.ZipFile(io.BytesIO(content))
+
+
+def read_zip_member(zipped: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    """Reads no more than the member's `file_size`, so check that first."""
+    with _refusing_damage(), _open_member(zipped, member) as file:
+        return file.read(member.file_size)
 
 
 def open_folder(folder: Path) -> Archive:

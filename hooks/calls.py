@@ -7,7 +7,7 @@ from pydantic import JsonValue, ValidationError
 
 from hooks import limits
 from hooks.effects import ClockAdvance, Narration, ScriptRoll
-from hooks.errors import Refusal
+from hooks.errors import Refusal, fault_message
 from hooks.events import Outcome, Player, Render
 from hooks.host import Throw
 from hooks.paths import check_path
@@ -151,4 +151,4 @@ def first_fault(error: ValidationError) -> str:
     fault = error.errors()[0]
     # A union names each of its types in the location, and those mean nothing to an author.
     place = ".".join(str(part) for part in fault["loc"] if not str(part).startswith(("constrained", "bool")))
-    return clean_text(f"{place}: {fault['msg'].removeprefix('Value error, ')}".removeprefix(": ")[:300])
+    return clean_text(f"{place}: {fault_message(fault)}".removeprefix(": ")[:300])

@@ -15,7 +15,9 @@ class Unloadable(Refusal):
 
 def require_loadable(script: Script) -> list[str]:
     """Gives the script's lesser problems. It runs in the sandbox, so keep it out of transactions."""
-    for _script, why in admit([script])[1]:
+    _running, skipped = admit([script])
+    if skipped:
+        [(_script, why)] = skipped
         raise Unloadable(why)
     problems = check_script(script).problems
     if fatal := next((problem for problem in problems if problem.fatal), None):

@@ -18,9 +18,14 @@ def parse_path(text: str) -> Path:
     """Reads `a.b.0`, `a[0]`, `a["x.y"]` or `a."x y"`. The empty path is the root."""
     check_length(len(text))
     segments = [segment_of(match) for match in SEGMENT.finditer(text.strip())]
+    return path_from(segments)
+
+
+def path_from(segments: list[str]) -> Path:
+    """Checks them, and leaves out a leading `variables` or `stat_data`."""
     for root in ROOTS:
         if segments[:1] == [root]:
-            del segments[0]
+            segments = segments[1:]
     return check_path(tuple(segments))
 
 

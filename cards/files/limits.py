@@ -7,8 +7,8 @@ MAX_FILE_BYTES = 100 * MEGABYTE
 MAX_JSON_BYTES = 64 * MEGABYTE
 # Strings, commas and opening brackets. Parsed, a small value takes twenty times its bytes.
 MAX_JSON_TOKENS = 3_000_000
-# The chunks of a PNG, or the files in a CHARX.
-MAX_PARTS = 50_000
+# The chunks of a PNG.
+MAX_CHUNKS = 50_000
 MAX_PORTRAIT_BYTES = 64 * MEGABYTE
 MAX_PORTRAIT_PIXELS = 36_000_000
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 
 from cards.files.document import refuse_large_json
-from cards.files.limits import MAX_JSON_BYTES, MAX_PARTS
+from cards.files.limits import MAX_CHUNKS, MAX_JSON_BYTES
 from hooks.errors import Refusal
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -49,7 +49,7 @@ def bare_picture(content: bytes) -> bytes:
 
 def _chunks(content: bytes) -> Iterator[tuple[bytes, memoryview]]:
     start = len(SIGNATURE)
-    for _count in range(MAX_PARTS):
+    for _count in range(MAX_CHUNKS):
         if start + HEADER.size > len(content):
             return
         length, kind = HEADER.unpack_from(content, start)
@@ -60,7 +60,7 @@ def _chunks(content: bytes) -> Iterator[tuple[bytes, memoryview]]:
         if kind == b"IEND":
             return
         start = end
-    raise Refusal(_("The picture has more than %(limit)d chunks.") % {"limit": MAX_PARTS})
+    raise Refusal(_("The picture has more than %(limit)d chunks.") % {"limit": MAX_CHUNKS})
 
 
 def _text_of(kind: bytes, body: memoryview) -> bytes:

@@ -41,7 +41,7 @@ def _named(value: Any, path: Path, words: set[str]) -> Iterator[Path]:
         return
     children = {key: child for key, child in value.items() if key[:1] != "$"} if isinstance(value, dict) else {}
     inner = [found for key, child in children.items() for found in _named(child, (*path, key), words)]
-    is_all_named = len(value) == len(children) and inner == [(*path, key) for key in children] if inner else False
+    is_all_named = bool(inner) and len(value) == len(children) and inner == [(*path, key) for key in children]
     if is_all_named or (not inner and path[-1] in words):
         yield path
     else:

@@ -9,11 +9,10 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
-from cards.mvu.calls import read_call
+from cards.mvu.commands import read_call, read_operation
 from cards.mvu.edits import Command
 from cards.mvu.lenient import Reader
 from cards.mvu.literals import parse_data
-from cards.mvu.patches import read_operation
 from cards.mvu.tags import TAG, Kind, read_tag
 from hooks.errors import Refusal
 from hooks.values import clean_value

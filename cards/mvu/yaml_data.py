@@ -6,6 +6,7 @@ An alias shares its anchor's value, so the caller must measure the result before
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 import yaml
 from django.utils.translation import gettext as _
@@ -29,12 +30,22 @@ def read_yaml(text: str) -> JsonValue:
     try:
         return Builder(yaml.parse(text, yaml.CBaseLoader)).document()
     except yaml.MarkedYAMLError as error:
-        # libyaml reads ahead, so it can meet its own limit before we meet ours.
-        if "nesting depth" in str(error.problem):
+        # libyaml reads ahead, so it can meet its own limit on depth before we meet ours.
+        if error.problem_mark and is_too_deep(text[: error.problem_mark.index]):
             raise too_deep() from None
         raise refusal_at(error.problem_mark, str(error.problem)) from None
     except yaml.YAMLError:
         raise Refusal(_("The text holds a character that YAML does not allow.")) from None
+
+
+def is_too_deep(text: str) -> bool:
+    depth = 0
+    with suppress(yaml.YAMLError):
+        for event in yaml.parse(text, yaml.CBaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_DEPTH:
+                return True
+    return False
 
 
 class Builder:

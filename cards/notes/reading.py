@@ -16,7 +16,7 @@ from cards.schema import CardData
 from hooks.archives import Archive, open_zip
 from hooks.errors import OverLimit, Refusal
 from hooks.pictures import storage_name
-from hooks.skills.files import MANIFEST, MAX_TEXT_BYTES, SCRIPT
+from hooks.skills.files import MANIFEST, MAX_TEXT_BYTES, SCRIPT, manifests_in
 
 SUFFIXES = (".md", ".markdown")
 # File names that say nothing about the module, so its folder or zip names it.
@@ -74,7 +74,7 @@ def find_notes(files: Archive) -> PurePosixPath:
         raise Refusal(message % {"names": ", ".join(map(str, found[:10]))})
     if found:
         return found[0]
-    if any(path.name.lower() == MANIFEST.lower() for path in files.paths):
+    if manifests_in(files):
         raise Refusal(_("This is a skill, and has no notes. Add it to the skill library instead."))
     raise Refusal(_("There are no notes (a .md or .markdown file) in it, and no “card.json” as in a CHARX card."))
 

@@ -17,7 +17,8 @@ from hooks.admin.forms import ActionForm, CodeField, EditorForm, TextField
 from hooks.admin.library import LibraryAdmin, with_reports
 from hooks.errors import Refusal
 from hooks.models import Skill
-from hooks.skills.files import SkillFiles, check_slug
+from hooks.skills.files import SkillFiles
+from hooks.skills.ids import check_slug
 from hooks.skills.library import (
     StaleSkill,
     delete_skill,

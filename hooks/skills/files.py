@@ -14,10 +14,8 @@ from django.utils.translation import gettext as _
 from hooks.archives import Archive, open_folder, open_zip
 from hooks.errors import Refusal
 from hooks.pictures import MAX_PICTURE_BYTES, PictureSet, is_picture
-from hooks.skills.ids import check_slug, id_for
+from hooks.skills.ids import id_for
 from hooks.values import clean_text
-
-__all__ = ["MANIFEST", "SCRIPT", "SkillFiles", "check_slug", "is_skill_zip", "read_folder", "read_text", "read_zip"]
 
 MANIFEST = "SKILL.md"
 SCRIPT = "hooks.js"
@@ -54,13 +52,6 @@ def read_zip(file: IO[bytes]) -> SkillFiles:
     files = open_zip(content)
     manifest = find_manifest(files)
     return read_skill(files, manifest, manifest.parent.name)
-
-
-def is_skill_zip(file: IO[bytes]) -> bool:
-    """Tells a skill's zip from a module's or a card's, and leaves the file at its start."""
-    content = file.read()
-    file.seek(0)
-    return bool(manifests_in(open_zip(content)))
 
 
 def manifests_in(files: Archive) -> list[PurePosixPath]:

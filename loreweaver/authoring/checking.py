@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from hooks.pictures import SUFFIXES, asset_names
+from hooks.pictures import asset_names, is_picture
 from hooks.scripts import Script
 from hooks.skills.files import SCRIPT
 from loreweaver.authoring.places import files_under, is_folder, joined, text_at
@@ -46,7 +46,7 @@ def find_problems(path: Path) -> Iterator[str]:
 def script_at(path: Path) -> Material:
     """A skill's or a module's script may show the pictures of its folder."""
     beside = files_under(path.parent).paths if path.name.lower() == SCRIPT and holds_markdown(path.parent) else ()
-    pictures = asset_names(str(each) for each in beside if each.suffix.lower() in SUFFIXES)
+    pictures = asset_names(str(each) for each in beside if is_picture(each))
     return Material([Script(str(path), text_at(path), pictures)])
 
 

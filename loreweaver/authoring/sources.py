@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from cards.files import CardFile, read_card
 from cards.notes.reading import is_markdown, notes_in, read_archive
 from hooks.errors import Refusal
-from hooks.skills.files import MANIFEST, SCRIPT, find_manifest, read_skill
+from hooks.skills.files import MANIFEST, SCRIPT, find_manifest, manifests_in, read_skill
 from hooks.skills.ids import id_key
 from loreweaver.authoring.places import (
     bytes_at,
@@ -160,7 +160,7 @@ def is_skill(folder: Path) -> bool:
 
 
 def skill_folders(folder: Path) -> list[Path]:
-    return [joined(folder, path.parent) for path in files_under(folder).paths if path.name.lower() == MANIFEST.lower()]
+    return [joined(folder, path.parent) for path in manifests_in(files_under(folder))]
 
 
 def module_folders(folder: Path) -> list[Path]:

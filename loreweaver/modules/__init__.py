@@ -3,9 +3,9 @@
 import io
 from pathlib import Path, PurePosixPath
 
-from cards.declarations import language_of
-from cards.notes.folders import pack
+from cards.notes.editing import pack
 from hooks.archives import open_folder
+from hooks.declarations import language_of
 from hooks.pictures import is_picture
 from hooks.skills.files import SCRIPT
 

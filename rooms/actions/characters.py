@@ -111,7 +111,7 @@ def release_character(change: Change, character: Character) -> None:
         character.save()
         change.save(has_free_characters=True)
     else:
-        discard_files(character.portrait.name or "")
+        discard_files(character.portrait.name)
         character.delete()
 
 
@@ -166,7 +166,7 @@ def delete_character(keeper: Member, character_id: int) -> None:
             raise Refusal(_("%(name)s is being played already.") % {"name": character.name})
         with change.editing_world() as world:
             world.sheets = without(world.sheets, str(character_id))
-        discard_files(character.portrait.name or "")
+        discard_files(character.portrait.name)
         character.delete()
         note_free_characters(change)
 

@@ -63,7 +63,7 @@ def set_up_character(change: Change, world: World, ready: ReadyCharacter, was: R
     entries = [
         Entry(name, "set", value)
         for name, value in ready.values.items()
-        if value != old_values.get(name) == stored.get(world.sheet_key(name, of))
+        if value != old_values.get(name) and stored.get(world.sheet_key(name, of)) == old_values.get(name)
     ]
     return [f"{ready.name}, {problem}" for problem in fill_sheet(world, of, entries)]
 

@@ -262,8 +262,9 @@ def expose(
 def hide_for_every_seat(world: World, path: Path, names: list[str]) -> None:
     """The rule also stays as it was typed, for those who sit down later."""
     pattern = [None if key == "*" else key for key in path]
-    for name in dict.fromkeys([ANY_USER, *(spelling for name in names for spelling in spellings(name))]):
-        world.exposure = with_rule(world.exposure, named_path(pattern, name), shown=False)
+    key_names = [spelling for name in dict.fromkeys(names) for spelling in spellings(name)]
+    for key_name in (ANY_USER, *key_names):
+        world.exposure = with_rule(world.exposure, named_path(pattern, key_name), shown=False)
 
 
 def set_rule(world: World, path: Path, shown: bool, keep_hidden: bool) -> list[str]:

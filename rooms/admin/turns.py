@@ -6,7 +6,7 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import URLPattern, path
+from django.urls import URLPattern
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
@@ -19,8 +19,7 @@ from rooms.admin.turn_scripts import linked_warnings, scripts_in
 from rooms.models import Turn
 from rooms.turn.commit import warnings_of
 from rooms.workshop.comparison import compare_worlds
-from rooms.workshop.recordings import Recording, read_recording
-from rooms.workshop.sidebars import recorded_render_steps
+from rooms.workshop.recordings import Recording, read_recording, recorded_render_steps
 
 
 class TurnAdmin(RoomPartAdmin[Turn]):
@@ -45,8 +44,7 @@ class TurnAdmin(RoomPartAdmin[Turn]):
         return f"{turn.input_tokens:,} · {turn.cached_tokens:,} · {turn.output_tokens:,}"
 
     def get_urls(self) -> list[URLPattern]:
-        replay = self.admin_site.admin_view(self.replay_view)
-        return [path("<object_id>/replay/", replay, name="rooms_turn_replay"), *super().get_urls()]
+        return [self.route("replay/", self.replay_view, "replay"), *super().get_urls()]
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         turn = self.find(request, object_id)

@@ -59,8 +59,8 @@ def begin(material: Material, suite: Suite, scenario: Scenario) -> Beginning:
     for player in snapshot.party:
         if ready := ready_character(material, player.name):
             fill_sheet(world, player.id, entries_of(ready.values))
-        for problem in fill_sheet(world, player.id, entries_of(players[player.name] or {})):
-            raise Refusal(f"{player.name}, {problem}")
+        if problems := fill_sheet(world, player.id, entries_of(players[player.name] or {})):
+            raise Refusal(f"{player.name}, {problems[0]}")
     for ready in ready_characters(material):
         problems = fill_sheet(world.copy(), UNCLAIMED, entries_of(ready.values))
         card_warnings += [f"{ready.name}, {problem}" for problem in problems]

@@ -1,5 +1,6 @@
 """A turn's stored trace, as the values that played it."""
 
+import asyncio
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +14,8 @@ from cards.mvu.numbers import is_number
 from cards.mvu.tree import Tree
 from cards.prepared import PreparedCard
 from cards.schema import CardData
-from hooks.events import DiceRolled, TurnStart
+from hooks.check import QuietTrace
+from hooks.events import DiceRolled, Render, TurnStart
 from hooks.host import Throw
 from hooks.pictures import asset_names
 from hooks.scripts import Script
@@ -22,6 +24,8 @@ from rooms.game.world import World
 from rooms.models import ImportedCard, Turn
 from rooms.store.room_cards import RoomCard, room_card
 from rooms.store.worlds import read_world
+from rooms.turn.log import TurnLog
+from rooms.turn.rendering import draw_sidebars
 from rooms.turn.snapshot import CardVersion, Input, Participant, Snapshot
 from rooms.turn.traces import mark_as_failed, read_record
 
@@ -170,3 +174,18 @@ def with_throws(steps: list[Step]) -> Iterator[Step]:
             throw = Throw(expression=roll["expression"], total=roll["total"], faces=[])
             yield Step("throw", step.at_ms, "", "", {"dice": throw.expression, "throw": throw.model_dump()})
         yield step
+
+
+def has_render_handler(turn_steps: Sequence[Step]) -> bool:
+    return any(step.kind == "load" and Render.name in step.detail["events"] for step in turn_steps)
+
+
+def render_steps(after: Snapshot) -> list[Step]:
+    """`render` fires after a turn, so no trace holds it. It only reads the stored values, and can be fired again."""
+    log = TurnLog(after, QuietTrace())
+    asyncio.run(draw_sidebars(log))
+    return [step for step in log.trace.steps if step.event == Render.name]
+
+
+def recorded_render_steps(recording: Recording) -> list[Step]:
+    return render_steps(recording.snapshot(recording.record["after"])) if has_render_handler(recording.steps) else []

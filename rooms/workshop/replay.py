@@ -32,8 +32,14 @@ from rooms.workshop.edits import Fired, edited_sources, edited_world, inputs_of,
 from rooms.workshop.material import Material
 from rooms.workshop.outcomes import Difference, Outcome, compare, read_outcomes
 from rooms.workshop.recorded import RecordedDice, RecordedKeeper, repeat_templates
-from rooms.workshop.recordings import Recording, handouts_only, read_recording
-from rooms.workshop.sidebars import has_render_handler, recorded_render_steps, render_steps
+from rooms.workshop.recordings import (
+    Recording,
+    handouts_only,
+    has_render_handler,
+    read_recording,
+    recorded_render_steps,
+    render_steps,
+)
 
 # These read the story and the lore, which a replay lacks. No script sees their results.
 LOOKUPS = (SearchStory.name, ReadLore.name)

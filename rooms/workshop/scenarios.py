@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError, model_validat
 
 from cards.declarations import Declaration
 from cards.mvu.literals import parse_data
-from hooks.errors import Refusal
+from hooks.errors import Refusal, fault_message
 
 DEFAULT_PLAYER = "Ada"
 # The seat of the human keeper, which every scenario has.
@@ -105,4 +105,4 @@ def read_suite(text: str) -> Suite:
         # People count from 1. A union adds the names of its types, which mean nothing to them.
         parts = [part for part in fault["loc"] if "[" not in str(part) and part not in ("int", "str")]
         place = " › ".join(str(part + 1) if isinstance(part, int) else part for part in parts)
-        raise Refusal(f"{place}: {fault['msg'].removeprefix('Value error, ')}") from None
+        raise Refusal(f"{place}: {fault_message(fault)}") from None

@@ -235,7 +235,7 @@ def zeros(megabytes):
         (lambda: png(chunk(b"zTXt", b"chara\0\0" + zeros(100))), "larger than 64 MB"),
         (lambda: archive({"card.json": bytes(limits.MAX_JSON_BYTES + 1)}), "larger than 64 MB"),
         (lambda: bytes(limits.MAX_FILE_BYTES + 1), "larger than 100 MB"),
-        (lambda: png(chunk(b"junk", b"") * limits.MAX_PARTS), "chunks"),
+        (lambda: png(chunk(b"junk", b"") * limits.MAX_CHUNKS), "chunks"),
         (lambda: as_json({"entries": [{}] * (limits.MAX_ENTRIES + 1)}), "the limit is 20000"),
     ],
 )

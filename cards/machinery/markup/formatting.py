@@ -25,7 +25,7 @@ class Converter(MarkdownConverter):
 
     def convert_mark(self, el: Any, text: str, parent_tags: set[str]) -> str:
         """Emphasis cannot span paragraphs in Markdown, so each line gets its own."""
-        mark = "" if "_noformat" in parent_tags else el["title"]
+        mark = "" if parent_tags & {"pre", "code", "kbd"} else el["title"]
         return "\n".join(_marked(line, mark) for line in text.split("\n"))
 
 

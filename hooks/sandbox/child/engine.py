@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
+# The `quickjs` package exports the same classes, but importing it starts a thread, and a zygote must fork with none.
 import _quickjs
 
 from hooks import limits

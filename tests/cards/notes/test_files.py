@@ -8,8 +8,9 @@ from PIL import Image
 
 from cards.library import prepared_card, upload_card
 from cards.notes.editing import edit_notes, notes_text, write_notes
-from cards.notes.folders import has_notes, pack_folder, read_notes_folder
+from cards.notes.reading import read_archive
 from cards.schema import CardData
+from hooks.archives import open_folder
 from hooks.errors import Refusal
 from hooks.pictures import find_picture, open_picture
 from tests.cards.notes.samples import NOTES, lore, png, read, read_zipped
@@ -138,11 +139,18 @@ def test_a_card_that_was_stored_without_notes_loads():
 
 
 def test_a_folder_reads_as_its_zip(tmp_path):
-    assert not has_notes(tmp_path)
     for name, content in FILES.items():
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
-    assert read_notes_folder(tmp_path).card == read(pack_folder(tmp_path), "a.zip").card == read_zipped(FILES).card
+    assert read_archive(open_folder(tmp_path), "a").card == read_zipped(FILES).card
+
+
+def test_notes_whose_stored_file_has_gone_say_so(db):
+    card = write_notes(None, "# Lost\n\nA file that no other test stores.\n")
+    card.original.storage.delete(card.original.name)
+
+    with pytest.raises(Refusal, match="missing or damaged"):
+        notes_text(card)
 
 
 def test_edited_notes_keep_their_pictures_and_script(db):

@@ -1,13 +1,12 @@
-"""Update commands of the form `_.set(path, value);`."""
+"""One update command, in either form: a call such as `_.set(path, value);`, or an operation of MVU's JSON Patch."""
 
 from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
 from cards.mvu.edits import Command
 from cards.mvu.numbers import is_number
-from cards.mvu.patches import parse_pointer
 from hooks.errors import Refusal
-from hooks.paths import parse_path
+from hooks.paths import check_length, parse_path, path_from
 from hooks.writes import Op, Path
 
 VERBS: dict[str, Op] = {
@@ -49,3 +48,34 @@ def to_path(argument: JsonValue) -> Path:
         raise Refusal(_("“%(value).40s” is not a path.") % {"value": argument})
     text = str(argument)
     return parse_pointer(text) if text.startswith("/") else parse_path(text)
+
+
+def read_operation(item: JsonValue) -> Command:
+    if not isinstance(item, dict) or not isinstance(op := item.get("op"), str):
+        raise Refusal(_("An operation must be an object with an “op”."))
+    op = op.strip().lower()
+    if op == "move":
+        return Command("move", pointer_in(item, "from"), to=pointer_in(item, "to" if "to" in item else "path"))
+    path = pointer_in(item, "path")
+    if op in ("remove", "delete"):
+        return Command("delete", path)
+    if op not in ("replace", "set", "delta", "add", "insert"):
+        raise Refusal(_("“%(name).40s” is not an update command.") % {"name": op})
+    if "value" not in item:
+        raise Refusal(_("The operation has no “%(field)s”.") % {"field": "value"})
+    if op in ("add", "insert"):
+        return Command("insert", path[:-1], item["value"], key=path[-1] if path else None)
+    return Command("add" if op == "delta" else "set", path, item["value"])
+
+
+def pointer_in(item: dict[str, JsonValue], field: str) -> Path:
+    text = item.get(field)
+    if not isinstance(text, str):
+        raise Refusal(_("The operation has no “%(field)s”.") % {"field": field})
+    return parse_pointer(text) if "/" in text else parse_path(text)
+
+
+def parse_pointer(text: str) -> Path:
+    check_length(len(text))
+    segments = [segment.replace("~1", "/").replace("~0", "~") for segment in text.strip().split("/") if segment]
+    return path_from(segments)

@@ -22,14 +22,14 @@ SWITCHED_ON_BY_DISABLING = (Purpose.PROMPT_START, Purpose.PROMPT_END, Purpose.IN
 
 
 @dataclass(frozen=True, slots=True)
-class Character:
+class CardCharacter:
     name: str
     description: str
     # What the card also had, for the import report.
     stripped: list[str]
 
 
-def character_of(card: CardData) -> Character:
+def character_of(card: CardData) -> CardCharacter:
     if card.is_book:
         raise Refusal(_("This file is a lorebook and has no character. A keeper can import it as a world."))
     source = "\n\n".join(filter(None, map(str.strip, [card.description, card.personality])))
@@ -45,7 +45,7 @@ def character_of(card: CardData) -> Character:
         notes.append(_("Templates, macros and update commands were taken out of the description."))
     if kept != source:
         notes.append(_("The description was cut to %(limit)d characters.") % {"limit": MAX_DESCRIPTION_CHARACTERS})
-    return Character(without_tags(card.name).strip() or _("Untitled"), description, notes)
+    return CardCharacter(without_tags(card.name).strip() or _("Untitled"), description, notes)
 
 
 def describe_inert(card: CardData) -> list[str]:

@@ -25,7 +25,7 @@ MAX_CLOSING_TOKENS = 1_000
 MAX_REMEMBERED = 500
 
 
-class Sighting(NamedTuple):
+class TextHistory(NamedTuple):
     checksum: int
     changes: int
     # How many more turns the text must stay the same.
@@ -47,23 +47,23 @@ def stable_pieces(texts: Mapping[Piece, str], scene: Scene) -> tuple[set[Piece],
         elif len(memory) < MAX_REMEMBERED:
             name = f"{_checksum(piece.passage.name + piece.passage.source):x}"
             reads_the_game = bool(macros or READS_THE_GAME.search(piece.passage.source))
-            sighting = _sight(text, scene.lore_memory.get(name), reads_the_game=reads_the_game)
-            memory[name] = list(sighting)
+            history = _updated_history(text, scene.lore_memory.get(name), reads_the_game=reads_the_game)
+            memory[name] = list(history)
             # The whole tree changes in most turns, however long it has just stood still.
-            if not sighting.wait and not is_printed(scene.tree, text):
+            if not history.wait and not is_printed(scene.tree, text):
                 stable.add(piece)
     return stable - _short_closing_texts({piece: texts[piece] for piece in stable}), memory
 
 
-def _sight(text: str, remembered: list[int] | None, *, reads_the_game: bool) -> Sighting:
+def _updated_history(text: str, remembered: list[int] | None, *, reads_the_game: bool) -> TextHistory:
     checksum = _checksum(text)
     if remembered is None:
-        return Sighting(checksum, 0, PATIENCE[0] if reads_the_game else 0)
-    last = Sighting(*remembered)
+        return TextHistory(checksum, 0, PATIENCE[0] if reads_the_game else 0)
+    last = TextHistory(*remembered)
     if last.checksum == checksum:
         return last._replace(wait=max(last.wait - 1, 0))
     changes = min(last.changes + 1, len(PATIENCE) - 1)
-    return Sighting(checksum, changes, PATIENCE[changes])
+    return TextHistory(checksum, changes, PATIENCE[changes])
 
 
 def _short_closing_texts(texts: Mapping[Piece, str]) -> set[Piece]:

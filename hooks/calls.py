@@ -21,7 +21,7 @@ from hooks.writes import Write
 KEEPERS = "keepers"
 
 
-class Verdict(Schema, extra="forbid"):
+class JudgeAnswer(Schema, extra="forbid"):
     """What a roll's judge may return."""
 
     outcome: Outcome | None = None
@@ -82,14 +82,14 @@ class CallReader:
         target = throw.target if verdict.target is None else verdict.target
         return replace(roll, outcome=verdict.outcome or throw.outcome, outcome_label=verdict.label or "", target=target)
 
-    def verdict(self, given: JsonValue) -> Verdict:
+    def verdict(self, given: JsonValue) -> JudgeAnswer:
         try:
-            return Verdict.model_validate({} if given is None else given, context=self.notes)
+            return JudgeAnswer.model_validate({} if given is None else given, context=self.notes)
         except ValidationError as error:
             self.notes.append(
                 f"the judge's answer was ignored. It may have outcome, label and target ({first_fault(error)})"
             )
-            return Verdict()
+            return JudgeAnswer()
 
     def audience(self, given: list[str | None] | None) -> Audience:
         if given is None:

@@ -27,7 +27,7 @@ FATAL_CODES = {"script_skipped", "load_failed", "time_limit", "memory_limit", "c
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class ScriptReport:
     events: list[str]
     problems: list[Problem]
 
@@ -42,13 +42,13 @@ class QuietTrace(Trace):
         self.add("log", script=script, event=event, text=text)
 
 
-def check_script(script: Script) -> Report:
+def check_script(script: Script) -> ScriptReport:
     return check_scripts([script])[0]
 
 
-def check_scripts(scripts: Sequence[Script]) -> list[Report]:
+def check_scripts(scripts: Sequence[Script]) -> list[ScriptReport]:
     """Loads the scripts together, as a room would. Where no JavaScript can run, that is a problem but not fatal."""
-    return [Report(declared.events, declared.warnings) for declared in read_all_declarations(scripts)]
+    return [ScriptReport(declared.events, declared.warnings) for declared in read_all_declarations(scripts)]
 
 
 def read_declarations(script: Script, variables: Variables | None = None) -> Declarations:
@@ -74,17 +74,17 @@ def declarations_of(name: str, session: HookSession) -> Declarations:
     return Declarations(status="failed" if steps else "unread", warnings=problems)
 
 
-def lint_script(script: Script, variables: Variables | None = None, host: Host | None = None) -> Report:
+def lint_script(script: Script, variables: Variables | None = None, host: Host | None = None) -> ScriptReport:
     """Also runs every handler on samples. Give the variables that the script expects, or reading them may throw."""
     declared = read_declarations(script, variables)
     if declared.status != "ok":
-        return Report([], declared.warnings)
+        return ScriptReport([], declared.warnings)
     variables = sample_variables(variables or Variables(), declared)
     session = new_session([script], variables, host or SAMPLE_HOST)
     run_to_end(session, sample_calls(session, script.name, declared))
     misspelled = [Problem(line, text, False, code) for code, text, line in misspelled_calls(script.source, variables)]
     problems = [*declared.warnings, *problems_in(session.trace.steps), *misspelled]
-    return Report(declared.events, list(dict.fromkeys(problems)))
+    return ScriptReport(declared.events, list(dict.fromkeys(problems)))
 
 
 def sample_calls(session: HookSession, script: str, declared: Declarations) -> list[Callable[[], Awaitable[object]]]:

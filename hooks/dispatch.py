@@ -10,7 +10,7 @@ from hooks.calls import CallReader
 from hooks.collector import EffectCollector
 from hooks.effects import ClockAdvance, Effects
 from hooks.errors import Refusal
-from hooks.events import CommandCall, DiceRolled, Occasion, ToolCall, ToolUse
+from hooks.events import CommandCall, DiceRolled, Dispatchable, ToolCall, ToolUse
 from hooks.guards import unknown_argument
 from hooks.host import Clock, Throw
 from hooks.runtime import LoadedScript, Runtime
@@ -22,7 +22,7 @@ from hooks.trace import ScriptTrace
 Handler = tuple[LoadedScript, int, Registration]
 
 
-def handlers_for(event: Occasion, scripts: list[LoadedScript], owner: str | None = None) -> Iterator[Handler]:
+def handlers_for(event: Dispatchable, scripts: list[LoadedScript], owner: str | None = None) -> Iterator[Handler]:
     """A command or a tool has one handler, in the script that the room names as its owner."""
     for loaded in scripts:
         for number, handler in enumerate(loaded.handlers or ()):
@@ -86,7 +86,7 @@ class Dispatch:
     def __init__(
         self,
         runtime: Runtime,
-        event: Occasion,
+        event: Dispatchable,
         seed: int,
         *,
         variables: Variables | None = None,

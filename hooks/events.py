@@ -120,7 +120,7 @@ class Render(Fields):
 
 Event = TurnStart | ToolUse | DiceRolled | ClockAdvanced | ReplyReady | VariablesChanged
 # Anything for which a handler runs.
-Occasion = Event | CommandCall | ToolCall | Render
+Dispatchable = Event | CommandCall | ToolCall | Render
 EVENTS: dict[str, type[Event]] = {
     event.name: event for event in (TurnStart, ToolUse, DiceRolled, ClockAdvanced, ReplyReady, VariablesChanged)
 }

@@ -24,12 +24,12 @@ CASE_OR_BRACE = re.compile(rf"\bcase\s*{LITERAL}|\bswitch\b|[{{}}]")
 MAX_LITERALS = 200
 
 
-class Literal(NamedTuple):
+class StringLiteral(NamedTuple):
     text: str
     line: int
 
 
-class Finding(NamedTuple):
+class DeadGuard(NamedTuple):
     code: str
     message: str
     line: int | None
@@ -40,7 +40,7 @@ def without_comments(source: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def compared_with(subject: str, source: str) -> tuple[Literal, ...]:
+def compared_with(subject: str, source: str) -> tuple[StringLiteral, ...]:
     code = without_comments(source)
     matches = [
         *re.finditer(rf"{subject}\s*[!=]==?\s*{LITERAL}(?!\s*\+)", code),
@@ -63,14 +63,16 @@ def cases_of(code: str, start: int) -> Iterator[re.Match[str]]:
             yield match
 
 
-def literals_of(code: str, matches: list[re.Match[str]]) -> tuple[Literal, ...]:
-    return tuple(Literal(each["text"], code.count("\n", 0, each.start("text")) + 1) for each in matches[:MAX_LITERALS])
+def literals_of(code: str, matches: list[re.Match[str]]) -> tuple[StringLiteral, ...]:
+    return tuple(
+        StringLiteral(each["text"], code.count("\n", 0, each.start("text")) + 1) for each in matches[:MAX_LITERALS]
+    )
 
 
-def unknown_tools(source: str, tools: Collection[str]) -> Iterator[Finding]:
+def unknown_tools(source: str, tools: Collection[str]) -> Iterator[DeadGuard]:
     for name, line in compared_with(TOOL, source):
         if name not in tools:
-            yield Finding("unknown_tool", f"There is no tool “{name}”. The tools are {', '.join(tools)}.", line)
+            yield DeadGuard("unknown_tool", f"There is no tool “{name}”. The tools are {', '.join(tools)}.", line)
 
 
 def unknown_argument(source: str, tools: Mapping[str, Collection[str]], tool: str, argument: str) -> str | None:
@@ -85,26 +87,26 @@ def unknown_argument(source: str, tools: Mapping[str, Collection[str]], tool: st
     return f"{tool} has no argument “{argument}”. Its arguments are {', '.join(tools[tool])}."
 
 
-def misspelled_comparisons(source: str, variables: Variables, *, dotted: bool) -> Iterator[Finding]:
+def misspelled_comparisons(source: str, variables: Variables, *, dotted: bool) -> Iterator[DeadGuard]:
     """`dotted` says that the script can only be comparing with the paths of `variables_changed`."""
     literals = compared_with(VARIABLE, source)
     yield from wrong_case(literals, variables)
     for name, line in literals:
         if dotted and "[" in name and (path := path_of(name)):
             message = f"variables_changed spells “{name}” as “{format_path(path)}”."
-            yield Finding("path_spelling", message, line)
+            yield DeadGuard("path_spelling", message, line)
 
 
-def misspelled_calls(source: str, variables: Variables) -> Iterator[Finding]:
+def misspelled_calls(source: str, variables: Variables) -> Iterator[DeadGuard]:
     code = without_comments(source)
     return wrong_case(literals_of(code, list(VARIABLE_CALL.finditer(code))), variables)
 
 
-def wrong_case(literals: Iterable[Literal], variables: Variables) -> Iterator[Finding]:
+def wrong_case(literals: Iterable[StringLiteral], variables: Variables) -> Iterator[DeadGuard]:
     for name, line in literals:
         if twins := case_twins(path_of(name), variables):
             message = "There is no variable “{}”, but there is “{}”. Letter case matters.".format(*twins)
-            yield Finding("variable_case", message, line)
+            yield DeadGuard("variable_case", message, line)
 
 
 def path_of(name: str) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from hooks.runtime import Runtime
 from hooks.sandbox.interpreter import Interpreter, LimitExceeded, WorkerLost
 from hooks.sandbox.protocol import ActivationCall, Answer, ChatCall, WriteCall
 from hooks.scripts import Script
-from hooks.templates import Activation, Rendered, Template, TemplateContext
+from hooks.templates import ActivationRequest, Rendered, Template, TemplateContext
 from hooks.trace import ScriptTrace
 from hooks.values import check_tree, clean_value
 
@@ -112,7 +112,7 @@ class Rendering:
             return None
         self.rendered.writes += collector.effects.writes
         self.rendered.activated += [
-            Activation(call.index, call.force)
+            ActivationRequest(call.index, call.force)
             for call in answer.calls
             if isinstance(call, ActivationCall) and 0 <= call.index < len(self.context.entries)
         ]

@@ -11,7 +11,7 @@ from hooks.calls import CallReader
 from hooks.collector import PER_TURN, EffectCollector
 from hooks.effects import LOAD
 from hooks.events import EVENTS, CommandCall, DiceRolled, Player, Render, ToolCall, ToolUse, VariablesChanged
-from hooks.guards import Finding, misspelled_comparisons, unknown_tools
+from hooks.guards import DeadGuard, misspelled_comparisons, unknown_tools
 from hooks.host import Host
 from hooks.lines import Source
 from hooks.names import claims_of
@@ -142,8 +142,8 @@ class Runtime:
             return
         except LimitExceeded as exceeded:
             trace.ran("load", exceeded.seconds, "limit", events=[])
-            guilty = self.memory_culprit(exceeded) or loaded
-            self.disable_script(guilty, loaded, exceeded, LOAD, "It was skipped in this turn")
+            offender = self.memory_culprit(exceeded) or loaded
+            self.disable_script(offender, loaded, exceeded, LOAD, "It was skipped in this turn")
             return
         is_first_load, failed = loaded.handlers is None, answer.failure is not None
         registered = [] if failed else [call for call in answer.calls if isinstance(call, Registration)]
@@ -167,7 +167,7 @@ class Runtime:
         tools = [*self.host.tools, *self.scripted_names(ToolCall.name)]
         for loaded in self.loaded_scripts:
             source, events = loaded.source.text, set(loaded.events)
-            findings: list[Finding] = []
+            findings: list[DeadGuard] = []
             if self.host.tools and events & {ToolUse.name, DiceRolled.name}:
                 # A roll names the command that made it in the place of a tool.
                 commands = self.scripted_names(CommandCall.name) if DiceRolled.name in events else []
@@ -222,15 +222,15 @@ class Runtime:
         )
 
     def disable_script(
-        self, guilty: LoadedScript, running: LoadedScript, exceeded: LimitExceeded, event: str, consequence: str
+        self, offender: LoadedScript, running: LoadedScript, exceeded: LimitExceeded, event: str, consequence: str
     ) -> None:
-        self.loaded_scripts.remove(guilty)
-        self.offenders.add(guilty.script.name)
-        line = guilty.source.line_of(exceeded.thrown) if guilty is running else None
+        self.loaded_scripts.remove(offender)
+        self.offenders.add(offender.script.name)
+        line = offender.source.line_of(exceeded.thrown) if offender is running else None
         self.trace.warn(
             f"The script {exceeded}. {consequence}.",
             code=exceeded.code,
-            script=guilty.script.name,
+            script=offender.script.name,
             event=event,
             line=line,
         )

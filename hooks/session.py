@@ -10,7 +10,7 @@ from django.conf import settings
 
 from hooks.dispatch import Dispatch, handlers_for
 from hooks.effects import LOAD, TEMPLATE, Effects
-from hooks.events import CommandCall, Event, Occasion, Player, Render, ReplyReady, ToolCall
+from hooks.events import CommandCall, Dispatchable, Event, Player, Render, ReplyReady, ToolCall
 from hooks.host import Host
 from hooks.limits import MAX_EMISSIONS
 from hooks.programs import Program, Result, run_program
@@ -110,7 +110,7 @@ class HookSession:
         return effects
 
     async def dispatch(
-        self, event: Occasion, *, owner: str | None = None, variables: Variables | None = None
+        self, event: Dispatchable, *, owner: str | None = None, variables: Variables | None = None
     ) -> Effects | None:
         seed = self.announce(event)
         while self.has_handlers(event.name):
@@ -132,7 +132,7 @@ class HookSession:
             self.trace.warn(message, code="no_handler", script=owner or "", event=event.name)
         return None
 
-    def announce(self, event: Occasion) -> int:
+    def announce(self, event: Dispatchable) -> int:
         """Traces the event, and gives the seed for its dispatch."""
         self.trace.add("event", event=event.name, **event.model_dump())
         self.runtime.player = getattr(event, "player", None) or self.runtime.player

@@ -68,7 +68,7 @@ class TemplateContext:
 
 
 @dataclass(frozen=True, slots=True)
-class Activation:
+class ActivationRequest:
     # The entry's place in `TemplateContext.entries`.
     index: int
     force: bool
@@ -81,4 +81,4 @@ class Rendered:
     # All of the chat variables, as the templates left them.
     chat_variables: dict[str, JsonValue]
     writes: list[Write] = field(default_factory=list)
-    activated: list[Activation] = field(default_factory=list)
+    activated: list[ActivationRequest] = field(default_factory=list)

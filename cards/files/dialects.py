@@ -5,7 +5,7 @@ from itertools import chain, islice
 from django.utils.translation import gettext as _
 
 from cards.declarations import Declaration, parse_declaration, unknown_options
-from cards.files.document import Node
+from cards.files.document import JsonNode
 from cards.files.entries import read_entries
 from cards.files.extras import read_extras
 from cards.files.limits import MAX_DELIMITERS, MAX_NAME_CHARACTERS
@@ -28,7 +28,7 @@ FIELDS = {
 MARKS_OF_A_CARD = {"personality", "scenario", "first_mes", "mes_example", "char_name", "character_book", "extensions"}
 
 
-def card_from(document: Node, default_name: str) -> CardData:
+def card_from(document: JsonNode, default_name: str) -> CardData:
     data = document.child("data")
     spec = str(document.get("spec")).lower()
     body = data if isinstance(data.value, dict) else document
@@ -47,16 +47,16 @@ def card_from(document: Node, default_name: str) -> CardData:
     return card.model_copy(update={"name": name or _("Untitled")})
 
 
-def _with_copies(data: Node, document: Node) -> Node:
+def _with_copies(data: JsonNode, document: JsonNode) -> JsonNode:
     """V2 and V3 repeat some fields at the top for older readers. `data` wins."""
     fields = {name: value for name, value in data.fields().items() if value is not None}
     if not fields and "name" not in document.fields():
         data.refuse(_("the card’s fields are missing."))
-    return Node(document.fields() | fields, data.where if fields else "", document.warnings)
+    return JsonNode(document.fields() | fields, data.where if fields else "", document.warnings)
 
 
-def _character(body: Node, document: Node, *, native: bool = False) -> CardData:
-    def extension(name: str, native_name: str) -> Node:
+def _character(body: JsonNode, document: JsonNode, *, native: bool = False) -> CardData:
+    def extension(name: str, native_name: str) -> JsonNode:
         own = body.child(native_name) if native else None
         return own or body.child("extensions").child(name) or document.child("extensions").child(name)
 
@@ -77,7 +77,7 @@ def _character(body: Node, document: Node, *, native: bool = False) -> CardData:
     )
 
 
-def _book(body: Node, document: Node) -> CardData:
+def _book(body: JsonNode, document: JsonNode) -> CardData:
     entries = read_entries(body.child("entries"))
     # Some of these also carry the standard fields, and then they read like any other book.
     if _is_foreign_book(document) and not any(entry.content for entry in entries):
@@ -94,22 +94,22 @@ def _check_delimiter_count(card: CardData) -> None:
         raise Refusal(_("The card has more than %(limit)d macro and template delimiters.") % {"limit": MAX_DELIMITERS})
 
 
-def _is_flat_card(body: Node) -> bool:
+def _is_flat_card(body: JsonNode) -> bool:
     names = body.fields().keys()
     # With a version, a name and a description are a package's manifest.
     return bool(names & MARKS_OF_A_CARD) or (names >= {"name", "description"} and "version" not in names)
 
 
-def _is_foreign_book(document: Node) -> bool:
+def _is_foreign_book(document: JsonNode) -> bool:
     return "lorebookVersion" in document.fields() or document.get("kind") == "memory" or document.get("type") == "risu"
 
 
-def _scripts(node: Node) -> list[str]:
+def _scripts(node: JsonNode) -> list[str]:
     sources = [item.child("code") if isinstance(item.get("code"), str) else item for item in node.items()]
     return [text for source in sources if (text := source.text()).strip()]
 
 
-def _declarations(node: Node) -> list[Declaration]:
+def _declarations(node: JsonNode) -> list[Declaration]:
     declarations: dict[str, Declaration] = {}
     for item in node.items():
         try:

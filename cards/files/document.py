@@ -16,7 +16,7 @@ TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[,\[{]', re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
-class Node:
+class JsonNode:
     """A value and where it stands in the file. A null or an empty string counts as absent everywhere."""
 
     value: Any
@@ -35,17 +35,17 @@ class Node:
         """The raw field, or None. Unlike `child`, it never refuses a value of the wrong type."""
         return self.value.get(name) if isinstance(self.value, dict) else None
 
-    def child(self, *names: str) -> "Node":
+    def child(self, *names: str) -> "JsonNode":
         """The first of these fields that is present."""
-        children = [Node(self.get(name), f"{self.where}.{name}".lstrip("."), self.warnings) for name in names]
+        children = [JsonNode(self.get(name), f"{self.where}.{name}".lstrip("."), self.warnings) for name in names]
         return next(filter(None, children), children[0])
 
-    def items(self, limit: int = MAX_LIST_ITEMS) -> list["Node"]:
+    def items(self, limit: int = MAX_LIST_ITEMS) -> list["JsonNode"]:
         """A lone value stands for a list of one."""
         if not isinstance(self.value, list):
             return [self] if self else []
         self.check_length(limit)
-        nodes = (Node(item, f"{self.where}[{index}]", self.warnings) for index, item in enumerate(self.value))
+        nodes = (JsonNode(item, f"{self.where}[{index}]", self.warnings) for index, item in enumerate(self.value))
         return list(filter(None, nodes))
 
     def text(self) -> str:
@@ -67,7 +67,7 @@ class Node:
         raise Refusal(clean_text(message % {"where": self.where, "problem": problem}))
 
 
-def parse_document(content: bytes) -> Node:
+def parse_document(content: bytes) -> JsonNode:
     if len(content) > MAX_JSON_BYTES:
         refuse_large_json()
     if _has_too_many_tokens(content):
@@ -86,7 +86,7 @@ def parse_document(content: bytes) -> Node:
         raise Refusal(_("The card’s JSON is nested too deeply.")) from error
     if not isinstance(value, dict):
         raise Refusal(_("This JSON is not a card or a lorebook: it should be one object, starting with “{”."))
-    return Node(value, "", [])
+    return JsonNode(value, "", [])
 
 
 def refuse_large_json() -> NoReturn:

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from pydantic import TypeAdapter, ValidationError
 
-from cards.files.document import Node
+from cards.files.document import JsonNode
 from cards.files.limits import MAX_ENTRIES, MAX_KEY_CHARACTERS, MAX_KEYS, MAX_NAME_CHARACTERS
 from cards.schema import Entry, Logic, Position
 from hooks.values import clean_text
@@ -59,7 +59,7 @@ LISTED = re.compile(r"\s*+(/(?:[^/\\]|\\.){1,1000}+/[a-z]*+(?=\s*+(?:[,，、]|$
 FLAG = TypeAdapter(bool)
 
 
-def read_entries(node: Node, *, native: bool = False) -> list[Entry]:
+def read_entries(node: JsonNode, *, native: bool = False) -> list[Entry]:
     entries = [_read_entry(item, uid, native) for uid, item in _numbered(node)]
     keys = [key for entry in entries for key in entry.keys + entry.secondary_keys]
     if len(keys) > MAX_KEYS or sum(map(len, keys)) > MAX_KEY_CHARACTERS:
@@ -77,7 +77,7 @@ def split_list(text: str) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, LISTED.findall(text))))
 
 
-def _numbered(node: Node) -> list[tuple[str, Node]]:
+def _numbered(node: JsonNode) -> list[tuple[str, JsonNode]]:
     if isinstance(node.value, dict):
         node.check_length(MAX_ENTRIES)
         return [(uid, item) for uid in sorted(node.value, key=uid_order) if (item := node.child(uid))]
@@ -86,15 +86,15 @@ def _numbered(node: Node) -> list[tuple[str, Node]]:
     return [(str(index), item) for index, item in enumerate(node.items(MAX_ENTRIES))]
 
 
-def _read_entry(node: Node, uid: str, native: bool) -> Entry:
+def _read_entry(node: JsonNode, uid: str, native: bool) -> Entry:
     found = _flattened(node)
 
-    def first(*names: str) -> Node:
+    def first(*names: str) -> JsonNode:
         name = next((name for name in names if name in found), "")
-        return Node(found.get(name), f"{node.where}.{name}", node.warnings)
+        return JsonNode(found.get(name), f"{node.where}.{name}", node.warnings)
 
     fields = {
-        "uid": (node.child("uid", "id") or Node(uid, node.where, node.warnings)).text()[:MAX_NAME_CHARACTERS],
+        "uid": (node.child("uid", "id") or JsonNode(uid, node.where, node.warnings)).text()[:MAX_NAME_CHARACTERS],
         "title": node.child("comment", "title", "name").text().strip()[:MAX_NAME_CHARACTERS],
         "content": node.child("content").text(),
         "keys": _words(first("keys", "key")),
@@ -112,7 +112,7 @@ def _read_entry(node: Node, uid: str, native: bool) -> Entry:
     return _validated(fields, node)
 
 
-def _flattened(node: Node) -> dict[str, Any]:
+def _flattened(node: JsonNode) -> dict[str, Any]:
     """The entry's fields under their plain names. Those in `extensions` win, and camelCase wins over snake_case."""
     extensions = node.get("extensions")
     layers = [node.fields(), extensions if isinstance(extensions, dict) else {}]
@@ -132,7 +132,7 @@ def _settings(found: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def _words(node: Node) -> tuple[str, ...]:
+def _words(node: JsonNode) -> tuple[str, ...]:
     if isinstance(node.value, str):
         return split_list(node.text())
     return tuple(filter(None, (item.text().strip() for item in node.items())))
@@ -145,7 +145,7 @@ def _is_on(value: object) -> bool:
         return False
 
 
-def _validated(fields: dict[str, Any], node: Node) -> Entry:
+def _validated(fields: dict[str, Any], node: JsonNode) -> Entry:
     """A setting that makes no sense takes its default, except that nothing turns a secret public."""
     try:
         return Entry.model_validate(fields)

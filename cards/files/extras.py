@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from cards.files.document import Node
+from cards.files.document import JsonNode
 from cards.files.limits import MAX_NAME_CHARACTERS
 from cards.schema import Extras
 
 
-def read_extras(extensions: Node, *, has_book: bool) -> Extras:
+def read_extras(extensions: JsonNode, *, has_book: bool) -> Extras:
     scripts = list(_helper_scripts([extensions.get("tavern_helper"), extensions.get("TavernHelper_scripts")]))
     regexes = extensions.get("regex_scripts")
     world = extensions.child("world")

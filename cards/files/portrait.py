@@ -10,7 +10,7 @@ from PIL import Image
 
 from cards.errors import Busy
 from cards.files import thumbnail
-from cards.files.document import Node
+from cards.files.document import JsonNode
 from cards.files.limits import MAX_PORTRAIT_PIXELS
 
 # A picture of this size takes 8 MB when decoded, which the server's own process can afford.
@@ -22,7 +22,7 @@ _places = threading.BoundedSemaphore(MAX_LARGE_AT_ONCE)
 _decoder = threading.Lock()
 
 
-def portrait_uri(document: Node) -> str:
+def portrait_uri(document: JsonNode) -> str:
     """Where a V3 card keeps its main icon."""
     assets = (document.child("data") or document).get("assets")
     icons = [a for a in assets if isinstance(a, dict) and a.get("type") == "icon"] if isinstance(assets, list) else []

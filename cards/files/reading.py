@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from cards.files import png
 from cards.files.charx import Charx
 from cards.files.dialects import card_from
-from cards.files.document import Node, parse_document
+from cards.files.document import JsonNode, parse_document
 from cards.files.limits import MAX_FILE_BYTES, MAX_WARNINGS, MEGABYTE
 from cards.files.portrait import inline_image, make_portrait, portrait_uri
 from cards.notes.reading import is_notes, read_notes
@@ -44,7 +44,7 @@ def read_card(content: bytes, filename: str) -> CardFile:
     return CardFile(card, portrait, _shortened(document.warnings))
 
 
-def unpack(content: bytes) -> tuple[Node, bytes | None]:
+def unpack(content: bytes) -> tuple[JsonNode, bytes | None]:
     is_png = content.startswith(png.SIGNATURE)
     if is_png and (text := png.card_text(content)) is not None:
         return parse_document(text), png.bare_picture(content)

@@ -26,13 +26,13 @@ SPECIAL = re.compile(r"[\\^$.*+?()[\]{}|/]")
 PRINTED_DOLLAR = "\0"
 
 
-class Outcome(BaseModel):
+class RegexResult(BaseModel):
     texts: list[str]
     # By the rule's index.
     errors: dict[int, str]
 
 
-PROGRAM = Program(Path(__file__).parent / "js/regex.js", TypeAdapter(Outcome))
+PROGRAM = Program(Path(__file__).parent / "js/regex.js", TypeAdapter(RegexResult))
 
 
 @dataclass(frozen=True, eq=False)

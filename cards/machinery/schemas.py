@@ -20,7 +20,7 @@ MAX_PROBLEM_LENGTH = 500
 Data = dict[str, JsonValue]
 
 
-class Outcome(BaseModel):
+class SchemaResult(BaseModel):
     # `absent`: this interpreter has not loaded the script. `broken`: it has, and got no schema from it.
     status: Literal["loaded", "absent", "broken", "parsed", "refused"]
     json_text: str = ""
@@ -28,7 +28,9 @@ class Outcome(BaseModel):
 
 
 PROGRAM = Program(
-    Path(__file__).parent / "js/schema.js", TypeAdapter(Outcome), requires=(LODASH, VENDOR / "zod-4.6.7/zod.min.js")
+    Path(__file__).parent / "js/schema.js",
+    TypeAdapter(SchemaResult),
+    requires=(LODASH, VENDOR / "zod-4.6.7/zod.min.js"),
 )
 
 
@@ -71,12 +73,12 @@ class LoadedSchema:
     def warn(self, message: str, *, code: str) -> None:
         self._session.trace.warn(message, code=code, script=self.script.label, event=EVENT)
 
-    async def _call(self, **request: object) -> Outcome | None:
+    async def _call(self, **request: object) -> SchemaResult | None:
         payload = {"digest": self.script.digest, **request}
         return await self._session.run_program(PROGRAM, payload, label=self.script.label, event=EVENT)
 
 
-def _problem_of(outcome: Outcome) -> str:
+def _problem_of(outcome: SchemaResult) -> str:
     return clean_text(outcome.problem[:MAX_PROBLEM_LENGTH])
 
 

@@ -11,8 +11,8 @@ from cards.mvu.tags import (
     OPENED_IN_PROMPT,
     TAG,
     TAG_START,
+    BlockTag,
     Kind,
-    Tag,
     is_cut_tag,
     read_tag,
     split_unfinished_marker,
@@ -84,7 +84,7 @@ class QuoteTracker:
 
 @dataclass
 class Block:
-    tag: Tag
+    tag: BlockTag
     parts: list[str] = field(default_factory=list)
     is_closed: bool = False
     # The tags inside it that are still open, by name.
@@ -102,7 +102,7 @@ class Block:
         if self.tag.kind is Kind.UPDATE:
             self.line.read(text)
 
-    def meet(self, tag: Tag, text: str) -> None:
+    def meet(self, tag: BlockTag, text: str) -> None:
         is_inner = self.depths.get(tag.name, 0) > 0
         if tag.closes and tag.kind is self.tag.kind and (tag.name == self.tag.name or not is_inner):
             if tag.name == self.tag.name and not (is_inner or self.line.quote or self.is_reasoning()):
@@ -116,7 +116,7 @@ class Block:
             self.depths[tag.name] = self.depths.get(tag.name, 0) + 1
         self.add(text)
 
-    def nests(self, tag: Tag) -> bool:
+    def nests(self, tag: BlockTag) -> bool:
         if self.tag.kind is Kind.UPDATE:
             return not self.line.quote and tag.name != self.tag.name and tag.kind in (Kind.REASONING, Kind.UPDATE)
         return tag.kind is self.tag.kind is Kind.REASONING
@@ -182,7 +182,7 @@ class BlockSplitter:
         else:
             self._text(token[0])
 
-    def _meet(self, tag: Tag) -> None:
+    def _meet(self, tag: BlockTag) -> None:
         if tag.opens:
             self.blocks.append(Block(tag))
         elif tag.closes and tag.name in OPENED_IN_PROMPT and not self.has_reasoned:

@@ -26,7 +26,7 @@ class Command(Write):
     """A write from an update block. Unlike a script's, it keeps a number a number and adds only to what exists."""
 
 
-class Edit:
+class TreeEdit:
     """Applies one write. `root` is the tree so far, and `growth` is how much its size has changed."""
 
     def __init__(self, root: Node, write: Write) -> None:

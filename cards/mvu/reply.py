@@ -7,7 +7,7 @@ from itertools import islice
 from django.utils.translation import gettext as _
 
 from cards.mvu.blocks import Block, BlockSplitter, Narration
-from cards.mvu.notes import NoteFilter, without_notes
+from cards.mvu.hidden_html import HiddenHtmlFilter, without_hidden_html
 from cards.mvu.tags import Kind
 from cards.mvu.tree import Tree
 from cards.mvu.updates import read_updates
@@ -40,7 +40,7 @@ class ReplyStream:
     def __init__(self, *, expects_reasoning: bool = False) -> None:
         self._expects_reasoning = expects_reasoning
         self._splitter = BlockSplitter()
-        self._notes, self._narration = NoteFilter(), Narration()
+        self._html, self._narration = HiddenHtmlFilter(), Narration()
         self.began_in_reasoning = False
 
     def feed(self, chunk: str) -> str:
@@ -53,8 +53,8 @@ class ReplyStream:
 
     def _add(self, text: str, *, is_last: bool) -> None:
         if self._splitter.began_in_reasoning and not self.began_in_reasoning:
-            self._notes, self._narration, self.began_in_reasoning = NoteFilter(), Narration(), True
-        self._narration.text(self._notes.feed(text, is_last=is_last))
+            self._html, self._narration, self.began_in_reasoning = HiddenHtmlFilter(), Narration(), True
+        self._narration.text(self._html.feed(text, is_last=is_last))
 
 
 def read_reply(text: str, *, user: str | None = None, tree: Tree | None = None) -> Reply:
@@ -90,7 +90,7 @@ def reply_of(text: str, splitter: BlockSplitter) -> Reply:
             _("<%(tag)s> is never closed, so all that follows it is hidden.") % {"tag": blocks[-1].tag.name}
         )
     writes = [result for result in results if isinstance(result, Write)]
-    return Reply(without_notes(text), text, writes, problems, splitter.began_in_reasoning)
+    return Reply(without_hidden_html(text), text, writes, problems, splitter.began_in_reasoning)
 
 
 def updates_in(blocks: list[Block]) -> Iterator[Write | str]:

@@ -79,14 +79,14 @@ TAG = "|".join([*map(re.escape, MARKERS), rf"{TAG_START}(?:[>＞]|(?=\n))"])
 
 
 @dataclass(frozen=True, slots=True)
-class Tag:
+class BlockTag:
     name: str
     kind: Kind
     opens: bool
     closes: bool
 
 
-def read_tag(text: str) -> Tag | None:
+def read_tag(text: str) -> BlockTag | None:
     """One of our tags in any case and spacing, with or without attributes. Its `>` may be missing."""
     inside = MARKERS.get(text, text)[1:].rstrip(">＞").strip()
     closes, is_empty = inside.startswith("/"), inside.endswith("/")
@@ -94,7 +94,7 @@ def read_tag(text: str) -> Tag | None:
     name = spelling_of(inside.split()[0] if "=" in inside else inside)
     if name not in KINDS:
         return None
-    return Tag(name, KINDS[name], opens=not (closes or is_empty or KINDS[name] is Kind.PLACEHOLDER), closes=closes)
+    return BlockTag(name, KINDS[name], opens=not (closes or is_empty or KINDS[name] is Kind.PLACEHOLDER), closes=closes)
 
 
 def split_unfinished_marker(text: str) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from typing import Any, Self, cast
 from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
-from cards.mvu.edits import Edit
+from cards.mvu.edits import TreeEdit
 from cards.mvu.nodes import Node, Shape, described_paths, merge, overwrite
 from cards.mvu.places import find, locate, missing
 from hooks.errors import OverLimit
@@ -61,7 +61,7 @@ class Tree:
 
     def apply(self, write: Write) -> None:
         """Makes the whole write, or raises Refusal and makes none of it."""
-        edit = Edit(self._root, write)
+        edit = TreeEdit(self._root, write)
         edit.perform()
         # Measuring walks the whole tree, so it waits for the first write that makes the tree larger.
         if self._size is None and edit.growth > 0:

@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from markdown_it.common.utils import normalizeReference
 
 from cards.notes.schema import Picture
-from cards.notes.sections import Line
+from cards.notes.sections import NotesLine
 from cards.notes.text import plain
 from hooks.archives import Archive
 from hooks.errors import Refusal
@@ -40,7 +40,7 @@ NO_CAPTION = re.compile(r"(?:untitled|image|img|alt text|pasted image)?[\W\d_]*+
 
 
 @dataclass(frozen=True, slots=True)
-class Image:
+class ImageLink:
     path: str
     alt: str
 
@@ -56,9 +56,9 @@ def take_embedded(text: str) -> tuple[str, dict[str, str]]:
     return DATA_URI.sub(name, text), embedded
 
 
-def take_images(lines: list[Line], links: Mapping[str, str]) -> tuple[list[Line], list[Image]]:
+def take_images(lines: list[NotesLine], links: Mapping[str, str]) -> tuple[list[NotesLine], list[ImageLink]]:
     """The lines without their images, and the images."""
-    images: list[Image] = []
+    images: list[ImageLink] = []
 
     def take(match: re.Match[str]) -> str:
         if not (image := _image_of(match, links)):
@@ -85,14 +85,14 @@ class Gallery:
         for folded, path in self._by_path.items():
             self._by_name[folded.name].append(path)
 
-    def picture_for(self, image: Image) -> Picture | None:
+    def picture_for(self, image: ImageLink) -> Picture | None:
         if not (path := self.locate(image)) or (asset := self._decode(path)) not in self.pictures.images:
             return None
         caption = plain(image.alt[:1000]).partition("|")[0].strip()
         is_file_name = caption in (path.name, path.stem) or NO_CAPTION.fullmatch(caption)
         return Picture(asset=asset, caption="" if is_file_name else caption[:200])
 
-    def locate(self, image: Image) -> PurePosixPath | None:
+    def locate(self, image: ImageLink) -> PurePosixPath | None:
         if image.path not in self._located:
             self._located[image.path] = None
             try:
@@ -145,14 +145,14 @@ class Gallery:
             return b""
 
 
-def _image_of(match: re.Match[str], links: Mapping[str, str]) -> Image | None:
+def _image_of(match: re.Match[str], links: Mapping[str, str]) -> ImageLink | None:
     if match["embed"]:
-        return Image(match["embed"].strip(" \\"), "")
+        return ImageLink(match["embed"].strip(" \\"), "")
     if match["tag"]:
         attributes = {name.lower(): html.unescape("".join(value)) for name, *value in ATTRIBUTE.findall(match["tag"])}
-        return Image(attributes.get("src", ""), attributes.get("alt", ""))
+        return ImageLink(attributes.get("src", ""), attributes.get("alt", ""))
     if match["path"] is not None:
-        return Image(TITLE_OR_SIZE.sub("", match["path"].strip()).strip(" <>"), match["alt"])
+        return ImageLink(TITLE_OR_SIZE.sub("", match["path"].strip()).strip(" <>"), match["alt"])
     # Without a definition it is no image: "Help![sic]".
     path = links.get(normalizeReference(match["label"] or match["alt"]), match["label"])
-    return Image(path, match["alt"]) if path else None
+    return ImageLink(path, match["alt"]) if path else None

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from cards.notes.keys import keys_for
 from cards.notes.limits import MAX_SECTIONS
-from cards.notes.sections import Section
+from cards.notes.sections import NotesSection
 from cards.schema import Entry
 from hooks.errors import OverLimit
 
@@ -42,7 +42,7 @@ class Titles:
         return numbered
 
 
-def lore_of(sections: list[Section], name: str, remarks: Mapping[Section, str]) -> list[Entry]:
+def lore_of(sections: list[NotesSection], name: str, remarks: Mapping[NotesSection, str]) -> list[Entry]:
     """A remark tells the model what else its section became."""
     parts = list(_parts_of(sections, name, remarks))
     if len(parts) > MAX_SECTIONS:
@@ -62,11 +62,11 @@ def lore_of(sections: list[Section], name: str, remarks: Mapping[Section, str]) 
     ]
 
 
-def _parts_of(sections: list[Section], name: str, remarks: Mapping[Section, str]) -> Iterator[Part]:
+def _parts_of(sections: list[NotesSection], name: str, remarks: Mapping[NotesSection, str]) -> Iterator[Part]:
     uses = Counter(section.heading.casefold() for section in sections)
     titles = Titles()
     # Headings that have no text of their own go with the first subsection that has.
-    above: list[Section] = []
+    above: list[NotesSection] = []
     for section in sections:
         text = "\n".join(filter(None, [remarks.get(section), section.text]))
         if not text and (section.has_subsections or not section.heading or section.heading == name):

@@ -10,7 +10,7 @@ from cards.notes.limits import MAX_HANDOUT_CHARACTERS, MAX_HANDOUTS, MAX_HEADING
 from cards.notes.lore import Titles, lore_of
 from cards.notes.public import joined, public_text
 from cards.notes.schema import Handout, Notes, Picture, Reading
-from cards.notes.sections import Outline, Section, read_outline
+from cards.notes.sections import NotesSection, Outline, read_outline
 from cards.schema import CardData
 from hooks.errors import OverLimit, Refusal
 
@@ -62,13 +62,13 @@ def card_from_notes(text: str, default_name: str, gallery: Gallery, warnings: li
     return card, notes
 
 
-def _title_of(sections: list[Section]) -> str:
+def _title_of(sections: list[NotesSection]) -> str:
     """Notes that use # for every section have no title among their headings."""
     first = next((section.heading for section in sections if section.level == 1), "")
     return "" if headings.is_opening(first) or headings.is_handout(first) else first
 
 
-def _greeting_of(section: Section, outline: Outline, warnings: list[str]) -> str:
+def _greeting_of(section: NotesSection, outline: Outline, warnings: list[str]) -> str:
     public = public_text(section)
     lines, images = take_images(public.lines, outline.links)
     if public.has_asides:
@@ -81,8 +81,8 @@ def _greeting_of(section: Section, outline: Outline, warnings: list[str]) -> str
 
 
 def _handouts_in(
-    sections: list[Section], outline: Outline, gallery: Gallery, warnings: list[str]
-) -> dict[Section, Handout]:
+    sections: list[NotesSection], outline: Outline, gallery: Gallery, warnings: list[str]
+) -> dict[NotesSection, Handout]:
     headed = [section for section in sections if headings.is_handout(section.heading)]
     if len(headed) > MAX_HANDOUTS:
         raise OverLimit(_("The notes have more than %(limit)d handouts.") % {"limit": MAX_HANDOUTS})
@@ -105,7 +105,7 @@ def _handouts_in(
 
 
 def _handout_content(
-    section: Section, outline: Outline, gallery: Gallery, warnings: list[str]
+    section: NotesSection, outline: Outline, gallery: Gallery, warnings: list[str]
 ) -> tuple[str, list[Picture]]:
     public = public_text(section)
     if public.has_asides:
@@ -118,27 +118,27 @@ def _handout_content(
     return text, list(pictures.values())
 
 
-def _is_roster(section: Section) -> bool:
+def _is_roster(section: NotesSection) -> bool:
     if not (section.tables and headings.is_characters(section.heading)):
         return False
     chapters = [above.heading for above in section.ancestors() if above.level > 1]
     return not any(headings.is_npcs(heading) or headings.is_keepers(heading) for heading in chapters)
 
 
-def _might_be_roster(section: Section) -> bool:
+def _might_be_roster(section: NotesSection) -> bool:
     return bool(section.tables) and headings.is_nearly_characters(section.heading)
 
 
-def _is_no_roster(section: Section) -> str:
+def _is_no_roster(section: NotesSection) -> str:
     message = _("The table under “%(heading)s” stays lore. To let players claim its rows, head it “Characters”.")
     return message % {"heading": section.heading}
 
 
-def _has_asides(section: Section) -> str:
+def _has_asides(section: NotesSection) -> str:
     message = _("A part of “%(heading)s” looks like a note for the keeper, so players do not see that part.")
     return message % {"heading": section.heading}
 
 
-def _has_nothing_to_show(section: Section) -> str:
+def _has_nothing_to_show(section: NotesSection) -> str:
     message = _("“%(heading)s” has nothing of its own to show to players, so it stays lore.")
     return message % {"heading": section.heading}

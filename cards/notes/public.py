@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from cards.notes.comments import DOUBT
 from cards.notes.headings import KEEPER
-from cards.notes.sections import Line, Section
+from cards.notes.sections import NotesLine, NotesSection
 from cards.notes.text import WIKI_LINK
 
 LABEL = (
@@ -44,14 +44,14 @@ RULE = re.compile(r" {0,3}(?:[-*_] *+){3,}+")
 
 @dataclass(frozen=True, slots=True)
 class PublicText:
-    lines: list[Line]
+    lines: list[NotesLine]
     # Something besides comments was kept back, which its author may not expect.
     has_asides: bool
 
 
-def public_text(section: Section) -> PublicText:
+def public_text(section: NotesSection) -> PublicText:
     """An aside for the keeper runs to the end of its quotation or, outside one, to the end of the section."""
-    lines: list[Line] = []
+    lines: list[NotesLine] = []
     has_asides = in_quoted_aside = False
     for line in section.lines:
         if in_quoted_aside := in_quoted_aside and bool(line.visible.strip() or line.written.strip()):
@@ -79,7 +79,7 @@ def without_asides(line: str) -> tuple[str, bool]:
     return text, bool(doubt)
 
 
-def joined(lines: list[Line]) -> str:
+def joined(lines: list[NotesLine]) -> str:
     """Word for word, but without the gaps that were left by what is taken out, or a rule before the next heading."""
     kept: list[str] = []
     for line in lines:

@@ -28,7 +28,7 @@ SENTENCE_END = re.compile(r"[.。…][\"”’*_」]*$")
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class NotesLine:
     written: str
     # Without its comments. A link's definition shows nothing.
     visible: str
@@ -36,14 +36,14 @@ class Line:
 
 
 @dataclass(eq=False, slots=True)
-class Section:
+class NotesSection:
     """A heading and its own text, up to the next heading of any level. Level 0 is the text before the first."""
 
     heading: str
     level: int
-    parent: "Section | None" = None
+    parent: "NotesSection | None" = None
     has_subsections: bool = False
-    lines: list[Line] = field(default_factory=list)
+    lines: list[NotesLine] = field(default_factory=list)
     # Each cell as Markdown.
     tables: list[Table] = field(default_factory=list)
 
@@ -51,7 +51,7 @@ class Section:
     def text(self) -> str:
         return "\n".join(line.written for line in self.lines).strip("\n").rstrip()
 
-    def ancestors(self) -> Iterator["Section"]:
+    def ancestors(self) -> Iterator["NotesSection"]:
         section = self
         while section.parent:
             yield (section := section.parent)
@@ -59,7 +59,7 @@ class Section:
 
 @dataclass(frozen=True, slots=True)
 class Outline:
-    sections: list[Section]
+    sections: list[NotesSection]
     # Where each reference-style link leads, by its label in upper case.
     links: dict[str, str]
 
@@ -86,8 +86,8 @@ def read_outline(text: str, first_line: int, warnings: list[str]) -> Outline:
     return Outline(sections, {label: definition["href"] for label, definition in references.items()})
 
 
-def _sections(tokens: list[Token], written: list[str], visible: list[str]) -> list[Section]:
-    sections = [Section("", 0)]
+def _sections(tokens: list[Token], written: list[str], visible: list[str]) -> list[NotesSection]:
+    sections = [NotesSection("", 0)]
     # Where each section's heading starts, and where its text does.
     spans = [(0, 0)]
     for token, following in pairwise(tokens):
@@ -111,16 +111,16 @@ def _sections(tokens: list[Token], written: list[str], visible: list[str]) -> li
             sections[-1].tables[-1][-1].append(following.content)
     fenced = _fenced(tokens)
     for section, ((_heading, start), (end, _text)) in zip(sections, pairwise([*spans, (len(written), 0)]), strict=True):
-        section.lines = [Line(written[number], visible[number], number in fenced) for number in range(start, end)]
+        section.lines = [NotesLine(written[number], visible[number], number in fenced) for number in range(start, end)]
     return sections
 
 
-def _section_after(previous: Section, heading: str, level: int) -> Section:
+def _section_after(previous: NotesSection, heading: str, level: int) -> NotesSection:
     parent = next((above for above in (previous, *previous.ancestors()) if 0 < above.level < level), None)
     if parent:
         parent.has_subsections = True
     words = plain(heading.partition(DOUBT)[0][: 5 * MAX_HEADING_CHARACTERS])
-    return Section(ANCHOR.sub("", words)[:MAX_HEADING_CHARACTERS].strip(), level, parent)
+    return NotesSection(ANCHOR.sub("", words)[:MAX_HEADING_CHARACTERS].strip(), level, parent)
 
 
 def _parse(lines: list[str]) -> tuple[list[Token], dict[str, Any]]:

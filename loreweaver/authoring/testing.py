@@ -22,7 +22,7 @@ from rooms.workshop.trials import Failure, try_scenario
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ScenarioResult:
     name: str
     # Empty if the scenario passed.
     differences: list[str]
@@ -43,11 +43,11 @@ class SuiteRun:
             )
             yield note % {"names": ", ".join(names)}
 
-    def verdicts(self) -> Iterator[Verdict]:
+    def verdicts(self) -> Iterator[ScenarioResult]:
         for scenario in self.suite.scenarios:
             with translation.override(LANGUAGE_CODES[self.suite.language]):
                 failure = try_scenario(self.project.whole, self.suite, scenario)
-            yield Verdict(scenario.name, list(described(failure)) if failure else [])
+            yield ScenarioResult(scenario.name, list(described(failure)) if failure else [])
 
 
 def declared_in_room(material: Material) -> dict[str, Declaration]:

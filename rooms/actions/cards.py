@@ -146,7 +146,7 @@ def store_scripts(imported: ImportedCard, scripts: list[Script], older: CardData
             imported_card=imported,
             name=script.name,
             card_source=script.source,
-            switched_on=all(hook.switched_on for hook in forerunners(place, scripts, old_hooks)),
+            switched_on=all(hook.switched_on for hook in earlier_versions(place, scripts, old_hooks)),
         )
         for place, script in enumerate(scripts)
     )
@@ -156,7 +156,7 @@ def store_scripts(imported: ImportedCard, scripts: list[Script], older: CardData
     return warnings + [_("%(script)s stays switched off.") % {"script": hook} for hook in hooks if not hook.switched_on]
 
 
-def forerunners(place: int, scripts: list[Script], old_hooks: list[HookScript]) -> list[HookScript]:
+def earlier_versions(place: int, scripts: list[Script], old_hooks: list[HookScript]) -> list[HookScript]:
     """The earlier scripts that this one may be a version of. If any was switched off, it stays off."""
     sources = {script.source for script in scripts}
     changed = [hook for hook in old_hooks if hook.card_source not in sources]

@@ -68,7 +68,7 @@ def drop_character(member: Member) -> Answer:
             raise Refusal(_("You have neither imported nor claimed a character."))
         if character.is_made_ahead:
             release_character(change, character)
-            character = free_own(seat) or Character(room=change.room)
+            character = former_character(seat) or Character(room=change.room)
             character.seat = seat
         reserved = set() if seat.is_keeper else KEEPERS_NAMES
         name = numbered(seat.name, taken_names(change.room, besides=character) | reserved)
@@ -77,7 +77,7 @@ def drop_character(member: Member) -> Answer:
     return Answer(_("You now play %(name)s.") % {"name": name})
 
 
-def free_own(seat: Seat) -> Character | None:
+def former_character(seat: Seat) -> Character | None:
     """The character that the seat left behind, with its sheet, when it claimed another."""
     return Character.objects.filter(room=seat.room_id, seat=None, name=seat.name, is_made_ahead=False).first()
 
@@ -91,7 +91,7 @@ def claim_character(player: Member, name: str) -> Character:
     with changing(player.room.pk) as change:
         seat = seat_of(change, player)
         everyone = list(change.room.characters.all())
-        free = [*change.room.characters.free(), *filter(None, [free_own(seat)])]
+        free = [*change.room.characters.free(), *filter(None, [former_character(seat)])]
         likely = [one for one in everyone if one in free or one.name.casefold() == name.casefold()]
         if not (character := find_by_name(name, likely, str) or find_by_name(name, everyone, str)):
             raise Refusal(_("There is no character “%(name).60s”. .pc lists those that are free.") % {"name": name})

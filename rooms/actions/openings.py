@@ -16,7 +16,7 @@ from hooks.errors import Refusal
 from hooks.trace import Trace
 from hooks.writes import Write
 from rooms.errors import Stale
-from rooms.game.naming import name_user, named_tree, renamed_patch
+from rooms.game.naming import name_user_in_world, named_tree, renamed_patch
 from rooms.game.undo import take_back, undoable
 from rooms.game.world import World
 from rooms.models import ImportedCard, Message, Room, RoomState, Seat, Turn
@@ -64,7 +64,7 @@ def user_in(room: Room) -> str:
 def name_first_player(change: Change, name: str) -> None:
     """Until now, {{user}} has stood for whoever would take the first seat."""
     with change.editing_world() as world:
-        key_name = name_user(world, name)
+        key_name = name_user_in_world(world, name)
     rewrite_patches(change, ANY_USER, lambda patch: renamed_patch(patch, name, key_name))
     for opening in change.room.messages.standing().filter(kind=Kind.OPENING):
         texts = {field: getattr(opening, field).replace(ANY_USER, name) for field in ("text", "model_text")}

@@ -16,7 +16,7 @@ from rooms.story.values import as_text
 Names = Mapping[str, str]
 
 
-class Verdict(TextChoices):
+class LineStatus(TextChoices):
     OK = "ok", gettext_lazy("ok")
     FAILED = "failed", gettext_lazy("failed")
     LIMIT = "limit", gettext_lazy("hit a limit")
@@ -33,22 +33,22 @@ class Verdict(TextChoices):
 
 
 # By the status of an effect or a write.
-VERDICTS = {
-    "applied": Verdict.APPLIED,
-    "clamped": Verdict.CLAMPED,
-    "cut": Verdict.CUT,
-    "dropped": Verdict.DROPPED,
-    "refused": Verdict.DENIED,
-    "rolled_back": Verdict.ROLLED_BACK,
+STATUSES = {
+    "applied": LineStatus.APPLIED,
+    "clamped": LineStatus.CLAMPED,
+    "cut": LineStatus.CUT,
+    "dropped": LineStatus.DROPPED,
+    "refused": LineStatus.DENIED,
+    "rolled_back": LineStatus.ROLLED_BACK,
 }
 
 
 @dataclass(frozen=True)
-class Line:
+class InspectorLine:
     kind: str
     who: str
     name: str
-    verdict: Verdict | None = None
+    verdict: LineStatus | None = None
     text: str = ""
     # What was asked for, where it differs from `text`.
     requested: str = ""
@@ -56,14 +56,16 @@ class Line:
     ms: float | None = None
 
 
-def line_of(step: Step, names: Names) -> Line | None:
+def line_of(step: Step, names: Names) -> InspectorLine | None:
     """Takes a step of `with_verdicts`. None for one that only begins a moment, or that only replay needs."""
     kind, who, detail = step.kind, step.script, step.detail
     match kind:
         case "load":
-            return Line(kind, who, _("loads"), Verdict(detail["outcome"]), ", ".join(detail["events"]), ms=detail["ms"])
+            return InspectorLine(
+                kind, who, _("loads"), LineStatus(detail["outcome"]), ", ".join(detail["events"]), ms=detail["ms"]
+            )
         case "handler" | "template" | "program":
-            return Line(kind, who, name_of_code(step), Verdict(detail["outcome"]), ms=detail["ms"])
+            return InspectorLine(kind, who, name_of_code(step), LineStatus(detail["outcome"]), ms=detail["ms"])
         case "effect" if "stored" in detail:
             return write_line(who, detail["stored"] | {part: detail[part] for part in ("status", "note")}, names)
         case "effect":
@@ -71,18 +73,18 @@ def line_of(step: Step, names: Names) -> Line | None:
         case "write":
             return write_line(who or _("Keeper"), detail, names)
         case "throw" if "refusal" in detail:
-            return Line(kind, who, "roll", Verdict.ERROR, detail["refusal"], detail["dice"])
+            return InspectorLine(kind, who, "roll", LineStatus.ERROR, detail["refusal"], detail["dice"])
         case "tool":
-            verdict = Verdict(detail["outcome"])
-            return Line(kind, _("Keeper"), detail["tool"], verdict, detail["result"], detail["arguments"])
+            verdict = LineStatus(detail["outcome"])
+            return InspectorLine(kind, _("Keeper"), detail["tool"], verdict, detail["result"], detail["arguments"])
         case "lore":
-            verdict = Verdict.CHOSEN if detail["fired"] else Verdict.LEFT_OUT
-            return Line(kind, who, _("lore"), verdict, detail["entry"], why=detail["reason"])
+            verdict = LineStatus.CHOSEN if detail["fired"] else LineStatus.LEFT_OUT
+            return InspectorLine(kind, who, _("lore"), verdict, detail["entry"], why=detail["reason"])
         case "log":
-            return Line(kind, who, "log", text=detail["text"])
+            return InspectorLine(kind, who, "log", text=detail["text"])
         case "warning":
             where = _("line %(line)d") % detail if detail["line"] else ""
-            return Line(kind, who, where, Verdict.WARNING, detail["message"])
+            return InspectorLine(kind, who, where, LineStatus.WARNING, detail["message"])
     return None
 
 
@@ -91,12 +93,12 @@ def name_of_code(step: Step) -> str:
     return {"handler": _("handler"), "template": _("template")}.get(step.kind) or programs.get(step.event, step.event)
 
 
-def effect_line(step: Step, names: Names) -> Line:
+def effect_line(step: Step, names: Names) -> InspectorLine:
     detail = step.detail
     text, requested = (effect_text(detail[part], names) for part in ("applied", "requested"))
-    verdict = VERDICTS[detail["status"]]
-    shown = "" if verdict == Verdict.APPLIED else requested
-    return Line(step.kind, step.script, detail["name"], verdict, text, shown, detail["note"])
+    verdict = STATUSES[detail["status"]]
+    shown = "" if verdict == LineStatus.APPLIED else requested
+    return InspectorLine(step.kind, step.script, detail["name"], verdict, text, shown, detail["note"])
 
 
 def effect_text(effect: Any, names: Names) -> str:
@@ -138,8 +140,10 @@ def request_text(op: str, path: str, value: Any) -> str:
     return f"{path} {sign} {compact(value)}" if sign else f"{op} {path} {'' if op == 'delete' else compact(value)}"
 
 
-def write_line(who: str, write: dict[str, Any], names: Names) -> Line:
-    path, verdict = owned(write["path"], write, names), VERDICTS[write["status"]]
-    change = "" if verdict == Verdict.ROLLED_BACK else f"{path}: {compact(write['before'])} → {compact(write['after'])}"
+def write_line(who: str, write: dict[str, Any], names: Names) -> InspectorLine:
+    path, verdict = owned(write["path"], write, names), STATUSES[write["status"]]
+    change = (
+        "" if verdict == LineStatus.ROLLED_BACK else f"{path}: {compact(write['before'])} → {compact(write['after'])}"
+    )
     requested = request_text(write["op"], path, write["requested"])
-    return Line("write", who, _("write"), verdict, change, requested, write["note"] or write["reason"])
+    return InspectorLine("write", who, _("write"), verdict, change, requested, write["note"] or write["reason"])

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from hooks.events import Render
 from hooks.trace import Step
-from rooms.admin.lines import Line, Names, line_of
+from rooms.admin.lines import InspectorLine, Names, line_of
 from rooms.story.values import as_text
 from rooms.workshop.writes import with_verdicts
 
@@ -23,7 +23,7 @@ class Moment:
     at_ms: float | None
     title: str
     facts: list[tuple[str, str]] = field(default_factory=list)
-    lines: list[Line] = field(default_factory=list)
+    lines: list[InspectorLine] = field(default_factory=list)
     has_hidden_rolls: bool = False
 
     @property

@@ -12,7 +12,7 @@ from rooms.game.patches import Patch
 from rooms.game.world import World
 
 
-def name_user(world: World, name: str) -> str:
+def name_user_in_world(world: World, name: str) -> str:
     """Renames it in the tree and in the rules on what players see. Gives the name that it has in keys."""
     if ANY_USER not in json.dumps([world.tree.data, world.exposure]):
         return name

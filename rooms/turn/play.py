@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from cards.compose import compose
-from cards.mvu.notes import without_notes
+from cards.mvu.hidden_html import without_hidden_html
 from cards.mvu.reply import read_reply
 from hooks import events
 from rooms.game.rules import folded, split_command
@@ -119,7 +119,7 @@ async def finish_reply(stage: Stage, narration: str) -> None:
     log = stage.log
     rewritten = (await stage.fire(events.ReplyReady(reply=narration))).reply
     log.model_reply = narration if rewritten is None else rewritten
-    shown = await stage.presenter.show(without_notes(log.model_reply))
+    shown = await stage.presenter.show(without_hidden_html(log.model_reply))
     log.reply = shown.text
     if shown.choices:
         options = Outgoing(Message.Kind.BLOCKS, stage.snapshot.audience, details=stored_options(shown.choices))

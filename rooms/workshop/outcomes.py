@@ -40,7 +40,7 @@ DISPATCHES = [
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ScriptOutput:
     """One effect, log line or warning."""
 
     event: str
@@ -69,10 +69,10 @@ class Outcome:
 @dataclass(frozen=True)
 class Difference:
     change: Literal["removed", "added"]
-    outcome: Outcome
+    outcome: ScriptOutput
 
 
-def read_outcomes(steps: Iterable[Step], scripts: Collection[str]) -> Iterator[Outcome]:
+def read_outcomes(steps: Iterable[Step], scripts: Collection[str]) -> Iterator[ScriptOutput]:
     fired = Counter([LOAD])
     for step in with_verdicts(steps):
         if step.event not in DISPATCHES or (step.script and step.script not in scripts):
@@ -83,16 +83,18 @@ def read_outcomes(steps: Iterable[Step], scripts: Collection[str]) -> Iterator[O
                 fired[step.event] += 1
             case "effect":
                 value = detail["requested" if detail["applied"] is None else "applied"]
-                yield Outcome(*place, detail["name"], value, detail["note"], status=detail["status"])
+                yield ScriptOutput(*place, detail["name"], value, detail["note"], status=detail["status"])
             case "log":
-                yield Outcome(*place, "log", detail["text"])
+                yield ScriptOutput(*place, "log", detail["text"])
             case "warning":
-                yield Outcome(*place, "warning", detail["message"], line=detail["line"])
+                yield ScriptOutput(*place, "warning", detail["message"], line=detail["line"])
 
 
-def compare(before: list[Outcome], after: list[Outcome]) -> Iterator[Difference]:
+def compare(before: list[ScriptOutput], after: list[ScriptOutput]) -> Iterator[Difference]:
     """Dispatch by dispatch, so that refusing another tool call in the same words counts as a difference."""
-    dispatches: defaultdict[tuple[int, int], tuple[list[Outcome], list[Outcome]]] = defaultdict(lambda: ([], []))
+    dispatches: defaultdict[tuple[int, int], tuple[list[ScriptOutput], list[ScriptOutput]]] = defaultdict(
+        lambda: ([], [])
+    )
     for side, outcomes in enumerate((before, after)):
         for outcome in outcomes:
             dispatches[DISPATCHES.index(outcome.event), outcome.occurrence][side].append(outcome)

@@ -30,7 +30,7 @@ from rooms.workshop.beginnings import declare_rules
 from rooms.workshop.comparison import Value, compare_calls, compare_worlds
 from rooms.workshop.edits import Fired, edited_sources, edited_world, inputs_of, read_events
 from rooms.workshop.material import Material
-from rooms.workshop.outcomes import Difference, Outcome, compare, read_outcomes
+from rooms.workshop.outcomes import Difference, ScriptOutput, compare, read_outcomes
 from rooms.workshop.recorded import RecordedDice, RecordedKeeper, repeat_templates
 from rooms.workshop.recordings import (
     Recording,
@@ -48,8 +48,8 @@ LOOKUPS = (SearchStory.name, ReadLore.name)
 @dataclass(frozen=True)
 class Replay:
     # What the scripts did.
-    recorded: list[Outcome]
-    replayed: list[Outcome]
+    recorded: list[ScriptOutput]
+    replayed: list[ScriptOutput]
     differences: list[Difference]
     # The tool calls, the reply and the values that came out differently, as recorded and as replayed.
     results: list[Value]

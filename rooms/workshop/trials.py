@@ -45,7 +45,7 @@ def try_scenario(material: Material, suite: Suite, scenario: Scenario) -> Failur
         beginning = begin(material, suite, scenario)
         room = PracticeRoom(beginning.snapshot)
         for number, turn in enumerate(scenario.turns, 1):
-            trial = Trial(room, turn)
+            trial = TurnRun(room, turn)
             seen = trial.observe(beginning.script_warnings if number == 1 else [])
             found = list(mismatches({**NO_TROUBLE, **turn.expect}, seen))
             if found or trial.dice.mistakes:
@@ -55,7 +55,7 @@ def try_scenario(material: Material, suite: Suite, scenario: Scenario) -> Failur
     return None
 
 
-class Trial:
+class TurnRun:
     """One of a scenario's turns."""
 
     def __init__(self, room: PracticeRoom, turn: ScriptedTurn) -> None:

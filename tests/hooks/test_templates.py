@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from hooks.templates import Activation, ChatMessage, LoreEntry, Template, TemplateContext
+from hooks.templates import ActivationRequest, ChatMessage, LoreEntry, Template, TemplateContext
 from tests.hooks.turns import REPLY, START, Turn, session_of
 
 CONTEXT = {
@@ -141,7 +141,7 @@ def test_hooks_and_templates_see_each_others_writes():
 
 def test_a_template_activates_entries_even_without_awaiting():
     rendered, _ = render("<% activewi('Hurt', true) %><%= await activewi('none') %>", "<% activewi('other', 'Hurt') %>")
-    assert rendered.activated == [Activation(2, True), Activation(0, False)]
+    assert rendered.activated == [ActivationRequest(2, True), ActivationRequest(0, False)]
 
 
 def test_a_template_has_none_of_a_hooks_effects():

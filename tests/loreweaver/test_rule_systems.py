@@ -14,7 +14,7 @@ from rooms.workshop.beginnings import begin
 from rooms.workshop.practice import PracticeRoom
 from rooms.workshop.scenarios import Scenario, Suite
 from rooms.workshop.scripted import throw_with_faces
-from rooms.workshop.trials import Trial
+from rooms.workshop.trials import TurnRun
 
 PACKAGE = Path(loreweaver.__file__).parent
 SKILLS = PACKAGE / "skills"
@@ -37,7 +37,7 @@ def test_each_skill_passes_the_check_and_has_scenarios_in_both_languages(name):
 def play(skill, turn, **values):
     scenario = Scenario(name="one turn", values=values, turns=[turn])
     room = PracticeRoom(begin(skill_at(SKILLS / skill), Suite(scenarios=[scenario]), scenario).snapshot)
-    return Trial(room, scenario.turns[0]).observe([])
+    return TurnRun(room, scenario.turns[0]).observe([])
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def read_markup(source: str) -> Markup:
         return Markup(source, [], source)
     nodes = parse(source)
     writer = MarkdownWriter(source)
-    writer.write(nodes, Context())
+    writer.write(nodes, Ancestry())
     text = writer.page.text()
     rest, position = [], 0
     for element in writer.option_elements:
@@ -43,7 +43,7 @@ def read_markup(source: str) -> Markup:
     )
 
 
-class Page:
+class TextBuffer:
     """Collects text, and keeps the space that removed tags leave behind from piling up."""
 
     def __init__(self) -> None:
@@ -89,7 +89,7 @@ class Page:
 
 
 @dataclass(frozen=True, slots=True)
-class Context:
+class Ancestry:
     parent: str = ""
     in_html: bool = False
     in_status: bool = False
@@ -98,12 +98,12 @@ class Context:
 class MarkdownWriter:
     def __init__(self, source: str) -> None:
         self.source = source
-        self.page = Page()
+        self.page = TextBuffer()
         # Some cards ask for the same options twice, as JSON and as lines.
         self.options: dict[str, None] = {}
         self.option_elements: list[Element] = []
 
-    def write(self, nodes: list[Node], context: Context) -> None:
+    def write(self, nodes: list[Node], context: Ancestry) -> None:
         previous: Node | None = None
         for node in nodes:
             if isinstance(node, Element):
@@ -125,7 +125,7 @@ class MarkdownWriter:
             elif element.name in ("button", "label") or (element.tag.attributes and len(text_of([previous])) > 1):
                 self.page.add(" ")
 
-    def _write_code(self, code: Code, context: Context) -> None:
+    def _write_code(self, code: Code, context: Ancestry) -> None:
         stands_apart = code.is_block and bool(context.parent)
         if stands_apart:
             self.page.end_paragraph()
@@ -133,7 +133,7 @@ class MarkdownWriter:
         if stands_apart:
             self.page.end_paragraph()
 
-    def _write_element(self, element: Element, context: Context) -> None:
+    def _write_element(self, element: Element, context: Ancestry) -> None:
         name = element.name
         if element.is_unseen or name == "rp" or (name, context.parent) == ("title", "head"):
             self.page.skip()
@@ -181,7 +181,7 @@ class MarkdownWriter:
         self._write_paragraph(text_of(parse(as_markdown(data))))
         return True
 
-    def _unwrap(self, element: Element, context: Context) -> None:
+    def _unwrap(self, element: Element, context: Ancestry) -> None:
         inside = replace(
             context,
             parent=element.name,
@@ -206,7 +206,7 @@ class MarkdownWriter:
         self.write(element.children, inside)
         self._mark_edge(is_block and (ends_line or not (element.is_custom and is_one_line)))
 
-    def _write_line(self, nodes: list[Node], context: Context, *, is_paragraph: bool) -> None:
+    def _write_line(self, nodes: list[Node], context: Ancestry, *, is_paragraph: bool) -> None:
         mark_edge = self.page.end_paragraph if is_paragraph else self.page.start_line
         mark_edge()
         self.write(nodes, context)
@@ -219,6 +219,6 @@ class MarkdownWriter:
             self.page.skip()
 
 
-def _as_markdown(text: str, context: Context) -> str:
+def _as_markdown(text: str, context: Ancestry) -> str:
     text = INDENTATION.sub("\n", text) if context.in_html else text
     return ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if context.parent else text

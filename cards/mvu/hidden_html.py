@@ -1,4 +1,4 @@
-"""Takes HTML comments, styles and scripts out of narration. The model reads these notes, and players do not."""
+"""Takes HTML comments, styles and scripts out of narration. The model reads them, and players do not."""
 
 import re
 
@@ -14,23 +14,23 @@ LONGEST_END = 20
 FENCE = "```"
 
 
-class NoteFilter:
+class HiddenHtmlFilter:
     """Works on a stream, and gives the same text however that is split. Code spans and code blocks stay as written."""
 
     def __init__(self) -> None:
         self._pending = ""
-        self._note_end: re.Pattern[str] | None = None
+        self._hidden_end: re.Pattern[str] | None = None
         self._in_code_block = False
         self._line_is_blank = True
 
     def feed(self, chunk: str, *, is_last: bool = False) -> str:
         text, position, shown = self._pending + chunk, 0, []
         while position < len(text):
-            if self._note_end:
-                if not (note_end := self._note_end.search(text, position)):
+            if self._hidden_end:
+                if not (hidden_end := self._hidden_end.search(text, position)):
                     position = max(position, len(text) - LONGEST_END)
                     break
-                position, self._note_end = note_end.end(), None
+                position, self._hidden_end = hidden_end.end(), None
                 continue
             token = TOKEN.search(text, position)
             unfinished = None if token or is_last else UNFINISHED_TOKEN.search(text, position)
@@ -39,7 +39,7 @@ class NoteFilter:
             position = stop
             if not token or (end := self._end_of(token, is_last)) is None:
                 break
-            shown.append("" if self._note_end else self._show(text[position:end]))
+            shown.append("" if self._hidden_end else self._show(text[position:end]))
             position = end
         self._pending = text[position:]
         return "".join(shown)
@@ -49,9 +49,9 @@ class NoteFilter:
         if token["ticks"]:
             return self._end_of_code(token, is_last)
         if token["comment"] and not self._in_code_block:
-            self._note_end = COMMENT_END
+            self._hidden_end = COMMENT_END
         elif token["element"] and not self._in_code_block:
-            self._note_end = ELEMENT_ENDS[token["element"].lower()]
+            self._hidden_end = ELEMENT_ENDS[token["element"].lower()]
         return token.end()
 
     def _end_of_code(self, ticks: re.Match[str], is_last: bool) -> int | None:
@@ -72,5 +72,5 @@ class NoteFilter:
         return text
 
 
-def without_notes(text: str) -> str:
-    return NoteFilter().feed(text, is_last=True).strip()
+def without_hidden_html(text: str) -> str:
+    return HiddenHtmlFilter().feed(text, is_last=True).strip()

@@ -47,11 +47,13 @@ def invite(keeper: Member, name: str, role: str = Seat.Role.PLAYER, last_seat: i
         return add_seat(change, name, role, issued_by=keeper.account)
 
 
-def reissue_link(keeper: Member, seat_id: int) -> Invite:
-    """Gives the seat a new key. The old one stops working, and its sockets close."""
+def reissue_link(keeper: Member, seat_id: int, seen: str | None = None) -> Invite:
+    """Gives the seat a new key. The old one stops working, and its sockets close. `seen` is a `key_hash`."""
     key = new_key()
     with keeper_changing(keeper, WITHOUT_WORLD) as change:
         seat = require_seat(change, seat_id)
+        if seen not in (None, seat.key_hash):
+            raise Stale(_("“%(name)s” has changed since you looked, so nothing was done.") % {"name": seat.name})
         seat.key_hash, seat.issued_by = hash_of(key), keeper.account
         seat.save(update_fields=["key_hash", "issued_by"])
         seat.connections.all().delete()

@@ -38,9 +38,10 @@ class Invite(LinkForm):
 
 class ReissueLink(LinkForm):
     key = forms.IntegerField()
+    seen = forms.CharField()
 
-    def act(self, key: int) -> None:
-        invite = seats.reissue_link(self.keeper, key)
+    def act(self, key: int, seen: str) -> None:
+        invite = seats.reissue_link(self.keeper, key, seen)
         self.show_link(seat_url, invite.key)
         self.tell(_("%(name)s has a new link, and the old one no longer works.") % {"name": invite.seat.name})
 

@@ -53,6 +53,14 @@ def test_a_stale_tab_does_not_revoke_a_newer_link(admin):
     assert Room.objects.get().link_hash
 
 
+def test_a_stale_tab_does_not_replace_a_seats_newer_link(admin):
+    stale = admin.open().press("Invite", name="Ada")
+    admin.open().press("New link")
+    key_hash = Seat.objects.get().key_hash
+    assert "has changed since" in stale.press("New link").told
+    assert Seat.objects.get().key_hash == key_hash
+
+
 def test_the_table_opens_in_one_keeper_seat_on_every_device(desk, login):
     first, second = (admin.post(admin.room_page, {"do": "open_table"}).url for admin in (login(desk), login(desk)))
     assert first == second

@@ -61,11 +61,11 @@ def install(keeper: Member, card: Card, replaces: int | None = None) -> Answer:
     imported.name, imported.card, imported.has_defaults = card.name, card, True
     new = room_card(imported)
     data, older_data = new.prepared.card, older.prepared.card if older else None
-    initial, problems = openings.initial_data(new, user)
-    earlier = openings.initial_data(older, user)[0] if older else None
 
     # The sandbox is too slow for a transaction, so the card's code runs on a trial copy of the world.
     trial = read_world(room.pk)
+    initial, problems = openings.initial_data(new, user, trial.tree)
+    earlier = openings.initial_data(older, user, trial.tree)[0] if older else None
     install_variables(trial, data, older_data, initial, earlier)
     defaults = openings.trial_log(room, new, trial)
     report = async_to_sync(fill_and_review)(new, defaults)

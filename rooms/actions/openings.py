@@ -137,9 +137,9 @@ def take_back_opening(change: Change, world: World) -> None:
     change.room.imported_cards.update(greeting=None)
 
 
-def initial_data(card: RoomCard, user: str, greeting: int | None = None) -> tuple[Tree, list[str]]:
+def initial_data(card: RoomCard, user: str, played: Tree, greeting: int | None = None) -> tuple[Tree, list[str]]:
     tree, problems = initial_tree(card.prepared.card, user=ANY_USER, greeting=greeting)
-    return tree if user == ANY_USER else named_tree(tree, user), problems
+    return tree if user == ANY_USER else named_tree(tree, user, played), problems
 
 
 def trial_log(room: Room, card: RoomCard, world: World, greeting: int = 0) -> TurnLog:
@@ -157,7 +157,7 @@ def trial_log(room: Room, card: RoomCard, world: World, greeting: int = 0) -> Tu
 
 def prepare_opening(room: Room, card: RoomCard, greeting: int, world: World) -> PreparedOpening:
     user = user_in(room)
-    usual, own = (initial_data(card, user, number)[0] for number in (None, greeting))
+    usual, own = (initial_data(card, user, world.tree, number)[0] for number in (None, greeting))
     tree, world = None if own.data == usual.data else own, world.copy()
     if tree:
         world.tree.overlay(tree)

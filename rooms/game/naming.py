@@ -6,7 +6,7 @@ from typing import Any
 
 from cards.macros.syntax import ANY_USER
 from cards.mvu.tree import Tree
-from cards.mvu.user_keys import marked, spellings
+from cards.mvu.user_keys import UserKeys, marked, spellings
 from rooms.game.exposure import Exposure, Pattern
 from rooms.game.patches import Patch
 from rooms.game.world import World
@@ -17,7 +17,7 @@ def name_user_in_world(world: World, name: str) -> str:
     if ANY_USER not in json.dumps([world.tree.data, world.exposure]):
         return name
     key_name = free_key_name(world.tree, name)
-    world.tree = named_tree(world.tree, name)
+    world.tree = named_tree(world.tree, name, played=Tree())
     rules: Exposure = []
     for path, shown in world.exposure:
         # A later card uses the plain name, and a script may still write {{user}}, so a hide rule covers them all.
@@ -40,8 +40,9 @@ def named_path(path: Pattern, name: str) -> list[str | None]:
     return [key and key.replace(ANY_USER, name) for key in path]
 
 
-def named_tree(tree: Tree, name: str) -> Tree:
-    key_name = free_key_name(tree, name)
+def named_tree(tree: Tree, name: str, played: Tree) -> Tree:
+    """Where the room's `played` tree has the player under a marked key, that key is used."""
+    key_name = free_key_name(tree, UserKeys(played, name).key(ANY_USER))
     return Tree.load(renamed(tree.data, name, key_name), renamed(tree.shape, name, key_name))
 
 

@@ -93,8 +93,8 @@ def empty_room(material: Material, suite: Suite, scenario: Scenario) -> Snapshot
 def with_card(snapshot: Snapshot, card: RoomCard) -> tuple[Snapshot, list[str]]:
     """With its variables, its schema's defaults, its first greeting and its clock. Also gives warnings."""
     world, data, user = snapshot.world.copy(), card.prepared.card, snapshot.actor.name
-    usual = openings.initial_data(card, user)[0]
-    own, warnings = openings.initial_data(card, user, 0)
+    usual = openings.initial_data(card, user, world.tree)[0]
+    own, warnings = openings.initial_data(card, user, world.tree, 0)
     warnings += install_variables(world, data, None, usual, None)
     if own.data != usual.data:
         world.tree.overlay(own)

@@ -213,6 +213,15 @@ def test_user_means_the_player_and_not_the_namesake_in_the_tree(game, steps):
     assert game.shown() == {"Ada (player).hp": 4, "Ada.hp": 9}
 
 
+def test_a_later_cards_user_is_the_player_and_not_the_namesake(game):
+    game.install(tree={"{{user}}": {"hp": 5}, "Ada": {"job": "smith"}})
+    game.join("Ada")
+
+    game.install(name="Sequel", tree={"{{user}}": {"luck": 3}})
+
+    assert game.tree == {"Ada (player)": {"hp": 5, "luck": 3}, "Ada": {"job": "smith"}}
+
+
 def test_showing_user_does_not_show_the_namesake(game):
     game.install(tree={"{{user}}": {"hp": 5}, "Ada": {"plan": "SECRET"}})
     ada = game.player

@@ -1,11 +1,12 @@
 # Pass options with ARGS, as in `make run ARGS="--port 9000"` or `make test ARGS=tests/hooks`.
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
+# Tests start many processes, and each would compile the source again if it could not be cached.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --dist worksteal
 BENCHMARKS := sandbox lore notes turn rules machinery campaign abuse page
 SKIPPED := --ignore '.*' --ignore data --ignore docs --ignore tests --ignore vendor
 
-.PHONY: install run test test-cluster test-postgres test-live lint bench bench-load zod messages requirements
+.PHONY: install run test test-slow test-postgres test-live lint bench bench-load zod messages requirements
 
 install: .venv/.everything
 
@@ -13,11 +14,11 @@ run: .venv/.server
 	$(BIN)/python manage.py serve $(ARGS)
 
 test: install
-	$(PYTEST) --ignore tests/cluster $(ARGS)
+	$(PYTEST) -m 'not slow' $(ARGS)
 
-# Several server processes on one room, some of which are killed.
-test-cluster: install
-	$(PYTEST) tests/cluster $(ARGS)
+# The pages in Chromium, and the product in processes of its own: clusters, kills, upgrades and restores.
+test-slow: install
+	$(PYTEST) -m slow $(ARGS)
 
 # Both sets of tests, on a PostgreSQL and a Redis that last as long as the run.
 test-postgres: install

@@ -1,4 +1,5 @@
 import importlib
+import os
 
 import hypothesis
 import pytest
@@ -6,12 +7,24 @@ from django.test import modify_settings
 
 from hooks import limits
 from loreweaver.environment import LanguageModel
+from loreweaver.management.commands.serve import shorten_pauses
 from tests.support.model_server import ModelServer
 from tests.support.server import LiveServer
 from tests.support.table import Table, make_keeper
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, because a test spends much of its time waiting for its server."""
+    return min((os.cpu_count() or 1) + 1, 8)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")
@@ -31,6 +44,11 @@ def _test_clients_without_static_files():
     importlib.import_module("loreweaver.asgi")
     with modify_settings(MIDDLEWARE={"remove": "servestatic.middleware.ServeStaticMiddleware"}):
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _tuned_like_a_server(_test_clients_without_static_files):
+    shorten_pauses()
 
 
 @pytest.fixture

@@ -14,6 +14,8 @@ from tests.support.processes import ServerProcess
 from tests.support.sites import same_site
 from tests.support.table import Socket, Table, make_keeper
 
+pytestmark = pytest.mark.slow
+
 KILLS = 20
 ROOMS = 8
 HOOKS = """on("turn_start", () => incvar("begun"));

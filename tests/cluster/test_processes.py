@@ -12,6 +12,8 @@ from tests.support.model_server import Hold
 from tests.support.table import wait_until
 from tests.support.visitor import web
 
+pytestmark = pytest.mark.slow
+
 COUNTER = 'on("turn_start", () => incvar("turns"))'
 
 

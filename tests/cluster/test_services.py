@@ -5,7 +5,7 @@ from django.db import connection
 from tests.support.model_server import Hold
 from tests.support.visitor import web
 
-pytestmark = pytest.mark.skipif(not settings.POSTGRES, reason="`make test-postgres` runs these.")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not settings.POSTGRES, reason="`make test-postgres` runs these.")]
 
 
 def streams_to(listener, speaker, model):

@@ -31,6 +31,7 @@ def contents(path):
         return {name: backup.read(name) for name in backup.namelist() if name != MANIFEST}
 
 
+@pytest.mark.slow
 def test_a_backup_made_during_play_is_of_one_moment_and_restores_whole(table, tmp_path, monkeypatch):
     document = card(scripts=['on("turn_start", () => incvar("turns"))'], tree={"z": "雾", "a": 1.5})
     table.command(".import a.png world", upload("a.png", as_png(document)))
@@ -88,6 +89,7 @@ def test_this_release_has_its_backup(pytestconfig):
 
 
 @pytest.mark.parametrize("backup", RELEASED, ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_a_released_backup_restores_migrates_and_plays(backup, restored):
     with seat(server := restored(backup), "Kit") as kit:
         assert len(kit.on_join.lines) == 5
@@ -97,6 +99,7 @@ def test_a_released_backup_restores_migrates_and_plays(backup, restored):
 
 
 @pytest.mark.parametrize("backup", RELEASED[1:], ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_a_released_backup_keeps_secrets_sheets_handouts_and_a_round(backup, restored):
     server = restored(backup)
     with seat(server, "Ada") as ada, seat(server, "Bo") as bo, seat(server, "Gil") as gil:
@@ -114,6 +117,7 @@ def test_a_released_backup_keeps_secrets_sheets_handouts_and_a_round(backup, res
         assert not re.search("marker-secret|hold the door", str(ada.on_join))
 
 
+@pytest.mark.slow
 def test_a_backup_that_cannot_be_used_leaves_no_table_and_no_file(tmp_path):
     good, site = RELEASED[0], new_site(tmp_path / "data")
     with zipfile.ZipFile(good) as backup:

@@ -10,6 +10,7 @@ PUBLIC = "https://play.example.com"
 FORWARDED = {"Host": "play.example.com", "X-Forwarded-Proto": "https", "X-Forwarded-For": "192.0.2.7"}
 
 
+@pytest.mark.slow
 def test_the_first_run_prints_a_login_and_a_demo_once(tmp_path):
     with ServerProcess(**new_site(tmp_path)) as server:
         assert play_the_demo(server).of_type("ui")
@@ -20,12 +21,14 @@ def test_the_first_run_prints_a_login_and_a_demo_once(tmp_path):
         assert play_the_demo(server).reply
 
 
+@pytest.mark.slow
 def test_a_console_that_cannot_show_chinese_still_gets_the_link(transactional_db, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     with ServerProcess(**same_site(), locale="zh") as server:
         assert play_the_demo(server).reply
 
 
+@pytest.mark.slow
 def test_behind_a_tls_proxy_links_cookies_and_logins_work(transactional_db):
     with ServerProcess(**same_site(), public_url=PUBLIC) as server, web() as proxy:
         login = f"{server.url}/admin/login/"

@@ -16,6 +16,8 @@ from tests.support.sites import new_site
 from tests.support.table import PATIENCE, Frames, Player, wait_until
 from tests.support.visitor import Account, web
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 with zipfile.ZipFile(HERE / "seen.zip") as archive:
     SEEN = json.loads(archive.read("seen.json"))

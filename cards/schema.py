@@ -80,6 +80,7 @@ class Extras(BaseModel):
 
     helper_scripts: int = 0
     regex_scripts: int = 0
+    zod_schema: bool = False
     # A lorebook that the card names and does not contain.
     linked_book: str = ""
 

@@ -14,6 +14,7 @@ def read_extras(extensions: JsonNode, *, has_book: bool) -> Extras:
     return Extras(
         helper_scripts=len(scripts),
         regex_scripts=len(regexes) if isinstance(regexes, list) else 0,
+        zod_schema=any("registerMvuSchema" in script for script in scripts),
         linked_book=world.text()[:MAX_NAME_CHARACTERS] if isinstance(world.value, str) and not has_book else "",
     )
 

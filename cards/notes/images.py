@@ -12,7 +12,6 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from django.utils.translation import gettext as _
-from markdown_it.common.utils import normalizeReference
 
 from cards.notes.schema import Picture
 from cards.notes.sections import NotesLine
@@ -154,5 +153,6 @@ def _image_of(match: re.Match[str], links: Mapping[str, str]) -> ImageLink | Non
     if match["path"] is not None:
         return ImageLink(TITLE_OR_SIZE.sub("", match["path"].strip()).strip(" <>"), match["alt"])
     # Without a definition it is no image: "Help![sic]".
-    path = links.get(normalizeReference(match["label"] or match["alt"]), match["label"])
+    label = " ".join((match["label"] or match["alt"]).split())
+    path = links.get(label.casefold(), match["label"])
     return ImageLink(path, match["alt"]) if path else None

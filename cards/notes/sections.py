@@ -83,7 +83,7 @@ def read_outline(text: str, first_line: int, warnings: list[str]) -> Outline:
         for number in range(*definition["map"]):
             visible[number] = ""
     sections = _sections(tokens, written, visible)
-    return Outline(sections, {label: definition["href"] for label, definition in references.items()})
+    return Outline(sections, {label.casefold(): definition["href"] for label, definition in references.items()})
 
 
 def _sections(tokens: list[Token], written: list[str], visible: list[str]) -> list[NotesSection]:

@@ -21,9 +21,10 @@ class RoomFilter(admin.SimpleListFilter):
         return [(str(pk), name) for pk, name in Room.objects.kept_by(account_of(request)).values_list("pk", "name")]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        if self.value() is None:
+        if (room_id := self.value()) is None:
             return queryset
-        return queryset.filter(room=self.value()) if self.value() in dict(self.lookup_choices) else queryset.none()
+        is_listed = room_id in dict(self.lookups(request, None))
+        return queryset.filter(room=room_id) if is_listed else queryset.none()
 
 
 class RoomPartAdmin(KeeperAdmin[Item]):

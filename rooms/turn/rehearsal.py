@@ -52,7 +52,8 @@ NEARBY = re.compile(r"\b(?:go|walk|head)\w* (?:up|down|over|across)(?:stairs)?\b
 SENTENCE = re.compile(r"(?:[^.!?。！？\n]|\.(?=\d))+[.!?。！？\n]?")
 # "I ask him why?" is a deed all the same.
 QUESTION = re.compile(
-    r"^(?:(?:what|where|who|why|how|which)\b|(?:can|could|should|shall|may) (?:i|we)\b|(?!(?:i|we)\b|.*问).*[?？吗呢]$)",
+    r"^(?:(?:what|where|who|why|how|which)\b|(?:can|could|should|shall|may) (?:i|we)\b"
+    r"|(?!(?:i|we)\b|.*问).*[?？吗呢]$)",
     re.IGNORECASE,
 )
 RULED_OUT = re.compile(

@@ -7,8 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
-# The `quickjs` package exports the same classes, but importing it starts a thread, and a zygote must fork with none.
-import _quickjs
+import quickjs
 
 from hooks import limits
 from hooks.sandbox.child.libraries import EJS, JS_YAML, LODASH, ZOD
@@ -48,7 +47,7 @@ class Context:
     """A QuickJS context with our JavaScript in it. It has a heap, and so a memory limit, of its own."""
 
     def __init__(self, parts: tuple[str, ...], first_line: int = 0) -> None:
-        self.quickjs = _quickjs.Context()
+        self.quickjs = quickjs.Context()
         self.first_line = first_line
         source = "\n".join(SOURCES[part] for part in parts)
         self.export = self.evaluate(f'(function (limits) {{ "use strict";\n{source}\n}})({json.dumps(LIMITS)})')
@@ -62,14 +61,14 @@ class Context:
         self.quickjs.set_memory_limit(limits.MEMORY_BYTES)
         try:
             begin()
-        except _quickjs.JSException as error:
+        except quickjs.JSException as error:
             self.fail(error)
         # Every job runs now, so that none is left to run in another script's time.
         while True:
             try:
                 if not self.quickjs.execute_pending_job():
                     return
-            except _quickjs.JSException as error:
+            except quickjs.JSException as error:
                 self.fail(error)
 
     def fail(self, error: Exception) -> None:
@@ -100,7 +99,7 @@ class Engine:
         self.spare: Context | None = None
         self.spare_sources: list[str] = []
 
-        self.compiler = _quickjs.Context()
+        self.compiler = quickjs.Context()
         self.compiler.set_memory_limit(limits.MEMORY_BYTES)
         self.compiler.eval(read(EJS))
         self.compile = self.compiler.eval(SOURCES["compiler"])

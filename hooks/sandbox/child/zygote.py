@@ -32,6 +32,7 @@ def main() -> None:
             for connection in connections:
                 # If the system has no room for a process, the server sees this socket close.
                 with suppress(OSError):
+                    # Importing quickjs starts a thread. It is given no work, so it holds no lock when we fork.
                     if os.fork() == 0:
                         serve(engine, connection)
                 os.close(connection)

@@ -66,7 +66,9 @@ def rehearsal(model, settings):
 
 
 @pytest.fixture
-def server(transactional_db, model):
+def server(transactional_db, model, monkeypatch):
+    # Starting the sandbox costs more than most tests do, so each server leaves it running for the next.
+    monkeypatch.setattr("hooks.sandbox.pool.shut_down", lambda: None)
     with LiveServer() as server:
         yield server
 

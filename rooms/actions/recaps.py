@@ -74,8 +74,8 @@ def recap(member: Member, *, for_all: bool = False) -> Answer | LaterAnswer:
     instructions = INSTRUCTIONS.format(language=LANGUAGES[state.room.locale])
     story = within_budget(start, [as_text(lines, viewer) for lines in turns], endpoint)
     request = Request(state.pk, endpoint, instructions, story)
-    if known := Recap.objects.filter(room=state.room, digest=request.digest).exclude(text="").first():
-        return deliver(known.text)
+    if known := stored_recap(request):
+        return deliver(known)
     require_budget(state)
     asker = member.seat.pk if member.seat else f"room-{state.pk}"
     spend(f"recap:{asker}", RECAPS_PER_MINUTE, _("You have just had a recap. Ask again in a minute."))
@@ -128,6 +128,9 @@ async def ask_and_deliver(member: Member, request: Request, deliver: Callable[[s
 
 
 async def ask(request: Request) -> str:
+    # Another asker's may have been stored since this one looked.
+    if known := await in_database(stored_recap, request):
+        return known
     text, usages = "", list[Usage]()
     try:
         answer = await complete(request.endpoint, request.instructions, request.story, on_usage=usages.append)
@@ -136,6 +139,11 @@ async def ask(request: Request) -> str:
     finally:
         await in_database(store, request, text, sum(usages, Usage()))
     return text
+
+
+def stored_recap(request: Request) -> str | None:
+    recaps = Recap.objects.filter(room_id=request.room_id, digest=request.digest).exclude(text="")
+    return recaps.values_list("text", flat=True).first()
 
 
 def store(request: Request, text: str, usage: Usage) -> None:

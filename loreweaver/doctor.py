@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from channels.layers import InMemoryChannelLayer, channel_layers
+from channels.layers import channel_layers
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
@@ -23,6 +23,7 @@ from rooms.actions.profiles import try_model
 from rooms.actions.scripts import switched_off
 from rooms.llm.narrator import Endpoint
 from rooms.models.profile import ModelProfile, default_endpoint
+from rooms.sockets.memory_layer import MemoryLayer
 
 # Enough for the largest upload, and a day of play.
 MIN_FREE_BYTES = 256 * 2**20
@@ -78,7 +79,7 @@ def database() -> str:
 
 
 def redis() -> str:
-    if isinstance(channel_layers["default"], InMemoryChannelLayer):
+    if isinstance(channel_layers["default"], MemoryLayer):
         return _("None is set. One process needs none.")
     asyncio.run(asyncio.wait_for(echo(), REDIS_SECONDS))
     return _("It passes messages on.")

@@ -56,6 +56,10 @@ joined: WeakSet["TableConsumer"] = WeakSet()
 class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     """Channels handles one message at a time, so a task of its own answers inputs, beside the room's frames."""
 
+    async def dispatch(self, message: dict[str, Any]) -> None:
+        """Channels visits a thread before each message, to tidy its database connection. Drafts skip that."""
+        await (self.room_draft if message["type"] == "room.draft" else super().dispatch)(message)
+
     async def connect(self) -> None:
         self.id = uuid.uuid4()
         self.feed: Feed | None = None

@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 from weakref import WeakSet
 
+from channels.consumer import get_handler_name
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.db import Error as DatabaseError
@@ -57,8 +58,8 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     """Channels handles one message at a time, so a task of its own answers inputs, beside the room's frames."""
 
     async def dispatch(self, message: dict[str, Any]) -> None:
-        """Channels visits a thread before each message, to tidy its database connection. Drafts skip that."""
-        await (self.room_draft if message["type"] == "room.draft" else super().dispatch)(message)
+        """The base class first waits for a thread that all sockets share, to tidy a connection that we never use."""
+        await getattr(self, get_handler_name(message))(message)
 
     async def connect(self) -> None:
         self.id = uuid.uuid4()

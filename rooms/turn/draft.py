@@ -8,16 +8,10 @@ from rooms.turn.stage import Stage
 
 # Models send a few characters at a time. A frame for each would cost far more than a reader gains.
 BATCH_SECONDS = 0.1
-# On a busy server the batches grow, so that all of its drafts together send no more than this in a second.
-BATCHES_PER_SECOND = 50
-MAX_BATCH_SECONDS = 0.5
 
 
 class Draft:
     """Streams the part of the narration that players may see."""
-
-    # How many this process has open.
-    count = 0
 
     def __init__(self, stage: Stage) -> None:
         self.stage = stage
@@ -30,11 +24,9 @@ class Draft:
         self.timer: asyncio.Handle | None = None
 
     def __enter__(self) -> Self:
-        Draft.count += 1
         return self
 
     def __exit__(self, *_: object) -> None:
-        Draft.count -= 1
         self.stop_timer()
 
     def feed(self, chunk: str) -> None:
@@ -61,8 +53,7 @@ class Draft:
             self.gap, self.has_begun = "", True
 
     def tick(self) -> None:
-        seconds = min(max(BATCH_SECONDS, Draft.count / BATCHES_PER_SECOND), MAX_BATCH_SECONDS)
-        self.timer = asyncio.get_running_loop().call_later(seconds, self.tick) if self.waiting else None
+        self.timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self.tick) if self.waiting else None
         self.flush()
 
     def flush(self) -> None:

@@ -14,6 +14,7 @@ from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings, ThinkingLevel
 
 from rooms.llm.narrator import Endpoint, NarratorFailure
+from rooms.llm.providers.batches import batch_body
 from rooms.llm.providers.bodies import Body, record_body
 from rooms.llm.providers.failures import explain
 
@@ -114,7 +115,7 @@ def _client_for(endpoint: Endpoint) -> httpx2.AsyncClient:
         timeout=None,
         # A redirect would carry the key to an address that nobody chose.
         follow_redirects=False,
-        event_hooks={"request": [partial(_set_headers, endpoint)], "response": [record_body]},
+        event_hooks={"request": [partial(_set_headers, endpoint)], "response": [batch_body, record_body]},
     )
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from django.utils.translation import gettext as _
 from pydantic_ai.direct import model_request_stream
@@ -97,7 +97,7 @@ class Conversation:
             model_request_parameters=ModelRequestParameters(function_tools=list(map(messages.definition_of, tools))),
         )
         estimate = messages.estimate_messages(self.messages)
-        estimate += sum(estimate_tokens(json.dumps(asdict(tool), ensure_ascii=False)) for tool in tools)
+        estimate += sum(estimate_tokens(json.dumps(vars(tool), ensure_ascii=False)) for tool in tools)
         try:
             with recording(reader.body):
                 response = await reader.read(request, self.endpoint)

@@ -73,7 +73,7 @@ def test_templates_between_the_events_make_no_difference(short_limit, table, tem
     "greed",
     ["while (true) {}", "const all = []; while (true) all.push('x'.repeat(1e6) + all.length, new Array(1e5).fill(0))"],
 )
-def test_a_turn_that_hit_a_limit_gives_no_difference(short_limit, table, greed):
+def test_a_turn_that_hit_a_limit_gives_no_difference(table, greed):
     bystander = 'on("turn_start", () => narrate("early")); on("reply_ready", () => narrate(Math.random()))'
     table.install(bystander, f'on("turn_start", () => {{ {greed} }})')
     table.play("Rain.")

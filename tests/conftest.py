@@ -3,6 +3,7 @@ import os
 
 import hypothesis
 import pytest
+from django.db import connection, transaction
 from django.test import modify_settings
 
 from hooks import limits
@@ -30,6 +31,18 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     """Each xdist worker has its own data folder and services, so its database keeps the name that servers look for."""
+
+
+@pytest.fixture
+def transactional_db(django_db_setup, django_db_blocker):
+    """Unlike pytest-django's, it keeps the rows that `migrate` made. Making them again costs more than most tests."""
+    kept = {"django_migrations", "django_content_type", "auth_permission"}
+    with django_db_blocker.unblock():
+        yield
+        with transaction.atomic(), connection.cursor() as cursor:
+            for table in set(connection.introspection.table_names(cursor)) - kept:
+                cursor.execute(f"DELETE FROM {connection.ops.quote_name(table)}")
+        connection.close()
 
 
 @pytest.fixture

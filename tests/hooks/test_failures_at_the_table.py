@@ -8,7 +8,7 @@ from rooms.models import RoomState
 from tests.hooks.test_failures import ENDINGS, GLUTTONS, RUNAWAYS
 from tests.support.model_server import call
 
-pytestmark = pytest.mark.usefixtures("short_limit")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_limit")]
 
 # They alternate, since three limits in a row would suspend the script.
 WAYS = list(filter(None, chain(*zip_longest(ENDINGS, [*RUNAWAYS.values(), *GLUTTONS.values()]))))

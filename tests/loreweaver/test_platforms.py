@@ -49,6 +49,7 @@ def test_scripts_dates_are_in_utc_whatever_the_machines_zone(zone, offset, monke
     assert dates_in(zone, monkeypatch) == (offset, dates_in("UTC0", monkeypatch)[1])
 
 
+@pytest.mark.slow
 def test_without_quickjs_start_up_says_so_and_play_goes_on(transactional_db, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(MANAGE[1]).parent))
     with ServerProcess([sys.executable, "-c", WITHOUT_QUICKJS], **same_site()) as server:

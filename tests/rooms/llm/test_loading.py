@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 PROBE = """
 import sys
 from rooms.llm.narrator import Endpoint
@@ -12,6 +14,7 @@ for endpoint in (None, Endpoint("anthropic", "scripted")):
 """
 
 
+@pytest.mark.slow
 def test_only_the_provider_in_use_is_imported_and_only_when_it_is_needed(pytestconfig):
     output = subprocess.check_output([sys.executable, "-c", PROBE], cwd=pytestconfig.rootpath, text=True)
 

@@ -14,7 +14,9 @@ from rooms.story.updates import DraftBatch, EventBatch
 
 logger = logging.getLogger(__name__)
 
-MAX_WAITING = 10_000
+# A send to Redis takes several passes of the event loop. On a busy loop, one queue would fall ever further behind.
+QUEUE_COUNT = 16
+MAX_WAITING = 1_000
 LAYER_SECONDS = 2
 # By the type of the layer's message, which names the consumer's handler.
 FORMATS: dict[str, TypeAdapter[Any]] = {"room.events": TypeAdapter(EventBatch), "room.draft": TypeAdapter(DraftBatch)}
@@ -35,14 +37,21 @@ def runners_group() -> str:
     return f"{site_name()}.runners"
 
 
+def queue_number(group: str) -> int:
+    return hash(group) % QUEUE_COUNT
+
+
 @lru_cache(maxsize=8)
 def decode(message_type: str, text: str) -> Any:
     """The sockets of a room get the same text one after another, and share the result. Do not change it."""
     return FORMATS[message_type].validate_json(text)
 
 
+Waiting = asyncio.Queue[tuple[str, dict[str, Any]]]
+
+
 class Broadcaster:
-    """One queue for the process, so that messages leave in order, and no turn waits for the layer."""
+    """Each group keeps to one queue, so that its messages leave in order, and no turn waits for the layer."""
 
     def __init__(self) -> None:
         self.loop: asyncio.AbstractEventLoop | None = None
@@ -51,11 +60,12 @@ class Broadcaster:
         self.last_sent: dict[int, int] = {}
 
     async def run(self) -> None:
-        self.waiting: asyncio.Queue[tuple[str, dict[str, Any]]] = asyncio.Queue()
+        self.queues = [Waiting() for _ in range(QUEUE_COUNT)]
         self.loop = asyncio.get_running_loop()
         try:
-            while True:
-                await self.send_now(*await self.waiting.get())
+            async with asyncio.TaskGroup() as tasks:
+                for waiting in self.queues:
+                    tasks.create_task(self.send_all(waiting))
         finally:
             self.loop = None
 
@@ -67,10 +77,15 @@ class Broadcaster:
 
     def send(self, group: str, message: dict[str, Any]) -> None:
         """Safe in any thread. Outside a server it does nothing: servers find the change when they poll."""
-        if (loop := self.loop) and self.waiting.qsize() < MAX_WAITING:
-            loop.call_soon_threadsafe(self.waiting.put_nowait, (group, message))
+        if (loop := self.loop) and (waiting := self.queues[queue_number(group)]).qsize() < MAX_WAITING:
+            loop.call_soon_threadsafe(waiting.put_nowait, (group, message))
 
-    async def send_now(self, group: str, message: dict[str, Any]) -> None:
+    async def send_all(self, waiting: Waiting) -> None:
+        while True:
+            await self.send_next(waiting)
+
+    async def send_next(self, waiting: Waiting) -> None:
+        group, message = await waiting.get()
         try:
             async with asyncio.timeout(LAYER_SECONDS):
                 await get_channel_layer().group_send(group, message)
@@ -79,8 +94,8 @@ class Broadcaster:
                 logger.warning("The channel layer is away, so pages lag until it is back: %r", error)
             self.is_losing = True
             # These would fail one by one, and be out of date by the time that it is back.
-            while not self.waiting.empty():
-                self.waiting.get_nowait()
+            while not waiting.empty():
+                waiting.get_nowait()
         else:
             if self.is_losing:
                 logger.info("The channel layer is back.")

@@ -32,6 +32,7 @@ from rooms.store.outages import explain_outage
 from rooms.store.throttle import count_bad_key
 from rooms.story import frames
 from rooms.story.frames import Frame, encode
+from rooms.story.updates import EventBatch
 from rooms.turn.runner import runner
 
 logger = logging.getLogger(__name__)
@@ -185,7 +186,8 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             joined.add(self)
             await feed.greet(arrival, draft.so_far() if draft else None)
         if feed.table.running and not draft:
-            broadcaster.send(runners_group(), {"type": "draft.wanted", "room_id": seat.room_id})
+            # Asks the process that is playing the turn to repeat its draft.
+            broadcaster.send(runners_group(), str(seat.room_id))
         if arrival.has_declared:
             check_round_in(RETURN_SECONDS, seat.room_id)
         self.start(self.answer_inputs(feed))
@@ -248,16 +250,11 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         if request.id:
             await self.reply({"type": "ack", "id": request.id})
 
-    async def room_events(self, message: dict[str, str]) -> None:
-        if self.feed:
-            async with self.following(self.feed):
-                await self.feed.receive_events(decode(message["type"], message["json"]))
-        await self.drop_if_stuck()
-
-    async def room_draft(self, message: dict[str, str]) -> None:
-        if self.feed:
-            async with self.following(self.feed):
-                await self.feed.receive_draft(decode(message["type"], message["json"]))
+    async def receive_batches(self, message: dict[str, str]) -> None:
+        if feed := self.feed:
+            async with self.following(feed):
+                for batch in decode(message["json"]):
+                    await (feed.receive_events(batch) if isinstance(batch, EventBatch) else feed.receive_draft(batch))
         await self.drop_if_stuck()
 
     async def recover(self) -> None:

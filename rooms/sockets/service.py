@@ -1,6 +1,7 @@
 """What a server process runs beside its requests and sockets."""
 
 import asyncio
+import json
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
@@ -80,7 +81,9 @@ async def poll_rooms() -> None:
     if feeds:
         latest = await in_database(presence.last_events, list({feed.seat.room_id for feed in feeds.values()}))
         for consumer, feed in feeds.items():
-            if feed.is_behind(latest.get(feed.seat.room_id)) and not feed.lock.locked():
+            # On a busy server, fetching batches that are only late would make the next ones later still.
+            is_coming = broadcaster.is_sending_to(feed.seat.room_id) or feed.lock.locked()
+            if feed.is_behind(latest.get(feed.seat.room_id)) and not is_coming:
                 consumer.start(consumer.recover())
 
 
@@ -98,5 +101,6 @@ async def repeat_drafts(channel: str) -> None:
     """A socket of another process has joined in the middle of a turn. Sockets that have the draft ignore the repeat."""
     while True:
         message = await get_channel_layer().receive(channel)
-        if draft := runner.drafts.get(message["room_id"]):
-            draft.publish(draft.so_far())
+        for room_id in json.loads(message["json"]):
+            if draft := runner.drafts.get(room_id):
+                draft.publish(draft.so_far())

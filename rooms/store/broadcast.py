@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 import logging
 from functools import cache, lru_cache
-from typing import Any
 
 from channels.layers import get_channel_layer
 from django.db import connection
@@ -16,10 +15,12 @@ logger = logging.getLogger(__name__)
 
 # A send to Redis takes several passes of the event loop. On a busy loop, one queue would fall ever further behind.
 QUEUE_COUNT = 16
+# For each group.
 MAX_WAITING = 1_000
 LAYER_SECONDS = 2
-# By the type of the layer's message, which names the consumer's handler.
-FORMATS: dict[str, TypeAdapter[Any]] = {"room.events": TypeAdapter(EventBatch), "room.draft": TypeAdapter(DraftBatch)}
+Batch = EventBatch | DraftBatch
+BATCH: TypeAdapter[Batch] = TypeAdapter(Batch)
+BATCHES = TypeAdapter(list[Batch])
 
 
 @cache
@@ -42,60 +43,78 @@ def queue_number(group: str) -> int:
 
 
 @lru_cache(maxsize=8)
-def decode(message_type: str, text: str) -> Any:
+def decode(text: str) -> list[Batch]:
     """The sockets of a room get the same text one after another, and share the result. Do not change it."""
-    return FORMATS[message_type].validate_json(text)
-
-
-Waiting = asyncio.Queue[tuple[str, dict[str, Any]]]
+    return BATCHES.validate_json(text)
 
 
 class Broadcaster:
-    """Each group keeps to one queue, so that its messages leave in order, and no turn waits for the layer."""
+    """Groups queue for the layer, so that no turn waits for it. All that a group has waiting leaves as one message.
+
+    A busy server thus sends fewer and larger messages, instead of falling behind.
+    """
 
     def __init__(self) -> None:
         self.loop: asyncio.AbstractEventLoop | None = None
         self.is_losing = False
+        # By group, the items that have not left yet. A group is in here while it is queued or being sent to.
+        self.waiting: dict[str, list[str]] = {}
         # By room id, the last event that this process has sent.
         self.last_sent: dict[int, int] = {}
 
     async def run(self) -> None:
-        self.queues = [Waiting() for _ in range(QUEUE_COUNT)]
+        self.queues, self.waiting = [asyncio.Queue[str]() for _ in range(QUEUE_COUNT)], {}
         self.loop = asyncio.get_running_loop()
         try:
             async with asyncio.TaskGroup() as tasks:
-                for waiting in self.queues:
-                    tasks.create_task(self.send_all(waiting))
+                for queue in self.queues:
+                    tasks.create_task(self.serve(queue))
         finally:
             self.loop = None
 
-    def publish(self, room_id: int, batch: EventBatch | DraftBatch) -> None:
-        message_type = "room.draft"
+    def publish(self, room_id: int, batch: Batch) -> None:
         if isinstance(batch, EventBatch):
-            message_type, self.last_sent[room_id] = "room.events", batch.through
-        self.send(room_group(room_id), {"type": message_type, "json": FORMATS[message_type].dump_json(batch).decode()})
+            self.last_sent[room_id] = batch.through
+        self.send(room_group(room_id), BATCH.dump_json(batch).decode())
 
-    def send(self, group: str, message: dict[str, Any]) -> None:
-        """Safe in any thread. Outside a server it does nothing: servers find the change when they poll."""
-        if (loop := self.loop) and (waiting := self.queues[queue_number(group)]).qsize() < MAX_WAITING:
-            loop.call_soon_threadsafe(waiting.put_nowait, (group, message))
+    def send(self, group: str, item: str) -> None:
+        """`item` is JSON text, and arrives as part of a JSON list.
 
-    async def send_all(self, waiting: Waiting) -> None:
+        Safe in any thread. Outside a server it does nothing: servers find the change when they poll.
+        """
+        if loop := self.loop:
+            loop.call_soon_threadsafe(self.add, group, item)
+
+    def is_sending_to(self, room_id: int) -> bool:
+        """Whether batches of the room are still on their way into a layer that works."""
+        return room_group(room_id) in self.waiting and not self.is_losing
+
+    def add(self, group: str, item: str) -> None:
+        if group not in self.waiting:
+            self.waiting[group] = []
+            self.queues[queue_number(group)].put_nowait(group)
+        if len(self.waiting[group]) < MAX_WAITING:
+            self.waiting[group].append(item)
+
+    async def serve(self, queue: asyncio.Queue[str]) -> None:
         while True:
-            await self.send_next(waiting)
+            group = await queue.get()
+            items, self.waiting[group] = self.waiting[group], []
+            await self.hand_to_layer(group, items)
+            if self.waiting[group]:
+                queue.put_nowait(group)
+            else:
+                del self.waiting[group]
 
-    async def send_next(self, waiting: Waiting) -> None:
-        group, message = await waiting.get()
+    async def hand_to_layer(self, group: str, items: list[str]) -> None:
         try:
             async with asyncio.timeout(LAYER_SECONDS):
-                await get_channel_layer().group_send(group, message)
+                # The type names the consumer's handler.
+                await get_channel_layer().group_send(group, {"type": "receive.batches", "json": f"[{','.join(items)}]"})
         except Exception as error:
             if not self.is_losing:
                 logger.warning("The channel layer is away, so pages lag until it is back: %r", error)
             self.is_losing = True
-            # These would fail one by one, and be out of date by the time that it is back.
-            while not waiting.empty():
-                waiting.get_nowait()
         else:
             if self.is_losing:
                 logger.info("The channel layer is back.")

@@ -45,8 +45,7 @@ def test_presence_and_rate_limits_hold_across_processes(table, second, bo):
 
 def test_a_process_that_hears_nothing_from_the_others_catches_up(table, bo, monkeypatch):
     ada = table.player
-    monkeypatch.setattr(TableConsumer, "room_events", AsyncMock())
-    monkeypatch.setattr(TableConsumer, "room_draft", AsyncMock())
+    monkeypatch.setattr(TableConsumer, "receive_batches", AsyncMock())
     table.model.replies("One.", "Two.")
     bo.says("1")
     bo.says("2")

@@ -1,5 +1,8 @@
 """Whenever a client joins, it ends up with the same story as everyone else."""
 
+import asyncio
+import time
+
 from rooms.sockets.consumer import joined
 from rooms.sockets.feed import Feed
 from rooms.store.broadcast import broadcaster
@@ -68,7 +71,7 @@ def test_earlier_history_comes_in_pages(table, monkeypatch):
 
 def test_clients_catch_up_when_the_channel_layer_loses_everything(table, monkeypatch):
     ada = table.player
-    monkeypatch.setattr(broadcaster, "send", lambda group, message: None)
+    monkeypatch.setattr(broadcaster, "send", lambda group, item: None)
 
     turn = table.play(ROLL, "Fog.")
 
@@ -94,11 +97,30 @@ def test_a_poll_does_not_overtake_a_draft_that_is_on_its_way(table, monkeypatch)
     monkeypatch.setattr(Feed, "is_behind", lambda feed, last_event: False)
     table.model.replies("Fog rolls in.")
     ada.send(type="input", text="I wait.")
-    wait_until(lambda: any("turn_ended" in message["json"] for _group, message in delayed))
+    wait_until(lambda: any("turn_ended" in item for _group, item in delayed))
 
     assert [is_behind(consumer.feed, table.room.turns.get().ended_seq) for consumer in joined] == [False]
     for message in delayed:
         send(*message)
+
+    assert ada.read_turn().draft == "Fog rolls in."
+
+
+def test_polls_do_not_fetch_batches_that_are_still_queued_for_the_layer(table, monkeypatch):
+    ada, held, hand_to_layer = table.player, [True], broadcaster.hand_to_layer
+
+    async def hand_over_late(group, items):
+        while held:
+            await asyncio.sleep(0.02)
+        await hand_to_layer(group, items)
+
+    monkeypatch.setattr(broadcaster, "hand_to_layer", hand_over_late)
+    table.model.replies("Fog rolls in.")
+    ada.send(type="input", text="I wait.")
+    wait_until(table.room.turns.filter(status="done").exists)
+    # Two polls find the socket behind.
+    time.sleep(2.5)
+    held.clear()
 
     assert ada.read_turn().draft == "Fog rolls in."
 

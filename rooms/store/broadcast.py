@@ -13,7 +13,7 @@ from rooms.story.updates import DraftBatch, EventBatch
 
 logger = logging.getLogger(__name__)
 
-# A send to Redis takes several passes of the event loop. On a busy loop, one queue would fall ever further behind.
+# A send to Redis takes several passes of the event loop. With one queue, each room would wait for all the others.
 QUEUE_COUNT = 16
 # For each group.
 MAX_WAITING = 1_000
@@ -51,7 +51,7 @@ def decode(text: str) -> list[Batch]:
 class Broadcaster:
     """Groups queue for the layer, so that no turn waits for it. All that a group has waiting leaves as one message.
 
-    A busy server thus sends fewer and larger messages, instead of falling behind.
+    A busy server thus sends fewer and larger messages. A group has one send at a time, which keeps its items in order.
     """
 
     def __init__(self) -> None:

@@ -1,6 +1,7 @@
 """Whenever a client joins, it ends up with the same story as everyone else."""
 
 import asyncio
+import threading
 import time
 
 from rooms.sockets.consumer import joined
@@ -107,11 +108,10 @@ def test_a_poll_does_not_overtake_a_draft_that_is_on_its_way(table, monkeypatch)
 
 
 def test_polls_do_not_fetch_batches_that_are_still_queued_for_the_layer(table, monkeypatch):
-    ada, held, hand_to_layer = table.player, [True], broadcaster.hand_to_layer
+    ada, released, hand_to_layer = table.player, threading.Event(), broadcaster.hand_to_layer
 
     async def hand_over_late(group, items):
-        while held:
-            await asyncio.sleep(0.02)
+        await asyncio.to_thread(released.wait, 30)
         await hand_to_layer(group, items)
 
     monkeypatch.setattr(broadcaster, "hand_to_layer", hand_over_late)
@@ -120,7 +120,7 @@ def test_polls_do_not_fetch_batches_that_are_still_queued_for_the_layer(table, m
     wait_until(table.room.turns.filter(status="done").exists)
     # Two polls find the socket behind.
     time.sleep(2.5)
-    held.clear()
+    released.set()
 
     assert ada.read_turn().draft == "Fog rolls in."
 

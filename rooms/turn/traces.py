@@ -13,6 +13,7 @@ from typing import Any
 
 from django.conf import settings
 from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from cards.declarations import Declaration
 from hooks.trace import Step
@@ -45,7 +46,8 @@ class Texts(dict[str, str]):
         return self.put_parts(world_parts(snapshot, world))
 
     def put_parts(self, parts: dict[str, Any]) -> dict[str, Stored]:
-        return {name: self.put(json.dumps(part, ensure_ascii=False)) for name, part in parts.items()}
+        # This runs under the room's lock, and `json.dumps` takes four times as long over a large tree.
+        return {name: self.put(to_json(part).decode()) for name, part in parts.items()}
 
     def take_parts(self, stored: dict[str, Stored]) -> dict[str, Any]:
         return {name: json.loads(self.take(part)) for name, part in stored.items()}

@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from pydantic_core import to_json
+
 from cards.compose import Composed
 from cards.tokens import cut_to_tokens, estimate_tokens
 from hooks.trace import Trace
@@ -89,6 +91,11 @@ class PromptBuilder:
             texts[index] = self.cut("The player's input", texts[index], (self.left - kept_back) // (len(texts) - done))
         return "\n".join(texts)
 
+    def fit_tree(self, world: World, share: float) -> str:
+        """Of a large tree, only as much is written out as can be kept."""
+        allowed = int(self.left * share)
+        return self.cut("The card tree", wording.tree(world, allowed), allowed)
+
     def cut(self, name: str, text: str, allowed: int) -> str:
         if cost(text) > allowed:
             message = f"{name} was cut to {allowed} tokens to fit the model's budget."
@@ -100,7 +107,7 @@ class PromptBuilder:
     def lore_budget(self, world: World) -> int:
         """What the cards may fill. It moves in steps, or cards that fill it would change the prompt every turn."""
         values = wording.variables(world, self.snapshot.locale), wording.sheets(world, self.snapshot.party)
-        state = min(cost(*values, json.dumps(world.tree.data, ensure_ascii=False)), self.left // 3)
+        state = min(cost(*values, to_json(world.tree.data, indent=0).decode()), self.left // 3)
         if self.left <= 4 * self.lore_step:
             return self.left // 2
         share = (self.left - state) * 3 // 4
@@ -113,7 +120,7 @@ class PromptBuilder:
         state = [
             self.fit("The list of variables", wording.variables(world, snapshot.locale), 0.4),
             self.fit("The character sheets", wording.sheets(world, snapshot.party), 0.4),
-            self.fit("The card tree", "" if composed.prints_tree else wording.tree(world, self.left), 0.6),
+            "" if composed.prints_tree else self.fit_tree(world, 0.6),
         ]
         allowance = self.left
         kept = self.fit_history()

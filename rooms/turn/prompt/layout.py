@@ -107,6 +107,7 @@ class PromptBuilder:
     def lore_budget(self, world: World) -> int:
         """What the cards may fill. It moves in steps, or cards that fill it would change the prompt every turn."""
         values = wording.variables(world, self.snapshot.locale), wording.sheets(world, self.snapshot.party)
+        # JSON with a line for each leaf stands in for the prompt's YAML, which is slower to write.
         state = min(cost(*values, to_json(world.tree.data, indent=0).decode()), self.left // 3)
         if self.left <= 4 * self.lore_step:
             return self.left // 2

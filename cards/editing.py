@@ -45,7 +45,7 @@ def edit_notes(card: Card, text: str, *, owner: User | None = None) -> Card:
 
 def require_notes(card: Card) -> None:
     if prepared_card(card.digest).card.notes is None:
-        raise Refusal(_("“%(name)s” is a card, and has no notes to edit.") % {"name": card.name})
+        raise Refusal(_("“%(name)s” is a card, and has no notes to edit."), name=card.name)
 
 
 def pack(files: Archive, paths: Iterable[PurePosixPath], replaced: dict[PurePosixPath, bytes]) -> bytes:
@@ -57,6 +57,6 @@ def pack(files: Archive, paths: Iterable[PurePosixPath], replaced: dict[PurePosi
             content = replaced[path] if path in replaced else files.read(path, MAX_FILE_BYTES)
             if (unpacked := unpacked + len(content)) > 2 * MAX_FILE_BYTES:
                 message = _("The module’s files, unpacked, are larger than %(limit)d MB.")
-                raise OverLimit(message % {"limit": 2 * MAX_FILE_BYTES // MEGABYTE})
+                raise OverLimit(message, limit=2 * MAX_FILE_BYTES // MEGABYTE)
             zipped.writestr(zipfile.ZipInfo(str(path)), content, zipfile.ZIP_DEFLATED)
     return output.getvalue()

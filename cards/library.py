@@ -100,13 +100,13 @@ def find_card(account: User | None, name: str) -> Card:
     named = Card.objects.nearest_first(account).filter(Q(name__iexact=name) | Q(filename__iexact=name))
     if card := named.defer("content").first():
         return card
-    raise Refusal(_("No file was sent, and your library has no card “%(name)s”.") % {"name": name})
+    raise Refusal(_("No file was sent, and your library has no card “%(name)s”."), name=name)
 
 
 def read_original(card: Card) -> bytes:
     """The file as it was uploaded."""
     if not storage.is_whole(card.original.name or ""):
-        raise Refusal(_("The stored file of %(name)s is missing or damaged. Upload it again.") % {"name": card.name})
+        raise Refusal(_("The stored file of %(name)s is missing or damaged. Upload it again."), name=card.name)
     with card.original.open("rb") as file:
         return bytes(file.read())
 

@@ -237,7 +237,7 @@ def find_handout(wanted: str, handouts: Sequence[Handout]) -> Handout:
     if found := by_heading or find_by_name(wanted, handouts, lambda handout: handout.title):
         return found
     message = _("There is no handout “%(wanted).100s”. The handouts are: %(titles).2000s")
-    raise Refusal(message % {"wanted": wanted, "titles": "; ".join(handout.title for handout in handouts)})
+    raise Refusal(message, wanted=wanted, titles="; ".join(handout.title for handout in handouts))
 
 
 class ReadyCharacter(BaseModel):

@@ -119,7 +119,7 @@ def add_definitions(declared: Declarations, loaded: LoadedScript) -> None:
             size += measure(definition.options, limits.MAX_TOOL_SIZE if what == "tool" else limits.MAX_VALUE_SIZE)
             if size > limits.MAX_DECLARED_SIZE:
                 message = _("A script's declarations may have %(limit)s characters in all.")
-                raise Refusal(message % {"limit": f"{limits.MAX_DECLARED_SIZE:,}"})
+                raise Refusal(message, limit=f"{limits.MAX_DECLARED_SIZE:,}")
             declared.add(what, name, definition.options, line)
         except (Refusal, ValidationError) as error:
             why = f"{describe_faults(error)}." if isinstance(error, ValidationError) else error

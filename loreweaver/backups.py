@@ -80,7 +80,7 @@ def write_backup(path: Path) -> None:
 def write_tables(archive: zipfile.ZipFile) -> None:
     loader = MigrationLoader(connection)
     if not (applied := sorted(loader.applied_migrations)):
-        raise Refusal(_("There is no data in %(folder)s. Is TRPG_DATA_DIR right?") % {"folder": settings.DATA_DIR})
+        raise Refusal(_("There is no data in %(folder)s. Is TRPG_DATA_DIR right?"), folder=settings.DATA_DIR)
     if not loader.graph.nodes.keys() >= set(applied):
         raise Refusal(_("A newer release of Loreweaver has used this database. Back it up with that one."))
     archive.writestr(MANIFEST, Manifest(made_at=timezone.now(), migrations=applied).model_dump_json(indent=2))
@@ -112,7 +112,7 @@ def restore_backup(path: Path) -> Manifest:
             restore_tables(archive, manifest)
             restore_files(archive)
     except DAMAGE as error:
-        raise Refusal(_("This is not a whole Loreweaver backup: %(cause)s") % {"cause": error}) from error
+        raise Refusal(_("This is not a whole Loreweaver backup: %(cause)s"), cause=error) from error
     call_command("migrate", interactive=False, verbosity=0)
     return manifest
 

@@ -38,7 +38,7 @@ class CardFile:
 
 def read_card(content: bytes, filename: str) -> CardFile:
     if len(content) > MAX_FILE_BYTES:
-        raise Refusal(_("The file is larger than %(limit)d MB.") % {"limit": MAX_FILE_BYTES // MEGABYTE})
+        raise Refusal(_("The file is larger than %(limit)d MB."), limit=MAX_FILE_BYTES // MEGABYTE)
     if not content:
         raise Refusal(_("The file is empty."))
     looks_like_card = bool(CARD_START.match(content[:200].replace(b"\0", b"")))

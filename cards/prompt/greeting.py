@@ -77,7 +77,7 @@ def own_initial_data(greeting: Reply) -> tuple[Tree | None, list[str]]:
     sources, tree = [block.body for block in chain.from_iterable(blocks) if block.tag.kind is Kind.INITIAL], Tree()
     try:
         if len(sources) > MAX_GREETING_BLOCKS:
-            raise Refusal(_("A greeting may have %(limit)d of these blocks at most.") % {"limit": MAX_GREETING_BLOCKS})
+            raise Refusal(_("A greeting may have %(limit)d of these blocks at most."), limit=MAX_GREETING_BLOCKS)
         for source in sources:
             tree.overlay(read_initial(source))
     except Refusal as refusal:
@@ -88,7 +88,7 @@ def own_initial_data(greeting: Reply) -> tuple[Tree | None, list[str]]:
 def _book_tree(card: CardData, owner: MacroOwner, macros: Macros) -> tuple[Tree, list[str]]:
     sources = [item for item in lore_of(card, owner) if item.purpose is Purpose.INITIAL_TREE]
     if len(sources) > MAX_INITIAL_ENTRIES:
-        raise OverLimit(_("The card has more than %(limit)d [InitVar] entries.") % {"limit": MAX_INITIAL_ENTRIES})
+        raise OverLimit(_("The card has more than %(limit)d [InitVar] entries."), limit=MAX_INITIAL_ENTRIES)
     tree = Tree()
     for item in sorted(sources, key=lambda item: uid_order(item.entry.uid)):
         try:

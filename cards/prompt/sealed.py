@@ -88,7 +88,7 @@ class SealedLore:
     def keys_of(self, wanted: str) -> tuple[str, list[str]]:
         """The section's whole title, and the keys that reveal it."""
         if not (title := find_by_name(wanted, self.titles, str)):
-            raise Refusal(_("No section that is still sealed is called “%(title).80s”.") % {"title": wanted})
+            raise Refusal(_("No section that is still sealed is called “%(title).80s”."), title=wanted)
         holders = [card for card in self.halves if any(title in (i.title, *i.entry.within) for i in card.sealed_lore)]
         return title, [key_of(card, title) for card in holders]
 

@@ -99,7 +99,7 @@ def ends_of_reasoning(text: str, is_whole: bool) -> dict[int, int]:
 def read_call(verb: str, arguments: list[JsonValue]) -> Command:
     op = cast(Op, ALIASES.get(verb.lower(), verb.lower()))
     if op not in get_args(Op):
-        raise Refusal(_("“%(name).40s” is not an update command.") % {"name": verb})
+        raise Refusal(_("“%(name).40s” is not an update command."), name=verb)
     match op, arguments:
         case "set", [path, *values] if values:
             # The old value may come first. Nothing checks it.
@@ -115,13 +115,13 @@ def read_call(verb: str, arguments: list[JsonValue]) -> Command:
             return Command(op, to_path(path), key=key)
         case "move", [path, target]:
             return Command(op, to_path(path), to=to_path(target))
-    raise Refusal(_("These are not the arguments that “%(name)s” takes.") % {"name": verb})
+    raise Refusal(_("These are not the arguments that “%(name)s” takes."), name=verb)
 
 
 def to_path(argument: JsonValue, *, is_patch: bool = False) -> Path:
     """A dotted path, or a JSON Pointer. In a patch, a pointer may lack its first slash."""
     if not (isinstance(argument, str) or is_number(argument)):
-        raise Refusal(_("“%(value).40s” is not a path.") % {"value": argument})
+        raise Refusal(_("“%(value).40s” is not a path."), value=argument)
     text = str(argument)
     if not (text.startswith("/") or (is_patch and "/" in text)):
         return parse_path(text)
@@ -144,5 +144,5 @@ def read_operation(item: JsonValue) -> Command:
             case "replace" | "set" | "delta":
                 return Command("add" if op == "delta" else "set", path, item["value"])
     except KeyError as error:
-        raise Refusal(_("The operation has no “%(field)s”.") % {"field": error.args[0]}) from None
-    raise Refusal(_("“%(name).40s” is not an update command.") % {"name": op})
+        raise Refusal(_("The operation has no “%(field)s”."), field=error.args[0]) from None
+    raise Refusal(_("“%(name).40s” is not an update command."), name=op)

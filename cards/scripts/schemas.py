@@ -122,7 +122,7 @@ class LoadedSchema:
 
 def read_schema_upload(content: bytes) -> str:
     if len(content) > MAX_SCHEMA_BYTES:
-        raise Refusal(_("A schema may be at most %(limit)d MB.") % {"limit": MAX_SCHEMA_BYTES // 2**20})
+        raise Refusal(_("A schema may be at most %(limit)d MB."), limit=MAX_SCHEMA_BYTES // 2**20)
     source = decode_text(content, _("The schema"))
     if source.lstrip().startswith("<") or not re.search(r"\b(?:registerMvu)?Schema\b", source):
         raise Refusal(_("This file is not a schema script: it should be JavaScript that calls registerMvuSchema."))

@@ -134,11 +134,11 @@ class Reader:
         if self.position >= self.end:
             return Refusal(_("The text ends too early."))
         rest = self.text[self.position : min(self.position + 20, self.end)].partition("\n")[0]
-        return Refusal(_("“%(text)s” was not expected here.") % {"text": rest})
+        return Refusal(_("“%(text)s” was not expected here."), text=rest)
 
 
 def too_deep() -> OverLimit:
-    return OverLimit(_("The value is nested more than %(limit)d levels deep.") % {"limit": MAX_DEPTH})
+    return OverLimit(_("The value is nested more than %(limit)d levels deep."), limit=MAX_DEPTH)
 
 
 def value_of_word(word: str) -> JsonValue:

@@ -43,7 +43,7 @@ NOT_FINITE = re.compile(r"[+-]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")
 def parse_data(text: str) -> JsonValue:
     """Reads JSON5, with the slips of hand-written JSON forgiven, or YAML 1.2."""
     if len(text) > MAX_DATA_LENGTH:
-        raise OverLimit(_("The value is larger than %(limit)d characters.") % {"limit": MAX_DATA_LENGTH})
+        raise OverLimit(_("The value is larger than %(limit)d characters."), limit=MAX_DATA_LENGTH)
     text = clean_text(text).removeprefix("\ufeff").replace("\r\n", "\n")
     if JSON_START.match(text):
         return clean_value(read_json(text), limit=MAX_TREE_SIZE)
@@ -149,7 +149,7 @@ class Loader(yaml.CBaseLoader):
                     raise refusal_at(key.start_mark, _("Only objects can be merged."))
                 self.merged_keys += len(source) + 1
                 if self.merged_keys > MAX_MERGED_KEYS:
-                    raise OverLimit(_("More than %(limit)d keys are merged.") % {"limit": MAX_MERGED_KEYS})
+                    raise OverLimit(_("More than %(limit)d keys are merged."), limit=MAX_MERGED_KEYS)
                 fields |= {name: item for name, item in source.items() if name not in fields}
         return fields
 
@@ -185,4 +185,4 @@ def value_of_scalar(plain: str) -> JsonValue:
 
 def refusal_at(mark: object, problem: str) -> Refusal:
     line = getattr(mark, "line", 0) + 1
-    return Refusal(_("Line %(line)d: %(problem)s") % {"line": line, "problem": problem})
+    return Refusal(_("Line %(line)d: %(problem)s"), line=line, problem=problem)

@@ -76,7 +76,7 @@ class NewSkillForm(SkillFields):
 
     def act(self, slug: str, description: str, body: str, source: str) -> None:
         if with_id(self.account.skills.only("slug", "owner"), check_slug(slug)):
-            raise Refusal(_("You have a skill called “%(id)s” already.") % {"id": slug})
+            raise Refusal(_("You have a skill called “%(id)s” already."), id=slug)
         self.write(self.account, SkillFiles(slug, description, body, source), original=self.original)
 
 

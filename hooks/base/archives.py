@@ -37,10 +37,9 @@ class Archive:
         try:
             content = self._readers[path](limit)
         except OSError as error:
-            message = _("%(file)s cannot be read: %(cause)s.")
-            raise Refusal(message % {"file": path, "cause": error.strerror or error}) from error
+            raise Refusal(_("%(file)s cannot be read: %(cause)s."), file=path, cause=error.strerror or error) from error
         if content is None:
-            raise OverLimit(_("%(file)s is larger than %(size)d MiB.") % {"file": path, "size": limit // 2**20})
+            raise OverLimit(_("%(file)s is larger than %(size)d MiB."), file=path, size=limit // 2**20)
         return content
 
     def find(self, path: PurePosixPath) -> PurePosixPath | None:
@@ -60,14 +59,14 @@ def open_zip(content: bytes, *, strict: bool = True) -> Archive:
     """A path that leaves the zip can do no harm here. If `strict`, it is refused as a sign of a broken zip."""
     # The standard library builds an object for every file before it can be asked how many there are.
     if content.count(DIRECTORY_RECORD) > MAX_FILES:
-        raise OverLimit(_("The archive holds more than %(limit)d files.") % {"limit": MAX_FILES})
+        raise OverLimit(_("The archive holds more than %(limit)d files."), limit=MAX_FILES)
     with _refusing_damage():
         zipped = zipfile.ZipFile(io.BytesIO(content))
     readers = {}
     for member in zipped.infolist():
         name = _tidy(_name_of(member).replace("\\", "/"))
         if strict and LEAVES_THE_ZIP.search(name):
-            raise Refusal(_("The path “%(path).200s” leads outside the zip. Zip the folder again.") % {"path": name})
+            raise Refusal(_("The path “%(path).200s” leads outside the zip. Zip the folder again."), path=name)
         path = PurePosixPath(name)
         if path.name and not name.endswith("/") and not any(map(_is_clutter, path.parts)):
             readers[path] = partial(_read_member, zipped, member)
@@ -85,7 +84,7 @@ def files_in(folder: Path) -> list[Path]:
         folders[:] = [name for name in folders if not _is_clutter(name)]
         files += filter(Path.is_file, (Path(parent, name) for name in names if not _is_clutter(name)))
         if len(files) > MAX_FILES:
-            raise OverLimit(_("The folder holds more than %(limit)d files.") % {"limit": MAX_FILES})
+            raise OverLimit(_("The folder holds more than %(limit)d files."), limit=MAX_FILES)
     return sorted(files)
 
 
@@ -131,4 +130,4 @@ def _refusing_damage() -> Iterator[None]:
     try:
         yield
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OverflowError, ValueError) as error:
-        raise Refusal(_("This is not a readable zip file: %(cause)s.") % {"cause": error}) from error
+        raise Refusal(_("This is not a readable zip file: %(cause)s."), cause=error) from error

@@ -9,7 +9,7 @@ Row = TypeVar("Row")
 class Refusal(Exception):
     """Input that we turn down. The text names the cause and is fit to show to whoever sent it.
 
-    Where both a keeper and the model may read it, give a lazy text and, apart from it, the values for its placeholders.
+    The keyword arguments fill its placeholders. Where both a keeper and the model may read it, give a lazy text.
     """
 
     status = HTTPStatus.BAD_REQUEST

@@ -68,11 +68,11 @@ def measure(value: object, limit: int) -> int:
             else:
                 size += size_of_scalar(item)
             if size + len(below) > limit:
-                raise OverLimit(_("The value is larger than %(limit)d characters.") % {"limit": limit})
+                raise OverLimit(_("The value is larger than %(limit)d characters."), limit=limit)
         if not below:
             return size
         level = below
-    raise OverLimit(_("The value is nested more than %(limit)d levels deep.") % {"limit": MAX_DEPTH})
+    raise OverLimit(_("The value is nested more than %(limit)d levels deep."), limit=MAX_DEPTH)
 
 
 def size_of_scalar(value: object) -> int:

@@ -61,17 +61,17 @@ def segment_of(match: re.Match[str]) -> str:
 
 def check_path(path: Path) -> Path:
     if len(path) > MAX_DEPTH:
-        raise Refusal(_("A path may have at most %(limit)d parts.") % {"limit": MAX_DEPTH})
+        raise Refusal(_("A path may have at most %(limit)d parts."), limit=MAX_DEPTH)
     check_length(sum(map(len, path)))
     path = tuple(map(clean_text, path))
     if FORBIDDEN in path:
-        raise Refusal(_("“%(name)s” cannot be part of a path.") % {"name": FORBIDDEN})
+        raise Refusal(_("“%(name)s” cannot be part of a path."), name=FORBIDDEN)
     return path
 
 
 def check_length(length: int) -> None:
     if length > MAX_PATH_LENGTH:
-        raise Refusal(_("A path may have at most %(limit)d characters.") % {"limit": MAX_PATH_LENGTH})
+        raise Refusal(_("A path may have at most %(limit)d characters."), limit=MAX_PATH_LENGTH)
 
 
 def format_path(path: Path) -> str:

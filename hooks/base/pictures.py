@@ -50,7 +50,7 @@ class PictureSet:
             message = _(
                 "There is no room for “%(name).200s”: the limit is %(count)d pictures and %(total)d megapixels in all."
             )
-            raise OverLimit(message % {"name": name, "count": MAX_PICTURES, "total": MAX_TOTAL_PIXELS // 10**6})
+            raise OverLimit(message, name=name, count=MAX_PICTURES, total=MAX_TOTAL_PIXELS // 10**6)
         self._pixels += pixels
         self.images[name] = _redraw(name, content, pixels, PICTURE_SIZE)
 
@@ -92,10 +92,9 @@ def _refusing_damage(name: str) -> Iterator[None]:
         yield
     except Image.DecompressionBombError as error:
         message = _("The picture “%(name).200s” has more than %(limit)d megapixels.")
-        raise OverLimit(message % {"name": name, "limit": MAX_PICTURE_PIXELS // 10**6}) from error
+        raise OverLimit(message, name=name, limit=MAX_PICTURE_PIXELS // 10**6) from error
     except (OSError, SyntaxError, ValueError, subprocess.SubprocessError) as error:
-        message = _("“%(name).200s” cannot be read as a PNG, JPEG, WebP or GIF picture.")
-        raise Refusal(message % {"name": name}) from error
+        raise Refusal(_("“%(name).200s” cannot be read as a PNG, JPEG, WebP or GIF picture."), name=name) from error
 
 
 def is_picture(path: PurePosixPath) -> bool:

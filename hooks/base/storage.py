@@ -90,7 +90,7 @@ def _ensure_stored(name: str, content: bytes) -> None:
     except OSError as error:
         logger.error("%s could not be stored: %s", name, error)
         message = _("The server could not store the file: %(cause)s. Tell whoever runs it.")
-        raise StorageFailure(message % {"cause": error.strerror or type(error).__name__}) from error
+        raise StorageFailure(message, cause=error.strerror or type(error).__name__) from error
 
 
 def _write_atomically(name: str, content: bytes) -> None:

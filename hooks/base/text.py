@@ -52,7 +52,7 @@ def decode_text(content: bytes, file_name: str, warnings: list[str] | None = Non
         text = content.decode(likely[0] if len(readings) == 1 else "utf-8")
     except UnicodeDecodeError as error:
         message = _("%(file).200s is not UTF-8 text (see line %(line)d). Save it as UTF-8.")
-        raise Refusal(message % {"file": file_name, "line": content.count(b"\n", 0, error.start) + 1}) from error
+        raise Refusal(message, file=file_name, line=content.count(b"\n", 0, error.start) + 1) from error
     if warnings is not None and not likely[0].lower().startswith("utf") and (words := NOT_ASCII.search(text)):
         message = _("%(file).200s was read as %(encoding)s. If “%(words)s” is wrong, save it as UTF-8.")
         warnings.append(message % {"file": file_name, "encoding": likely[0], "words": words[0].strip()})

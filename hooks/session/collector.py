@@ -168,7 +168,7 @@ class Collector:
             if is_character and all(each.id != call.of for each in self.variables.characters):
                 raise Refusal(_("There is no such character."))
         except Refusal as refusal:
-            raise Refusal(_("the write was skipped. %(why)s") % {"why": str(refusal).rstrip(".。")}) from None
+            raise Refusal(_("the write was skipped. %(why)s"), why=str(refusal).rstrip(".。")) from None
         return Write(call.op, path, value, script=self.trace.script, event=self.trace.event, of=call.of)
 
     def take_roll(self, call: protocol.RollCall) -> object:
@@ -234,7 +234,7 @@ class Collector:
         unknown = ", ".join(f"“{name}”" for name, character in found.items() if name and not character)[:300]
         if not ids and KEEPERS not in given:
             message = _("it was dropped, since `to` names nobody (%(names)s)")
-            raise Refusal(message % {"names": unknown or _("to reach everyone, leave `to` out")})
+            raise Refusal(message, names=unknown or _("to reach everyone, leave `to` out"))
         if None in found.values():
             self.note(_("a part of `to` names nobody %(names)s"), names=unknown)
         return ids

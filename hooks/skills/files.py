@@ -43,7 +43,7 @@ class SkillFiles:
 def read_zip(file: IO[bytes]) -> SkillFiles:
     file.seek(0)
     if len(content := file.read(MAX_ZIP_BYTES + 1)) > MAX_ZIP_BYTES:
-        raise Refusal(_("A skill's zip may be at most %(size)d MiB.") % {"size": MAX_ZIP_BYTES // 2**20})
+        raise Refusal(_("A skill's zip may be at most %(size)d MiB."), size=MAX_ZIP_BYTES // 2**20)
     return read_skill(open_zip(content))
 
 
@@ -100,7 +100,7 @@ def read_names(fields: dict[str, Any], key: str) -> list[str]:
     names = [given] if isinstance(given := fields.get(key) or [], str) else given
     if not isinstance(names, list) or len(names) > MAX_SCRIPT_FILES or not all(isinstance(one, str) for one in names):
         message = _("In SKILL.md, “%(field)s” must be a list of at most %(limit)d names.")
-        raise Refusal(message % {"field": key, "limit": MAX_SCRIPT_FILES})
+        raise Refusal(message, field=key, limit=MAX_SCRIPT_FILES)
     return names
 
 

@@ -73,7 +73,7 @@ def with_required(account: User | None, skill: Skill) -> list[Skill]:
     def visit(one: Skill, dependants: list[str]) -> None:
         for slug in one.script.outline.requires:
             if slug in dependants:
-                raise Refusal(_("The skill %(id)s requires itself, directly or through another.") % {"id": slug})
+                raise Refusal(_("The skill %(id)s requires itself, directly or through another."), id=slug)
             if slug not in ordered:
                 visit(find_skill(account, slug), [*dependants, slug])
         ordered[fold(one.slug)] = one
@@ -96,7 +96,7 @@ def is_deletable(skill: Skill) -> bool:
 @transaction.atomic
 def delete_skill(skill: Skill) -> None:
     if not is_deletable(skill):
-        raise Refusal(_("“%(id)s” comes from a folder on the server. Remove the folder first.") % {"id": skill.slug})
+        raise Refusal(_("“%(id)s” comes from a folder on the server. Remove the folder first."), id=skill.slug)
     skill_deleted.send(Skill, skill=skill)
     skill.delete()
 
@@ -150,7 +150,7 @@ def store_folder(folder: Path, claimed: dict[str, str]) -> Skill:
     slug = earlier.slug if earlier else files.slug
     if slug in claimed:
         message = _("It is not used, because the folder “%(folder)s” holds the skill “%(id)s” too.")
-        raise Refusal(message % {"folder": claimed[slug], "id": slug})
+        raise Refusal(message, folder=claimed[slug], id=slug)
     place = {"folder_name": folder.name, "folder_stamp": stamp}
     return save_skill(None, slug, fields_of(files) | place)
 

@@ -66,13 +66,13 @@ def bytes_at(path: Path) -> bytes:
             return file.read(MAX_FILE_BYTES + 1)
     files = files_under(path.parent)
     if not (member := files.find(PurePosixPath(path.name))):
-        raise Refusal(_("The zip holds no %(file)s.") % {"file": path.name})
+        raise Refusal(_("The zip holds no %(file)s."), file=path.name)
     return files.read(member, MAX_FILE_BYTES)
 
 
 def text_at(path: Path) -> str:
     if len(content := bytes_at(path)) > MAX_TEXT_BYTES:
-        raise Refusal(_("%(file)s is larger than 1 MiB.") % {"file": path.name})
+        raise Refusal(_("%(file)s is larger than 1 MiB."), file=path.name)
     return decode_text(content, path.name)
 
 
@@ -205,7 +205,7 @@ def find_skill_folder(name: str, folder: Path, home: Path) -> Path:
     if found := next((each for each in candidates(name, folder, home) if is_folder(each) and is_skill(each)), None):
         return found
     message = _("There is no skill “%(name)s”: not beside this folder, in the server's skills, or among the bundled.")
-    raise Refusal(message % {"name": name})
+    raise Refusal(message, name=name)
 
 
 def candidates(name: str, folder: Path, home: Path) -> Iterator[Path]:

@@ -22,7 +22,7 @@ def pick_option(change: RoomTransaction, seat: Seat | None, name: str, *, is_kee
     for hold, ask in open_asks(change.kept):
         if (option := ask.options().get(name)) and (is_keeper or (seat and can_see(seat, hold.audience))):
             if not (is_keeper or is_own(ask, seat)):
-                raise Forbidden(_("That roll is for %(name)s to make.") % {"name": ask.roller})
+                raise Forbidden(_("That roll is for %(name)s to make."), name=ask.roller)
             return queue_picks(change, seat, hold, {ask.id: option.input}, f"{ask.label}: {option.label}")
     raise Stale(_("That roll has been answered already."))
 
@@ -65,7 +65,7 @@ def settle(
 
 def require_none_awaited(change: RoomTransaction, seat: Seat | None) -> None:
     if names := {ask.roller for hold, ask in open_asks(change.kept) if seat and can_see(seat, hold.audience)}:
-        raise Refusal(_("The table is waiting for %(names)s to roll.") % {"names": ", ".join(sorted(names))})
+        raise Refusal(_("The table is waiting for %(names)s to roll."), names=", ".join(sorted(names)))
 
 
 def is_own(ask: HeldCall, seat: Seat | None) -> bool:

@@ -110,7 +110,7 @@ class CardImport:
             try:
                 if slug in notes_of(self.older_data).skills:
                     message = _("The notes ask for the skill %(id)s, which is not enabled. Use .skill enable %(id)s.")
-                    raise Refusal(message % {"id": slug})
+                    raise Refusal(message, id=slug)
                 skills += with_required(keeper.account, find_skill(keeper.account, slug))
             except Refusal as refusal:
                 self.warnings.append(str(refusal))
@@ -126,7 +126,7 @@ class CardImport:
         if not Card.objects.filter(pk=imported.card_id).exists():
             raise Stale(_("That card is not in your library."))
         if not self.older and others.count() >= MAX_CARDS:
-            raise Refusal(_("A room holds at most %(count)d cards and lorebooks.") % {"count": MAX_CARDS})
+            raise Refusal(_("A room holds at most %(count)d cards and lorebooks."), count=MAX_CARDS)
         if not (self.older or self.is_in_play):
             imported.chapter = change.next_seq()
         imported.save(update_fields=["name", "card", "has_defaults"] if self.older else None)
@@ -228,7 +228,7 @@ def find_older(room_id: int, card: Card, replaces: int | None) -> RoomCard | Non
     versions = (imported for imported in cards if imported.card_id in (replaces, card.pk))
     edited = require_found(next(versions, None), openings.cards_changed())
     if namesake not in (None, edited):
-        raise Refusal(_("This room has another card called “%(name)s”. Choose another name.") % {"name": card.name})
+        raise Refusal(_("This room has another card called “%(name)s”. Choose another name."), name=card.name)
     return room_card(edited)
 
 
@@ -294,7 +294,7 @@ def remove_card(keeper: Member, name: str, seen: int | None = None) -> Answer:
     with lock_as_keeper(keeper) as change:
         cards = change.room.imported_cards
         if not (imported := cards.filter(name=name).first() or cards.filter(name__iexact=name).first()):
-            raise Refusal(_("This room has no card “%(name)s”.") % {"name": name})
+            raise Refusal(_("This room has no card “%(name)s”."), name=name)
         require_unchanged(seen, imported.card_id, openings.cards_changed())
         if imported.greeting is not None and not openings.has_begun(change.room.pk):
             with change.editing_world() as world:

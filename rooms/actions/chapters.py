@@ -40,7 +40,7 @@ def start_chapter(keeper: Member, name: str) -> Answer:
     with lock_as_keeper(keeper) as change:
         imported = openings.require_same_card(imported)
         if imported.is_in_play and (imported.greeting, imported.chapter) != (None, None):
-            raise Refusal(_("%(name)s has begun already.") % {"name": imported.name})
+            raise Refusal(_("%(name)s has begun already."), name=imported.name)
         if change.open_turns:
             raise Refusal(_("Wait until the AI Keeper has answered, and then start the chapter."))
         notice = _("%(name)s begins.") % {"name": imported.name}
@@ -72,7 +72,7 @@ def find_module(keeper: Member, name: str) -> RoomCard:
     if found := find_by_name(name, modules_in(keeper.room.pk), lambda module: module.imported.name):
         return found
     if not prepared_card((card := find_card(keeper.account, name)).digest).card.notes:
-        raise Refusal(_("“%(name)s” is a card, and only a module can be a chapter.") % {"name": card.name})
+        raise Refusal(_("“%(name)s” is a card, and only a module can be a chapter."), name=card.name)
     import_world(keeper, card)
     return next(module for module in modules_in(keeper.room.pk) if module.imported.card_id == card.pk)
 

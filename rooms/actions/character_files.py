@@ -74,7 +74,7 @@ def bring_belongings(change: RoomTransaction, world: World, member: Member, data
     try:
         brought, seat = Belongings.model_validate(clean_value(data)), seat_of(change, member)
     except ValidationError as error:
-        raise Refusal(_("The character's sheet cannot be read. %(why)s") % {"why": describe_faults(error)}) from None
+        raise Refusal(_("The character's sheet cannot be read. %(why)s"), why=describe_faults(error)) from None
     character = return_to_own(change, world, seat) if seat.character.is_made_ahead else seat.character
     before, of = world.copy(), character.sheet_id
     entries = [Entry(name, "set", value) for name, value in brought.sheet.items()]

@@ -80,9 +80,9 @@ def claim_character(player: Member, name: str) -> Character:
         namesakes = [one for one in everyone if one.name.casefold() == name.casefold() and one != seat.character]
         character = find_by_name(name, dict.fromkeys([*free, *namesakes]), str) or find_by_name(name, everyone, str)
         if not character:
-            raise Refusal(_("There is no character “%(name).60s”. .pc lists those that are free.") % {"name": name})
+            raise Refusal(_("There is no character “%(name).60s”. .pc lists those that are free."), name=name)
         if character not in free:
-            raise Refusal(_("%(name)s is not free to claim.") % {"name": character.name})
+            raise Refusal(_("%(name)s is not free to claim."), name=character.name)
         leave_character(change, world, seat)
         take_up(change, world, seat, character)
     return character
@@ -106,7 +106,7 @@ def add_character(change: RoomTransaction, world: World, name: str, description:
         remove_character(world, namesake)
     require_free_name(change.room, name)
     if change.room.characters.count() >= MAX_CHARACTERS:
-        raise Refusal(_("A room has at most %(count)d characters.") % {"count": MAX_CHARACTERS})
+        raise Refusal(_("A room has at most %(count)d characters."), count=MAX_CHARACTERS)
     return change.room.characters.create(
         number=world.new_number(), name=name, description=read_description(description), is_made_ahead=True
     )
@@ -137,7 +137,7 @@ def edit_character(
 def delete_character(keeper: Member, character_id: int) -> None:
     with lock_as_keeper(keeper) as change, change.editing_world() as world:
         if (character := require_character(change, character_id)).seat_id:
-            raise Refusal(_("%(name)s is being played already.") % {"name": character.name})
+            raise Refusal(_("%(name)s is being played already."), name=character.name)
         remove_character(world, character)
 
 
@@ -155,7 +155,7 @@ def require_character(change: RoomTransaction, character_id: int) -> Character:
 
 def read_description(text: str) -> str:
     if len(text) > MAX_DESCRIPTION_CHARACTERS:
-        raise Refusal(_("A description may have at most %(limit)d characters.") % {"limit": MAX_DESCRIPTION_CHARACTERS})
+        raise Refusal(_("A description may have at most %(limit)d characters."), limit=MAX_DESCRIPTION_CHARACTERS)
     return clean_text(text).strip()
 
 
@@ -166,9 +166,9 @@ def taken_names(room: Room, besides: Character | None = None) -> set[str]:
 
 def require_free_name(room: Room, name: str, besides: Character | None = None) -> None:
     if looks_like(name, KEEPERS_NAMES):
-        raise Refusal(_("“%(name)s” is the Keeper's name. Choose another.") % {"name": name})
+        raise Refusal(_("“%(name)s” is the Keeper's name. Choose another."), name=name)
     if looks_like(name, taken_names(room, besides)):
-        raise Refusal(_("Someone at this table is already called “%(name)s”.") % {"name": name})
+        raise Refusal(_("Someone at this table is already called “%(name)s”."), name=name)
 
 
 def own_character(change: RoomTransaction, seat: Seat, number: int) -> Character:

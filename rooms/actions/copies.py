@@ -70,7 +70,7 @@ def import_room(account: User, file: IO[bytes]) -> RoomCopy:
             return store_copy(rows, account)
     except (*MALFORMED, IntegrityError, DataError) as error:
         cause = describe_faults(error) if isinstance(error, pydantic.ValidationError) else repr(error)
-        raise Refusal(_("This export is damaged: %(cause).300s") % {"cause": cause}) from error
+        raise Refusal(_("This export is damaged: %(cause).300s"), cause=cause) from error
 
 
 def branch_room(keeper: Member, turn: int) -> RoomCopy:
@@ -80,7 +80,7 @@ def branch_room(keeper: Member, turn: int) -> RoomCopy:
     with import_slot(keeper):
         rows = read_rows(json.loads(to_json(read_room(keeper.room.pk, dump_room))))
         if turn and not any(one.number == turn and one.status == Turn.Status.DONE for one in rows.turns):
-            raise Refusal(_("This room has no finished turn %(turn)d.") % {"turn": turn})
+            raise Refusal(_("This room has no finished turn %(turn)d."), turn=turn)
         suffix = _(" (from turn %(turn)d)") % {"turn": turn}
         rows.room.name = rows.room.name[: Room.MAX_NAME - len(suffix)] + suffix
         for field in Room._meta.fields:

@@ -134,7 +134,7 @@ def set_pace(keeper: Member, pace: str, hours: float | None = None) -> None:
     """`hours` is how long play by post waits."""
     if hours is not None and not (pace == Room.Pace.POST and 0 < hours <= Room.MAX_POST_HOURS):
         refusal = _("Only play by post takes hours: more than 0, and at most %(limit)d.")
-        raise Refusal(refusal % {"limit": Room.MAX_POST_HOURS})
+        raise Refusal(refusal, limit=Room.MAX_POST_HOURS)
     with lock_as_keeper(keeper) as change:
         if pace == Room.Pace.POST:
             change.save_room(post_hours=hours or Room.POST_HOURS)
@@ -191,8 +191,7 @@ def admitting(member: Member, input_id: str | None) -> Iterator[Member | None]:
 
 def read_input(text: str, limit: int = MAX_INPUT) -> str:
     if len(text) > limit:
-        refusal = _("That is %(length)d characters, and the limit is %(limit)d.")
-        raise TooLong(refusal % {"length": len(text), "limit": limit})
+        raise TooLong(_("That is %(length)d characters, and the limit is %(limit)d."), length=len(text), limit=limit)
     return clean_text(text).strip()
 
 
@@ -209,10 +208,9 @@ def require_place_in_queue(change: RoomTransaction, seat: Seat | None) -> None:
     if own >= MAX_TURNS_PER_SEAT:
         raise too_many_waiting()
     if own and len(change.open_turns) >= MAX_OPEN_TURNS:
-        refusal = _("%(count)d turns are waiting already. Let the Keeper catch up.")
-        raise TooFast(refusal % {"count": len(change.open_turns)})
+        raise TooFast(_("%(count)d turns are waiting already. Let the Keeper catch up."), count=len(change.open_turns))
 
 
 def too_many_waiting() -> TooFast:
     refusal = _("%(count)d of your inputs are waiting already. Let the Keeper catch up.")
-    return TooFast(refusal % {"count": MAX_TURNS_PER_SEAT})
+    return TooFast(refusal, count=MAX_TURNS_PER_SEAT)

@@ -44,7 +44,7 @@ def write_entry(member: Member, key: str = "", was: str | None = None, **fields:
             start = dict(require_own(member, world, key))
         elif seat and not seat.is_keeper:
             if sum(one.get("seat") == seat.number for one in world.journal.values()) >= MAX_NOTES:
-                raise OverLimit(_("A player can keep at most %(limit)d notes.") % {"limit": MAX_NOTES})
+                raise OverLimit(_("A player can keep at most %(limit)d notes."), limit=MAX_NOTES)
             start = dict(addressed(JournalEntry(kind="clue", title="", text=""), only(seat)))
             start |= {"seat": seat.number, "by": seat.speaker}
         entry = read_entry(start | fields)
@@ -76,7 +76,7 @@ def read_entry(fields: dict[str, Any]) -> JournalEntry:
         return ENTRY.validate_python(fields | texts)
     except ValidationError:
         message = _("An entry needs a title of up to %(title)d characters, and a text of up to %(text)d.")
-        raise Refusal(message % {"title": MAX_TITLE, "text": MAX_TEXT}) from None
+        raise Refusal(message, title=MAX_TITLE, text=MAX_TEXT) from None
 
 
 def share(member: Member, title: str, to: Sequence[int] = ()) -> Answer:
@@ -89,7 +89,7 @@ def share(member: Member, title: str, to: Sequence[int] = ()) -> Answer:
         # Of several with one title, the latest is meant.
         keys = {name: key for key, name in titles.items()}
         if not (key := title if title in titles else keys.get(find_by_name(title, keys, str) or "")):
-            raise Refusal(_("You have no private entry or handout called “%(title).100s”.") % {"title": title})
+            raise Refusal(_("You have no private entry or handout called “%(title).100s”."), title=title)
         if handout := handouts.get(key):
             audience = widened(change, handout.audience, to)
             body = {"text": handout.text, "model_text": handout.model_text, "details": handout.details}

@@ -80,7 +80,7 @@ def require_fact(world: World, fact_id: int) -> dict[str, Any]:
 def read_fact(text: str) -> str:
     fact = " ".join(clean_text(text).split())
     if not 1 <= len(fact) <= MAX_FACT_LENGTH:
-        raise Refusal(_("A fact must have from 1 to %(limit)d characters.") % {"limit": MAX_FACT_LENGTH})
+        raise Refusal(_("A fact must have from 1 to %(limit)d characters."), limit=MAX_FACT_LENGTH)
     return fact
 
 

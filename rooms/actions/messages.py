@@ -51,7 +51,7 @@ def roll(member: Member, typed: str, *, in_secret: bool = False) -> list[Rolled]
     """Takes the dice and the reason as a player types them. The next turn that has a model tells the Keeper."""
     throws, reason = roll_typed(typed)
     if len(reason) > MAX_REASON:
-        raise Refusal(_("A roll's reason may be at most %(length)d characters.") % {"length": MAX_REASON})
+        raise Refusal(_("A roll's reason may be at most %(length)d characters."), length=MAX_REASON)
     rolls = [Rolled(throw, member.name, " ".join(clean_text(reason).split())) for throw in throws]
     with lock_as_member(member) as (change, seat):
         seat_id, audience = member.number, only(seat) if in_secret else EVERYONE
@@ -122,7 +122,7 @@ def show_picture(keeper: Member, file: IO[bytes], title: str = "", to: Sequence[
     title, pictures = " ".join(read_input(title, MAX_TITLE).split()), PictureSet()
     with import_slot():
         if len(content := file.read(MAX_PICTURE_BYTES + 1)) > MAX_PICTURE_BYTES:
-            raise OverLimit(_("A picture may have at most %(limit)d MB.") % {"limit": MAX_PICTURE_BYTES // 2**20})
+            raise OverLimit(_("A picture may have at most %(limit)d MB."), limit=MAX_PICTURE_BYTES // 2**20)
         pictures.add(file.name, content)
     with lock_as_keeper(keeper) as change, translation.override(change.room.language):
         # A file's name may give a secret away, so it is no title.

@@ -100,8 +100,7 @@ def choose_opening(keeper: Member, number: int, seen: tuple[int, int] | None = N
     """
     choices, room = list_openings(keeper), keeper.room
     if not 1 <= number <= len(choices):
-        refusal = _("There is no opening %(number)d. This room has %(count)d.")
-        raise Refusal(refusal % {"number": number, "count": len(choices)})
+        raise Refusal(_("There is no opening %(number)d. This room has %(count)d."), number=number, count=len(choices))
     choice, world = choices[number - 1], read_world(room.pk)
     take_back(world, read_room(room.pk, lambda kept: kept.state.opening_patch))
     opening = prepare_opening(room, room_card(choice.imported), choice.greeting, world)

@@ -54,7 +54,7 @@ def arrive(socket_id: uuid.UUID, seat: Seat, after: int | None, wants_blocks: bo
 def connect(change: RoomTransaction, socket_id: uuid.UUID, seat: Seat) -> None:
     if seat.connections.filter(expires_at__gt=Now()).count() >= MAX_SOCKETS_PER_SEAT:
         refusal = _("This seat is already open in %(count)d places. Close one of them.")
-        raise TooFast(refusal % {"count": MAX_SOCKETS_PER_SEAT})
+        raise TooFast(refusal, count=MAX_SOCKETS_PER_SEAT)
     if not current_seat(change.kept, seat).online:
         change.refresh()
     Connection.objects.update_or_create(id=socket_id, seat=seat, process=PROCESS, defaults=lease())

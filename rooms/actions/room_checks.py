@@ -138,7 +138,7 @@ def check_limits(rows: RoomRows) -> None:
 
 def require_at_most(limit: int, items: Sized, what: object) -> None:
     if len(items) > limit:
-        raise OverLimit(_("It holds more than %(limit)d %(what)s.") % {"limit": limit, "what": what})
+        raise OverLimit(_("It holds more than %(limit)d %(what)s."), limit=limit, what=what)
 
 
 def check_world(rows: RoomRows) -> None:

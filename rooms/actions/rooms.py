@@ -103,7 +103,7 @@ def add_keeper(keeper: Member, username: str) -> Answer:
     with lock_room(keeper.room.pk) as change:
         require_account(keeper)
         if not (account := User.objects.filter(username=name, is_active=True, is_staff=True).first()):
-            raise Refusal(_("There is no keeper's account called “%(name)s”.") % {"name": name})
+            raise Refusal(_("There is no keeper's account called “%(name)s”."), name=name)
         change.room.keepers.add(account)
     return Answer(_("%(name)s now keeps this room too.") % {"name": account})
 
@@ -114,7 +114,7 @@ def remove_keeper(keeper: Member, username: str, revoke_links: bool = False) -> 
         require_account(keeper)
         room = change.room
         if not (account := room.keepers.filter(username=username).first()):
-            raise Refusal(_("“%(name)s” does not keep this room.") % {"name": username})
+            raise Refusal(_("“%(name)s” does not keep this room."), name=username)
         if not (others := list(room.keepers.exclude(pk=account.pk))):
             raise Refusal(_("A room needs at least one keeper."))
         room.keepers.remove(account)

@@ -108,7 +108,7 @@ def add_limit(member: Member, topic: str) -> Answer:
         if fold(topic) not in map(fold, world.limits):
             if len(world.limits) >= MAX_LIMITS:
                 refusal = _("A table can have %(limit)d limits. Ask a keeper to join or remove some.")
-                raise OverLimit(refusal % {"limit": MAX_LIMITS})
+                raise OverLimit(refusal, limit=MAX_LIMITS)
             world.limits = [*world.limits, topic]
     return Answer(_("The Keeper will keep “%(topic)s” out of the story.") % {"topic": topic})
 

@@ -51,7 +51,7 @@ def add_skill(change: RoomTransaction, skill: Skill) -> None:
     for other in room.enabled_skills.select_related("skill").exclude(pk=enabled.pk):
         if fold(other.skill.slug) in outline.conflicts or fold(skill.slug) in other.skill.script.outline.conflicts:
             message = _("%(id)s cannot be used together with %(other)s. Use .skill disable %(other)s first.")
-            raise Refusal(message % {"id": skill.slug, "other": other.skill.slug})
+            raise Refusal(message, id=skill.slug, other=other.skill.slug)
         # Scripts load in the order of these rows, and a skill may have come to require a later one.
         if enabled.pk and enabled.pk < other.pk and fold(other.skill.slug) in outline.requires:
             enabled.delete()
@@ -65,10 +65,10 @@ def disable_skill(keeper: Member, slug: str) -> Answer:
     with lock_as_keeper(keeper) as change:
         dependants = [one.slug for one in change.kept.scripts.skills if fold(slug) in one.script.outline.requires]
         if not change.room.enabled_skills.filter(skill__slug__iexact=slug).delete()[0]:
-            raise Refusal(_("No skill “%(id)s” is enabled in this room.") % {"id": slug})
+            raise Refusal(_("No skill “%(id)s” is enabled in this room."), id=slug)
         if dependants:
             message = _("%(other)s requires %(id)s. Use .skill disable %(other)s first.")
-            raise Refusal(message % {"id": slug, "other": dependants[0]})
+            raise Refusal(message, id=slug, other=dependants[0])
     update_rules(keeper.room.pk)
     return Answer(_("The skill %(id)s is disabled.") % {"id": slug})
 

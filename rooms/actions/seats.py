@@ -36,7 +36,7 @@ def invite(keeper: Member, name: str, role: str = Seat.Role.PLAYER, last_seat: i
     name = read_persons_name(name)
     with lock_as_keeper(keeper) as change:
         if last_seat is not None and change.room.seats.filter(number__gt=last_seat, name=name).exists():
-            raise Stale(_("%(name)s has a seat already. If its link is lost, issue a new one.") % {"name": name})
+            raise Stale(_("%(name)s has a seat already. If its link is lost, issue a new one."), name=name)
         return add_seat(change, name, role, issued_by=keeper.account)
 
 
@@ -104,13 +104,13 @@ def join_by_link(link: str, name: str, address: str) -> Invite:
             raise invalid
         if room.seats.filter(address_hash=address_hash).count() >= MAX_SEATS_PER_ADDRESS:
             refusal = _("%(count)d seats have been taken from your address. Ask your keeper for a link of your own.")
-            raise TooFast(refusal % {"count": MAX_SEATS_PER_ADDRESS})
+            raise TooFast(refusal, count=MAX_SEATS_PER_ADDRESS)
         if looks_like(name, room.seats.values_list("name", flat=True)):
             refusal = _(
                 "“%(name)s” has a seat already. If it is yours, open the address from your other device, or ask your "
                 "keeper for a new link. Otherwise choose another name."
             )
-            raise Refusal(refusal % {"name": name})
+            raise Refusal(refusal, name=name)
         require_free_name(room, name, besides=namesake(room.characters.free(), name))
         return add_seat(change, name, Seat.Role.PLAYER, address_hash=address_hash)
 
@@ -119,7 +119,7 @@ def add_seat(change: RoomTransaction, name: str, role: str, **fields: User | str
     """A player takes up a character of their name that is free, or whose seat has gone. Others get a new one."""
     room, key, is_player = change.room, new_key(), role == Seat.Role.PLAYER
     if room.seats.count() >= MAX_SEATS:
-        raise Refusal(_("A room has at most %(count)d seats.") % {"count": MAX_SEATS})
+        raise Refusal(_("A room has at most %(count)d seats."), count=MAX_SEATS)
     is_first_player = is_player and not room.seats.filter(role=role).exists()
     with change.editing_world() as world:
         seat = room.seats.create(number=world.new_number(), name=name, role=role, key_hash=hash_of(key), **fields)

@@ -67,7 +67,7 @@ def reword(keeper: Member, turn: int | None = None, wording: int | None = None) 
         if not latest or not (old := latest[0]).can_be_reworded:
             raise Refusal(_("Only the AI Keeper's reply can be reworded, and only while its turn is the latest."))
         if wording is not None and not 1 <= wording <= old.wording_count:
-            raise Refusal(_("The reply has wordings from 1 to %(count)d.") % {"count": old.wording_count})
+            raise Refusal(_("The reply has wordings from 1 to %(count)d."), count=old.wording_count)
         numbers = list(old.wordings)
         marks = {mark for reply in old.messages.filter(kind=Kind.REPLY) for mark in reply.details}
         if "covered" in marks:
@@ -119,7 +119,7 @@ def choose_for_retry(change: RoomTransaction, number: int | None) -> Turn:
     if turn and turn.status == Turn.Status.DONE and turn == latest[0]:
         return turn
     if number is not None:
-        raise Stale(_("Turn %(number)d is neither a failed turn nor the latest one.") % {"number": number})
+        raise Stale(_("Turn %(number)d is neither a failed turn nor the latest one."), number=number)
     require_no_open_turn(change)
     raise Refusal(_("There is no turn to take back."))
 

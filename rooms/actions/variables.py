@@ -73,7 +73,7 @@ def define_variable(
         if earlier != declaration:
             require_unchanged(seen, earlier, changed_since(declaration.id))
         if earlier and is_new:
-            raise Stale(_("There is a variable “%(name)s” already. Edit that one.") % {"name": declaration.id})
+            raise Stale(_("There is a variable “%(name)s” already. Edit that one."), name=declaration.id)
         if earlier and "visibility" not in declaration.model_fields_set:
             declaration = declaration.narrowed_to(earlier.visibility)
         world.check_maximum(declaration)
@@ -120,11 +120,11 @@ def write_variable(
     with editing_as_keeper(keeper) as world:
         declared, path = find(world, name, target)
         if declared and declared.per == "character":
-            raise Refusal(_("Each character has their own %(name)s. Change it on their sheet.") % {"name": declared.id})
+            raise Refusal(_("Each character has their own %(name)s. Change it on their sheet."), name=declared.id)
         exists = bool(declared) or world.tree.has(path)
         before = world.values[declared.id] if declared else world.tree.get(path) if exists else None
         if is_new and exists:
-            raise Refusal(_("“%(name)s” has a value already. Change it in its own row.") % {"name": name})
+            raise Refusal(_("“%(name)s” has a value already. Change it in its own row."), name=name)
         if seen is not UNSEEN and not (exists and same(before, seen)):
             raise Stale(changed_since(name))
         if exists:
@@ -154,7 +154,7 @@ def typed_over(before: JsonValue, text: JsonValue, path: Path) -> JsonValue:
         raise Refusal(_("Give a path in the card tree."))
     if value is text and isinstance(text, str) and not isinstance(before, str | None):
         refusal = _("“%(value).40s” would turn that value into text. If you mean it to, put it in double quotes.")
-        raise Refusal(refusal % {"value": text})
+        raise Refusal(refusal, value=text)
     return clean_value(value)
 
 
@@ -171,7 +171,7 @@ def find(world: World, name: str, target: Target) -> tuple[Declaration | None, P
 
 def require_declared(world: World, name: str) -> Declaration:
     if name not in world.declarations:
-        raise Refusal(_("There is no variable “%(name)s”.") % {"name": name})
+        raise Refusal(_("There is no variable “%(name)s”."), name=name)
     return world.declarations[name]
 
 

@@ -72,7 +72,7 @@ class CardLibrary(LibraryView):
             delete_card(self.own(self.card(card_id)))
         except ProtectedError as error:
             refusal = _("Rooms that play with it: %(count)d. Remove it from them first.")
-            raise Refusal(refusal % {"count": len(error.protected_objects)}) from None
+            raise Refusal(refusal, count=len(error.protected_objects)) from None
 
     @get("cards/<int:card_id>/file/", gives=ORIGINAL)
     def download_file_as_uploaded(self, card_id: int) -> object:
@@ -199,7 +199,7 @@ class ModelProfiles(AccountView):
             self.profile(profile_id).delete()
         except ProtectedError as error:
             refusal = _("Rooms that use this model: %(count)d. Give them another first.")
-            raise Refusal(refusal % {"count": len(error.protected_objects)}) from None
+            raise Refusal(refusal, count=len(error.protected_objects)) from None
 
     @post("models/<int:profile_id>/test/", gives=TrialSerializer)
     def try_model_in_short_exchange(self, profile_id: int) -> object:

@@ -124,7 +124,7 @@ class ScratchRoom:
     def seat(self, name: str, sheet: Mapping[str, JsonValue]) -> Seat:
         """The player gets the ready-made character that `.pc claim` would find, under the player's own name."""
         if name == KEEPER:
-            raise Refusal(_("“%(name)s” is the human keeper's seat, and cannot be a player.") % {"name": KEEPER})
+            raise Refusal(_("“%(name)s” is the human keeper's seat, and cannot be a player."), name=KEEPER)
         if ready := find_by_name(name, characters.list_free(self.keeper), lambda character: character.name):
             characters.edit_character(self.keeper, ready.number, name=name)
         seat = seats.invite(self.keeper, name).seat
@@ -138,15 +138,14 @@ class ScratchRoom:
         with editing_as_keeper(self.keeper) as world:
             for name, value in values.items():
                 if world.declared(path := parse_path(name), self.character_id(KEEPER)) and not world.has(path):
-                    refusal = _("Each character has a “%(name)s” of its own. Set it under “players:”.")
-                    raise Refusal(refusal % {"name": name})
+                    raise Refusal(_("Each character has a “%(name)s” of its own. Set it under “players:”."), name=name)
                 world.write(Write("set", path, value))
 
     def member(self, name: str = "") -> Member:
         """The first player by default."""
         if name and name not in self.seats:
             message = _("Nobody in the scenario is called “%(name)s”. These are: %(names)s.")
-            raise Refusal(message % {"name": name, "names": ", ".join(self.seats)})
+            raise Refusal(message, name=name, names=", ".join(self.seats))
         return Member.of_seat(self.seats[name or next(iter(self.seats))])
 
     def character_id(self, name: str) -> str:

@@ -62,7 +62,7 @@ class ScriptedDice:
         expression, _tree = read_dice(typed)
         try:
             if not self.remaining:
-                raise Refusal(_("The turn's “dice:” gives no total for %(dice)s.") % {"dice": expression})
+                raise Refusal(_("The turn's “dice:” gives no total for %(dice)s."), dice=expression)
             wanted = self.remaining.popleft()
             return throw_with_total(typed, wanted) if isinstance(wanted, int) else throw_with_faces(typed, wanted)
         except Refusal as refusal:
@@ -77,7 +77,7 @@ class ScriptedDice:
 
 def throw_with_faces(typed: str, faces: list[int]) -> Throw:
     remaining = deque(faces)
-    impossible = Refusal(_("%(dice)s cannot show %(faces)s.") % {"dice": typed, "faces": faces})
+    impossible = Refusal(_("%(dice)s cannot show %(faces)s."), dice=typed, faces=faces)
 
     def draw(values: range) -> int:
         if not remaining or remaining[0] not in values:
@@ -108,7 +108,7 @@ def throw_with_total(typed: str, total: int) -> Throw:
                     return throw
                 low, high = (bias, high) if throw and throw.total < total else (low, bias)
                 steps += roller.steps + STEPS_PER_THROW
-    raise Refusal(_("%(dice)s cannot give a total of %(total)d.") % {"dice": expression, "total": total})
+    raise Refusal(_("%(dice)s cannot give a total of %(total)d."), dice=expression, total=total)
 
 
 def loaded_die(random: Random, bias: float) -> Callable[[range], int]:

@@ -74,7 +74,7 @@ def find_command(member: Member, rules: ScriptFeatures, name: str, rest: str) ->
     if not (family := [command for command in COMMANDS if command.name == name]):
         names = sorted({command["name"] for command in commands_for(member.is_keeper, rules, member.room.locale)})
         guesses = difflib.get_close_matches(name[:20], names, n=1) or ["help"]
-        raise Refusal(_("There is no command .%(name).40s. Try .%(guess)s.") % {"name": name, "guess": guesses[0]})
+        raise Refusal(_("There is no command .%(name).40s. Try .%(guess)s."), name=name, guess=guesses[0])
     verb, arguments = [*rest.split(maxsplit=1), "", ""][:2]
     # A bare .skill or .var lists.
     forms = {command.verb: command for command in family}
@@ -82,5 +82,5 @@ def find_command(member: Member, rules: ScriptFeatures, name: str, rest: str) ->
     if not (member.is_keeper or any(item.for_players for item in ([command] if command else family))):
         raise Forbidden(_("Only a keeper can do that."))
     if not command:
-        raise Refusal(_("Write it like this: %(usage)s") % {"usage": " | ".join(_(item.usage) for item in family)})
+        raise Refusal(_("Write it like this: %(usage)s"), usage=" | ".join(_(item.usage) for item in family))
     return command, arguments if command.verb else rest

@@ -68,7 +68,7 @@ class Call:
     upload: Upload | None
 
     def misuse(self) -> Refusal:
-        return Refusal(_("Write it like this: %(usage)s") % {"usage": _(self.command.usage)})
+        return Refusal(_("Write it like this: %(usage)s"), usage=_(self.command.usage))
 
     def name(self) -> str:
         """All the arguments as one name."""

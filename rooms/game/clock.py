@@ -45,20 +45,16 @@ MAX_NOTE = 1_000
 def read_face(text: str) -> str:
     face = " ".join(text.split())
     if not face or len(face) > MAX_FACE:
-        raise Refusal(
-            _("Give the time in up to %(length)d characters, such as 1926-03-15 14:00 or D1 09:00.")
-            % {"length": MAX_FACE}
-        )
+        message = _("Give the time in up to %(length)d characters, such as 1926-03-15 14:00 or D1 09:00.")
+        raise Refusal(message, length=MAX_FACE)
     return face
 
 
 def read_delta(text: str) -> int:
     """The minutes in a span such as "+30 minutes", "2h" or "+1天2小时"."""
     if not is_span(text):
-        raise Refusal(
-            _("The clock cannot advance by “%(span)s”. Give a span such as +30 minutes, 2h or +1 day 2 hours.")
-            % {"span": text[:MAX_FACE]}
-        )
+        message = _("The clock cannot advance by “%(span)s”. Give a span such as +30 minutes, 2h or +1 day 2 hours.")
+        raise Refusal(message, span=text[:MAX_FACE])
     minutes = round(sum(float(number) * UNITS[unit] for number, unit in AMOUNT.findall(fold(text))))
     if minutes > MAX_ADVANCE:
         raise Refusal(_("The clock cannot advance that far."))
@@ -131,7 +127,7 @@ def face_at(face: str, at: str) -> str:
         return advance(face, read_delta(at))
     if len(at) > MAX_FACE or calendar_of(at) != calendar or minutes_of(at) < now:
         message = _("“%(at).150s” is no time to come on a clock that shows %(now)s. Give one, or a span such as +2h.")
-        raise Refusal(message % {"at": at, "now": face or START})
+        raise Refusal(message, at=at, now=face or START)
     return at
 
 
@@ -190,9 +186,9 @@ class Alarms(Parts):
     def set_alarm(self, at: str, note: str) -> str:
         """Gives its id."""
         if not 0 < len(note) <= MAX_NOTE:
-            raise Refusal(_("A deadline's note must have from 1 to %(limit)d characters.") % {"limit": MAX_NOTE})
+            raise Refusal(_("A deadline's note must have from 1 to %(limit)d characters."), limit=MAX_NOTE)
         if (key := alarm_id(at, note)) not in self.alarms and len(self.alarms) >= MAX_ALARMS:
-            raise OverLimit(_("A room holds at most %(limit)d deadlines.") % {"limit": MAX_ALARMS})
+            raise OverLimit(_("A room holds at most %(limit)d deadlines."), limit=MAX_ALARMS)
         self.alarms = self.alarms | {key: StoredAlarm(at=at, due=face_at(self.clock, at), note=note)}
         return key
 

@@ -20,9 +20,9 @@ from rooms.game.world import StoredCreature, World
 def add_creature(world: World, name: str, entries: Sequence[Entry]) -> None:
     """A value that does not fit is left out, with a notice."""
     if not 0 < len(name) <= MAX_CREATURE_NAME:
-        raise Refusal(_("A name must have from 1 to %(limit)d characters.") % {"limit": MAX_CREATURE_NAME})
+        raise Refusal(_("A name must have from 1 to %(limit)d characters."), limit=MAX_CREATURE_NAME)
     if (of := creature_id(name)) in world.creatures:
-        raise Refusal(_("There is a creature called “%(name)s” already.") % {"name": name})
+        raise Refusal(_("There is a creature called “%(name)s” already."), name=name)
     require_space(world, 1)
     fresh = {of: StoredCreature(name=name, seen=False, most_health=0)}
     world.creatures, world.sheets = world.creatures | fresh, without(world.sheets, of)
@@ -44,7 +44,7 @@ def show_creature(world: World, of: str) -> None:
 
 def require_space(world: World, count: int) -> None:
     if len(world.creatures) + count > MAX_CREATURES:
-        raise OverLimit(_("A room holds at most %(limit)d creatures. Remove some first.") % {"limit": MAX_CREATURES})
+        raise OverLimit(_("A room holds at most %(limit)d creatures. Remove some first."), limit=MAX_CREATURES)
 
 
 def new_names(world: World, name: str, count: int, characters: Sequence[str]) -> list[str]:

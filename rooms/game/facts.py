@@ -31,7 +31,7 @@ class PinnedFacts(Parts):
         if known := next((number for number, fact in self.facts.items() if fact["text"] == text), None):
             return known
         if len(self.facts) >= MAX_FACTS:
-            raise Refusal(_("A room holds at most %(count)d pinned facts.") % {"count": MAX_FACTS})
+            raise Refusal(_("A room holds at most %(count)d pinned facts."), count=MAX_FACTS)
         self.facts = self.facts | {(number := str(self.new_number())): {"text": text, "turn_number": turn_number}}
         return number
 

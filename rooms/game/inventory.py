@@ -48,14 +48,14 @@ class Inventories(Parts):
     def change_item(self, of: str, item: str, count: object) -> None:
         held = self.inventory.get(of, {})
         if not 0 < len(item) <= MAX_ITEM_NAME:
-            raise Refusal(_("A name must have from 1 to %(limit)d characters.") % {"limit": MAX_ITEM_NAME})
+            raise Refusal(_("A name must have from 1 to %(limit)d characters."), limit=MAX_ITEM_NAME)
         if type(count) is not int or not count or (total := held.get(item, 0) + count) > MAX_ITEM_COUNT:
-            raise Refusal(_("A count must be a whole number from 1 to %(limit)d.") % {"limit": MAX_ITEM_COUNT})
+            raise Refusal(_("A count must be a whole number from 1 to %(limit)d."), limit=MAX_ITEM_COUNT)
         if total < 0:
             message = _("There are too few of “%(item)s”: the inventory holds %(count)d.")
-            raise Refusal(message % {"item": item, "count": total - count})
+            raise Refusal(message, item=item, count=total - count)
         if item not in held and len(held) >= MAX_ITEMS:
-            raise OverLimit(_("An inventory holds at most %(limit)d kinds of item.") % {"limit": MAX_ITEMS})
+            raise OverLimit(_("An inventory holds at most %(limit)d kinds of item."), limit=MAX_ITEMS)
         self.inventory = self.inventory | {of: {name: left for name, left in (held | {item: total}).items() if left}}
 
     def give(self, gift: Gift) -> None:

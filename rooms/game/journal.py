@@ -48,7 +48,7 @@ class Journal(Parts):
         """Gives its id. It replaces the entry that has the same title, readers and author."""
         journal, key = self.journal.copy(), entry_id(entry)
         if not journal.pop(key, None) and len(journal) >= MAX_ENTRIES:
-            raise OverLimit(_("A journal holds at most %(limit)d entries.") % {"limit": MAX_ENTRIES})
+            raise OverLimit(_("A journal holds at most %(limit)d entries."), limit=MAX_ENTRIES)
         journal[key], self.journal = entry, journal
         return key
 

@@ -52,7 +52,7 @@ def find_person(wanted: str, people: People[Person], others: Collection[str] = (
         rivals = [name for name in others if name not in own and words in f" {fold_name(name)} "]
     if not found:
         refusal = _("Nobody at this table is called “%(name).60s”. Here are: %(names).600s.")
-        raise Refusal(refusal % {"name": wanted, "names": ", ".join(names[0] for names in people.values())})
+        raise Refusal(refusal, name=wanted, names=", ".join(names[0] for names in people.values()))
     if len(found) + len(rivals) > 1:
         raise unclear(wanted, [*(people[one][0] for one in found), *rivals])
     return found[0]
@@ -80,7 +80,7 @@ def resembles(word: str, other: str) -> bool:
 
 def unclear(wanted: str, names: list[str]) -> Refusal:
     refusal = _("“%(wanted).100s” could mean any of these: %(names).600s. Give the whole name, in quotes.")
-    return Refusal(refusal % {"wanted": wanted, "names": "; ".join(names)})
+    return Refusal(refusal, wanted=wanted, names="; ".join(names))
 
 
 def unquoted(text: str) -> str:
@@ -91,7 +91,7 @@ def read_name(text: str, limit: int = MAX_NAME) -> str:
     """One line, without the control characters that could disguise it."""
     name = " ".join(CONTROLS.sub(" ", clean_text(text)).split())
     if not comparable(name) or len(name) > limit:
-        raise Refusal(_("A name must have from 1 to %(limit)d characters.") % {"limit": limit})
+        raise Refusal(_("A name must have from 1 to %(limit)d characters."), limit=limit)
     return name
 
 

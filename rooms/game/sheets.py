@@ -62,7 +62,7 @@ def read_entries(text: str) -> list[Entry]:
         name = match and (match["quoted"] or match["name"]).strip()
         if not match or not name or len(name) > MAX_NAME:
             refusal = _('“%(text).40s” cannot be read. Write hp=9, hp-3, Spot Hidden 65, or job="private eye".')
-            raise Refusal(refusal % {"text": text[position:]})
+            raise Refusal(refusal, text=text[position:])
         entries += entries_of(name, match)
         position = match.end()
     return entries
@@ -125,20 +125,20 @@ def follow(world: World, of: str, declared: Declaration) -> None:
 def write_entry(world: World, of: str, entry: Entry, by_keeper: bool) -> None:
     declared = world.declared((name := world.sheet_key(entry.name, of),), of)
     if declared and not by_keeper and (declared.writers == "hooks" or declared.visibility == "keeper"):
-        raise Forbidden(_("Only the rules or a keeper can change %(name)s.") % {"name": entry.name})
+        raise Forbidden(_("Only the rules or a keeper can change %(name)s."), name=entry.name)
     if declared and declared.signed and (entry.op == "add" or str(entry.value).startswith(("+", "-"))):
         name, entry, declared = declared.signed, Entry(declared.signed, "set", to_number(entry.value)), None
     elif declared and declared.signed:
         world.unset(declared.signed, of)
     world.note_set("sheets", of, "values" if declared else "tree", name)
     if entry.op == "add" and not world.has((name,), of):
-        raise Refusal(_("The sheet has no “%(name)s” to add to. Set it first, as in %(name)s=10.") % {"name": name})
+        raise Refusal(_("The sheet has no “%(name)s” to add to. Set it first, as in %(name)s=10."), name=name)
     if entry.op != "delete":
         world.write(Write(entry.op, (name,), clean_value(entry.value), of=of))
     elif world.has((name,), of):
         world.unset(name, of)
     else:
-        raise Refusal(_("The sheet has no “%(name)s”.") % {"name": name})
+        raise Refusal(_("The sheet has no “%(name)s”."), name=name)
 
 
 def remarks_on(before: World, after: World, of: str, entries: Sequence[Entry]) -> Iterator[str]:

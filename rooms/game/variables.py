@@ -118,7 +118,7 @@ class DeclaredValues(Parts):
         try:
             measure(data, MAX_SHEET_SIZE)
         except OverLimit:
-            raise OverLimit(_("A sheet may hold at most %(limit)d characters.") % {"limit": MAX_SHEET_SIZE}) from None
+            raise OverLimit(_("A sheet may hold at most %(limit)d characters."), limit=MAX_SHEET_SIZE) from None
         self.sheets = self.sheets | {of: self.sheet(of) | {"tree": data}}
 
     def set_value(self, declaration: Declaration, value: object, of: str | None = None) -> None:
@@ -147,14 +147,14 @@ class DeclaredValues(Parts):
         """A word in the place of a maximum is more often a slip than a variable that is yet to be declared."""
         for used in filter(None, [*NAME_IN_FORMULA.findall(declaration.formula), declaration.follows]):
             if used not in self.declarations.sheet_defaults:
-                raise Refusal(_("“%(name).40s” is not a variable of each character.") % {"name": used})
+                raise Refusal(_("“%(name).40s” is not a variable of each character."), name=used)
         if not (name := declaration.maximum_from):
             return
         if name not in self.declarations:
-            raise Refusal(_("maximum: “%(name).40s” is neither a number nor a declared variable.") % {"name": name})
+            raise Refusal(_("maximum: “%(name).40s” is neither a number nor a declared variable."), name=name)
         if not can_bound(self.declarations[name], declaration):
             refusal = _("maximum: “%(name).40s” must be a number, and the room's if this variable is the room's.")
-            raise Refusal(refusal % {"name": name})
+            raise Refusal(refusal, name=name)
 
     def hold_under_maximum(self, declaration: Declaration, of: str | None) -> None:
         is_for_all = declaration.per == "character" and of is None

@@ -153,13 +153,13 @@ class World(DeclaredValues, CardTree, PinnedFacts, Journal, Inventories, Alarms)
             return write.value
         if write.op == "add":
             return declaration.added(self.value_of(declaration, write.of), write.value)
-        raise Refusal(_("%(name)s is a module variable, so it can only be set or added to.") % {"name": declaration.id})
+        raise Refusal(_("%(name)s is a module variable, so it can only be set or added to."), name=declaration.id)
 
     def declare(self, declaration: Declaration, script: str = "") -> None:
         """A variable that is declared again keeps its values, as far as the new declaration allows."""
         name, earlier = declaration.id, self.declarations.get(declaration.id)
         if not earlier and len(self.declarations) >= MAX_VARIABLES:
-            raise Refusal(_("A room holds at most %(count)d module variables.") % {"count": MAX_VARIABLES})
+            raise Refusal(_("A room holds at most %(count)d module variables."), count=MAX_VARIABLES)
         if not earlier and declaration.per == "room" and self.tree.has((name,)):
             notice = _(
                 "The card tree holds “%(name)s” too. The name now means the variable, and “mvu.%(name)s” the other."

@@ -102,7 +102,7 @@ class Record:
         for change in changes:
             is_in_tree = change.place[0] == TREE and not self.pending.world.declared(change.path)
             if is_among(change.place, [*self.closed, *same_words]) or (is_in_tree and self.pending.has_update_block):
-                raise Refusal(_("%(name)s has been changed already.") % {"name": change.name})
+                raise Refusal(_("%(name)s has been changed already."), name=change.name)
 
     def check_numbers(self, numbers: list[Change], asked: AskedCall, quote: Quote) -> None:
         """A number on a sheet needs its amount and its owner."""

@@ -183,7 +183,7 @@ class GivenVariables(Sheet):
 def edited_sources(recorded: dict[str, str], edits: Mapping[str, str]) -> dict[str, str]:
     if unknown := [name for name in edits if name not in recorded]:
         message = _("No script “%(name).200s” ran in this turn. These did: %(names)s")
-        raise Refusal(message % {"name": clean_text(unknown[0]), "names": ", ".join(recorded) or "—"})
+        raise Refusal(message, name=clean_text(unknown[0]), names=", ".join(recorded) or "—")
     return recorded | {name: clean_text(source).replace("\r\n", "\n") for name, source in edits.items()}
 
 
@@ -200,14 +200,14 @@ def edited_world(before: dict[str, Any], given: JsonValue) -> dict[str, Any]:
         raise Refusal(message) from None
     sheets = {name: dict(sheet) for name, sheet in variables.sheets.items()}
     if unknown := sheets.keys() - {each["name"] for each in before["characters"]}:
-        raise Refusal(_("Nobody in this turn is called “%(name).200s”.") % {"name": min(unknown)})
+        raise Refusal(_("Nobody in this turn is called “%(name).200s”."), name=min(unknown))
     characters = [each | sheets.get(each["name"], {}) for each in before["characters"]]
     return before | {"values": variables.values, "tree": variables.tree, "characters": characters}
 
 
 def read_events(given: JsonValue) -> list[Fired]:
     if not isinstance(given, list) or len(given) > MAX_EVENTS:
-        raise Refusal(_("The events must be a list of at most %(limit)d.") % {"limit": MAX_EVENTS})
+        raise Refusal(_("The events must be a list of at most %(limit)d."), limit=MAX_EVENTS)
     return [read_event(number, fields) for number, fields in enumerate(given, 1)]
 
 
@@ -216,10 +216,9 @@ def read_event(number: int, given: JsonValue) -> Fired:
     kind = KINDS.get(str(fields.get("event")))
     if not kind:
         message = _("Event %(number)d needs an “event” that is one of: %(names)s")
-        raise Refusal(message % {"number": number, "names": ", ".join(KINDS)})
+        raise Refusal(message, number=number, names=", ".join(KINDS))
     fields = {name: clean_value(value, limit=MAX_INPUT_SIZE) for name, value in fields.items() if name != "event"}
     try:
         return kind.model_validate(fields, extra="forbid")
     except ValidationError as error:
-        message = _("Event %(number)d, %(problem)s")
-        raise Refusal(message % {"number": number, "problem": describe_faults(error)}) from None
+        raise Refusal(_("Event %(number)d, %(problem)s"), number=number, problem=describe_faults(error)) from None

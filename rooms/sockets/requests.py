@@ -40,6 +40,6 @@ def read_request(text: str | None) -> Request:
         if error.errors()[0]["type"] in ("union_tag_invalid", "union_tag_not_found"):
             raise Refusal(_("This server takes only the frames join, input and ping.")) from None
         cause = describe_faults(error)
-        raise Refusal(_("The frame is not one that the server knows. %(cause)s") % {"cause": cause}) from None
+        raise Refusal(_("The frame is not one that the server knows. %(cause)s"), cause=cause) from None
     except (ValueError, RecursionError):
         raise Refusal(_("A frame must be one JSON object in a text message.")) from None

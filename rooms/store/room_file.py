@@ -50,7 +50,7 @@ def write_export(document: Document) -> bytes:
 def require_importable(file_bytes: int, rows_bytes: int = 0) -> None:
     if file_bytes > MAX_FILE_BYTES or rows_bytes > MAX_ROWS_BYTES:
         refusal = _("A room's export may have %(file)d MB, of which %(rows)d MB are its story. Use a backup instead.")
-        raise OverLimit(refusal % {"file": MAX_FILE_BYTES // 2**20, "rows": MAX_ROWS_BYTES // 2**20})
+        raise OverLimit(refusal, file=MAX_FILE_BYTES // 2**20, rows=MAX_ROWS_BYTES // 2**20)
 
 
 def read_export(content: bytes) -> tuple[Document, dict[str, bytes]]:
@@ -76,4 +76,4 @@ def read_export(content: bytes) -> tuple[Document, dict[str, bytes]]:
 
 
 def altered(path: PurePosixPath) -> Refusal:
-    return Refusal(_("“%(file)s” has been altered since the room was exported.") % {"file": path})
+    return Refusal(_("“%(file)s” has been altered since the room was exported."), file=path)

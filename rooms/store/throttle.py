@@ -57,7 +57,7 @@ def count_input(change: RoomTransaction, seat: Seat, input_id: str | None) -> bo
     if not seat.inputs_reset_at or seat.inputs_reset_at <= now:
         seat.inputs_sent, seat.inputs_reset_at = 0, now + timedelta(minutes=1)
     if seat.inputs_sent >= limit:
-        raise TooFast(_("A seat may send %(count)d inputs a minute. Wait a little.") % {"count": limit})
+        raise TooFast(_("A seat may send %(count)d inputs a minute. Wait a little."), count=limit)
     seat.inputs_sent += 1
     seat.recent_inputs = [*seat.recent_inputs, *filter(None, [input_id])][-INPUT_IDS_KEPT:]
     with change.keeping("seats", "free_characters"):

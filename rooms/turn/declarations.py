@@ -86,9 +86,7 @@ def declare_variables(world: World, declared: Sequence[tuple[str, Declarations]]
             try:
                 declaration = parse_declaration(variable.options)
                 if (owner := owners.setdefault(declaration.id, script)) != script:
-                    raise Refusal(
-                        _("%(other)s has declared “%(name)s” first.") % {"other": owner, "name": declaration.id}
-                    )
+                    raise Refusal(_("%(other)s has declared “%(name)s” first."), other=owner, name=declaration.id)
                 declare_for_script(world, declaration, script)
             except Refusal as refusal:
                 warnings.append(declarations.outline.locate(script, variable.line, str(refusal)))

@@ -107,7 +107,7 @@ def card_text(content: bytes) -> bytes | None:
                 return text if is_json else base64.b64decode(text.translate(URL_SAFE) + b"==")
             except (zlib.error, binascii.Error) as error:
                 message = _("The picture’s “%(chunk)s” chunk is damaged: %(error)s")
-                raise Refusal(message % {"chunk": keyword.decode(), "error": error}) from error
+                raise Refusal(message, chunk=keyword.decode(), error=error) from error
     if last != b"IEND":
         raise Refusal(_("The picture is cut short before its card. Download or export it again."))
     return None
@@ -130,7 +130,7 @@ def _chunks(content: bytes) -> Iterator[tuple[bytes, memoryview]]:
         if kind == b"IEND":
             return
         start = end
-    raise Refusal(_("The picture has more than %(limit)d chunks.") % {"limit": MAX_CHUNKS})
+    raise Refusal(_("The picture has more than %(limit)d chunks."), limit=MAX_CHUNKS)
 
 
 def _text_of(kind: bytes, body: memoryview) -> bytes:

@@ -133,7 +133,7 @@ def _check_delimiter_count(card: CardData) -> None:
     texts = [*(getattr(card, field) for field in FIELDS), card.depth_prompt, *card.greetings]
     marks = chain.from_iterable(map(tokens_of, texts + [entry.content for entry in card.entries]))
     if any(islice(marks, MAX_DELIMITERS, None)):
-        raise Refusal(_("The card has more than %(limit)d macro and template delimiters.") % {"limit": MAX_DELIMITERS})
+        raise Refusal(_("The card has more than %(limit)d macro and template delimiters."), limit=MAX_DELIMITERS)
 
 
 def _is_foreign_book(document: JsonNode) -> bool:

@@ -90,15 +90,15 @@ def parse_document(content: bytes) -> JsonNode:
     if len(content) > MAX_JSON_BYTES:
         refuse_large_json()
     if _has_too_many_tokens(content):
-        raise Refusal(_("The card’s JSON has more than %(limit)d values and separators.") % {"limit": MAX_JSON_TOKENS})
+        raise Refusal(_("The card’s JSON has more than %(limit)d values and separators."), limit=MAX_JSON_TOKENS)
     try:
         value = json.loads(content, strict=False)
     except json.JSONDecodeError as error:
         message = _("This is not a PNG or CHARX card, nor valid JSON: line %(line)d, column %(column)d: %(error)s.")
-        raise Refusal(message % {"line": error.lineno, "column": error.colno, "error": error.msg}) from error
+        raise Refusal(message, line=error.lineno, column=error.colno, error=error.msg) from error
     except UnicodeDecodeError as error:
         message = _("This is not a PNG or CHARX card, nor UTF-8 text (see byte %(byte)d). Save JSON as UTF-8.")
-        raise Refusal(message % {"byte": error.start}) from error
+        raise Refusal(message, byte=error.start) from error
     except ValueError as error:
         raise Refusal(_("The card’s JSON holds a number with thousands of digits.")) from error
     except RecursionError as error:
@@ -109,7 +109,7 @@ def parse_document(content: bytes) -> JsonNode:
 
 
 def refuse_large_json() -> NoReturn:
-    raise Refusal(_("The card’s JSON, unpacked, is larger than %(limit)d MB.") % {"limit": MAX_JSON_BYTES // MEGABYTE})
+    raise Refusal(_("The card’s JSON, unpacked, is larger than %(limit)d MB."), limit=MAX_JSON_BYTES // MEGABYTE)
 
 
 def _as_text(value: str | float) -> str:

@@ -46,7 +46,7 @@ def convert(content: bytes, path: PurePosixPath) -> str:
                 process.kill()
         if code:
             damaged = _("%(file).200s is damaged, cut short or not what its name says. Save or download it again.")
-            raise Refusal(PROBLEMS.get(code, damaged) % {"file": path.name})
+            raise Refusal(PROBLEMS.get(code, damaged), file=path.name)
         markdown.seek(0)
         return clean_text(markdown.read().decode(errors="replace"))
 
@@ -63,4 +63,4 @@ def _watch(process: subprocess.Popen[bytes], name: str) -> int:
             if sum(member.memory_info().rss for member in family) > MAX_CONVERSION_BYTES:
                 return Problem.TOO_LARGE
     message = _("%(file).200s was not read within %(seconds)d seconds. Split it into smaller files.")
-    raise Refusal(message % {"file": name, "seconds": MAX_CONVERSION_SECONDS})
+    raise Refusal(message, file=name, seconds=MAX_CONVERSION_SECONDS)

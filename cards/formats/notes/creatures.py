@@ -57,7 +57,7 @@ def read_creatures(sections: list[Section], warnings: list[str]) -> list[Creatur
                 continue
             if len(creatures) == MAX_CREATURES or len(values) > MAX_SHEET_VALUES:
                 message = _("Notes may have %(count)d creatures, each with %(values)d values, at most.")
-                raise OverLimit(message % {"count": MAX_CREATURES, "values": MAX_SHEET_VALUES})
+                raise OverLimit(message, count=MAX_CREATURES, values=MAX_SHEET_VALUES)
             creature = Creature(name=name, values=values, sealed=section.kind == "sealed")
             if creatures.setdefault(fold(name), creature).values != values:
                 warnings.append(_("There are two stat blocks for “%(name)s”. The first is used.") % {"name": name})

@@ -44,12 +44,12 @@ def split_front_matter(text: str, warnings: list[str]) -> tuple[str, Notes, list
         declarations = _declarations(fields.get("variables") or [], warnings)
         return _text(fields.get("name"), "name"), notes, declarations, text[match.end() :]
     except Refusal as refusal:
-        raise Refusal(_("The notes’ front matter cannot be read. %(problem)s") % {"problem": refusal}) from refusal
+        raise Refusal(_("The notes’ front matter cannot be read. %(problem)s"), problem=refusal) from refusal
 
 
 def _fields_of(source: str, warnings: list[str]) -> dict[str, Any]:
     if len(source) > MAX_FRONT_MATTER:
-        raise OverLimit(_("It has more than %(limit)d characters.") % {"limit": MAX_FRONT_MATTER})
+        raise OverLimit(_("It has more than %(limit)d characters."), limit=MAX_FRONT_MATTER)
     document = read_yaml(WIDE_COLON.sub(r"\1: ", source))
     if not isinstance(document, dict):
         raise Refusal(_("Write each setting as “key: value”."))
@@ -63,7 +63,7 @@ def _fields_of(source: str, warnings: list[str]) -> dict[str, Any]:
 def _choice(fields: dict[str, Any], key: str, choices: dict[str, str]) -> Any:
     if (word := fold(_text(fields.get(key), key))) and word not in choices:
         message = _("“%(key)s” is one of %(choices)s, not “%(word).40s”.")
-        raise Refusal(message % {"key": key, "choices": ", ".join(dict.fromkeys(choices.values())), "word": word})
+        raise Refusal(message, key=key, choices=", ".join(dict.fromkeys(choices.values())), word=word)
     return choices.get(word)
 
 
@@ -75,14 +75,14 @@ def _alarms(value: Any) -> list[Alarm]:
         for at, note in [(fields.get("at"), fields.get("note"))] if {"at", "note"} & {*fields} else fields.items():
             if not (at and note) or len(alarms) == MAX_ALARMS:
                 message = _("“alarms” must be a list of at most %(limit)d, each with “at” and “note”.")
-                raise Refusal(message % {"limit": MAX_ALARMS})
+                raise Refusal(message, limit=MAX_ALARMS)
             alarms.append(Alarm(at=_text(at, "at"), note=_text(note, "note")))
     return alarms
 
 
 def _text(value: object, key: str) -> str:
     if isinstance(value, dict | list):
-        raise Refusal(_("“%(key)s” must be text. Put it in quotes.") % {"key": key})
+        raise Refusal(_("“%(key)s” must be text. Put it in quotes."), key=key)
     return "" if value is None else " ".join(clean_text(str(value)).split())
 
 
@@ -90,7 +90,7 @@ def _skills(value: object) -> list[str]:
     texts = [_text(item, "skills") for item in (value if isinstance(value, list) else [value])]
     skills = list(dict.fromkeys(name for text in texts for name in re.findall(r"[^\s,，、;]+", text)))
     if len(skills) > MAX_SCRIPTS:
-        raise OverLimit(_("It names more than %(limit)d skills.") % {"limit": MAX_SCRIPTS})
+        raise OverLimit(_("It names more than %(limit)d skills."), limit=MAX_SCRIPTS)
     return skills
 
 
@@ -102,7 +102,7 @@ def _declarations(variables: Any, warnings: list[str]) -> list[Declaration]:
             for name, value in variables.items()
         ]
     if not isinstance(variables, list) or len(variables) > MAX_VARIABLES:
-        raise Refusal(_("“variables” must be a list of at most %(limit)d declarations.") % {"limit": MAX_VARIABLES})
+        raise Refusal(_("“variables” must be a list of at most %(limit)d declarations."), limit=MAX_VARIABLES)
     warnings += [warning for fields in variables for warning in unknown_options(fields)]
     return [parse_declaration(_with_kind(fields) if isinstance(fields, dict) else fields) for fields in variables]
 

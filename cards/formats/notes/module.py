@@ -65,7 +65,7 @@ def read_notes(source: NotesSource, warnings: list[str]) -> tuple[CardData, list
 def _check_size(text: str) -> None:
     if len(text) > MAX_CHARACTERS or text.count("\n") > MAX_LINES:
         message = _("Notes may have %(characters)d characters and %(lines)d lines at most. Split them in two modules.")
-        raise OverLimit(message % {"characters": MAX_CHARACTERS, "lines": MAX_LINES})
+        raise OverLimit(message, characters=MAX_CHARACTERS, lines=MAX_LINES)
     if text.count("|") > MAX_TABLE_CELLS:
         raise OverLimit(_("The notes have too many table cells. Split them in two modules."))
 
@@ -84,14 +84,14 @@ def _greeting(section: Section, warnings: list[str]) -> str:
 
 def _read_handouts(sections: list[Section], gallery: Gallery, warnings: list[str]) -> list[Handout]:
     if len(sections) > MAX_HANDOUTS:
-        raise OverLimit(_("The notes have more than %(limit)d handouts.") % {"limit": MAX_HANDOUTS})
+        raise OverLimit(_("The notes have more than %(limit)d handouts."), limit=MAX_HANDOUTS)
     handouts, titles = [], Titles()
     for section in sections:
         blocks = list(public.handout_blocks(section.blocks))
         text, pictures = public.handout_text(blocks), gallery.pictures_for(images_in(blocks))
         if len(text) > MAX_HANDOUT_CHARACTERS:
             message = _("“%(heading)s” has more than %(limit)d characters. Split it into several handouts.")
-            raise OverLimit(message % {"heading": section.heading, "limit": MAX_HANDOUT_CHARACTERS})
+            raise OverLimit(message, heading=section.heading, limit=MAX_HANDOUT_CHARACTERS)
         section.kept_back = public.kept_back(section.blocks, text)
         if text or pictures:
             title = titles.unique(handout_title(section.heading))

@@ -86,7 +86,7 @@ def read_sections(text: str, last_line: int, warnings: list[str]) -> list[Sectio
 
 def check_section_count(count: int) -> None:
     if count > MAX_SECTIONS:
-        raise OverLimit(_("The notes have more than %(limit)d sections.") % {"limit": MAX_SECTIONS})
+        raise OverLimit(_("The notes have more than %(limit)d sections."), limit=MAX_SECTIONS)
 
 
 def title_among(sections: list[Section], *, has_file_name: bool) -> Section | None:

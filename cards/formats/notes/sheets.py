@@ -155,13 +155,13 @@ def _cells_of(table: re.Match[str]) -> Table:
 
 def _too_many_characters() -> OverLimit:
     message = _("Notes may have %(count)d characters to claim, each with %(values)d values, at most.")
-    return OverLimit(message % {"count": MAX_READY_CHARACTERS, "values": MAX_SHEET_VALUES})
+    return OverLimit(message, count=MAX_READY_CHARACTERS, values=MAX_SHEET_VALUES)
 
 
 def _words_of(cell: str) -> str:
     if len(cell) > MAX_CELL_CHARACTERS:
         message = _("A cell in the table of characters has more than %(limit)d characters: “%(start).40s…”")
-        raise OverLimit(message % {"limit": MAX_CELL_CHARACTERS, "start": cell})
+        raise OverLimit(message, limit=MAX_CELL_CHARACTERS, start=cell)
     return plain(cut_asides(cell.replace(r"\|", "|"))[0])
 
 

@@ -97,13 +97,12 @@ def formats() -> dict[str, str]:
 
 def _texts_of(files: Archive, paths: list[PurePosixPath], warnings: list[str]) -> dict[PurePosixPath, str]:
     if sum(path.suffix.lower() in DOCUMENTS for path in paths) > MAX_DOCUMENTS:
-        raise OverLimit(_("A module may have %(limit)d Word and PDF files at most.") % {"limit": MAX_DOCUMENTS})
+        raise OverLimit(_("A module may have %(limit)d Word and PDF files at most."), limit=MAX_DOCUMENTS)
     texts, size = {}, 0
     for path in paths:
         texts[path] = _as_markdown(files.read(path, MAX_NOTES_BYTES), path, warnings)
         if (size := size + len(texts[path])) > MAX_NOTES_BYTES:
-            message = _("The notes, unpacked, are larger than %(size)d MiB.")
-            raise OverLimit(message % {"size": MAX_NOTES_BYTES // 2**20})
+            raise OverLimit(_("The notes, unpacked, are larger than %(size)d MiB."), size=MAX_NOTES_BYTES // 2**20)
     return texts
 
 
@@ -111,8 +110,7 @@ def _as_markdown(content: bytes, path: PurePosixPath, warnings: list[str]) -> st
     if path.suffix.lower() in DOCUMENTS:
         return convert(content, path)
     if len(content) > MAX_NOTES_BYTES:
-        message = _("%(file)s is larger than %(size)d MiB.")
-        raise OverLimit(message % {"file": path.name, "size": MAX_NOTES_BYTES // 2**20})
+        raise OverLimit(_("%(file)s is larger than %(size)d MiB."), file=path.name, size=MAX_NOTES_BYTES // 2**20)
     is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if content.startswith(rb"{\rtf") or (not is_utf16 and CONTROL_CHARACTERS.search(content, endpos=4096)):
         raise Refusal(_("%(file).200s is not a text file. %(formats)s") % {"file": path.name, **formats()})

@@ -56,5 +56,5 @@ def find_endpoint(name: str | None) -> Endpoint:
         return endpoint
     if name:
         message = _("No model profile is called “%(name)s”. These exist: %(names)s.")
-        raise Refusal(message % {"name": name, "names": ", ".join(profiles) or "-"})
+        raise Refusal(message, name=name, names=", ".join(profiles) or "-")
     raise Refusal(_("No default model is set. Name a model profile, or set TRPG_LLM__CHAT_MODEL."))

@@ -47,7 +47,7 @@ def throw_tree(expression: str, tree: Node, roller: Roller) -> Throw:
 
 
 def too_large(expression: str) -> Refusal:
-    return Refusal(_("The numbers in “%(dice)s” are too large.") % {"dice": expression})
+    return Refusal(_("The numbers in “%(dice)s” are too large."), dice=expression)
 
 
 def is_comparison(node: Node) -> bool:

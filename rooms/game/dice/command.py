@@ -30,7 +30,7 @@ def roll_typed(text: str) -> tuple[list[Throw], str]:
     if repeat := REPEAT.match(text):
         text, count = text[repeat.end() :], int(repeat[1])
     if not 1 <= count <= MAX_THROWS:
-        raise Refusal(_("A roll can be repeated from 1 to %(count)d times, as in 3#1d6.") % {"count": MAX_THROWS})
+        raise Refusal(_("A roll can be repeated from 1 to %(count)d times, as in 3#1d6."), count=MAX_THROWS)
     dice, rest = split_after_dice(text)
     if is_ambiguous(dice, rest):
         raise Refusal(_("That cannot be rolled. Write the dice, then a space and the reason, as in .r 1d20+5 climb."))

@@ -82,11 +82,11 @@ def normalize(text: str) -> str:
 
 
 def unreadable(text: str) -> Refusal:
-    return Refusal(_("“%(dice)s” cannot be rolled. Write dice like 1d20+5, 3d6 or 4d6kh3.") % {"dice": text})
+    return Refusal(_("“%(dice)s” cannot be rolled. Write dice like 1d20+5, 3d6 or 4d6kh3."), dice=text)
 
 
 def too_long() -> Refusal:
-    return Refusal(_("A dice expression may be at most %(length)d characters.") % {"length": MAX_EXPRESSION})
+    return Refusal(_("A dice expression may be at most %(length)d characters."), length=MAX_EXPRESSION)
 
 
 def parse(expression: str) -> Node:

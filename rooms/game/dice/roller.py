@@ -146,7 +146,7 @@ class Roller:
         self.dice_thrown += 1
         self.steps += 1
         if self.dice_thrown > MAX_DICE:
-            raise OverLimit(_("At most %(count)d dice can be rolled at once.") % {"count": MAX_DICE})
+            raise OverLimit(_("At most %(count)d dice can be rolled at once."), count=MAX_DICE)
         return Result(self.draw(dice.values), dice.sides)
 
     def _select(self, selection: Selection, members: list[Result | Pool]) -> set[Result | Pool]:

@@ -39,9 +39,8 @@ from rooms.keeper.pending import PendingTurn
 from rooms.keeper.prompt.layout import DEFAULT_BUDGET
 from rooms.models import HookScript, ImportedCard, Room
 from rooms.store.changes import RoomTransaction
-from rooms.store.kept import read_world
+from rooms.store.kept import RoomCard, imported_cards, prepared_cards, read_world, ready, room_card
 from rooms.store.members import Member, editing_as_keeper, lock_as_keeper, require_keeper
-from rooms.store.room_cards import RoomCard, imported_cards, prepared_cards, ready, room_card
 from rooms.store.throttle import import_slot
 from rooms.turn.declarations import read_ahead, store_rules, update_rules
 

@@ -19,9 +19,8 @@ from rooms.game.undo import undoable
 from rooms.game.world import World
 from rooms.models import Message, Turn
 from rooms.store.changes import RoomTransaction
-from rooms.store.kept import read_world
+from rooms.store.kept import RoomCard, imported_cards, read_world, ready
 from rooms.store.members import Member, lock_as_keeper, require_keeper
-from rooms.store.room_cards import RoomCard, imported_cards, ready
 from rooms.turn import queue
 from rooms.turn.declarations import apply_rules, update_rules
 

@@ -30,10 +30,9 @@ from rooms.actions.turns import take_back_turns
 from rooms.models import Room, Seat, Turn
 from rooms.store.changes import lock_room
 from rooms.store.database import in_database_queue
+from rooms.store.exports import RoomRows, columns_of, dump_room, read_export, read_rows, write_export
 from rooms.store.kept import outdate, read_room
 from rooms.store.members import Member, new_key, require_account
-from rooms.store.room_file import read_export, write_export
-from rooms.store.room_rows import RoomRows, columns_of, dump_room, read_rows
 from rooms.store.table import table_state, values_state
 from rooms.store.throttle import import_slot
 from rooms.turn.declarations import update_rules

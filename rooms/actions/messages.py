@@ -23,8 +23,8 @@ from rooms.keeper.blocks import stored_handout
 from rooms.keeper.snapshot import PlayableHandout, handout_called, handouts_in
 from rooms.models import Message
 from rooms.store.changes import RoomTransaction
+from rooms.store.kept import prepared_cards
 from rooms.store.members import Member, lock_as_keeper, lock_as_member, require_keeper
-from rooms.store.room_cards import prepared_cards
 from rooms.store.throttle import import_slot
 from rooms.story import frames
 from rooms.turn.queue import only, post_input

@@ -21,12 +21,10 @@ from rooms.keeper.context import TurnContext
 from rooms.keeper.pending import PendingTurn, warn_of_write
 from rooms.keeper.snapshot import Input, Participant, Snapshot
 from rooms.models import ImportedCard, Message, Room, RoomState, Seat, Turn
-from rooms.store.changes import RoomTransaction
-from rooms.store.kept import read_room, read_world
+from rooms.store.changes import RoomTransaction, rewrite_patches
+from rooms.store.kept import RoomCard, imported_cards, read_room, read_world, room_card
 from rooms.store.members import Member, lock_as_keeper, require_keeper
-from rooms.store.room_cards import RoomCard, imported_cards, room_card
 from rooms.store.throttle import require_budget
-from rooms.store.undo_patches import rewrite_patches
 from rooms.turn.queue import queue_cue
 
 Kind = Message.Kind

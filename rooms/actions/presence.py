@@ -15,11 +15,12 @@ from rooms.actions.asks import settle
 from rooms.errors import RoomGone, TooFast
 from rooms.models import Connection, Room, RoomState, Seat
 from rooms.models.seat import PresentSeat
+from rooms.store.broadcast import EventBatch, listeners
 from rooms.store.changes import RoomTransaction, lock_room
 from rooms.store.kept import KeptRoom, read_room
 from rooms.store.members import Member, seat_of, seat_removed
 from rooms.store.table import ROUND, awaited, table_state, values_state
-from rooms.story.events import EventBatch, events_since, kinds_sent, listeners
+from rooms.story.frames import events_since, kinds_sent
 from rooms.story.transcript import MAX_MISSED, Page, read_missed, read_page
 from rooms.turn.queue import declare_for_round, start_round_if_complete
 

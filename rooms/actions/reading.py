@@ -9,10 +9,8 @@ from django.utils.translation import gettext as _
 from rooms.errors import Forbidden
 from rooms.store.kept import KeptRoom, read_room
 from rooms.store.members import Member, require_member, seat_of
-from rooms.store.table import table_state, values_state
-from rooms.story.events import kinds_sent
-from rooms.story.frames import picture_for
-from rooms.story.table import state_frame
+from rooms.store.table import state_frame, table_state, values_state
+from rooms.story.frames import kinds_sent, picture_for
 from rooms.story.transcript import Page, as_markdown, read_page
 
 

@@ -13,9 +13,8 @@ from rooms.game.audience import can_see
 from rooms.game.world import World
 from rooms.models import Message
 from rooms.store.changes import RoomTransaction, lock_room
-from rooms.store.kept import read_world
+from rooms.store.kept import prepared_cards, read_world
 from rooms.store.members import Member, lock_as_keeper, require_keeper, require_member
-from rooms.store.room_cards import prepared_cards
 
 MAX_LINES_SEARCHED = 200
 

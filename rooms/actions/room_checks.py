@@ -30,8 +30,8 @@ from rooms.game.audience import Addressee
 from rooms.game.people import read_name
 from rooms.game.world import MAX_VARIABLES, World
 from rooms.models import Character, ImportedCard, Message, Room, RoomState, Turn
-from rooms.store.room_rows import RoomRows
-from rooms.store.worlds import load_world
+from rooms.store.exports import RoomRows
+from rooms.store.kept import load_world
 from rooms.story.frames import frame_of
 
 Values = dict[str, JsonValue]

@@ -16,9 +16,8 @@ from rooms.game.sheets import Entry, read_entries, remarks_on, write_entries
 from rooms.game.world import World
 from rooms.models import Character
 from rooms.store.changes import lock_room
-from rooms.store.kept import read_world
+from rooms.store.kept import prepared_cards, read_world
 from rooms.store.members import Member, editing_as_keeper, lock_as_keeper, require_keeper, require_member, seat_of
-from rooms.store.room_cards import prepared_cards
 from rooms.story.values import Item, Values
 
 

@@ -28,8 +28,8 @@ from rooms.game.exposure import Pattern, begins_with, named_path, positions_in, 
 from rooms.game.undo import without_variable
 from rooms.game.world import World, as_json
 from rooms.store import kept
+from rooms.store.changes import rewrite_patches
 from rooms.store.members import Member, editing_as_keeper, lock_as_keeper, require_keeper
-from rooms.store.undo_patches import rewrite_patches
 from rooms.story.values import Values, within_limit
 
 # A variable and a value in the tree can share a name. "any" means the variable, unless the name begins with "mvu.".

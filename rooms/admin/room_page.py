@@ -21,9 +21,8 @@ from rooms.game.audience import names_in
 from rooms.game.creatures import creatures_for
 from rooms.game.world import World
 from rooms.models import ImportedCard, Message, Room, Turn
-from rooms.store.kept import read_room
+from rooms.store.kept import read_room, room_card
 from rooms.store.members import Member
-from rooms.store.room_cards import room_card
 from rooms.store.table import awaited, latest_turns
 from rooms.store.throttle import is_over_budget
 

@@ -25,8 +25,8 @@ from rooms.admin.forms.room import ImportRoom, NewRoom
 from rooms.admin.forms.values import EditCharacter, EditDeclaration, EditSheet, ReplaceTree
 from rooms.admin.room_page import Context, all_panels, card_report, version_of
 from rooms.models import ImportedCard, Room
+from rooms.store.kept import COLUMNS
 from rooms.store.members import Member
-from rooms.store.worlds import COLUMNS
 
 
 class RoomAdmin(KeeperAdmin[Room]):

@@ -20,7 +20,7 @@ from rooms.api.library import ORIGINAL, SkillSerializer
 from rooms.api.routing import delete, get, patch, post, put, with_fields
 from rooms.api.shapes import AnswerSerializer, FileSerializer, Shape, WarningsSerializer, earlier_version, texts
 from rooms.models import ImportedCard
-from rooms.store.room_cards import room_card
+from rooms.store.kept import room_card
 from rooms.store.script_status import State
 
 

@@ -27,7 +27,7 @@ from rooms.game.world import World
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.snapshot import CardVersion, Input, Participant, Snapshot
 from rooms.models import ImportedCard, Turn
-from rooms.store.room_cards import RoomCard, room_card
+from rooms.store.kept import RoomCard, room_card
 from rooms.turn.sidebars import draw_alone
 from rooms.turn.traces import read_record
 

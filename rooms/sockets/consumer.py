@@ -27,11 +27,10 @@ from rooms.game.frames import Frame
 from rooms.models import Seat
 from rooms.sockets.feed import Feed, FellBehind
 from rooms.sockets.requests import Input, Join, Ping, read_request
-from rooms.store.broadcast import broadcaster, decode, join_group, leave_group, room_group, runners_group
+from rooms.store.broadcast import EventBatch, broadcaster, decode, join_group, leave_group, room_group, runners_group
 from rooms.store.database import explain_outage, in_database
 from rooms.store.members import Member, seat_removed, seat_with_key
 from rooms.store.throttle import count_bad_key
-from rooms.story.events import EventBatch
 from rooms.story.frames import encode
 from rooms.turn.runner import runner
 

@@ -14,11 +14,11 @@ from rooms.game.audience import can_see
 from rooms.game.frames import Frame, Retract, TurnStatus, Welcome
 from rooms.models import Seat, Turn
 from rooms.models.room import LANGUAGE_CODES
+from rooms.store.broadcast import DraftBatch, EventBatch, key_mark
 from rooms.store.database import in_database
 from rooms.store.members import seat_removed
-from rooms.story.events import DraftBatch, Event, EventBatch, frames_for, key_mark, kinds_sent
-from rooms.story.frames import encode
-from rooms.story.table import state_frame
+from rooms.store.table import state_frame
+from rooms.story.frames import Event, encode, frames_for, kinds_sent
 
 
 class FellBehind(Exception):

@@ -3,13 +3,19 @@
 import asyncio
 import hashlib
 import logging
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from channels.layers import get_channel_layer
 from django.db import connection
 from pydantic import TypeAdapter
 
-from rooms.story.events import DraftBatch, EventBatch
+from rooms.game.audience import Audience
+from rooms.game.frames import LiveFrame
+from rooms.models import Seat
+from rooms.store.table import TableState, ValuesState
+from rooms.story.frames import Event
 
 logger = logging.getLogger(__name__)
 
@@ -18,6 +24,56 @@ QUEUE_COUNT = 16
 # For each group.
 MAX_WAITING = 1_000
 LAYER_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class EventBatch:
+    """A committed change, whose events are numbered from just past `after` up to `through`."""
+
+    after: int
+    through: int
+    events: list[Event]
+    # The seats that may still listen, each with its `key_mark`.
+    listeners: dict[int, str]
+    # None where that part has not changed.
+    table: TableState | None = None
+    values: ValuesState | None = None
+
+    def turn_ends(self) -> list[Event]:
+        """Without turns that left the queue while an earlier one is still open. They do not make the table idle."""
+        ends = [event for event in self.events if event.is_end]
+        return [end for end in ends if not self.table or (end.turn or 0) <= self.table.settled_turn]
+
+
+@dataclass(frozen=True)
+class DraftFrame:
+    frame: LiveFrame
+    audience: Audience
+
+
+@dataclass(frozen=True)
+class DraftBatch:
+    """Provisional frames of a running turn, which began after the room's event `after`. They are never stored."""
+
+    after: int
+    turn: int
+    actor: str
+    audience: Audience
+    # A turn's batches are counted from 0. This one stands for those from `first` up to `last`.
+    first: int
+    last: int
+    frames: list[DraftFrame]
+
+
+def key_mark(seat: Seat) -> str:
+    """Tells a seat's present key from one that it had before."""
+    return seat.key_hash[:8]
+
+
+def listeners(seats: Iterable[Seat]) -> dict[int, str]:
+    return {seat.number: key_mark(seat) for seat in seats}
+
+
 Batch = EventBatch | DraftBatch
 BATCH: TypeAdapter[Batch] = TypeAdapter(Batch)
 BATCHES = TypeAdapter(list[Batch])

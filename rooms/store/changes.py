@@ -1,5 +1,6 @@
 """The transaction in which a room changes. It locks the room, and tells the table once it has committed."""
 
+import json
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -7,22 +8,23 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
 from django.dispatch import Signal
 from django.utils import translation
 
+from rooms.game.alignment import same
 from rooms.game.audience import KEEPERS, Audience
 from rooms.game.lines import Line
-from rooms.game.undo import record_edits
+from rooms.game.undo import Patch, record_edits
 from rooms.game.world import World
-from rooms.models import Message, RoomState, Turn
+from rooms.models import Message, RoomState, Turn, Variable
 from rooms.models.room import new_version
 from rooms.models.seat import PresentSeat
-from rooms.store.broadcast import broadcaster
-from rooms.store.kept import KeptRoom, parts_read_from, put_back, take_out
+from rooms.store.broadcast import EventBatch, broadcaster, listeners
+from rooms.store.kept import COLUMNS, KeptRoom, parts_read_from, put_back, take_out
 from rooms.store.table import table_state, values_state, waiting_since
-from rooms.store.worlds import changed_columns, store_variables
-from rooms.story.events import EventBatch, end_of, event_of, in_order, listeners
+from rooms.story.frames import end_of, event_of, in_order
 from rooms.story.history import MAX_VERBATIM, add_message, move_lines
 
 WRITTEN_TABLE = re.compile(r'(?:INSERT (?:OR IGNORE )?INTO|UPDATE|DELETE FROM) "(\w+)"')
@@ -251,3 +253,43 @@ def lock_and_read(room_id: int) -> KeptRoom:
         return kept
     row.update(version=version)
     return KeptRoom(room_id)
+
+
+def changed_columns(state: RoomState, world: World) -> dict[str, Any]:
+    columns: dict[str, Any] = {name: getattr(world, name) for name in COLUMNS} | {"tree": world.tree.data}
+    changed = {name: value for name, value in columns.items() if value is not getattr(state, name)}
+    parts = {name: value for name, value in world.parts().items() if name not in COLUMNS}
+    rebuilt = {"shape": world.tree.shape, "parts": parts}
+    return changed | {name: value for name, value in rebuilt.items() if not same(value, getattr(state, name))}
+
+
+def store_variables(room_id: int, rows: list[Variable], world: World) -> list[Variable]:
+    """Gives the room's rows as they then are."""
+    stored = {variable.name: variable for variable in rows}
+    kept, new = [], []
+    for name, declaration in world.declarations.items():
+        variable = stored.pop(name, None) or Variable(room_id=room_id, name=name)
+        value, script = world.values[name], world.declared_by.get(name, "")
+        is_declared_anew = not variable.pk or (variable.declaration, variable.declared_by) != (declaration, script)
+        if is_declared_anew or not same(variable.value, value):
+            variable.declaration, variable.declared_by, variable.value = declaration, script, value
+            variable.definition = declaration.model_dump(mode="json")
+            if variable.pk:
+                variable.save()
+            else:
+                new.append(variable)
+        kept.append(variable)
+    Variable.objects.bulk_create(new)
+    if stored:
+        Variable.objects.filter(room_id=room_id, name__in=stored).delete()
+    return kept
+
+
+def rewrite_patches(change: RoomTransaction, mention: str, rewrite: Callable[[Patch], Patch]) -> None:
+    """The opening's, and those of the turns that mention this text."""
+    change.save(opening_patch=rewrite(change.state.opening_patch))
+    done = Turn.objects.filter(room=change.room, status=Turn.Status.DONE).alias(json=Cast("undo_patch", TextField()))
+    mentioning = done.filter(json__contains=json.dumps(mention, ensure_ascii=False)[1:-1])
+    for turn_id, patch in list(mentioning.values_list("pk", "undo_patch")):
+        if (rewritten := rewrite(patch)) != patch:
+            Turn.objects.filter(pk=turn_id).update(undo_patch=rewritten)

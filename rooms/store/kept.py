@@ -3,7 +3,8 @@
 One thread at a time holds a kept room: it takes the room out of the cache, and puts it back when it has finished.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from functools import cache, cached_property
 from threading import Lock
 from typing import Any, TypeVar
@@ -17,12 +18,17 @@ from django.dispatch import receiver
 from django.utils import translation
 from pydantic_core import to_json
 
+from cards.library import prepared_card
 from cards.models import Card
+from cards.prompt.prepared import PreparedCard
+from cards.schema import CardData, CardScripts
+from cards.values.tree import Tree
 from hooks.models import Skill
 from rooms.errors import RoomGone
 from rooms.game.commands import ScriptFeatures
 from rooms.game.exposure import shown_leaves
 from rooms.game.lines import PastTurn
+from rooms.game.variables import DeclarationIndex
 from rooms.game.world import World
 from rooms.models import (
     Character,
@@ -41,11 +47,9 @@ from rooms.models import (
 )
 from rooms.models.room import new_version
 from rooms.models.seat import PresentSeat, first_player
-from rooms.store.room_cards import imported_cards
 from rooms.store.script_status import RoomScripts
-from rooms.store.worlds import load_world
+from rooms.story.frames import ShownHandout, shown_handouts
 from rooms.story.history import NO_TURN, Story, read_story
-from rooms.story.table import ShownHandout, shown_handouts
 from rooms.story.values import Leaves, within_limit
 
 Result = TypeVar("Result")
@@ -65,6 +69,8 @@ SOURCES: dict[str, Collection[type[Model]]] = {
     "scripts": [HookScript, EnabledSkill, Skill],
     "cards": [ImportedCard],
 }
+# These parts of the world have a column of their name. All others share `RoomState.parts`, so a new one needs none.
+COLUMNS = ("exposure", "clock", "sheets", "sidebar", "facts", "journal", "hand_edits", "chapter")
 
 
 @cache
@@ -234,3 +240,47 @@ def outdate_rooms_of_account(instance: User, update_fields: Collection[str] | No
     """A keeper's seat works only while the account that issued it does."""
     if update_fields != {"last_login"}:
         outdate(Room.objects.filter(seats__issued_by=instance))
+
+
+def load_world(state: RoomState, variables: list[Variable]) -> World:
+    return World(
+        declarations=DeclarationIndex({variable.name: variable.declaration for variable in variables}),
+        values={variable.name: variable.value for variable in variables},
+        declared_by={variable.name: variable.declared_by for variable in variables if variable.declared_by},
+        tree=Tree.load(state.tree, state.shape),
+        **{name: getattr(state, name) for name in COLUMNS},
+        **state.parts,
+    )
+
+
+@dataclass(frozen=True)
+class RoomCard:
+    imported: ImportedCard
+    prepared: PreparedCard
+    card_scripts: CardScripts
+
+    @property
+    def data(self) -> CardData:
+        return self.prepared.card
+
+
+def imported_cards(room_id: int, *, of_all_chapters: bool = False) -> list[ImportedCard]:
+    cards = ImportedCard.objects.filter(room_id=room_id).select_related("card")
+    if not of_all_chapters:
+        cards = cards.filter(ImportedCard.IN_PLAY)
+    return list(cards.defer("report", "card__content", "card__warnings"))
+
+
+def ready(cards: Sequence[ImportedCard]) -> list[RoomCard]:
+    """Preparing a card that is not yet in memory is slow, so do it outside the lock."""
+    return [room_card(imported) for imported in cards]
+
+
+def prepared_cards(room_id: int) -> list[PreparedCard]:
+    return [prepared_card(imported.card.digest) for imported in imported_cards(room_id)]
+
+
+def room_card(imported: ImportedCard) -> RoomCard:
+    prepared = prepared_card(imported.card.digest)
+    scripts = prepared.card.card_scripts.adjusted(prepared.card.name, imported.regexes_off, imported.schema_source)
+    return RoomCard(imported, prepared, scripts)

@@ -1,8 +1,12 @@
-"""Builds the two parts of the `state` frame from a kept room."""
+"""Builds each seat's `state` frame from a kept room.
+
+It comes in two parts, because who is online changes far more often than the values do, and costs far less to read.
+"""
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Literal
@@ -10,18 +14,17 @@ from typing import Literal
 from django.urls import reverse
 
 from rooms.game.asks import HeldCall, Hold, calls_in, item_of
-from rooms.game.audience import Addressee, can_see
+from rooms.game.audience import Addressee, Audience, Viewer, can_see
+from rooms.game.commands import ScriptFeatures
 from rooms.game.creatures import creatures_for
-from rooms.game.frames import KeeperFields, TableFields, You
+from rooms.game.frames import KeeperFields, Presence, TableFields, You
 from rooms.game.lines import LineKind
 from rooms.game.sidebar import regions_for
 from rooms.models import Room, Turn
 from rooms.models.seat import PresentSeat
 from rooms.store.kept import KeptRoom
-from rooms.story import frames
-from rooms.story.frames import encode, with_urls
+from rooms.story.frames import encode, portrait, with_urls
 from rooms.story.history import NO_TURN, lines_of
-from rooms.story.table import OpenAsk, OpenTurn, TableState, ValuesState, fields_of
 from rooms.story.values import Item, Values, flags, within_limit
 
 # Enough to find the turn that a keeper's Retry button stands for.
@@ -32,6 +35,84 @@ TURNS_SEARCHED = 300
 ROUND = "round"
 # Of the journal. `journal/` has the rest.
 ENTRIES_SENT = 50
+
+
+@dataclass(frozen=True)
+class OpenTurn:
+    number: int
+    actor: str
+    seat_id: int | None
+    audience: Audience
+    is_running: bool
+
+    def actor_for(self, viewer: Viewer) -> str:
+        return self.actor if can_see(viewer, self.audience) else ""
+
+
+@dataclass(frozen=True)
+class OpenAsk:
+    audience: Audience
+    # None if nobody plays the character any more.
+    seat_id: int | None
+    # As the frame's `asks` and `awaited` have it.
+    item: Item
+    roller: Item
+
+
+@dataclass(frozen=True)
+class TableState:
+    presence: Presence
+    # Fields of the frame: those that every seat gets, those for keepers, and each seat's `you`.
+    common: TableFields
+    for_keepers: KeeperFields
+    seats: dict[int, You]
+    party: list[Item]
+    queue: list[OpenTurn]
+    asks: list[OpenAsk]
+    # Every turn up to this one has ended.
+    settled_turn: int
+
+    @property
+    def running(self) -> OpenTurn | None:
+        return next((turn for turn in self.queue if turn.is_running), None)
+
+
+@dataclass(frozen=True)
+class ValuesState:
+    """The large parts are fields of the frame that are encoded already. Only seats that are online have theirs."""
+
+    for_players: str
+    for_keepers: str
+    seats: dict[int, str]
+    # By character id, the values that other players see, and those that keepers do.
+    party: dict[int, list[Item]]
+    party_for_keepers: dict[int, list[Item]]
+    free_characters: list[Item]
+    rules: ScriptFeatures
+
+
+def fields_of(fields: Mapping[str, object]) -> str:
+    return encode(fields)[1:-1]
+
+
+def state_frame(viewer: Viewer, table: TableState, values: ValuesState, **extra: object) -> str:
+    running, seat_id = table.running, viewer.number or 0
+    active = running.seat_id if running and running.actor_for(viewer) else None
+    sheets = values.party_for_keepers if viewer.is_keeper else values.party
+    frame: dict[str, object] = {"type": "state", **table.common, **(table.for_keepers if viewer.is_keeper else {})}
+    frame |= {"you": table.seats[seat_id], "free": values.free_characters, **extra}
+    frame["party"] = [
+        member | {"active": member["seat"] == active, "variables": sheets.get(member["id"], [])}
+        for member in table.party
+    ]
+    frame["queue"] = [
+        {"turn": turn.number, "actor": turn.actor_for(viewer), "running": turn.is_running} for turn in table.queue
+    ]
+    asks = [ask for ask in table.asks if can_see(viewer, ask.audience)]
+    frame["asks"] = [ask.item for ask in asks if ask.seat_id == seat_id]
+    frame["awaited"] = list({ask.roller["name"]: ask.roller for ask in asks}.values())
+    parts = [fields_of(frame), values.for_keepers if viewer.is_keeper else values.for_players, values.seats[seat_id]]
+    return "{" + ",".join(parts) + "}"
 
 
 def table_state(kept: KeptRoom) -> TableState:
@@ -49,7 +130,7 @@ def table_state(kept: KeptRoom) -> TableState:
         limits=kept.world.limits,
     )
     if state.portrait:
-        common["portrait"] = frames.portrait(state.portrait)["portrait"]
+        common["portrait"] = portrait(state.portrait)["portrait"]
     if state.clock:
         common["clock"] = {"time": state.clock}
     if room.pace != Room.Pace.EACH:
@@ -124,7 +205,7 @@ def you(seat: PresentSeat) -> You:
 
 def party_member(seat: PresentSeat) -> Item:
     member = {"id": seat.character.number, "seat": seat.number, "name": seat.speaker, "online": seat.online}
-    return member | frames.portrait(seat.character.portrait.name)
+    return member | portrait(seat.character.portrait.name)
 
 
 def keepers_fields(kept: KeptRoom) -> KeeperFields:

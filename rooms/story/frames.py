@@ -1,6 +1,9 @@
-"""Makes frames of stored messages. A picture's address in them says, signed, which seats may fetch it."""
+"""Makes frames of stored messages, numbers them as events, and picks those that each viewer gets."""
 
-from typing import Any
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, Literal, cast
 
 from django.core.signing import BadSignature, Signer
 from django.urls import reverse
@@ -10,8 +13,8 @@ from pydantic_core import to_json
 from cards.macros.syntax import name_user
 from hooks.base.storage import FILE_NAME
 from rooms.game.audience import Addressee, Audience, Viewer, can_see, to_field
-from rooms.game.frames import StoredFrame, keeper_line
-from rooms.models import Message
+from rooms.game.frames import Narrative, Retract, StoredFrame, keeper_line
+from rooms.models import Message, Turn
 
 Kind = Message.Kind
 
@@ -60,7 +63,7 @@ def portrait(name: str | None) -> dict[str, str]:
 
 
 def with_urls(items: list[dict[str, Any]], room_id: int, audience: Audience) -> list[dict[str, Any]]:
-    """Replaces each item's `picture`, which is a stored file's name, with its `url`."""
+    """Replaces each item's `picture`, a stored file's name, with a `url` that says, signed, who may fetch it."""
     return [with_url(item, room_id, audience) if "picture" in item else item for item in items]
 
 
@@ -80,3 +83,83 @@ def picture_for(viewer: Viewer, room_id: int, token: str) -> str | None:
     # An imported room's lines can name any file.
     is_picture = FILE_NAME.fullmatch(str(name))
     return str(name) if is_picture and signed_room == room_id and can_see(viewer, audience) else None
+
+
+@dataclass(frozen=True)
+class ShownHandout:
+    title: str
+    audience: Audience
+    # As an item of the frame's `handouts`.
+    encoded: str
+
+
+def shown_handouts(room_id: int) -> list[ShownHandout]:
+    handouts = []
+    for message in Message.objects.standing().filter(room_id=room_id, kind__in=Message.HANDOUTS).with_turn_numbers():
+        frame = cast(Narrative, frame_of(message, user=""))
+        item = {"id": frame["id"], "title": frame["handout"], "text": frame["text"], "pictures": frame["pictures"]}
+        handouts.append(
+            ShownHandout(frame["handout"], message.audience, encode({**item, **to_field(message.audience)}))
+        )
+    return handouts
+
+
+@dataclass(frozen=True)
+class Event:
+    seq: int
+    change: Literal["posted", "edited", "removed", "turn_ended"]
+    # The message's kind, or the turn's.
+    kind: str
+    audience: Audience
+    key: str = ""
+    turn: int | None = None
+    frame: StoredFrame | None = None
+
+    @property
+    def is_end(self) -> bool:
+        return self.change == "turn_ended"
+
+
+def event_of(message: Message, user: str, after: int = 0) -> Event:
+    """What someone who has all the events up to `after` needs to know of the message."""
+    facts = message.kind, message.audience, message.key, message.turn.number if message.turn else None
+    if message.is_removed:
+        return Event(message.changed_seq, "removed", *facts)
+    if message.seq > after:
+        return Event(message.seq, "posted", *facts, frame_of(message, user, seq=message.seq))
+    edited = frame_of(message, user, seq=message.changed_seq, place=message.seq)
+    return Event(message.changed_seq, "edited", *facts, edited)
+
+
+def end_of(turn: Turn) -> Event:
+    return Event(turn.ended_seq or 0, "turn_ended", turn.kind, turn.audience, turn=turn.number)
+
+
+def events_since(room_id: int, after: int, user: str, limit: int) -> list[Event] | None:
+    """None if there are more than `limit`."""
+    changed = Message.objects.filter(room_id=room_id, changed_seq__gt=after).with_turn_numbers()
+    if len(messages := list(changed.order_by("changed_seq", "seq")[: limit + 1])) > limit:
+        return None
+    ended = Turn.objects.filter(room_id=room_id, ended_seq__gt=after).only("number", "kind", "audience", "ended_seq")
+    return in_order([*(event_of(message, user, after) for message in messages), *map(end_of, ended)])
+
+
+def in_order(events: Iterable[Event]) -> list[Event]:
+    return sorted(events, key=lambda event: event.seq)
+
+
+def kinds_sent(*, blocks: bool, panels: bool = False) -> set[str]:
+    optional = {Kind.BLOCKS: blocks, Kind.PANEL: panels}
+    return {kind for kind in Kind if optional.get(kind, kind not in Message.UNSENT)}
+
+
+def frames_for(viewer: Viewer, events: Iterable[Event], kinds: set[str]) -> Iterator[StoredFrame | Retract]:
+    """Of the messages of those kinds that this viewer may see. Messages that went together go in one frame."""
+    seen = (event for event in events if not event.is_end and event.kind in kinds and can_see(viewer, event.audience))
+    for (seq, change), group in groupby(seen, lambda event: (event.seq, event.change)):
+        if change == "removed":
+            removed = list(group)
+            turns = sorted({event.turn for event in removed if event.turn}, reverse=True)
+            yield Retract(type="retract", ids=[event.key for event in removed], turns=turns, seq=seq)
+        else:
+            yield from (event.frame for event in group if event.frame)

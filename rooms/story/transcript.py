@@ -12,8 +12,7 @@ from django.utils.translation import gettext as _
 from rooms.game.audience import Viewer, can_see
 from rooms.game.frames import Dice, Narrative, Retract, StoredFrame
 from rooms.models import Message, Room
-from rooms.story.events import event_of, events_since, frames_for, kinds_sent
-from rooms.story.frames import frame_of
+from rooms.story.frames import event_of, events_since, frame_of, frames_for, kinds_sent
 
 PAGE = 100
 # A client that has missed more than this starts afresh.

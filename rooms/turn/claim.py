@@ -21,8 +21,7 @@ from rooms.models import HookScript, ImportedCard, Room, Turn
 from rooms.models.profile import may_begin_in_reasoning
 from rooms.models.seat import PresentSeat
 from rooms.store.changes import RoomTransaction, lock_room
-from rooms.store.kept import KeptRoom
-from rooms.store.room_cards import RoomCard, ready
+from rooms.store.kept import KeptRoom, RoomCard, ready
 from rooms.store.script_status import RoomScripts, State
 from rooms.store.throttle import is_over_budget
 from rooms.story.history import lines_of, opening_of, waiting_for

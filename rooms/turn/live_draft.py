@@ -4,8 +4,7 @@ from itertools import groupby
 
 from rooms.game.audience import Audience
 from rooms.game.frames import LiveFrame
-from rooms.store.broadcast import broadcaster
-from rooms.story.events import DraftBatch, DraftFrame
+from rooms.store.broadcast import DraftBatch, DraftFrame, broadcaster
 from rooms.turn.claim import Claim
 
 

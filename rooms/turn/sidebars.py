@@ -19,8 +19,7 @@ from rooms.models import HookScript, RoomState
 from rooms.models.room import LANGUAGE_CODES
 from rooms.store.changes import RoomTransaction, lock_room
 from rooms.store.database import in_database
-from rooms.store.kept import KeptRoom, read_room
-from rooms.store.room_cards import ready
+from rooms.store.kept import KeptRoom, read_room, ready
 from rooms.store.script_status import count_strikes, why_suspended
 from rooms.turn.claim import participant_of, with_cards
 from rooms.turn.declarations import apply_rules

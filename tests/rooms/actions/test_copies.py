@@ -14,7 +14,7 @@ from hooks.models import Skill
 from rooms.actions import copies
 from rooms.actions.rooms import own_seat_key
 from rooms.models import ModelProfile, Room
-from rooms.store import room_file
+from rooms.store import exports
 from rooms.store.members import Member
 from tests.rooms.actions.random_play import RandomGame
 from tests.rooms.admin.conftest import Admin
@@ -203,7 +203,7 @@ BAD = {name: (lambda content, change=change: repacked(content, change), "damaged
 BAD |= {
     "cut short": (lambda content: content[:-200], "zip"),
     "altered": (lambda content: repacked(content, setting("room", "name", "X"), resign=False), "altered"),
-    "later": (lambda content: repacked(content, format=room_file.FORMAT + 1), "newer release"),
+    "later": (lambda content: repacked(content, format=exports.FORMAT + 1), "newer release"),
     "another zip": (lambda content: archive({"a.md": "A"}), "not a room's export"),
     "unpacks too far": (lambda content: repacked(content, setting("pad", " " * 2**21)), "larger than"),
     "too many seats": (
@@ -214,7 +214,7 @@ BAD |= {
 
 
 def test_a_bad_export_is_refused_with_its_cause_and_leaves_nothing(table, neighbour, monkeypatch):
-    monkeypatch.setattr(room_file, "MAX_ROWS_BYTES", 2**20)
+    monkeypatch.setattr(exports, "MAX_ROWS_BYTES", 2**20)
     table.install(COUNT_TURNS, tree={"turns": 0})
     table.add_skill("// lit")
     table.play()

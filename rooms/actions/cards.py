@@ -1,8 +1,7 @@
-"""World cards and modules in a room: importing one, setting up what it asks for, and removing it."""
+"""World cards and modules in a room: importing one, and removing it."""
 
 from copy import copy
 from dataclasses import replace
-from difflib import get_close_matches
 from itertools import zip_longest
 from typing import IO, Any
 
@@ -10,30 +9,23 @@ from asgiref.sync import async_to_sync
 from django.utils.translation import gettext as _
 
 from cards.formats.files.extras import MAX_SCHEMA_BYTES
-from cards.library import upload_card
+from cards.library import find_card, prepared_card, upload_card
 from cards.models import Card
 from cards.prompt.prepared import PreparedCard
 from cards.reports.card import Report, describe, review
 from cards.reports.notes import describe_changes, describe_notes
-from cards.schema import CardData, Notes, ReadyCharacter
+from cards.schema import CardData
 from cards.scripts.schemas import read_schema_upload
-from cards.values.tree import Tree
 from hooks.api.scripts import Script
 from hooks.base.errors import Refusal, Stale, require_found, require_unchanged
 from hooks.base.paths import format_path
-from hooks.base.text import fold
+from hooks.base.text import find_by_name, fold
 from hooks.models import Skill
 from hooks.skills.library import find_skill, with_required
-from rooms.actions import openings, variables
-from rooms.actions.answers import Answer, card_facts
-from rooms.actions.characters import add_character, read_description, require_free_name, save_character
-from rooms.actions.inputs import change_pace
+from rooms.actions import Answer, card_facts, openings, variables
+from rooms.actions.modules import install_variables, modules_in, notes_of, open_chapter, set_up_module
 from rooms.actions.scripts import add_skill, script_warnings
 from rooms.errors import Forbidden
-from rooms.game.clock import alarm_id, read_face
-from rooms.game.people import read_name
-from rooms.game.sheets import Entry, fill_sheet
-from rooms.game.world import World
 from rooms.keeper.context import TurnContext
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.prompt.layout import DEFAULT_BUDGET
@@ -204,10 +196,6 @@ class CardImport:
         return " ".join(sentences) % (card_facts(data) | counts | {"leaves": leaves})
 
 
-def notes_of(card: CardData) -> Notes:
-    return card.notes or Notes()
-
-
 def is_later_chapter(room_id: int, card: CardData) -> bool:
     """A module that starts a story waits while another does. Notes without an opening or a clock only add to it."""
 
@@ -253,26 +241,6 @@ def earlier_versions(place: int, sources: list[str], old_hooks: list[HookScript]
     in_its_place = old_hooks[place : place + 1] if len(old_hooks) == len(sources) else []
     unchanged = [hook for hook in old_hooks if hook.card_source == sources[place]]
     return unchanged or [hook for hook in in_its_place if hook in changed] or changed
-
-
-def install_variables(
-    world: World, card: CardData, initial: Tree, older: CardData | None = None, older_initial: Tree | None = None
-) -> None:
-    """A declaration that the new version has not changed stays as the keeper has left it."""
-    tree = world.tree.copy()
-    tree.adopt(initial, earlier=older_initial)
-    world.set_tree(tree, find_moves=False)
-    was = {declaration.id: declaration for declaration in (older.declarations if older else [])}
-    for declaration in card.declarations:
-        name, known = declaration.id, world.declarations.get(declaration.id)
-        if known and was.get(name) == declaration:
-            continue
-        narrowed = declaration.narrowed_to(known.visibility) if known else declaration
-        if narrowed != declaration:
-            world.notify(_("%(name)s stays hidden from players, as it was in this room."), name=name)
-        if known and known not in (narrowed, was.get(name)):
-            world.notify(_("The card's declaration of %(name)s replaces the room's own."), name=name)
-        world.declare(narrowed)
 
 
 def show_status(keeper: Member) -> Answer:
@@ -344,71 +312,13 @@ def how_much_fits(room: Room, module: PreparedCard) -> str:
     return message % {"percent": max(100 * budget / module.tokens, 1)}
 
 
-def set_up_module(change: RoomTransaction, world: World, card: CardData, earlier: Notes) -> None:
-    """Does only what the room's earlier version of the card's notes did not, so that progress stays."""
-    notes = notes_of(card)
-    if notes.pace and notes.pace != earlier.pace:
-        change_pace(change, notes.pace)
-    if notes.dice and notes.dice != earlier.dice:
-        change.save_room(dice=notes.dice)
-    if notes.clock and notes.clock != earlier.clock and not change.state.turns_in_story:
-        with world.noting_refusal():
-            world.set_clock(read_face(notes.clock))
-    world.remove_alarms(*(alarm_id(one.at, one.note) for one in earlier.alarms if one not in notes.alarms))
-    for alarm in (one for one in notes.alarms if one not in earlier.alarms):
-        with world.noting_refusal():
-            world.set_alarm(alarm.at, alarm.note)
-    known = earlier_selves(notes.characters, earlier.characters)
-    for character in notes.characters:
-        set_up_character(change, world, character, known.get(character.name))
-    # Only now, because a skill that the module enables may declare the variable that holds a maximum.
-    for declaration in (one for one in card.declarations if one.maximum_from):
-        with world.noting_refusal(_("%(name)s has no maximum. %(why)s"), name=declaration.id):
-            world.check_maximum(declaration)
-
-
-def earlier_selves(now: list[ReadyCharacter], was: list[ReadyCharacter]) -> dict[str, ReadyCharacter]:
-    """By its name now, each character as it was. A new name corrects one that has gone, if it or its sheet is alike."""
-    selves = {character.name: character for character in was}
-    gone = [character for character in was if character.name not in {other.name for other in now}]
-    for character in (character for character in now if character.name not in selves):
-        alike = get_close_matches(character.name, [other.name for other in gone], cutoff=0.75)
-        if same := next((o for o in gone if o.name in alike or (o.values and o.values == character.values)), None):
-            selves[character.name] = gone.pop(gone.index(same))
-    return selves
-
-
-def set_up_character(change: RoomTransaction, world: World, ready: ReadyCharacter, was: ReadyCharacter | None) -> None:
-    """Makes it, or gives it what the notes have changed and play has not. One that a keeper deleted stays away."""
-    characters = change.room.characters
-    character = characters.filter(name=ready.name).first() or (was and characters.filter(name=was.name).first())
-    if was and not character:
-        message = _("%(name)s has been renamed or deleted in this room, so the notes' changes to them are not applied.")
-        if was != ready:
-            world.notify(message, name=was.name)
-        return
-    try:
-        character = character or add_character(change, world, ready.name, ready.description)
-        if character.name != (name := read_name(ready.name)):
-            require_free_name(change.room, name, besides=character)
-            world.notify(_("%(old)s is now called %(name)s, as in the notes."), old=character.name, name=name)
-            character.name = name
-        if character.description == (was.description if was else ""):
-            character.description = read_description(ready.description)
-        save_character(world, character)
-    except Refusal as refusal:
-        world.notify(_("The character %(name)s was not made. %(why)s"), name=ready.name, why=refusal)
-        return
-    of, old_values = character.sheet_id, was.values if was else {}
-    held = character.claim.get("secrets", {})
-    stored = world.stored_values(of) | held
-    entries = [
-        Entry(name, "set", value)
-        for name, value in ready.values.items()
-        if value != old_values.get(name) and stored.get(world.sheet_key(name, of)) == old_values.get(name)
-    ]
-    if secrets := {key: entry.value for entry in entries if (key := world.sheet_key(entry.name, of)) in held}:
-        held.update(secrets)
-        character.save(update_fields=["claim"])
-    problems = fill_sheet(world, of, [entry for entry in entries if world.sheet_key(entry.name, of) not in held])
-    world.notices += tuple(f"{ready.name}, {problem}" for problem in problems)
+def start_chapter(keeper: Member, name: str) -> Answer:
+    """Takes a module of the room's, or else imports one from the keeper's library."""
+    require_keeper(keeper)
+    module = find_by_name(name, modules_in(keeper.room.pk), lambda module: module.imported.name)
+    if not module:
+        if not prepared_card((card := find_card(keeper.account, name)).digest).card.notes:
+            raise Refusal(_("“%(name)s” is a card, and only a module can be a chapter.") % {"name": card.name})
+        import_world(keeper, card)
+        module = next(module for module in modules_in(keeper.room.pk) if module.imported.card_id == card.pk)
+    return open_chapter(keeper, module)

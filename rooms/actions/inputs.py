@@ -1,19 +1,24 @@
-"""What starts a turn: a player's action, a round, a script's command, or a human keeper's narration."""
+"""What starts a turn: an action, a round, the answer to an ask, a script's command, or a human keeper's narration."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import json
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
+from django.utils import translation
 from django.utils.translation import gettext as _
 
-from hooks.base.errors import Refusal, require_unchanged
-from hooks.base.text import clean_text
-from rooms.actions import asks
+from hooks.base.errors import Refusal, Stale, require_unchanged
+from hooks.base.text import clean_text, fold
 from rooms.actions.characters import reveal_secrets
-from rooms.errors import Forbidden, OverBudget, TooFast, TooLong
+from rooms.errors import Forbidden, OverBudget, RoomGone, TooFast, TooLong
+from rooms.game.asks import HeldCall, Hold, Pick, holds_in
 from rooms.game.audience import EVERYONE, KEEPERS, Addressee, Audience, can_see
-from rooms.models import Message, Room, Seat, Turn
+from rooms.game.commands import split_command
+from rooms.models import Message, Room, RoomState, Seat, Turn
 from rooms.store.changes import RoomTransaction, lock_room
 from rooms.store.members import Member, lock_as_keeper, lock_as_member, require_keeper, seat_of
+from rooms.store.table import ROUND, awaited, open_asks, queued_picks
 from rooms.store.throttle import count_input, forget_input, require_budget
 from rooms.turn import queue
 
@@ -31,7 +36,7 @@ def act(player: Member, text: str, input_id: str | None = None) -> None:
         if not count_input(change, seat := seat_of(change, player), input_id):
             return
         require_budget(change.state)
-        asks.settle(change, seat)
+        settle(change, seat)
         reveal_secrets(change, seat.character)
         if change.room.pace != Room.Pace.EACH:
             add_to_round(change, seat, text)
@@ -48,7 +53,7 @@ def act_in_secret(player: Member, text: str, companions: Sequence[int] = ()) -> 
         seat = seat_of(change, player)
         require_budget(change.state)
         require_place_in_queue(change, seat)
-        asks.settle(change, seat)
+        settle(change, seat)
         reveal_secrets(change, seat.character)
         turn = queue.queue_turn(change, seat, seat.speaker, audience=audience_of(change, [seat.number, *companions]))
         queue.post_input(change, Kind.INPUT, seat, seat.speaker, text, turn=turn, audience=turn.audience)
@@ -71,7 +76,7 @@ def run_script_command(member: Member, text: str, *, in_secret: bool = False, co
         if command.declaration.keepers and not member.is_keeper:
             raise Forbidden(_("Only a keeper can do that."))
         require_place_in_queue(change, seat)
-        if turn := asks.pick_typed(change, seat, text):
+        if turn := pick_typed(change, seat, text):
             return turn
         author = seat.speaker if seat else member.name
         audience = audience_of(change, [*([seat.number] if seat else []), *companions]) if in_secret else EVERYONE
@@ -112,7 +117,7 @@ def pass_round(player: Member, seen: int | None = None) -> None:
 
 def answer_ask(member: Member, option: str) -> Turn:
     with lock_as_member(member) as (change, seat):
-        return asks.pick_option(change, seat, option, is_keeper=member.is_keeper)
+        return pick_option(change, seat, option, is_keeper=member.is_keeper)
 
 
 def go_on(member: Member, seen: int | None = None) -> Turn:
@@ -120,10 +125,10 @@ def go_on(member: Member, seen: int | None = None) -> Turn:
     with lock_as_member(member) as (change, seat):
         require_round_seen(change, seen)
         require_place_in_queue(change, seat)
-        turn = asks.settle(change, seat, for_all=member.is_keeper)
+        turn = settle(change, seat, for_all=member.is_keeper)
         if turn := turn or queue.tell_results(change, lambda hold: can_see(member, hold.audience)):
             return turn
-        asks.require_none_awaited(change, seat)
+        require_none_awaited(change, seat)
         require_rounds(change)
         if not (turn := queue.start_round(change)):
             raise Refusal(_("Nobody has acted in this round yet."))
@@ -214,3 +219,89 @@ def require_place_in_queue(change: RoomTransaction, seat: Seat | None) -> None:
 def too_many_waiting() -> TooFast:
     refusal = _("%(count)d of your inputs are waiting already. Let the Keeper catch up.")
     return TooFast(refusal, count=MAX_TURNS_PER_SEAT)
+
+
+def check_round(room_id: int) -> None:
+    with lock_room(room_id) as change:
+        queue.start_round_if_complete(change)
+
+
+def end_overdue_waits() -> None:
+    """In rooms that play by post, those whose time is up pass in the round, and their asks are rolled for them."""
+
+    def overdue(waiting_since: dict[str, float], hours: float) -> list[str]:
+        return [key for key, since in waiting_since.items() if since + hours * 3600 <= time.time()]
+
+    rooms = RoomState.objects.filter(room__pace=Room.Pace.POST).values_list("pk", "waiting_since", "room__post_hours")
+    for room_id in [room_id for room_id, since, hours in rooms if overdue(since, hours)]:
+        with suppress(RoomGone), lock_room(room_id) as change, translation.override(change.room.language):
+            keys = overdue(change.state.waiting_since, change.room.post_hours)
+            settle(change, None, overdue=keys)
+            for seat in awaited(change.kept) if ROUND in keys else ():
+                queue.declare_for_round(change, seat)
+            queue.start_round_if_complete(change)
+
+
+def pick_option(change: RoomTransaction, seat: Seat | None, name: str, *, is_keeper: bool) -> Turn:
+    """`name` is from the option's input. Only the first pick counts."""
+    for hold, ask in open_asks(change.kept):
+        if (option := ask.options().get(name)) and (is_keeper or (seat and can_see(seat, hold.audience))):
+            if not (is_keeper or is_own(ask, seat)):
+                raise Forbidden(_("That roll is for %(name)s to make."), name=ask.roller)
+            return queue_picks(change, seat, hold, {ask.id: option.input}, f"{ask.label}: {option.label}")
+    raise Stale(_("That roll has been answered already."))
+
+
+def pick_typed(change: RoomTransaction, seat: Seat | None, text: str) -> Turn | None:
+    """A command that one of the seat's asks offers counts as picking it."""
+
+    def name_in(line: str) -> str:
+        return fold((split_command(line, change.kept.rules.commands) or [""])[0])
+
+    for hold, ask in open_asks(change.kept):
+        if is_own(ask, seat) and ask.stage == "offered" and name_in(text) in (name_in(one.input) for one in ask.offers):
+            return queue_picks(change, seat, hold, {ask.id: text}, text)
+    return None
+
+
+def settle(
+    change: RoomTransaction, seat: Seat | None, *, for_all: bool = False, overdue: Collection[str] = ()
+) -> Turn | None:
+    """Rolls and accepts every ask, or else the seat's own, absent players' and those of the `overdue` ids.
+
+    Gives the last turn, if any.
+    """
+    present, turn = {one.character.sheet_id for one in change.seats if one.online or change.room.is_by_post}, None
+    settled = [of for of, pick in queued_picks(change.kept).items() if pick == Pick.ROLL_AND_ACCEPT]
+    for hold in holds_in(change.kept.world).values():
+        if not (for_all or overdue or (seat and can_see(seat, hold.audience))):
+            continue
+        calls = [
+            call
+            for call in hold.calls
+            if call.stage != "done" and not call.is_accepted and call.id not in settled
+            if for_all or call.id in overdue or is_own(call, seat) or (call.roller_id and call.roller_id not in present)
+        ]
+        if calls:
+            picks = {call.id: Pick.ROLL_AND_ACCEPT.value for call in calls}
+            turn = queue_picks(change, seat, hold, picks, ", ".join(call.label or call.tool for call in calls))
+    return turn
+
+
+def require_none_awaited(change: RoomTransaction, seat: Seat | None) -> None:
+    if names := {ask.roller for hold, ask in open_asks(change.kept) if seat and can_see(seat, hold.audience)}:
+        raise Refusal(_("The table is waiting for %(names)s to roll."), names=", ".join(sorted(names)))
+
+
+def is_own(ask: HeldCall, seat: Seat | None) -> bool:
+    return bool(seat and seat.character.sheet_id == ask.roller_id)
+
+
+def queue_picks(change: RoomTransaction, seat: Seat | None, hold: Hold, picks: dict[str, str], text: str) -> Turn:
+    """`text` is for keepers, who see it in the list of turns."""
+    author = seat.speaker if seat else _("Keeper")
+    turn = queue.queue_turn(change, seat, author, kind=Turn.Kind.COMMAND, audience=hold.audience)
+    line = {"turn": turn, "audience": hold.audience, "model_text": json.dumps(picks)}
+    queue.post_input(change, Message.Kind.PICK, seat, author, text, **line)
+    change.refresh()
+    return turn

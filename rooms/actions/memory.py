@@ -1,9 +1,9 @@
-"""What is remembered of the story: the AI Keeper's pinned facts, and recaps made only of what the listener saw."""
+"""What is remembered of the story: the journal, the AI Keeper's pinned facts, and recaps."""
 
 import asyncio
 import hashlib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -11,27 +11,40 @@ from typing import Any
 
 from django.utils import translation
 from django.utils.translation import gettext as _
+from pydantic import TypeAdapter, ValidationError
 
 from cards.replies.reply import read_reply
-from hooks.base.errors import Refusal, Stale, require_found, require_unchanged
-from hooks.base.text import clean_text, cut_to_tokens, estimate_tokens
-from rooms.actions.answers import Answer, LaterAnswer
+from hooks.base.errors import OverLimit, Refusal, Stale, require_found, require_unchanged
+from hooks.base.text import clean_text, cut_to_tokens, estimate_tokens, find_by_name, fold
+from rooms.actions import Answer, LaterAnswer
+from rooms.actions.inputs import audience_of
 from rooms.actions.messages import moved_on
-from rooms.game.audience import Public, Viewer
+from rooms.errors import Forbidden
+from rooms.game.audience import Audience, Public, Viewer, can_see
 from rooms.game.facts import MAX_FACT_LENGTH
+from rooms.game.journal import MAX_TEXT, MAX_TITLE, JournalEntry, addressed, entry_id, item_of, readers_of
 from rooms.game.lines import Line, spoken
+from rooms.game.variables import without
 from rooms.game.world import World
 from rooms.keeper.prompt.wording import LANGUAGES, limits
 from rooms.llm.narrator import Endpoint, NarratorFailure, Usage
 from rooms.llm.providers import complete
 from rooms.models import Message, Recap, Turn
-from rooms.store.changes import lock_room
+from rooms.store.changes import RoomTransaction, lock_room
 from rooms.store.database import in_database
 from rooms.store.kept import KeptRoom, read_room
-from rooms.store.members import Member, editing_as_keeper, lock_as_keeper, require_keeper, require_member
+from rooms.store.members import (
+    Member,
+    editing_as_keeper,
+    lock_as_keeper,
+    lock_as_member,
+    require_keeper,
+    require_member,
+)
 from rooms.store.throttle import count_tokens, require_budget, spend
 from rooms.story.history import FIELDS_READ, KINDS_SPOKEN, as_text, opening_of, words_seen
 from rooms.story.transcript import escape
+from rooms.turn.queue import only
 
 logger = logging.getLogger(__name__)
 
@@ -47,6 +60,9 @@ INSTRUCTIONS = (
 
 # By room id and digest, the recaps that this process is waiting for.
 under_way: dict[tuple[int, str], asyncio.Task[str]] = {}
+ENTRY = TypeAdapter(JournalEntry)
+# For each seat, so that no player can fill the room's journal.
+MAX_NOTES = 200
 
 
 def pin_fact(keeper: Member, text: str) -> dict[str, Any]:
@@ -195,3 +211,96 @@ def post_for_all(keeper: Member, read_at: int, text: str) -> Answer:
             raise Stale(moved_on())
         change.post(Message.Kind.RECAP, text=text)
     return Answer(text, is_announced=True, is_markdown=True)
+
+
+def read_journal(member: Member, words: str = "") -> list[dict[str, Any]]:
+    """The latest change first."""
+    require_member(member)
+    entries, words = read_room(member.room.pk, lambda kept: kept.world).entries_for(member), fold(words)
+    return [one for one in entries if words in fold(f"{one['title']} {one['text']}")]
+
+
+def write_entry(member: Member, key: str = "", was: str | None = None, **fields: Any) -> dict[str, Any]:
+    """Changes the entry with that id, or adds one: a keeper's is for everyone, and a player's is their own note.
+
+    `was` is the text that was on screen, which is empty for a new entry.
+    """
+    with lock_as_member(member) as (change, seat), change.editing_world() as world:
+        start: dict[str, Any] = {"kind": "clue"}
+        if key:
+            start = dict(require_own(member, world, key))
+        elif seat and not seat.is_keeper:
+            if sum(one.get("seat") == seat.number for one in world.journal.values()) >= MAX_NOTES:
+                raise OverLimit(_("A player can keep at most %(limit)d notes."), limit=MAX_NOTES)
+            start = dict(addressed(JournalEntry(kind="clue", title="", text=""), only(seat)))
+            start |= {"seat": seat.number, "by": seat.speaker}
+        entry = read_entry(start | fields)
+        if entry_id(entry) != key and entry_id(entry) in world.journal and (key or was is not None):
+            raise Refusal(_("The journal has an entry with that title already."))
+        require_unchanged(was, start.get("text", ""), _("This entry has changed since you opened it."))
+        world.journal = without(world.journal, key)
+        world.note_set("journal", key := world.write_entry(entry))
+    return item_of(key, entry)
+
+
+def remove_entry(member: Member, key: str) -> None:
+    with lock_as_member(member) as (change, _seat), change.editing_world() as world:
+        require_own(member, world, key)
+        world.journal = without(world.journal, key)
+
+
+def require_own(member: Member, world: World, key: str) -> JournalEntry:
+    entry = world.journal.get(key)
+    entry = require_found(entry if entry and can_see(member, readers_of(entry)) else None, _("There is no such entry."))
+    if not member.is_keeper and entry.get("seat") != member.number:
+        raise Forbidden(_("Only a keeper can do that."))
+    return entry
+
+
+def read_entry(fields: dict[str, Any]) -> JournalEntry:
+    texts = {"title": " ".join(clean_text(fields["title"]).split()), "text": clean_text(fields["text"])}
+    try:
+        return ENTRY.validate_python(fields | texts)
+    except ValidationError:
+        message = _("An entry needs a title of up to %(title)d characters, and a text of up to %(text)d.")
+        raise Refusal(message, title=MAX_TITLE, text=MAX_TEXT) from None
+
+
+def share(member: Member, title: str, to: Sequence[int] = ()) -> Answer:
+    """Opens a private entry or handout, by its id or title, to everyone or to those seats too."""
+    with lock_as_member(member) as (change, _seat):
+        shown = change.room.messages.standing().filter(kind__in=Message.HANDOUTS).order_by("seq")
+        handouts = {one.key: one for one in shown if one.audience is not None and can_see(member, one.audience)}
+        titles = {key: one.details["handout"] for key, one in handouts.items()}
+        titles |= {one["id"]: one["title"] for one in reversed([*change.kept.world.entries_for(member)]) if "to" in one}
+        # Of several with one title, the latest is meant.
+        keys = {name: key for key, name in titles.items()}
+        if not (key := title if title in titles else keys.get(find_by_name(title, keys, str) or "")):
+            raise Refusal(_("You have no private entry or handout called “%(title).100s”."), title=title)
+        if handout := handouts.get(key):
+            audience = widened(change, handout.audience, to)
+            body = {"text": handout.text, "model_text": handout.model_text, "details": handout.details}
+            sharer = None if member.is_keeper else member.number
+            change.post(Message.Kind.HAND_SHOWN, audience=audience, seat_id=sharer, **body)
+            change.refresh_values(renders=False)
+        else:
+            audience = share_entry(change, key, to)
+        notice = _("%(name)s shares “%(title)s”.") % {"name": member.name, "title": titles[key]}
+        change.tell(notice, audience)
+    return Answer(notice, is_announced=True)
+
+
+def share_entry(change: RoomTransaction, key: str, to: Sequence[int]) -> Audience:
+    """If its new readers have an entry of that title, its text is added to theirs."""
+    with change.editing_world() as world:
+        entry = addressed(world.journal[key], audience := widened(change, readers_of(world.journal[key]), to))
+        world.journal = without(world.journal, key)
+        if (known := world.journal.get(entry_id(entry))) and known["text"] not in entry["text"]:
+            entry = read_entry({**entry, "text": f"{known['text']}\n{entry['text']}"})
+        world.note_set("journal", world.write_entry(entry))
+    return audience
+
+
+def widened(change: RoomTransaction, audience: Audience, seat_ids: Sequence[int]) -> Audience:
+    added = audience_of(change, list(seat_ids))
+    return list({one.seat_id: one for one in (*(audience or ()), *added)}.values()) if added else None

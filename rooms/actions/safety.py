@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from hooks.base.errors import OverLimit, Refusal, require_found
 from hooks.base.text import fold
-from rooms.actions.answers import Answer
+from rooms.actions import Answer
 from rooms.actions.inputs import read_input
 from rooms.actions.messages import forget_summaries
 from rooms.game.audience import EVERYONE, can_see

@@ -17,7 +17,7 @@ from hooks.checks import located, require_loadable
 from hooks.models import Skill
 from hooks.sandbox.interpreter import LIMIT_CODES
 from hooks.skills.library import skill_changed, skill_deleted, with_required
-from rooms.actions.answers import Answer
+from rooms.actions import Answer
 from rooms.errors import Forbidden, RoomGone
 from rooms.models import EnabledSkill, HookScript
 from rooms.store.changes import RoomTransaction

@@ -1,23 +1,27 @@
-"""Reading and changing the sheets of characters and creatures by hand."""
+"""Reading and changing by hand the sheets of characters and creatures, and their inventories."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from django.utils.translation import gettext as _
 
-from hooks.base.errors import Stale
-from rooms.actions.answers import Answer
-from rooms.actions.characters import note_typed
+from hooks.base.errors import Refusal, Stale, require_found
+from hooks.base.paths import INVENTORY
+from hooks.base.text import clean_text
+from rooms.actions import Answer
 from rooms.errors import Forbidden
 from rooms.game.alignment import same
+from rooms.game.audience import Addressee
 from rooms.game.creatures import add_creature, creatures_for, drop_creature, find_creature, new_names, read_statistics
+from rooms.game.inventory import Gift
 from rooms.game.sheets import Entry, read_entries, remarks_on, write_entries
 from rooms.game.world import World
-from rooms.models import Character
-from rooms.store.changes import lock_room
+from rooms.models import Character, Turn
+from rooms.store.changes import RoomTransaction, lock_room
 from rooms.store.kept import prepared_cards, read_world
 from rooms.store.members import Member, editing_as_keeper, lock_as_keeper, require_keeper, require_member, seat_of
+from rooms.store.table import latest_turns
 from rooms.story.values import Item, Values
 
 
@@ -125,3 +129,58 @@ def describe_creatures(world: World, *names: str) -> str:
         if not names or one["name"] in names:
             lines.append(f"{one['name']} ({states[one['state']]}): {values or '—'}")
     return "\n".join(lines)
+
+
+def note_typed(character: Character, before: World, names: Iterable[str]) -> None:
+    if character.is_made_ahead:
+        values = before.stored_values(character.sheet_id)
+        typed = {name: values.get(name) for name in names} | character.claim.get("typed", {})
+        character.claim = character.claim | {"typed": typed}
+        character.save(update_fields=["claim"])
+
+
+def require_character(change: RoomTransaction, character_id: int) -> Character:
+    character = change.room.characters.filter(number=character_id).first()
+    return require_found(character, _("This room no longer has that character."))
+
+
+def read_inventory(member: Member, character: Character) -> list[dict[str, Any]]:
+    require_own(member, character)
+    return read_world(member.room.pk).items_of(character.sheet_id)
+
+
+def change_item(member: Member, character_id: int, item: str, count: int) -> Answer:
+    """A negative count takes away."""
+    with lock_room(member.room.pk) as change, change.editing_world() as world:
+        require_own(member, owner := require_character(change, character_id))
+        world.change_item(owner.sheet_id, item := close_item(world, owner, item), count)
+        message = _("%(name)s gains %(item)s × %(count)d.") if count > 0 else _("%(name)s drops %(item)s × %(count)d.")
+        return tell(change, message % {"name": owner.name, "item": item, "count": abs(count)}, owner)
+
+
+def give_item(member: Member, character_id: int, to: int, item: str, count: int = 1) -> Answer:
+    """It is no correction by hand, so undoing the turn that brought the item takes it from whoever has it."""
+    with lock_room(member.room.pk) as change, change.editing_world(by_hand=False) as world:
+        require_own(member, giver := require_character(change, character_id))
+        if (receiver := require_character(change, to)) == giver or count < 1:
+            raise Refusal(_("Give at least one, and to someone else."))
+        close_item(world, receiver, item := close_item(world, giver, item))
+        after = change.kept.settled_turn
+        world.give(Gift(after=after, giver=giver.sheet_id, receiver=receiver.sheet_id, item=item, count=count))
+        facts = {"name": giver.name, "to": receiver.name, "item": item, "count": count}
+        # The notice goes with the turn that may take the item back.
+        finder = next((turn for turn in latest_turns(change.room.pk, 1) if turn.changes("inventory")), None)
+        return tell(change, _("%(name)s gives %(to)s %(item)s × %(count)d.") % facts, giver, receiver, turn=finder)
+
+
+def close_item(world: World, owner: Character, item: str) -> str:
+    """Gives the item's name as the inventory has it. If the next narration tells of this, it is not booked again."""
+    item = world.item_called(owner.sheet_id, clean_text(item))
+    world.close_to_record([[owner.sheet_id, INVENTORY, item]])
+    return item
+
+
+def tell(change: RoomTransaction, notice: str, *owners: Character, turn: Turn | None = None) -> Answer:
+    audience = [Addressee(seat.number, seat.speaker) for seat in change.seats if seat.character in owners]
+    change.tell(notice, audience, turn=turn)
+    return Answer(notice, is_announced=True)

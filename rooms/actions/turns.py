@@ -8,22 +8,28 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from cards.replies.reply import read_reply
+from cards.values.numbers import is_number
 from hooks.base.errors import Refusal, Stale, require_unchanged
-from rooms.actions.answers import Answer
-from rooms.actions.chapters import follow_chapter
+from hooks.base.json_data import clean_value
+from hooks.base.paths import Write
+from rooms.actions import Answer
 from rooms.actions.inputs import require_place_in_queue
 from rooms.actions.messages import forget_summaries, moved_on
-from rooms.actions.referee import seal_again
+from rooms.actions.modules import follow_chapter
+from rooms.game.alignment import same
+from rooms.game.audience import can_see
 from rooms.game.sidebar import of_scripts
 from rooms.game.undo import take_back
+from rooms.game.world import World
 from rooms.models import Message, Seat, Turn
-from rooms.store.changes import RoomTransaction
-from rooms.store.members import Member, lock_as_keeper
+from rooms.store.changes import RoomTransaction, lock_room
+from rooms.store.members import Member, lock_as_keeper, require_member
 from rooms.store.table import latest_turns, turn_to_retry
 from rooms.store.throttle import require_budget
 from rooms.turn import queue
 
 Kind = Message.Kind
+MAX_LINES_SEARCHED = 200
 
 
 def undo(keeper: Member, count: int = 1, turn: int | None = None) -> Answer:
@@ -181,3 +187,40 @@ def require_no_open_turn(change: RoomTransaction) -> None:
 def require_as_seen(number: int | None, turns: list[Turn]) -> None:
     """If a turn's number was on screen, it has to be that of the first of these."""
     require_unchanged(number, turns[0].number if turns else None, moved_on())
+
+
+def seal_again(change: RoomTransaction, first_undone: int) -> list[str]:
+    """What a keeper has revealed is no turn's change, so a retry leaves it open. An undo does not. Gives warnings."""
+    if not (keys := [key for key, turn in change.kept.world.revealed.items() if turn >= first_undone]):
+        return []
+    with change.editing_world() as world:
+        world.revealed = {key: turn for key, turn in world.revealed.items() if key not in keys}
+    return [_("These are sealed again: %(titles)s.") % {"titles": ", ".join(keys)}]
+
+
+def take_back_change(member: Member, key: str = "") -> Answer:
+    """Takes the id of the change's line. Without one, it is the latest that the member can see."""
+    with lock_room(member.room.pk) as change, change.editing_world() as world:
+        require_member(member)
+        notices = change.room.messages.standing().filter(kind=Message.Kind.NOTICE, **{"key": key} if key else {})
+        latest = notices.with_turn_numbers().order_by("-seq")[:MAX_LINES_SEARCHED]
+        line = next((one for one in latest if one.details.get("take_back") and can_see(member, one.audience)), None)
+        if not line:
+            raise Stale(_("There is no such change to take back."))
+        for of, path, before, after in reversed(line.details["changes"]):
+            world.write(reversal(world, of, tuple(path), before, after))
+        names = {"name": member.name, "owner": line.details["owner"]}
+        change.revise(line, text=_("Taken back: %(change)s") % {"change": line.text}, details={"level": "info"})
+        notice = _("%(name)s took back a change to the sheet of %(owner)s.") % names
+        audience = line.turn.audience if line.turn and line.audience else line.audience
+        change.tell(notice, audience, turn=line.turn)
+    return Answer(notice, is_announced=True)
+
+
+def reversal(world: World, of: str, path: tuple[str, ...], before: object, after: object) -> Write:
+    """A number goes back by its amount, so that later changes stay."""
+    if is_number(before) and is_number(after):
+        return Write("add", path, before - after, of=of)
+    if not same(world.read(path, of), after):
+        raise Refusal(_("The value has changed again since, so change it by hand."))
+    return Write("delete", path, of=of) if before is None else Write("set", path, clean_value(before), of=of)

@@ -19,8 +19,8 @@ from hooks.base.json_data import clean_value
 from hooks.base.limits import MAX_TREE_SIZE
 from hooks.base.paths import Op, Path, Write, parse_path
 from hooks.base.text import clean_text
-from rooms.actions.answers import Answer
-from rooms.actions.reading import user_of
+from rooms.actions import Answer
+from rooms.actions.watching import user_of
 from rooms.game.alignment import same
 from rooms.game.clock import read_face
 from rooms.game.edits import CLOCK, TREE

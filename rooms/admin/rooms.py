@@ -16,8 +16,8 @@ from hooks.admin.base import KeeperAdmin
 from hooks.admin.forms import account_of
 from hooks.skills.library import sync_folders
 from rooms.actions.copies import export_room
-from rooms.actions.reading import story_file
 from rooms.actions.rooms import delete_room
+from rooms.actions.watching import story_file
 from rooms.admin.forms import FORMS, make_form
 from rooms.admin.forms.base import RoomForm
 from rooms.admin.forms.content import ApplyNotes

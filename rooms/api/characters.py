@@ -7,7 +7,7 @@ from drf_spectacular.types import OpenApiTypes
 from rest_framework.serializers import CharField, DictField, IntegerField, ListField
 
 from hooks.base.json_data import clean_value
-from rooms.actions import character_files, characters, inventory, sheets
+from rooms.actions import characters, sheets
 from rooms.api.base import RoomView
 from rooms.api.errors import JSONParser
 from rooms.api.routing import delete, get, patch, post, with_fields
@@ -73,11 +73,11 @@ class Characters(RoomView):
     @get("characters/mine/", gives=OpenApiTypes.OBJECT)
     def export_own_character_as_card(self) -> object:
         """With its sheet and inventory."""
-        return character_files.export_character(self.member)
+        return characters.export_character(self.member)
 
     @post("characters/mine/", takes=FileSerializer, gives=AnswerSerializer)
     def play_character_on_card(self) -> object:
-        return character_files.import_character(self.sender, self.given["file"], self.given["file"].name)
+        return characters.import_character(self.sender, self.given["file"], self.given["file"].name)
 
     @delete("characters/mine/")
     def drop_imported_or_claimed_character(self) -> None:
@@ -118,17 +118,17 @@ class Characters(RoomView):
 
     @get("characters/<int:character_id>/inventory/", gives=ItemSerializer(many=True))
     def read_inventory(self, character_id: int) -> object:
-        return inventory.read_inventory(self.member, self.character(character_id))
+        return sheets.read_inventory(self.member, self.character(character_id))
 
     @post("characters/<int:character_id>/inventory/", gives=AnswerSerializer)
     @with_fields(item=CharField(), count=IntegerField(help_text="A negative one takes the item away."))
     def add_or_remove_item(self, character_id: int) -> object:
-        return inventory.change_item(self.sender, self.character(character_id).number, **self.given)
+        return sheets.change_item(self.sender, self.character(character_id).number, **self.given)
 
     @post("characters/<int:character_id>/give/", takes=ItemSerializer, gives=AnswerSerializer)
     @with_fields(to=IntegerField(help_text="A character's id."))
     def hand_item_over(self, character_id: int) -> object:
-        return inventory.give_item(self.sender, self.character(character_id).number, **self.given)
+        return sheets.give_item(self.sender, self.character(character_id).number, **self.given)
 
     @get("creatures/", gives=RoomCreatureSerializer(many=True))
     def list_creatures(self) -> object:

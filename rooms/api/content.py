@@ -12,7 +12,7 @@ from cards.reports.card import status_branches
 from hooks.base.errors import Refusal
 from hooks.base.paths import Path
 from hooks.skills.library import find_skill
-from rooms.actions import cards, chapters, openings, scripts, variables
+from rooms.actions import cards, openings, scripts, variables
 from rooms.actions.scripts import TURNS_WATCHED
 from rooms.api.base import RoomView
 from rooms.api.errors import JSONParser
@@ -129,7 +129,7 @@ class Cards(RoomView):
     @post("chapter/", gives=AnswerSerializer)
     @with_fields(name=CharField(help_text="A module of the room's, or of your library."))
     def start_next_module(self) -> object:
-        return chapters.start_chapter(self.keeper, **self.given)
+        return cards.start_chapter(self.keeper, **self.given)
 
 
 class ScriptSerializer(Shape):

@@ -10,8 +10,7 @@ from rest_framework.serializers import BooleanField, CharField, ChoiceField, Fil
 
 from hooks.base.errors import Refusal
 from hooks.base.request_slots import wait_without_slot
-from rooms.actions import inputs, messages, reading, safety
-from rooms.actions.answers import Answer
+from rooms.actions import Answer, inputs, messages, safety, watching
 from rooms.api.base import RoomView
 from rooms.api.routing import delete, get, patch, post, put, with_fields
 from rooms.api.shapes import AnswerSerializer, Shape, earlier_text, seat_ids, texts
@@ -79,7 +78,7 @@ class Story(RoomView):
     @with_fields(text=CharField(), was=earlier_text())
     def edit_reply_by_frame_id(self, key: str) -> object:
         reply = messages.edit_reply(self.keeper, self.given.get("text", ""), key, self.given.get("was"))
-        return frame_of(reply, reading.user_of(self.member))
+        return frame_of(reply, watching.user_of(self.member))
 
     @delete("messages/<str:key>/")
     def take_back_handout_by_frame_id(self, key: str) -> None:
@@ -91,16 +90,16 @@ class Story(RoomView):
         ui=BooleanField(default=False, help_text="Also give inline `ui` frames and notices."),
     )
     def read_page_of_story(self) -> object:
-        return reading.read_transcript(self.member, self.given["before"], with_ui=self.given["ui"])
+        return watching.read_transcript(self.member, self.given["before"], with_ui=self.given["ui"])
 
     @get("transcript.md", gives={(200, "text/markdown"): str})
     def download_story(self) -> object:
-        return reading.story_file(self.member)
+        return watching.story_file(self.member)
 
     @get("pictures/<str:token>/", gives={(200, "image/webp"): bytes})
     def fetch_picture(self, token: str) -> object:
         """By the `url` in its frame."""
-        with reading.fetch_picture(self.member, token) as file:
+        with watching.fetch_picture(self.member, token) as file:
             return HttpResponse(file.read(), "image/webp", headers={"Cache-Control": "private, no-store"})
 
 
@@ -142,16 +141,16 @@ class Table(RoomView):
     @get("state/", gives=OpenApiTypes.OBJECT)
     def read_state_frame(self) -> object:
         """It holds the values, sheet, sidebar and handouts that the seat may see."""
-        return HttpResponse(reading.read_state(self.member), "application/json")
+        return HttpResponse(watching.read_state(self.member), "application/json")
 
     @get("round/", gives=RoundSerializer)
     def read_pace_and_who_has_acted(self) -> object:
-        return reading.read_round(self.member)
+        return watching.read_round(self.member)
 
     @put("round/", takes=PaceSerializer, gives=RoundSerializer)
     def set_pace(self) -> object:
         inputs.set_pace(self.keeper, **self.given)
-        return reading.read_round(self.member)
+        return watching.read_round(self.member)
 
     @post("round/pass/")
     def do_nothing_in_this_round(self) -> None:
@@ -180,7 +179,7 @@ class Table(RoomView):
 
     @get("handouts/", gives=HandoutTextSerializer(many=True))
     def list_handouts_shown_or_not(self) -> object:
-        handouts, user = messages.list_handouts(self.member), reading.user_of(self.member)
+        handouts, user = messages.list_handouts(self.member), watching.user_of(self.member)
         return [
             {
                 "title": stored["details"]["handout"],

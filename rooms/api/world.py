@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from rest_framework.serializers import BooleanField, CharField, ChoiceField, DictField, IntegerField, JSONField
 
 from cards.values.declarations import Declaration, parse_declaration, unknown_options
-from rooms.actions import journal, memory, variables
+from rooms.actions import memory, variables
 from rooms.api.base import RoomView
 from rooms.api.errors import JSONParser
 from rooms.api.routing import delete, get, patch, post, put, with_fields
@@ -199,21 +199,21 @@ class Journal(RoomView):
     @get("journal/", gives=JournalEntrySerializer(many=True))
     @with_fields(q=CharField(default="", allow_blank=True, help_text="Only those with these words."))
     def list_entries_latest_first(self) -> object:
-        return journal.read_journal(self.member, self.given["q"])
+        return memory.read_journal(self.member, self.given["q"])
 
     @post("journal/", takes=JournalTextSerializer, gives=JournalEntrySerializer, status=201)
     @with_fields(was=earlier_text())
     def add_entry_or_note(self) -> object:
-        return journal.write_entry(self.sender, **self.given)
+        return memory.write_entry(self.sender, **self.given)
 
     @patch("journal/<str:entry_id>/", takes=JournalTextSerializer, gives=JournalEntrySerializer)
     @with_fields(was=earlier_text())
     def correct_entry_or_note(self, entry_id: str) -> object:
-        return journal.write_entry(self.sender, entry_id, **self.given)
+        return memory.write_entry(self.sender, entry_id, **self.given)
 
     @delete("journal/<str:entry_id>/")
     def remove_entry_or_note(self, entry_id: str) -> None:
-        journal.remove_entry(self.sender, entry_id)
+        memory.remove_entry(self.sender, entry_id)
 
     @post("share/", gives=AnswerSerializer)
     @with_fields(
@@ -221,7 +221,7 @@ class Journal(RoomView):
         to=seat_ids(allow_empty=False, help_text="Seats' ids, or else everyone."),
     )
     def share_private_entry_or_handout(self) -> object:
-        return journal.share(self.sender, **self.given)
+        return memory.share(self.sender, **self.given)
 
     @get("alarms/", gives=RoomDeadlineSerializer(many=True))
     def list_deadlines_soonest_first(self) -> object:

@@ -21,7 +21,7 @@ from hooks.base.text import find_by_name
 from hooks.models import Skill
 from hooks.skills.files import SCRIPT, SkillFiles
 from hooks.skills.library import fields_of, save_skill
-from rooms.actions import cards, characters, inputs, presence, rooms, scripts, seats, variables
+from rooms.actions import cards, characters, inputs, rooms, scripts, variables, watching
 from rooms.authoring.scenarios import KEEPER, Scenario, ScriptedTurn, Suite
 from rooms.authoring.stand_ins import ScriptedDice, keeper_for
 from rooms.game.sheets import Entry, fill_sheet
@@ -80,7 +80,7 @@ class ScratchRoom:
         """Seats the players, and sets what the scenario starts from."""
         self.declare(suite.variables)
         self.seats = {name: self.seat(name, sheet or {}) for name, sheet in suite.players_in(scenario).items()}
-        self.seats[KEEPER] = seats.invite(self.keeper, KEEPER, Seat.Role.KEEPER).seat
+        self.seats[KEEPER] = rooms.invite(self.keeper, KEEPER, Seat.Role.KEEPER).seat
         self.set_values(scenario.values)
         if scenario.clock:
             variables.set_clock(self.keeper, scenario.clock)
@@ -88,7 +88,7 @@ class ScratchRoom:
         # Everyone is online. This comes last, since each change would then be put into frames for them.
         with lock_room(self.room.pk) as change:
             for seat in self.seats.values():
-                presence.connect(change, uuid.uuid4(), seat)
+                watching.connect(change, uuid.uuid4(), seat)
         self.seed = scenario.seed
         return self
 
@@ -127,7 +127,7 @@ class ScratchRoom:
             raise Refusal(_("“%(name)s” is the human keeper's seat, and cannot be a player."), name=KEEPER)
         if ready := find_by_name(name, characters.list_free(self.keeper), lambda character: character.name):
             characters.edit_character(self.keeper, ready.number, name=name)
-        seat = seats.invite(self.keeper, name).seat
+        seat = rooms.invite(self.keeper, name).seat
         with editing_as_keeper(self.keeper) as world:
             entries = [Entry(key, "set", value) for key, value in sheet.items()]
             if problems := fill_sheet(world, seat.character.sheet_id, entries):

@@ -9,8 +9,7 @@ from django.utils.translation import gettext_noop
 
 from hooks.base.errors import Refusal
 from hooks.base.text import fold, text_in
-from rooms.actions import inputs
-from rooms.actions.answers import Answer, LaterAnswer
+from rooms.actions import Answer, LaterAnswer, inputs
 from rooms.commands import characters, content, keeping, play, variables
 from rooms.commands.base import Call, Command, CommandGroup, Upload, queued
 from rooms.errors import Forbidden

@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 from django.utils.translation import gettext as _
 
 from hooks.base.errors import Refusal
-from rooms.actions.answers import Answer, LaterAnswer
+from rooms.actions import Answer, LaterAnswer
 from rooms.game.commands import ScriptFeatures
 from rooms.game.people import QUOTES, People, find_person, person_and_rest, unquoted
 from rooms.models import Character, Seat

@@ -10,8 +10,7 @@ from django.utils.translation import gettext_noop
 
 from hooks.base.errors import Refusal
 from hooks.base.text import narrow
-from rooms.actions import character_files, characters, inventory, sheets
-from rooms.actions.answers import Answer
+from rooms.actions import Answer, characters, sheets
 from rooms.commands.base import Call, CommandGroup
 from rooms.game.creatures import creature_names
 from rooms.game.people import QUOTES, person_and_rest, unquoted
@@ -74,7 +73,7 @@ def drop(call: Call) -> Answer:
 @group.for_anyone(".pc export", gettext_noop("Save your character as a file."))
 def export(call: Call) -> Answer:
     call.require_no_arguments()
-    card = character_files.export_character(call.member)
+    card = characters.export_character(call.member)
     file = {"name": f"{card['data']['name']}.json", "content": card}
     return Answer(_("Here is your character. Import this file in any room."), file=file)
 
@@ -135,7 +134,7 @@ def show_inventory(call: Call) -> Answer:
     owner, rest = owner_and_rest(call)
     if rest:
         raise call.misuse()
-    items = ", ".join("{item} × {count}".format_map(one) for one in inventory.read_inventory(call.member, owner))
+    items = ", ".join("{item} × {count}".format_map(one) for one in sheets.read_inventory(call.member, owner))
     return Answer(f"{owner}: {items or '—'}")
 
 
@@ -144,7 +143,7 @@ def show_inventory(call: Call) -> Answer:
 def change_item(call: Call) -> Answer:
     owner, rest = owner_and_rest(call)
     item, count = item_and_count(call, rest)
-    return inventory.change_item(call.member, owner.number, item, count if call.command.verb == "add" else -count)
+    return sheets.change_item(call.member, owner.number, item, count if call.command.verb == "add" else -count)
 
 
 @group.for_anyone(gettext_noop(".give <name> [n] <item>"), gettext_noop("Hand an item over."))
@@ -153,4 +152,4 @@ def give(call: Call) -> Answer:
         raise Refusal(_("That needs a seat at the table."))
     receiver, rest = call.character_and_rest(call.name().lstrip("@＠"), seated=True)
     giver = call.member.seat.character
-    return inventory.give_item(call.member, giver.number, receiver.number, *item_and_count(call, rest))
+    return sheets.give_item(call.member, giver.number, receiver.number, *item_and_count(call, rest))

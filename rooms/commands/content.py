@@ -9,8 +9,7 @@ from cards.library import find_card
 from hooks.base.errors import Refusal
 from hooks.models import Skill
 from hooks.skills.library import find_skill, sync_folders
-from rooms.actions import cards, chapters, character_files, openings, scripts
-from rooms.actions.answers import Answer
+from rooms.actions import Answer, cards, characters, openings, scripts
 from rooms.commands.base import Call, CommandGroup, queued
 from rooms.game.people import unquoted
 from rooms.store.members import require_keeper, require_member
@@ -35,12 +34,12 @@ def import_card(call: Call) -> Answer:
             raise call.misuse()
         return cards.import_world(member, find_card(member.account, unquoted(name)))
     if upload:
-        return character_files.import_character(member, upload.file, upload.name)
+        return characters.import_character(member, upload.file, upload.name)
     if not member.is_keeper:
         raise Refusal(_("Attach the card's file to the command."))
     card = find_card(member.account, call.name())
     with card.original.open("rb") as file:
-        return character_files.import_character(member, file, card.filename)
+        return characters.import_character(member, file, card.filename)
 
 
 @group.for_keepers(".card list", gettext_noop("List the room's cards."))
@@ -83,7 +82,7 @@ def begin(call: Call) -> Answer:
     gettext_noop(".chapter <module>"), gettext_noop("Start the next module, and retire the earlier ones.")
 )
 def start_chapter(call: Call) -> Answer:
-    return chapters.start_chapter(call.member, call.name())
+    return cards.start_chapter(call.member, call.name())
 
 
 @group.for_anyone(".skill list", gettext_noop("List the skills."))

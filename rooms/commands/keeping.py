@@ -7,8 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from hooks.base.text import fold
-from rooms.actions import inputs, messages, reading, referee, turns
-from rooms.actions.answers import Answer
+from rooms.actions import Answer, inputs, messages, modules, turns, watching
 from rooms.commands.base import Call, CommandGroup, queued
 from rooms.models import Room
 
@@ -59,7 +58,7 @@ def set_pace(call: Call) -> Answer:
         raise call.misuse()
     if call.arguments:
         inputs.set_pace(call.member, match[1], float(match[2]) if match[2] else None)
-    now = reading.read_round(call.member)
+    now = watching.read_round(call.member)
     wait = _("Hours to wait: %(hours)g.") % now if "hours" in now else ""
     return Answer(f"{Room.Pace(now['pace']).label} {wait}".strip())
 
@@ -88,13 +87,13 @@ def choose(call: Call, option: str, choices: type[TextChoices]) -> Answer:
 )
 def reveal(call: Call) -> Answer:
     if call.arguments:
-        return referee.reveal(call.member, call.name())
-    return Answer("\n".join(referee.sealed_lore(call.member).titles) or _("Nothing is sealed."))
+        return modules.reveal(call.member, call.name())
+    return Answer("\n".join(modules.sealed_lore(call.member).titles) or _("Nothing is sealed."))
 
 
 @group.for_anyone(".takeback", gettext_noop("Take back the latest change that the record made to your sheet."))
 def take_back(call: Call) -> Answer:
-    return referee.take_back_change(call.member, call.arguments)
+    return turns.take_back_change(call.member, call.arguments)
 
 
 @group.for_keepers(".undo [n]", gettext_noop("Take back the last turn, or the last n."))

@@ -9,8 +9,7 @@ from django.utils.translation import gettext_noop
 
 from hooks.base.errors import Refusal
 from hooks.base.text import fold
-from rooms.actions import inputs, journal, memory, messages, safety
-from rooms.actions.answers import Answer, LaterAnswer
+from rooms.actions import Answer, LaterAnswer, inputs, memory, messages, safety
 from rooms.commands.base import Call, CommandGroup, queued, sent
 from rooms.game.commands import is_command
 from rooms.game.dice.wording import sentence_of
@@ -113,7 +112,7 @@ def read_journal(call: Call) -> Answer:
         inputs.set_options(call.member, journal_with_cards=word == "on")
         return Answer(_("The settings are saved."))
     words, *number = re.split(r"[#＃](\d{1,4})$", call.arguments)
-    entries = journal.read_journal(call.member, words := words.strip())
+    entries = memory.read_journal(call.member, words := words.strip())
     page = Paginator(entries, ENTRIES_A_PAGE).get_page(number[0] if number else 1)
     lines = [f"{one['title']}: {one['text']}" for one in page]
     if page.has_next():
@@ -130,10 +129,10 @@ def add_entry(call: Call) -> Answer:
     title, *text = re.split("[:：]", call.arguments, maxsplit=1)
     if not text:
         raise call.misuse()
-    return Answer(_("“%(title)s” is in the journal.") % journal.write_entry(call.member, title=title, text=text[0]))
+    return Answer(_("“%(title)s” is in the journal.") % memory.write_entry(call.member, title=title, text=text[0]))
 
 
 @group.for_anyone(gettext_noop(".share <title> [@name]"), gettext_noop("Share a private entry or handout."))
 def share(call: Call) -> Answer:
     title, seats = call.title_and_seats()
-    return journal.share(call.member, title, [seat.number for seat in seats])
+    return memory.share(call.member, title, [seat.number for seat in seats])

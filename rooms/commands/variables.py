@@ -10,8 +10,7 @@ from django.utils.translation import gettext_noop
 
 from cards.values.declarations import parse_declaration
 from hooks.base.paths import Op
-from rooms.actions import variables
-from rooms.actions.answers import Answer
+from rooms.actions import Answer, variables
 from rooms.commands.base import Call, CommandGroup
 from rooms.game.clock import time_and_rest
 from rooms.game.people import unquoted

@@ -17,8 +17,7 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from hooks.base.errors import Refusal
-from rooms.actions import inputs, presence
-from rooms.actions.answers import Answer, LaterAnswer
+from rooms.actions import Answer, LaterAnswer, inputs, watching
 from rooms.commands import run_command
 from rooms.errors import Forbidden, RoomGone, TooFast
 from rooms.game import frames
@@ -91,7 +90,7 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         await leave_group(room_group(seat.room_id), self.channel_name)
         # Without the database, the connection's row lapses by itself.
         with suppress(DatabaseError, RoomGone):
-            if await in_database(presence.leave, self.id, seat):
+            if await in_database(watching.leave, self.id, seat):
                 check_round_in(RELOAD_SECONDS, seat.room_id)
 
     async def write(self, text: str) -> None:
@@ -174,7 +173,7 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         # The group comes first, so that nothing falls between the backlog and its messages.
         await join_group(group := room_group(seat.room_id), self.channel_name)
         try:
-            arrival = await in_database(presence.arrive, self.id, seat, request.after, request.ui)
+            arrival = await in_database(watching.arrive, self.id, seat, request.after, request.ui)
         except BaseException:
             await leave_group(group, self.channel_name)
             raise
@@ -283,4 +282,4 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
 
 def check_round_in(seconds: float, room_id: int) -> None:
-    asyncio.get_running_loop().call_later(seconds, runner.spawn, in_database, presence.check_round, room_id)
+    asyncio.get_running_loop().call_later(seconds, runner.spawn, in_database, inputs.check_round, room_id)

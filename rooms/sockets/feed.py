@@ -6,8 +6,8 @@ from itertools import groupby
 
 from django.utils import translation
 
-from rooms.actions import presence
-from rooms.actions.presence import Arrival
+from rooms.actions import watching
+from rooms.actions.watching import Arrival
 from rooms.commands import commands_for
 from rooms.game import frames
 from rooms.game.audience import can_see
@@ -110,7 +110,7 @@ class Feed:
         return last_event is None or overdue > self.seq
 
     async def catch_up(self) -> None:
-        if not (batch := await in_database(presence.catch_up, self.seat, self.seq)):
+        if not (batch := await in_database(watching.catch_up, self.seat, self.seq)):
             raise FellBehind
         await self.deliver(batch)
 

@@ -12,7 +12,7 @@ from django.db import Error as DatabaseError
 
 from hooks.base.storage import sweep_files
 from hooks.sandbox import pool
-from rooms.actions import presence
+from rooms.actions import inputs, watching
 from rooms.actions.copies import discard_unfinished_copies
 from rooms.llm import providers
 from rooms.models.profile import default_endpoint
@@ -36,7 +36,7 @@ async def running() -> AsyncIterator[None]:
         repeat_drafts(channel),
         every(2, runner.renew),
         every(2, runner.sweep),
-        every(2, lambda: in_database(presence.end_overdue_waits)),
+        every(2, lambda: in_database(inputs.end_overdue_waits)),
         every(1, poll_rooms),
         every(5, renew_presence),
         every(30, lambda: rejoin_groups(channel)),
@@ -82,7 +82,7 @@ async def poll_rooms() -> None:
     """The database is the truth. The channel layer only saves waiting for this."""
     feeds = {consumer: consumer.feed for consumer in joined if consumer.feed and not consumer.is_closed}
     if feeds:
-        latest = await in_database(presence.last_events, list({feed.seat.room_id for feed in feeds.values()}))
+        latest = await in_database(watching.last_events, list({feed.seat.room_id for feed in feeds.values()}))
         for consumer, feed in feeds.items():
             # On a busy server, fetching batches that are only late would make the next ones later still.
             is_coming = broadcaster.is_sending_to(feed.seat.room_id) or feed.lock.locked()
@@ -91,7 +91,7 @@ async def poll_rooms() -> None:
 
 
 async def renew_presence() -> None:
-    await in_database_first(presence.renew, {consumer.id: consumer.feed.seat for consumer in joined if consumer.feed})
+    await in_database_first(watching.renew, {consumer.id: consumer.feed.seat for consumer in joined if consumer.feed})
 
 
 async def rejoin_groups(channel: str) -> None:

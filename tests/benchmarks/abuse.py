@@ -16,7 +16,7 @@ import psutil
 from PIL import Image
 from websockets.exceptions import ConnectionClosed
 
-from rooms.actions.presence import MAX_SOCKETS_PER_SEAT
+from rooms.actions.watching import MAX_SOCKETS_PER_SEAT
 from tests.benchmarks.harness import HOOKS, PROSE, database, medians, memory_of, model_apart, show_ratio, timed, tree_of
 from tests.support.cards import card, text_chunk
 from tests.support.model_server import Stream

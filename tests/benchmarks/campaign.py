@@ -11,7 +11,7 @@ from django.db import connection
 
 from hooks.base.text import estimate_tokens
 from loreweaver.demo import create_demo
-from rooms.actions import inputs, presence
+from rooms.actions import inputs, watching
 from rooms.keeper.context import TurnContext
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.play import play_on
@@ -52,7 +52,7 @@ def stored_bytes():
 def queries_in_a_turn(table):
     """With one tool call and its player online. The server has stopped, so none of its chores is counted."""
     seat, queries = table.room.seats.select_related("room").get(), []
-    presence.arrive(uuid.uuid4(), seat, None, wants_blocks=True)
+    watching.arrive(uuid.uuid4(), seat, None, wants_blocks=True)
     table.model.replies(call("roll_dice", expression="1d6"))
 
     def count(execute, sql, *arguments):

@@ -7,8 +7,8 @@ import pytest
 
 from loreweaver.guards import handler
 from loreweaver.guards.handler import MAX_RUNNING_PER_CALLER, MAX_RUNNING_REQUESTS
-from rooms.actions import memory, reading
-from rooms.actions.seats import MAX_SEATS_PER_ADDRESS
+from rooms.actions import memory, watching
+from rooms.actions.rooms import MAX_SEATS_PER_ADDRESS
 from rooms.models import Room
 from tests.support.model_server import Hold
 from tests.support.table import PATIENCE, wait_until
@@ -79,7 +79,7 @@ def test_one_seats_slow_requests_leave_slots_for_others(table, monkeypatch):
         done.wait(PATIENCE)
         return ""
 
-    monkeypatch.setattr(reading, "as_markdown", slow_story)
+    monkeypatch.setattr(watching, "as_markdown", slow_story)
     with ThreadPoolExecutor(CROWD) as threads:
         asked = [threads.submit(call, table, ada, "GET", "transcript.md") for _ in range(CROWD)]
         wait_until(lambda: len(running) >= MAX_RUNNING_PER_CALLER)

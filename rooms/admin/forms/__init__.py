@@ -10,17 +10,14 @@ from django.utils.translation import gettext_lazy as _
 
 from rooms.actions import (
     cards,
-    chapters,
     characters,
     inputs,
-    journal,
     memory,
     messages,
     openings,
     rooms,
     safety,
     scripts,
-    seats,
     sheets,
     turns,
     variables,
@@ -38,11 +35,11 @@ FORMS: dict[str, type[RoomForm]] = {
     "invite": room.Invite,
     "reissue_link": room.ReissueLink,
     "remove_seat": button(
-        seats.remove_seat, _("The seat is removed, and its link no longer works."), seat_id=IntegerField()
+        rooms.remove_seat, _("The seat is removed, and its link no longer works."), seat_id=IntegerField()
     ),
     "open_link": room.OpenLink,
     "revoke_link": button(
-        seats.revoke_room_link,
+        rooms.revoke_room_link,
         _("The room's link no longer works. Those who came by it keep their seats."),
         seen=CharField(),
     ),
@@ -72,7 +69,7 @@ FORMS: dict[str, type[RoomForm]] = {
     "pick_card": content.PickCard,
     "remove_card": button(cards.remove_card, name=CharField(strip=False), seen=IntegerField()),
     "choose_opening": content.ChooseOpening,
-    "start_chapter": button(chapters.start_chapter, name=CharField(strip=False)),
+    "start_chapter": button(cards.start_chapter, name=CharField(strip=False)),
     "begin": button(openings.begin, _("The AI Keeper is opening the story.")),
     "show_status": content.ShowStatus,
     "regex_on": button(partial(cards.switch_regex, on=True), _("The regex script is switched on."), **REGEX),
@@ -117,7 +114,7 @@ FORMS: dict[str, type[RoomForm]] = {
     "cancel": button(turns.cancel, _("The turn is cancelled."), turn=IntegerField()),
     "pin_fact": button(memory.pin_fact, _("The fact is pinned."), text=CharField(label=_("A new fact"))),
     "correct_entry": story.CorrectEntry,
-    "remove_entry": button(journal.remove_entry, _("The entry is removed."), key=CharField()),
+    "remove_entry": button(memory.remove_entry, _("The entry is removed."), key=CharField()),
     "change_item": story.ChangeItem,
     "set_alarm": button(
         variables.set_alarm,

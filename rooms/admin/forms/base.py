@@ -13,7 +13,7 @@ from django_stubs_ext import StrOrPromise
 
 from hooks.admin.forms import ActionForm, TextField
 from hooks.base.errors import Refusal, Stale
-from rooms.actions.answers import Answer
+from rooms.actions import Answer
 from rooms.store.members import Member
 from rooms.store.throttle import refund, spend
 from rooms.story.values import as_text

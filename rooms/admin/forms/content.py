@@ -15,8 +15,7 @@ from hooks.admin.forms import CodeField, EditorForm
 from hooks.base.errors import Refusal
 from hooks.base.paths import parse_path
 from hooks.models import Skill
-from rooms.actions import cards, openings, scripts, variables
-from rooms.actions.answers import Answer
+from rooms.actions import Answer, cards, openings, scripts, variables
 from rooms.admin.forms.base import RoomForm
 from rooms.models import ImportedCard
 from rooms.store.members import Member

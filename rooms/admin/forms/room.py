@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from cards.values.numbers import tidy
 from hooks.admin.base import page_of
-from rooms.actions import copies, rooms, seats
+from rooms.actions import copies, rooms
 from rooms.admin.forms.base import EditForm, OnceForm, RoomForm
 from rooms.game.people import MAX_NAME
 from rooms.models import ModelProfile, Room, Seat, Turn
@@ -43,7 +43,7 @@ class Invite(LinkForm):
         self.initial = {"last_seat": self.room.seats.values_list("number", flat=True).last() or 0}
 
     def act(self, name: str, role: str, last_seat: int) -> None:
-        invite = seats.invite(self.keeper, name, role, last_seat)
+        invite = rooms.invite(self.keeper, name, role, last_seat)
         self.show_link(seat_url, invite.key)
         self.tell(_("%(name)s has a seat.") % {"name": invite.seat.name})
 
@@ -53,7 +53,7 @@ class ReissueLink(LinkForm):
     seen = forms.CharField()
 
     def act(self, key: int, seen: str) -> None:
-        invite = seats.reissue_link(self.keeper, key, seen)
+        invite = rooms.reissue_link(self.keeper, key, seen)
         self.show_link(seat_url, invite.key)
         self.tell(_("%(name)s has a new link, and the old one no longer works.") % {"name": invite.seat.name})
 
@@ -68,7 +68,7 @@ class OpenLink(LinkForm):
     seen = forms.CharField(required=False)
 
     def act(self, seen: str) -> None:
-        self.show_link(room_url, seats.open_room_link(self.keeper, seen))
+        self.show_link(room_url, rooms.open_room_link(self.keeper, seen))
         self.tell(_("Anyone who has the room's link can take a seat."))
 
 

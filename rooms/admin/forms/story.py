@@ -8,8 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from hooks.admin.forms import TextField
 from hooks.base.request_slots import wait_without_slot
-from rooms.actions import inputs, inventory, journal, memory, messages, turns
-from rooms.actions.answers import Answer
+from rooms.actions import Answer, inputs, memory, messages, sheets, turns
 from rooms.admin.forms.base import RoomForm, RowForm
 from rooms.models import Character, Seat
 
@@ -106,7 +105,7 @@ class CorrectFact(RowForm):
 
 class CorrectEntry(RowForm):
     def act(self, key: str, text: str, seen: object) -> None:
-        self.tell(_("“%(title)s” is in the journal.") % journal.write_entry(self.keeper, key, str(seen), text=text))
+        self.tell(_("“%(title)s” is in the journal.") % memory.write_entry(self.keeper, key, str(seen), text=text))
 
 
 class ChangeItem(RoomForm):
@@ -119,4 +118,4 @@ class ChangeItem(RoomForm):
         self.order_fields(["owner"])
 
     def act(self, owner: Character, item: str, count: int) -> None:
-        self.tell(inventory.change_item(self.keeper, owner.number, item, count).message)
+        self.tell(sheets.change_item(self.keeper, owner.number, item, count).message)

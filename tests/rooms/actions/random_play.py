@@ -10,7 +10,7 @@ from functools import partial
 
 from cards.values.declarations import parse_declaration
 from hooks.base.errors import Refusal
-from rooms.actions import cards, inventory, journal, sheets, turns, variables
+from rooms.actions import cards, memory, sheets, turns, variables
 from rooms.store.kept import read_world
 from tests.support.cards import as_json, card
 from tests.support.model_server import call
@@ -123,9 +123,9 @@ class RandomGame(Table):
                     (sheets.add_creatures, "Rat", 1, f"hp={next(self.numbers)}"),
                     (sheets.change_creature, "Rat", f"hp={next(self.numbers)}"),
                     (sheets.remove_creature, "Rat"),
-                    (partial(journal.write_entry, title=name, text=f"v{next(self.numbers)}"),),
-                    (journal.remove_entry, next(iter(self.world.journal), "")),
-                    (inventory.change_item, self.actor.on_join.state["you"]["character"], name, 1),
+                    (partial(memory.write_entry, title=name, text=f"v{next(self.numbers)}"),),
+                    (memory.remove_entry, next(iter(self.world.journal), "")),
+                    (sheets.change_item, self.actor.on_join.state["you"]["character"], name, 1),
                     (variables.set_alarm, "+0m", f"v{next(self.numbers)}"),
                 ]
             )

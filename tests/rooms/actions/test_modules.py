@@ -175,7 +175,7 @@ def test_an_opening_that_is_now_all_kept_back_leaves_the_room(table):
 
 
 def test_an_import_that_fails_at_its_last_step_leaves_nothing(table, monkeypatch):
-    monkeypatch.setattr("rooms.actions.cards.fill_sheet", Mock(side_effect=Refusal("No.")))
+    monkeypatch.setattr("rooms.actions.modules.fill_sheet", Mock(side_effect=Refusal("No.")))
 
     table.refusal(".import notes.md world", upload("notes.md", (FRONT_MATTER + NOTES).encode()))
 

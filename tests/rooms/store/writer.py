@@ -21,7 +21,7 @@ from django.test import Client
 from hooks.base.errors import Refusal
 from hooks.models import Skill
 from loreweaver.backups import restore_backup, write_backup
-from rooms.actions import inputs, presence
+from rooms.actions import inputs, watching
 from rooms.commands import run_command
 from rooms.keeper.pending import PendingTurn
 from rooms.models import ModelProfile, Room, Turn
@@ -120,9 +120,9 @@ class Writer:
     def come_or_go(self):
         seat = self._seat()
         if socket := seat.connections.first():
-            presence.leave(socket.pk, seat)
+            watching.leave(socket.pk, seat)
         else:
-            presence.arrive(uuid.uuid4(), seat, None, wants_blocks=True)
+            watching.arrive(uuid.uuid4(), seat, None, wants_blocks=True)
 
     def invite_or_remove(self):
         if self.room.seats.count() > 2 and self.n % 2:

@@ -1,28 +1,28 @@
-"""Who is online, and how long the table waits for the others. Both are in the database, for all processes."""
+"""Watching a room, as far as the reader may see it. Who is online is in the database, for all processes."""
 
-import time
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from typing import IO, Any
 
+from django.core.files.storage import default_storage
 from django.db.models.functions import Now
-from django.utils import translation
+from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
 from hooks.base.errors import Refusal
-from rooms.actions.asks import settle
-from rooms.errors import RoomGone, TooFast
-from rooms.models import Connection, Room, RoomState, Seat
+from rooms.errors import Forbidden, RoomGone, TooFast
+from rooms.models import Connection, RoomState, Seat
 from rooms.models.seat import PresentSeat
 from rooms.store.broadcast import EventBatch, listeners
 from rooms.store.changes import RoomTransaction, lock_room
 from rooms.store.kept import KeptRoom, read_room
-from rooms.store.members import Member, seat_of, seat_removed
-from rooms.store.table import ROUND, awaited, table_state, values_state
-from rooms.story.frames import events_since, kinds_sent
-from rooms.story.transcript import MAX_MISSED, Page, read_missed, read_page
-from rooms.turn.queue import declare_for_round, start_round_if_complete
+from rooms.store.members import Member, require_member, seat_of, seat_removed
+from rooms.store.table import state_frame, table_state, values_state
+from rooms.story.frames import events_since, kinds_sent, picture_for
+from rooms.story.transcript import MAX_MISSED, Page, as_markdown, read_missed, read_page
+from rooms.turn.queue import start_round_if_complete
 
 PROCESS = uuid.uuid4()
 LIFETIME = timedelta(seconds=20)
@@ -95,27 +95,6 @@ def leave(socket_id: uuid.UUID, seat: Seat) -> bool:
     return bool(change.state.declared_seats)
 
 
-def check_round(room_id: int) -> None:
-    with lock_room(room_id) as change:
-        start_round_if_complete(change)
-
-
-def end_overdue_waits() -> None:
-    """In rooms that play by post, those whose time is up pass in the round, and their asks are rolled for them."""
-
-    def overdue(waiting_since: dict[str, float], hours: float) -> list[str]:
-        return [key for key, since in waiting_since.items() if since + hours * 3600 <= time.time()]
-
-    rooms = RoomState.objects.filter(room__pace=Room.Pace.POST).values_list("pk", "waiting_since", "room__post_hours")
-    for room_id in [room_id for room_id, since, hours in rooms if overdue(since, hours)]:
-        with suppress(RoomGone), lock_room(room_id) as change, translation.override(change.room.language):
-            keys = overdue(change.state.waiting_since, change.room.post_hours)
-            settle(change, None, overdue=keys)
-            for seat in awaited(change.kept) if ROUND in keys else ():
-                declare_for_round(change, seat)
-            start_round_if_complete(change)
-
-
 def lease() -> dict[str, object]:
     return {"expires_at": Now() + LIFETIME}
 
@@ -135,3 +114,43 @@ def renew(sockets: dict[uuid.UUID, Seat]) -> None:
             lapsed.filter(seat__room_id=room_id).delete()
             change.refresh()
             start_round_if_complete(change)
+
+
+def read_transcript(member: Member, before: int, *, with_ui: bool = False) -> Page:
+    require_member(member)
+    kinds = kinds_sent(blocks=with_ui)
+    return read_page(member.room.pk, member, kinds, before - 1, user_of(member))
+
+
+def story_file(member: Member) -> HttpResponse:
+    require_member(member)
+    text = as_markdown(member.room, member, user_of(member))
+    headers = {"Content-Disposition": f'attachment; filename="transcript-{member.room.pk}.md"'}
+    return HttpResponse(text, content_type="text/markdown; charset=utf-8", headers=headers)
+
+
+def fetch_picture(member: Member, token: str) -> IO[bytes]:
+    require_member(member)
+    if not (name := picture_for(member, member.room.pk, token)):
+        raise Forbidden(_("That picture has not been shown to you."))
+    return default_storage.open(name)
+
+
+def user_of(member: Member) -> str:
+    return read_room(member.room.pk, lambda kept: kept.user)
+
+
+def read_state(member: Member) -> str:
+    """The seat's `state` frame, encoded."""
+
+    def read(kept: KeptRoom) -> str:
+        seat = seat_of(kept, member)
+        return state_frame(seat, table_state(kept), values_state(kept, [seat]))
+
+    return read_room(member.room.pk, read)
+
+
+def read_round(member: Member) -> dict[str, Any]:
+    require_member(member)
+    common = read_room(member.room.pk, table_state).common
+    return {"pace": common["pace"]} | common.get("round", {"declared": [], "waiting": []})

@@ -149,7 +149,7 @@ class RegexRule(BaseModel, frozen=True):
 
     @property
     def on_prompt(self) -> bool:
-        return (self.prompt_only or self.rewrites) and bool(self.placements)
+        return (self.prompt_only or self.rewrites) and bool(self.placements) and not self.is_application
 
     @cached_property
     def is_application(self) -> bool:
@@ -158,7 +158,7 @@ class RegexRule(BaseModel, frozen=True):
 
     @property
     def runs(self) -> bool:
-        return not (self.is_disabled or self.is_application) and (self.on_display or self.on_prompt)
+        return not self.is_disabled and (self.on_display or self.on_prompt)
 
     def reaches(self, placement: Placement, depth: int) -> bool:
         is_deep_enough = self.min_depth is None or depth >= self.min_depth

@@ -139,7 +139,8 @@ class Block:
         # In an update block, a tag inside a value is only text, and its analysis may well mention the closing tag.
         is_quoted = is_update and self._is_in_quotes()
         in_analysis = is_update and any(depth and KINDS[name] is Kind.REASONING for name, depth in self.depths.items())
-        if tag.closes and tag.kind is self.tag.kind and (tag.name == self.tag.name or not is_inner):
+        # Models forget the closing tag that should follow a patch's own.
+        if tag.closes and tag.kind is self.tag.kind and (tag.name in (self.tag.name, "jsonpatch") or not is_inner):
             if tag.name == self.tag.name and not (is_inner or is_quoted or in_analysis):
                 self.is_closed = True
                 return

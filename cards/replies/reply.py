@@ -70,14 +70,13 @@ def read_reply(text: str, *, tools: Collection[str] = ()) -> Reply:
     problems = [result for result in results if isinstance(result, str)]
     if next(found, None):
         problems.append(_("Update commands past the first %(limit)d were skipped.") % {"limit": MAX_COMMANDS})
-    if blocks and not blocks[-1].is_closed:
-        message = _("<%(tag)s> is never closed, so all that follows it is hidden.")
-        problems.append(message % {"tag": blocks[-1].tag.name})
     writes = [result for result in results if isinstance(result, Write)]
     prose, sources, _held = split_calls("".join(reader.prose), tools, is_whole=True)
     sources += [block.opening + block.body for block in blocks if block.tag.kind is Kind.CALL]
     calls = [call for source in sources[:MAX_COMMANDS] for call in read_calls(source)]
     prose = FENCED.sub(kept_part, prose + "\n").strip()
+    message = _("%(tag)s is never closed, so all that follows it is hidden. The turn’s trace has the whole reply.")
+    problems += [message % {"tag": tag} for tag in _unclosed_tags(blocks, prose)]
     return Reply(without_hidden_html(prose), prose, writes, calls, problems, blocks, reader.began_in_reasoning)
 
 
@@ -91,6 +90,13 @@ def updates_in(blocks: list[Block]) -> Iterator[Write | str]:
                 yield _("Update blocks past %(limit)d characters were skipped.") % {"limit": MAX_UPDATE_LENGTH}
                 return
             yield from read_updates(body, is_whole=block.is_closed)
+
+
+def _unclosed_tags(blocks: list[Block], prose: str) -> Iterator[str]:
+    yield from (f"<{block.tag.name}>" for block in blocks if not block.is_closed)
+    for match in HIDDEN_HTML.finditer(prose + "\n") if "<" in prose else ():
+        if match[0].startswith("<") and match.end() > len(prose):
+            yield f"<{match['raw']}>" if match["raw"] else "<!--"
 
 
 def without_hidden_html(text: str) -> str:
@@ -121,6 +127,10 @@ class ReplyStream:
         # The length of the prose when it was last read, of its draft, and of what has come since.
         self._read = self._returned = self._unread = 0
         self.has_prose = False
+
+    @property
+    def began_in_reasoning(self) -> bool:
+        return self._reader.began_in_reasoning
 
     def feed(self, chunk: str) -> str:
         self._reader.read(chunk)

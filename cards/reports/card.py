@@ -107,7 +107,7 @@ async def review(card_scripts: CardScripts, card: CardData, tree: Tree, scene: S
 
 
 def _what_runs(card_scripts: CardScripts) -> list[str]:
-    rules = [rule for rule in card_scripts.rules if rule.runs]
+    rules = [rule for rule in card_scripts.rules if rule.runs and not rule.is_application]
     counts = [
         (sum(rule.on_display for rule in rules), _("Regex scripts that shape what players read: %(count)d.")),
         (sum(rule.on_prompt for rule in rules), _("Regex scripts that shape what the AI Keeper reads: %(count)d.")),
@@ -145,8 +145,8 @@ def _what_does_not_run(card_scripts: CardScripts, status: list[Path] | None) -> 
     enabled = [rule for rule in card_scripts.rules if not rule.is_disabled]
     if names := _listed(rule.name for rule in enabled if rule.is_application and not is_status_page(rule)):
         problem = _(
-            "These regex scripts draw a web application, so they are not applied: %(names)s. Players read the text "
-            "that they would replace, without its forms and buttons."
+            "These regex scripts draw a web application, which cannot run: %(names)s. Players read only the text "
+            "that they pass to it. Switch one off to show all that it replaces."
         )
         yield Finding("application", problem % {"names": names}, _("Tell players to type what a form would ask for."))
     if names := _listed(rule.name for rule in enabled if not (rule.runs or rule.is_application)):

@@ -32,6 +32,8 @@ ENTRY_BYTES = 400
 # More tags and pictures to convert, or more time for the patterns on a draft, would hold up other rooms.
 MAX_TAGS_ON_LOOP = 200
 MAX_SECONDS_ON_LOOP = 0.03
+# A part that is longer than this, and than the rest of its reply, is taken for the story.
+MAX_PANEL_LENGTH = 200
 
 # A text and what it became, by the digests of its rules and the text. Rooms share it, and nothing in it goes stale.
 HistoryKey = tuple[tuple[bytes, ...], str]
@@ -121,9 +123,17 @@ class Presenter:
         return shown
 
     async def _displayed(self, text: str) -> Shown:
-        [result], skipped = await self._runner.run([(text, self.display_rules)], self.display_rules)
+        rules = self.display_rules
+        without_applications = [each for each in rules if not each.rule.is_application]
+        jobs = [(text, rules)] if without_applications == rules else [(text, rules), (text, without_applications)]
+        results, skipped = await self._runner.run(jobs, rules)
         if not skipped:
-            markup = await _read(result.strip())
+            markup = await _read(results[0].strip())
+            # An application that takes the story's place would have read the story from the chat, and drawn it.
+            if results[-1] != results[0] and _loses_story(
+                markup.text, (whole := await _read(results[-1].strip())).text
+            ):
+                markup = whole
             return Shown(markup.text, as_choices(markup.options))
         # Nothing can tell which part the rule would have hidden.
         problem = _(
@@ -132,6 +142,11 @@ class Presenter:
         ) % {"name": skipped[0].label}
         self._runner.session.trace.warn(problem, code="text_withheld", event=EVENT)
         return Shown(_("(This part of the story is held back until a keeper has looked at it.)"), problem=problem)
+
+
+def _loses_story(rest: str, whole: str) -> bool:
+    lost = len(whole) - len(rest)
+    return lost > max(len(rest), MAX_PANEL_LENGTH) if any(map(str.isalnum, rest)) else lost > 0
 
 
 async def _read(text: str) -> Markup:

@@ -23,6 +23,7 @@ from cards.macros.expansion import Macros, for_pattern
 from cards.macros.scene import Scene
 from cards.macros.syntax import STATE, VARIABLES, Call
 from cards.macros.text import CardText, MacroOwner, without_tags
+from cards.replies.markup.markdown import read_markup
 from cards.schema import PatternMacros, RegexRule
 from hooks.base import limits
 from hooks.base.text import clean_text
@@ -98,7 +99,16 @@ class Substitution:
 
 @cached(LRUCache(MAX_PARSED_CHARACTERS, getsizeof=lambda text: 1_000 + len(text.source)), lock=Lock())
 def _replacement_of(rule: RegexRule) -> CardText:
-    return CardText(rule.label, without_tags(rule.replacement), MacroOwner(rule.card, rule.char, {}))
+    replacement = _in_place_of_application(rule.replacement) if rule.is_application else rule.replacement
+    return CardText(rule.label, without_tags(replacement), MacroOwner(rule.card, rule.char, {}))
+
+
+def _in_place_of_application(page: str) -> str:
+    """What the page inserts of the match. A page that shows several captures without its script has their labels."""
+    captures = dict.fromkeys(CAPTURE.findall(page))
+    if len(captures) > 1 and captures.keys() <= set(CAPTURE.findall(read_markup(page).text)):
+        return page
+    return "".join(f"<div>{capture}</div>" for capture in captures)
 
 
 def substitutions_of(rules: Sequence[RegexRule], scene: Scene, *, prints_state: bool) -> list[Substitution]:

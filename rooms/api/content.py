@@ -36,7 +36,7 @@ class RegexSerializer(Shape):
     pattern = CharField()
     replacement = CharField()
     switched_on = BooleanField(help_text="False if a keeper has switched it off in this room.")
-    runs = BooleanField(help_text="Also false if its card disables it, or it draws a web application.")
+    runs = BooleanField(help_text="Also false if its card disables it, or it shapes neither a reply nor the prompt.")
 
 
 class StatusSerializer(Shape):

@@ -1,6 +1,8 @@
 import asyncio
 from typing import Self
 
+from django.utils.translation import gettext as _
+
 from cards.replies.reply import ReplyStream
 from rooms.game import frames
 from rooms.game.audience import to_field
@@ -21,6 +23,7 @@ class Draft:
         self.context = context
         # Players must never see what a rewrite removes.
         self.is_streamed = not context.session.may_rewrite
+        self.expects_reasoning = context.snapshot.expects_reasoning
         self.start_round()
         self.chunks: list[str] = []
         self.said: list[str] = []
@@ -31,7 +34,7 @@ class Draft:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, *exception: object) -> None:
         self.stop_timer()
 
     def feed(self, chunk: str) -> None:
@@ -45,13 +48,19 @@ class Draft:
         self.written, self.sent = "", 0
         self.stream = ReplyStream(
             tools=tool_arguments(self.context.snapshot),
-            expects_reasoning=self.context.snapshot.expects_reasoning,
+            expects_reasoning=self.expects_reasoning,
             stops_at_tag=bool(self.context.presenter.display_rules),
         )
 
     def end_round(self) -> None:
         self.stop_timer()
+        has_streamed = self.sent > 0
         self.send(self.unsaid(self.read_chunks() + self.stream.finish(), is_whole=True))
+        if self.stream.began_in_reasoning and not self.expects_reasoning:
+            self.expects_reasoning = True
+            if has_streamed:
+                message = _("Players may have seen the model’s reasoning in the draft. From now on its drafts wait.")
+                self.context.pending.trace.warn(message, code="reasoning_streamed", event="model")
         self.said += paragraphs_of(self.written)
         if self.context.presenter.display_rules and self.stream.has_prose:
             # What a display rule hides may have begun in this round.

@@ -26,6 +26,7 @@ class Quirks:
     refused: set[Extra] = field(default_factory=set)
     # The most tokens that it takes, if it has cut a prompt in silence.
     context_tokens: int | None = None
+    was_asked_for_context: bool = False
     # The estimate of the largest prompt that it was shown to take whole, in spite of a doubtful count.
     whole_tokens: int = 0
     # The estimate and the count of the prompt that the next much longer one is compared with.

@@ -33,6 +33,18 @@ def model_for(endpoint: Endpoint) -> Model:
     return _open[key][0]
 
 
+async def ollama_context(endpoint: Endpoint) -> int | None:
+    """The tokens with which Ollama has loaded the model. Older releases and gateways do not say."""
+    _model, client = _open[asyncio.get_running_loop(), endpoint]
+    address = endpoint.base_url.strip().rpartition("/v1")[0] + "/api/ps"
+    try:
+        loaded = (await client.get(address, timeout=5)).json()["models"]
+        sizes = {each["name"].lower().removesuffix(":latest"): each["context_length"] for each in loaded}
+        return int(sizes[endpoint.model.lower().removesuffix(":latest")])
+    except (httpx2.HTTPError, AttributeError, LookupError, TypeError, ValueError):
+        return None
+
+
 async def close_all() -> None:
     for loop, endpoint in list(_open):
         if loop is asyncio.get_running_loop():

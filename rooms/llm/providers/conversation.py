@@ -5,7 +5,7 @@ import json
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, NoReturn, cast
+from typing import Any, cast
 
 from django.utils.translation import gettext as _
 from pydantic_ai.direct import model_request_stream
@@ -18,7 +18,7 @@ from pydantic_ai.settings import ModelSettings
 from hooks.base.text import estimate_tokens
 from rooms.llm.narrator import ModelTask, NarratorFailure, NarratorReply, PromptCut, ToolCall, ToolResult, Usage
 from rooms.llm.providers import failures, messages
-from rooms.llm.providers.clients import model_for
+from rooms.llm.providers.clients import model_for, ollama_context
 from rooms.llm.providers.streaming import StreamReader
 from rooms.llm.quirks import Extra, quirks_of
 
@@ -76,7 +76,7 @@ class Conversation:
                     return reply
             except failures.EXPECTED as error:
                 if failures.is_cut_prompt(error):
-                    self._raise_cut(min(OLLAMA_CONTEXT, self.endpoint.context_tokens * 3 // 4))
+                    raise self._cut_to(min(OLLAMA_CONTEXT, self.endpoint.context_tokens * 3 // 4)) from None
                 # Players have seen any text that came, so another try would tell the scene twice.
                 if not reader.chunks and (extra := failures.refused_extra(error, self.extras)):
                     self._leave_out(extra, warnings)
@@ -97,6 +97,8 @@ class Conversation:
         """Gives None if the answer shows that the request must be changed and sent again."""
         response, usage, estimate = await self._send(reader, may_call_tools)
         count = response.usage.input_tokens
+        if b'"fp_ollama"' in reader.body.start and not self.quirks.was_asked_for_context:
+            await self._fit_to_ollama(estimate, warnings)
         is_whole_count = self.model.system == "compatible" and count and not usage.cached_tokens
         if is_whole_count and self.quirks.may_have_cut(estimate, count):
             await self._check_for_cut(may_call_tools, count)
@@ -169,6 +171,16 @@ class Conversation:
             messages.fit_to_anthropic(settings)
         return settings
 
+    async def _fit_to_ollama(self, estimate: int, warnings: list[str]) -> None:
+        """A mild cut does not show in the count, but Ollama can be asked what it takes."""
+        tokens = await ollama_context(self.endpoint)
+        self.quirks.was_asked_for_context = True
+        if tokens and tokens < self.endpoint.context_tokens:
+            cut = self._cut_to(tokens)
+            if estimate * MAX_ESTIMATE_FACTOR > tokens:
+                raise cut
+            warnings.append(str(cut))
+
     async def _check_for_cut(self, may_call_tools: bool, count: int) -> None:
         """A thrifty tokenizer, or a count of uncached tokens alone, is low too. But those grow with a longer prompt."""
         try:
@@ -178,15 +190,15 @@ class Conversation:
         except failures.EXPECTED as error:
             again = count if failures.is_cut_prompt(error) else 0
         if 0 < again < count + FILLER_TOKENS:
-            self._raise_cut(max(count, again))
+            raise self._cut_to(max(count, again))
 
-    def _raise_cut(self, tokens: int) -> NoReturn:
+    def _cut_to(self, tokens: int) -> PromptCut:
         self.quirks.context_tokens = tokens
         message = _(
             "The model's server cuts prompts to about %(tokens)d tokens, so they are now fitted to that. To give it "
             "more, raise its context (for Ollama, OLLAMA_CONTEXT_LENGTH), then save its profile or restart Loreweaver."
         )
-        raise PromptCut(message % {"tokens": tokens}) from None
+        return PromptCut(message % {"tokens": tokens})
 
     def _count_usage(self, response: ModelResponse, input_estimate: int) -> Usage:
         """The reported numbers, with estimates for those that are missing."""

@@ -72,7 +72,11 @@ def join_text(events: bytes) -> bytes:
 
 async def batch_body(response: httpx2.Response) -> None:
     """The HTTP client's response hook."""
-    if response.is_success and isinstance(response.stream, httpx2.AsyncByteStream):
+    if (
+        response.request.method == "POST"
+        and response.is_success
+        and isinstance(response.stream, httpx2.AsyncByteStream)
+    ):
         response.stream = BatchedStream(response.stream, current_body.get())
 
 

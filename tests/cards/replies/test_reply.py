@@ -42,6 +42,7 @@ def streamed(chunks, **options):
         f"<UpdateVariable>It's done. {SET}</UpdateVariable>Fog.<UpdateVariable></UpdateVariable>",
         f"<UpdateVariable>{SET}// Ada's fall</UpdateVariable>Fog.",
         '<JSONPatch>[{"op": "replace", "path": "/hp", "value": 7}]</JSONPatch>Fog.',
+        '<UpdateVariable><JSONPatch>[{"op": "replace", "path": "/hp", "value": 7}]</JSONPatch>Fog.',
         f"<status_current_variable>hp: 10</status_current_variable>Fog.{UPDATE}",
         f"<think>{DRAFT}</think>Fog.{UPDATE}",
         f"<Thinking>a<thinking>b</thinking>{DRAFT}</Thinking>Fog.{UPDATE}",
@@ -105,8 +106,10 @@ def test_an_emoji_split_between_chunks_stays_whole():
     assert streamed(["a\ud83d", "\ude00\0b\ud83d"]) == "a😀b\ufffd"
 
 
-def test_a_block_that_is_never_closed_is_reported():
-    assert "never closed" in read_reply("Fog.<think>hm").problems[0]
+@pytest.mark.parametrize("tag", ["<think>", "<!--", "<style>"])
+def test_a_block_that_is_never_closed_is_reported(tag):
+    reply = read_reply(f"Fog.<!-- a -->{tag} hm")
+    assert (reply.narration, [each.partition(" is never closed")[0] for each in reply.problems]) == ("Fog.", [tag])
 
 
 def test_commands_past_the_limit_are_skipped():

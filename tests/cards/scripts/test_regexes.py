@@ -9,6 +9,7 @@ from hooks.api.templates import ChatMessage
 from tests.cards.scripts.cards import calls_in, card_scripts, in_session, prompt_rule, rule, warnings_in
 
 SCENE = Scene(user="Ada")
+APP = "```\n<body>Loading…<script>draw()</script></body>\n```"
 SPINS = "/(a+)+$/"
 SPINS_IN_ANY_ENGINE = "/(a|aa)+$/"
 
@@ -40,6 +41,10 @@ def for_prompt(texts, *rules, scene=SCENE):
         ([rule("{{user}}", "you", substituteRegex=1)], "Ada", "you"),
         ([rule("a", disabled=True), rule("a", placement=[1]), rule("a", minDepth=1), prompt_rule("a")], "a", "a"),
         ([rule("a", "<script>go()</script>"), rule("a", "<b onclick='go()'>b</b>")], "a", "a"),
+        ([rule("/<x>.*</x>/", APP)], "Fog.<x>SECRET</x>", "Fog."),
+        ([rule("/<x>.*</x>/", APP)], f"<x>{'Fog.' * 60}</x>Day 1", f"{'Fog.' * 60}Day 1"),
+        ([rule("/<x>(.*)\\|.*/", "<script>draw(`$1`)</script>")], 'Fog.<x>{"hp": 7}|SECRET', "Fog.\n\n- hp: 7"),
+        ([rule("/(7),(3),SECRET/", "<p onclick='go()'>HP $1, MP $2</p>")], "Fog.7,3,SECRET", "Fog.\n\nHP 7, MP 3"),
         ([rule("a", "<img src='x' onerror='this.remove()'>b")], "a", "b"),
         ([rule("a", "```\n<body><h2>Map</h2></body>\n```")], "a", "## Map"),
     ],
@@ -119,6 +124,7 @@ def test_a_draft_stops_where_a_display_rule_may_match(patterns, text, draft, mon
 
 def test_prompt_rules_go_by_placement_and_depth():
     rules = [prompt_rule("a", minDepth=2), prompt_rule("b", maxDepth=1, placement=[1, 2]), rule("c")]
+    rules.append(prompt_rule("c", APP))
     texts, trace = for_prompt(["abc"] * 5, *rules)
     assert (texts, calls_in(trace)) == (["abc", "bc", "abc", "ac", "ac"], 1)
 

@@ -8,7 +8,7 @@ from rooms.llm.narrator import Prompt, PromptCut
 from rooms.llm.providers import failures
 from rooms.llm.quirks import fitted, quirks_of
 from tests.rooms.llm.conftest import on
-from tests.support.model_server import Fail, Reply, call
+from tests.support.model_server import Fail, Raw, Reply, call
 
 # About 20,000 tokens by the estimate.
 LONG = Prompt("Fog lies. " * 6_000, [], "I wait.")
@@ -55,6 +55,30 @@ def test_no_count_or_one_that_owes_to_a_cache_is_no_cut(keeper, server, usage):
     keeper.plays(Reply("Yes.", **usage), prompt=LONG)
 
     assert len(server.requests) == 1
+
+
+FROM_OLLAMA = Raw(
+    [
+        {"system_fingerprint": "fp_ollama", "choices": [{"index": 0, "delta": {"content": "Yes."}}]},
+        "data: [DONE]\n\n",
+    ]
+)
+LOADED = {"models": [{"name": "other", "context_length": 9}, {"name": "scripted:latest", "context_length": 4_096}]}
+
+
+def test_ollama_is_asked_for_its_context_so_that_a_mild_cut_is_found(keeper, server):
+    server.pages["/api/ps"] = LOADED
+
+    assert "4096 tokens" in keeper.fails(FROM_OLLAMA, prompt=Prompt("Fog lies. " * 1_300, [], "I wait."))
+
+
+@pytest.mark.parametrize(("page", "context"), [(LOADED, 4_096), ({"models": [{"name": "scripted"}]}, None), ("", None)])
+def test_a_short_prompt_is_answered_and_the_keeper_told_once_of_ollamas_context(keeper, server, page, context):
+    server.pages["/api/ps"] = page
+    answers = keeper.plays(FROM_OLLAMA) + keeper.plays(FROM_OLLAMA)
+
+    assert [(answer.text, len(answer.warnings)) for answer in answers] == [("Yes.", bool(context)), ("Yes.", 0)]
+    assert quirks_of(keeper.endpoint()).context_tokens == context
 
 
 def test_ollama_finds_no_query_in_a_prompt_that_it_has_cut(keeper):

@@ -45,6 +45,13 @@ def test_a_model_that_has_only_answered_plainly_streams_until_its_profile_is_sav
     assert draft_of(table, REASONED) == ["Fog."]
 
 
+def test_keepers_are_told_if_a_model_that_streams_turns_out_to_begin_in_reasoning(table):
+    draft_of(table, REASONED)
+
+    assert "may have seen" in str(table.room.turns.get(number=1).warnings)
+    assert draft_of(table, REASONED) == ["Fog."]
+
+
 def test_a_reply_that_was_cut_off_shows_nothing_of_the_model(model_server, table):
     ReasoningHabit.objects.all().delete()
     table.play(Reply("Let me think", end="length"))

@@ -70,6 +70,8 @@ class ModelServer:
         self.moves = deque()
         self.requests = []
         self.housekeeping = []
+        # What a GET answers, by its path.
+        self.pages = {}
 
     def __enter__(self):
         listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
@@ -108,7 +110,11 @@ class ModelServer:
         with contextlib.closing(writer), contextlib.suppress(*hung_up):
             while True:
                 request = await read_request(reader, writer.get_extra_info("peername")[1])
-                await play(as_move(self._move_for(request)), format_at(request.path), writer)
+                if isinstance(request, str):
+                    page = self.pages.get(request)
+                    await play(Fail(200 if page else 404, body=page or "Not found."), None, writer)
+                else:
+                    await play(as_move(self._move_for(request)), format_at(request.path), writer)
 
     def _move_for(self, request):
         step = request.step
@@ -122,8 +128,11 @@ class ModelServer:
 
 
 async def read_request(reader, port):
+    """Of a GET, only the path."""
     first, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
-    path = first.split()[1]
+    method, path, _version = first.split()
+    if method == "GET":
+        return path
     headers = {name.lower(): value.strip() for name, value in (line.split(":", 1) for line in lines)}
     body = json.loads(await reader.readexactly(int(headers["content-length"])))
     system, messages, tools = format_at(path).read(body)

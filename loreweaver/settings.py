@@ -117,7 +117,8 @@ if environment.database_url:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-CHANNEL_LAYERS: dict[str, Any] = {"default": {"BACKEND": "rooms.sockets.memory_layer.MemoryLayer"}}
+MEMORY_LAYER = {"BACKEND": "rooms.sockets.memory_layer.MemoryLayer"}
+CHANNEL_LAYERS: dict[str, Any] = {"default": MEMORY_LAYER}
 if redis_url := environment.redis_url.get_secret_value():
     CHANNEL_LAYERS["default"] = {
         "BACKEND": "rooms.sockets.redis_layer.RedisLayer",

@@ -64,9 +64,10 @@ def test_the_tutorial_works_word_for_word(hooks):
 @pytest.mark.slow
 def test_the_command_leaves_the_servers_data_alone(hooks, tmp_path):
     hooks("new", "--module", "ferry")
-    servers = {"data_dir": tmp_path / "data", "database_url": f"postgres://127.0.0.1:{free_port()}/absent"}
+    absent = f"127.0.0.1:{free_port()}"
+    dotenv = f"TRPG_DATABASE_URL=postgres://{absent}/absent\nTRPG_REDIS_URL=redis://{absent}"
 
-    result = run("hooks", "test", tmp_path / "ferry", **servers)
+    result = run("hooks", "test", tmp_path / "ferry", dotenv=dotenv, data_dir=tmp_path / "data")
 
     assert (result.stdout.splitlines()[-1], result.stderr) == ("Passed: 1. Failed: 0.", "")
     assert [path.name for path in tmp_path.iterdir()] == ["ferry"]

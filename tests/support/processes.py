@@ -13,9 +13,10 @@ MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
 PATIENCE = 120
 
 
-def run(*arguments, **variables):
-    """Runs a command to its end, away from any `.env`."""
+def run(*arguments, dotenv="", **variables):
+    """Runs a command to its end, in a folder that has only the `.env` given."""
     with tempfile.TemporaryDirectory() as folder:
+        Path(folder, ".env").write_text(dotenv)
         command, environment = [*MANAGE, *map(str, arguments)], environment_with(variables)
         return subprocess.run(
             command, cwd=folder, env=environment, capture_output=True, encoding="utf-8", timeout=PATIENCE

@@ -8,7 +8,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("api/", include("rooms.api.urls")),
     re_path(r"^portraits/(?P<name>\w{64,80}\.webp)$", portrait, name="portrait"),
-    path("", include("rooms.play.urls")),
+    path("", include("rooms.play")),
 ]
 
 handler400 = middleware.bad_request

@@ -1,12 +1,14 @@
 """One client's socket. It finds the caller, parses frames and shapes answers; the rules live in the actions."""
 
 import asyncio
+import json
 import logging
 import uuid
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from functools import partial
+from typing import Annotated, Any, Literal
 from weakref import WeakSet
 
 from channels.consumer import get_handler_name
@@ -15,17 +17,17 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from django.db import Error as DatabaseError
 from django.utils import translation
 from django.utils.translation import gettext as _
+from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError
 
 from hooks.base.errors import Refusal
+from hooks.base.json_data import clean_value, describe_faults
 from rooms.actions import Answer, LaterAnswer, inputs, watching
 from rooms.commands import run_command
 from rooms.errors import Forbidden, RoomGone, TooFast
 from rooms.game import frames
 from rooms.game.commands import is_command
 from rooms.game.frames import Frame
-from rooms.models import Seat
 from rooms.sockets.feed import Feed, FellBehind
-from rooms.sockets.requests import Input, Join, Ping, read_request
 from rooms.store.broadcast import EventBatch, broadcaster, decode, join_group, leave_group, room_group, runners_group
 from rooms.store.database import explain_outage, in_database
 from rooms.store.members import Member, seat_removed, seat_with_key
@@ -48,8 +50,31 @@ MAX_WAITING_INPUTS = 100
 
 # A command may wait for the sandbox, so it stays off the database's threads. Each takes a connection.
 command_threads = ThreadPoolExecutor(16, thread_name_prefix="command")
+run_in_thread = database_sync_to_async(run_command, thread_sensitive=False, executor=command_threads)
 # This process's sockets that have joined a room.
 joined: WeakSet["TableConsumer"] = WeakSet()
+
+
+class Join(BaseModel):
+    type: Literal["join"]
+    key: str
+    after: Annotated[int, Field(ge=0, lt=2**62)] | None = None
+    ui: bool = False
+
+
+class Input(BaseModel):
+    type: Literal["input"]
+    text: str
+    id: Annotated[str, Field(max_length=64, coerce_numbers_to_str=True)] | None = None
+
+
+class Ping(BaseModel):
+    type: Literal["ping"]
+    t: JsonValue = None
+
+
+Request = Join | Input | Ping
+REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="type")])
 
 
 class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
@@ -58,9 +83,12 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     async def dispatch(self, message: dict[str, Any]) -> None:
         """The base class first waits for a thread that all sockets share, to tidy a connection that we never use."""
         await getattr(self, get_handler_name(message))(message)
+        if self.is_stuck:
+            await self.websocket_disconnect({"code": 1006})
 
     async def connect(self) -> None:
         self.id = uuid.uuid4()
+        self.group = ""
         self.feed: Feed | None = None
         self.is_closed = self.is_stuck = False
         self.inputs: asyncio.Queue[Input] = asyncio.Queue(MAX_WAITING_INPUTS)
@@ -83,58 +111,49 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         await self.inputs.join()
         for task in self.tasks:
             task.cancel()
-        if not self.feed:
-            return
-        seat, self.feed = self.feed.seat, None
+        feed, self.feed = self.feed, None
         joined.discard(self)
-        await leave_group(room_group(seat.room_id), self.channel_name)
+        if self.group:
+            await leave_group(self.group, self.channel_name)
         # Without the database, the connection's row lapses by itself.
         with suppress(DatabaseError, RoomGone):
-            if await in_database(watching.leave, self.id, seat):
-                check_round_in(RELOAD_SECONDS, seat.room_id)
+            if feed and await in_database(watching.leave, self.id, feed.seat):
+                check_round_in(RELOAD_SECONDS, feed.seat.room_id)
 
-    async def write(self, text: str) -> None:
+    async def write(self, frame: Frame | str) -> None:
+        """A text is a frame that is encoded already."""
         if self.is_closed:
             return
         try:
             async with asyncio.timeout(SEND_SECONDS):
-                await self.send(text)
+                await self.send(frame if isinstance(frame, str) else encode(frame))
         except TimeoutError:
             self.is_closed = self.is_stuck = True
         except OSError:
             # uvicorn's word that the client has gone.
             self.is_closed = True
 
-    async def reply(self, frame: Frame) -> None:
-        await self.write(encode(frame))
-
     async def close_with(self, frame: Frame | None = None) -> None:
         if frame:
-            await self.reply(frame)
+            await self.write(frame)
         if not self.is_closed:
             self.is_closed = True
             with suppress(OSError):
                 await self.close()
-
-    async def drop_if_stuck(self) -> None:
-        """Only from a handler: it ends the consumer."""
-        if self.is_stuck:
-            await self.websocket_disconnect({"code": 1006})
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         with translation.override(self.feed.language if self.feed else translation.get_language()):
             try:
                 request = read_request(text_data)
             except Refusal as refusal:
-                await self.reply(frames.error("bad_frame", str(refusal)))
+                await self.write(frames.error("bad_frame", str(refusal)))
             else:
                 async with self.answering(request):
                     await self.take(request)
-        await self.drop_if_stuck()
 
-    async def take(self, request: Join | Input | Ping) -> None:
+    async def take(self, request: Request) -> None:
         if isinstance(request, Ping):
-            await self.reply({"type": "pong", "t": request.t})
+            await self.write({"type": "pong", "t": request.t})
         elif isinstance(request, Join):
             await self.join(request)
         elif not self.feed:
@@ -145,7 +164,7 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             self.inputs.put_nowait(request)
 
     @asynccontextmanager
-    async def answering(self, request: Join | Input | Ping) -> AsyncIterator[None]:
+    async def answering(self, request: Request) -> AsyncIterator[None]:
         """Turns what goes wrong into an `error` frame. One in answer to the first `join` closes the socket."""
         try:
             yield
@@ -160,7 +179,7 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         if isinstance(request, Join) and not self.feed:
             await self.close_with(error)
         else:
-            await self.reply(error | {"id": request.id} if isinstance(request, Input) and request.id else error)
+            await self.write(error | {"id": request.id} if isinstance(request, Input) and request.id else error)
 
     async def join(self, request: Join) -> None:
         if self.feed or self.is_closed:
@@ -171,12 +190,9 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             await self.close_with(frames.error("bad_key", _("This link is not valid. Ask your keeper for a new one.")))
             return
         # The group comes first, so that nothing falls between the backlog and its messages.
-        await join_group(group := room_group(seat.room_id), self.channel_name)
-        try:
-            arrival = await in_database(watching.arrive, self.id, seat, request.after, request.ui)
-        except BaseException:
-            await leave_group(group, self.channel_name)
-            raise
+        self.group = room_group(seat.room_id)
+        await join_group(self.group, self.channel_name)
+        arrival = await in_database(watching.arrive, self.id, seat, request.after, request.ui)
         self.feed = feed = Feed(seat, arrival, self.write)
         draft = runner.drafts.get(seat.room_id)
         async with feed.lock:
@@ -190,42 +206,36 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         self.start(self.answer_inputs(feed))
 
     async def answer_inputs(self, feed: Feed) -> None:
+        member = Member.of_seat(feed.seat)
         while True:
             request = await self.inputs.get()
             translation.activate(feed.language)
-            async with self.answering(request):
-                if is_command(request.text):
-                    await self.answer_command(feed.seat, request)
-                else:
-                    await in_database(inputs.act, Member.of_seat(feed.seat), request.text, request.id)
+            if is_command(request.text):
+                await self.answer_command(request, partial(run_in_thread, member, request.text, input_id=request.id))
+            else:
+                async with self.answering(request):
+                    await in_database(inputs.act, member, request.text, request.id)
                     await self.wait_for_frames()
                     await self.acknowledge(request)
             self.inputs.task_done()
 
-    async def answer_command(self, seat: Seat, request: Input) -> None:
-        run = database_sync_to_async(run_command, thread_sensitive=False, executor=command_threads)
-        async with self.refusing_in_the_chat(request):
-            answer = await run(Member.of_seat(seat), request.text, input_id=request.id)
+    async def answer_command(self, request: Input, run: Callable[[], Awaitable[Answer | LaterAnswer]]) -> None:
+        """A bad command is answered by a warning. The refusals that have a code of their own stay errors."""
+        async with self.answering(request):
+            try:
+                answer = await run()
+            except Refusal as refusal:
+                if refusal.code:
+                    raise
+                warning = frames.system("warn", str(refusal))
+                await self.write(warning | {"refused": request.id} if request.id else warning)
+                await self.acknowledge(request)
+                return
             if isinstance(answer, Answer):
                 await self.tell(answer, request)
             else:
-                self.start(self.answer_later(answer, request))
-
-    async def answer_later(self, answer: LaterAnswer, request: Input) -> None:
-        async with self.answering(request), self.refusing_in_the_chat(request):
-            await self.tell(await answer(), request)
-
-    @asynccontextmanager
-    async def refusing_in_the_chat(self, request: Input) -> AsyncIterator[None]:
-        """A bad command is answered by a warning. The refusals that have a code of their own stay errors."""
-        try:
-            yield
-        except Refusal as refusal:
-            if refusal.code:
-                raise
-            warning = frames.system("warn", str(refusal))
-            await self.reply(warning | {"refused": request.id} if request.id else warning)
-            await self.acknowledge(request)
+                # It waits for a model, and the seat's next inputs need not.
+                self.start(self.answer_command(request, answer))
 
     async def wait_for_frames(self) -> None:
         """They go round by the channel layer, and an answer would overtake them."""
@@ -240,21 +250,20 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             info = frames.system("info", answer.message)
             if answer.file:
                 info["file"] = answer.file
-            await self.reply(info | {"format": "markdown"} if answer.is_markdown else info)
+            await self.write(info | {"format": "markdown"} if answer.is_markdown else info)
         if answer.warnings:
-            await self.reply(frames.system("warn", "\n".join(answer.warnings)))
+            await self.write(frames.system("warn", "\n".join(answer.warnings)))
         await self.acknowledge(request)
 
     async def acknowledge(self, request: Input) -> None:
         if request.id:
-            await self.reply({"type": "ack", "id": request.id})
+            await self.write({"type": "ack", "id": request.id})
 
     async def receive_batches(self, message: dict[str, str]) -> None:
         if feed := self.feed:
             async with self.following(feed):
                 for batch in decode(message["json"]):
                     await (feed.receive_events(batch) if isinstance(batch, EventBatch) else feed.receive_draft(batch))
-        await self.drop_if_stuck()
 
     async def recover(self) -> None:
         """For when the poll finds that the layer has lost something, which may be this socket's membership."""
@@ -264,8 +273,8 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             await self.rejoin_group()
 
     async def rejoin_group(self) -> None:
-        if self.feed and not self.is_closed:
-            await join_group(room_group(self.feed.seat.room_id), self.channel_name)
+        if not self.is_closed:
+            await join_group(self.group, self.channel_name)
 
     @asynccontextmanager
     async def following(self, feed: Feed) -> AsyncIterator[None]:
@@ -282,4 +291,17 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
 
 def check_round_in(seconds: float, room_id: int) -> None:
-    asyncio.get_running_loop().call_later(seconds, runner.spawn, in_database, inputs.check_round, room_id)
+    asyncio.get_running_loop().call_later(seconds, runner.spawn, in_database, watching.check_round, room_id)
+
+
+def read_request(text: str | None) -> Request:
+    try:
+        # Python's parser, because pydantic's refuses half an emoji, which a browser can send.
+        return REQUESTS.validate_python(clean_value(json.loads(text or "")))
+    except ValidationError as error:
+        if error.errors()[0]["type"] in ("union_tag_invalid", "union_tag_not_found"):
+            raise Refusal(_("This server takes only the frames join, input and ping.")) from None
+        cause = describe_faults(error)
+        raise Refusal(_("The frame is not one that the server knows. %(cause)s"), cause=cause) from None
+    except (ValueError, RecursionError):
+        raise Refusal(_("A frame must be one JSON object in a text message.")) from None

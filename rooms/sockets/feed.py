@@ -18,7 +18,7 @@ from rooms.store.broadcast import DraftBatch, EventBatch, key_mark
 from rooms.store.database import in_database
 from rooms.store.members import seat_removed
 from rooms.store.table import state_frame
-from rooms.story.frames import Event, encode, frames_for, kinds_sent
+from rooms.story.frames import Event, frames_for, kinds_sent
 
 
 class FellBehind(Exception):
@@ -28,7 +28,7 @@ class FellBehind(Exception):
 class Feed:
     """Its methods raise Forbidden once the seat has gone, and RoomGone once the room has."""
 
-    def __init__(self, seat: Seat, arrival: Arrival, send: Callable[[str], Awaitable[None]]) -> None:
+    def __init__(self, seat: Seat, arrival: Arrival, send: Callable[[Frame | str], Awaitable[None]]) -> None:
         assert arrival.present.table
         assert arrival.present.values
         self.seat, self.send = seat, send
@@ -47,9 +47,6 @@ class Feed:
     def language(self) -> str:
         return LANGUAGE_CODES[self.table.common["locale"]]
 
-    async def send_frame(self, frame: Frame) -> None:
-        await self.send(encode(frame))
-
     async def greet(self, arrival: Arrival, draft: DraftBatch | None) -> None:
         """`draft` is the running turn so far, if this process is playing it."""
         common, backlog = self.table.common, arrival.backlog
@@ -67,14 +64,14 @@ class Feed:
             resumed=backlog.is_resumed,
             has_earlier=backlog.has_earlier,
         )
-        await self.send_frame(welcome)
+        await self.send(welcome)
         for frame in backlog.frames:
-            await self.send_frame(frame)
+            await self.send(frame)
         if running := self.table.running:
             await self.begin_turn(running.number, running.actor_for(self.seat))
             if draft and draft.turn == running.number:
                 await self.show(draft)
-        await self.send_frame(self.table.presence)
+        await self.send(self.table.presence)
         await self.send_state()
 
     def list_commands(self) -> list[dict[str, str]]:
@@ -117,7 +114,7 @@ class Feed:
     async def begin_turn(self, number: int, actor: str) -> None:
         if number > self.draft_turn:
             self.draft_turn, self.next_draft, self.live_dice = number, 0, {}
-            await self.send_frame(TurnStatus(type="turn_status", status="busy", actor=actor, turn=number))
+            await self.send(TurnStatus(type="turn_status", status="busy", actor=actor, turn=number))
 
     async def show(self, batch: DraftBatch) -> None:
         """After a lost batch, no more of the draft is shown. The turn's end brings all of it."""
@@ -128,7 +125,7 @@ class Feed:
             if can_see(self.seat, item.audience):
                 if item.frame["type"] == "dice":
                     self.live_dice[item.frame["id"]] = item.frame["text"]
-                await self.send_frame(item.frame)
+                await self.send(item.frame)
 
     async def deliver(self, batch: EventBatch) -> None:
         if batch.listeners.get(self.seat.number) != key_mark(self.seat):
@@ -139,16 +136,17 @@ class Feed:
         for end in ends:
             await self.clear_draft(end, batch.events)
         for is_end, events in groupby(batch.events, lambda event: event.is_end):
-            if is_end:
-                await self.send_idle([end for end in events if end in ends])
-            else:
+            if not is_end:
                 await self.send_stored(events)
+                continue
+            for end in (end for end in events if end in ends):
+                await self.send(TurnStatus(type="turn_status", status="idle", turn=end.turn or 0, seq=end.seq))
         presence_before, rules_before = self.table.presence, (self.values.rules, self.language)
         self.table, self.values = batch.table or self.table, batch.values or self.values
         if (self.values.rules, self.language) != rules_before:
             self.commands = self.list_commands()
         if self.table.presence != presence_before:
-            await self.send_frame(self.table.presence)
+            await self.send(self.table.presence)
         if batch.table:
             # A turn always ends with the state, even an unchanged one.
             await self.send_state(even_if_unchanged=bool(ends))
@@ -157,22 +155,18 @@ class Feed:
         """Takes back the dice and the text that were shown of a turn, and that it did not store."""
         stored = {event.key for event in events if event.turn == end.turn and event.change == "posted"}
         if end.turn == self.draft_turn and (lost := self.live_dice.keys() - stored):
-            await self.send_frame(Retract(type="retract", ids=sorted(lost), turns=[]))
+            await self.send(Retract(type="retract", ids=sorted(lost), turns=[]))
         key = frames.reply_key(end.turn or 0)
         if end.kind == Turn.Kind.ACTION and key not in stored and can_see(self.seat, end.audience):
-            await self.send_frame(frames.keeper_line(key, "") | {"turn": end.turn or 0})
+            await self.send(frames.keeper_line(key, "") | {"turn": end.turn or 0})
 
     async def send_stored(self, events: Iterable[Event]) -> None:
         """Dice that were shown live are not shown again, unless the turn began anew and rolled for something else."""
         for frame in frames_for(self.seat, events, kinds_sent(blocks=True, panels=True)):
             if frame["type"] != "dice" or self.live_dice.get(frame["id"]) != frame["text"]:
-                await self.send_frame(frame)
+                await self.send(frame)
             else:
-                await self.send_frame({"type": "placed", "id": frame["id"], "seq": frame["seq"]})
-
-    async def send_idle(self, ends: Iterable[Event]) -> None:
-        for end in ends:
-            await self.send_frame(TurnStatus(type="turn_status", status="idle", turn=end.turn or 0, seq=end.seq))
+                await self.send({"type": "placed", "id": frame["id"], "seq": frame["seq"]})
 
     async def send_state(self, *, even_if_unchanged: bool = False) -> None:
         text = state_frame(self.seat, self.table, self.values, commands=self.commands)

@@ -1,11 +1,12 @@
 """The browser table. The page is the same for everyone: its scripts take the seat's key from the link's fragment."""
 
-from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
+from django.urls import path
 from django.utils import translation
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
+from django.views.generic import RedirectView
 from django.views.i18n import JavaScriptCatalog
 
 from rooms.models.room import LANGUAGE_CODES
@@ -52,3 +53,10 @@ def locale_of(request: HttpRequest) -> str:
     if (named := request.GET.get("lang", "")) in LANGUAGE_CODES:
         return named
     return next(locale for locale, code in LANGUAGE_CODES.items() if code == translation.get_language())
+
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="play", query_string=True)),
+    path("play/", table, name="play"),
+    path("play/strings.js", strings, name="play-strings"),
+]

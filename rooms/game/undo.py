@@ -15,7 +15,7 @@ be missing.
 
 from collections import defaultdict
 from collections.abc import Iterator, Set
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from typing import Any
 
@@ -41,8 +41,9 @@ from rooms.game.world import World
 NEWER_FIELDS = {"formula", "follows", "integer", "signed", "internal"}
 Patch = list[list[Any]]
 Place = tuple[str, ...]
-# Paths, each with a list that holds its value if it has one. A number in a path is a position in a list.
-Values = list[tuple[list[Any], list[Any]]]
+# Paths, each with a list that holds its value if it has one. A number in a path is a position in a list. An item that a
+# turn added to a list has {"added": the item as that turn made it} instead.
+Values = list[tuple[list[Any], Any]]
 
 ABSENT: Any = object()
 # The items on each side of a splice by which it is found again.
@@ -86,19 +87,47 @@ def take_back(world: World, patch: Patch, turn: int | None = None) -> Values:
 
 
 def with_values(world: World, values: Values) -> World:
-    if values:
-        swap_values(world := world.copy(), values)
-    return world
+    if not values:
+        return world
+    with behind_corrections(world := world.copy(), values):
+        return world.copy()
 
 
 @contextmanager
 def behind_corrections(world: World, earlier: Values) -> Iterator[Values]:
     """The block works on the earlier values. Then the corrections are back, and the list holds what they replaced."""
-    corrections = swap_values(world, earlier)
+    corrections = swap_values(world, [one for one in earlier if isinstance(one[1], list)])
+    added = [(path, value["added"]) for path, value in earlier if isinstance(value, dict)]
     outranked: Values = []
     before = as_document(world)
-    yield outranked
+    with ExitStack() as stack:
+        for path, made in sorted(added, key=lambda one: (len(one[0]), one[0][-1]), reverse=True):
+            stack.enter_context(without_item(world, path, made))
+        yield outranked
     outranked += swap_values(world, followed(corrections, before, as_document(world)))
+
+
+@contextmanager
+def without_item(world: World, path: list[Any], made: Any) -> Iterator[None]:
+    """Afterwards it is back in its list. If the block has added it again, it takes that one's place."""
+    with editing_document(world, [path]) as document:
+        items, position = parent_in(document, path), path[-1]
+        taken = [items.pop(position)] if items else []
+    before = as_document(world)
+    yield
+    for list_path, item in followed([(path[:-1], item) for item in taken], before, as_document(world)):
+        with editing_document(world, [list_path]) as document:
+            if isinstance(now := value_at(document, list_path), list):
+                gained = set(range(len(now))) - set(align_in_any_order(items, now).values())
+                if twins := [index for index in gained if texts_of(now[index]) == texts_of(made)]:
+                    del now[position := min(twins)]
+                now.insert(position, item)
+
+
+def texts_of(item: Any) -> Any:
+    """What an item is known by, whatever its numbers."""
+    texts = {key: value for key, value in item.items() if isinstance(value, str)} if isinstance(item, dict) else None
+    return texts or item
 
 
 def followed(values: Values, old: dict[str, Any], new: dict[str, Any]) -> Values:
@@ -159,6 +188,11 @@ def parent_in(document: dict[str, Any], path: list[Any]) -> Any:
         else:
             return None
     return parent
+
+
+def value_at(document: dict[str, Any], path: list[Any]) -> Any:
+    parent = parent_in(document, path)
+    return parent.get(path[-1]) if isinstance(parent, dict) else parent and parent[path[-1]]
 
 
 @contextmanager
@@ -359,7 +393,13 @@ class Merger:
             if (position := to_current.get(index)) is None:
                 self.conflicts += [] if was is ABSENT or same(was, item) else [place]
                 continue
-            merged[position] = self.merge(was, item, current[position], (*place, str(offset + position)))
+            inside = (*place, str(offset + position))
+            if was is ABSENT and not (same(item, current[position]) and self.is_untouched(inside)):
+                # It stays whole, since the edited fields mean nothing without the rest.
+                self.conflicts.append(inside)
+                self.overwritten.append((list(inside), {"added": item}))
+                continue
+            merged[position] = self.merge(was, item, current[position], inside)
             if index in to_earlier and index not in unmoved:
                 removed[to_earlier[index]], merged[position] = merged[position], ABSENT
         positions = {unmoved[index]: to_current[index] for index in unmoved.keys() & to_current.keys()}

@@ -103,3 +103,13 @@ def test_facts_that_a_keeper_has_corrected_or_pinned_again_stay_once(table):
         "The tide is out.",
         "The bell is cracked.",
     ]
+
+
+def test_an_item_that_the_turn_added_stays_whole_once_a_keeper_has_edited_it(table):
+    table.install(tree=PARTY)
+    table.play(update("_.insert('party', {name: 'Cy', hp: 9})"))
+
+    answer = table.commands(".var set party.2.hp 4", ".undo")
+
+    assert table.tree["party"] == [*PARTY["party"], {"name": "Cy", "hp": 4}]
+    assert answer["warnings"] == ["These were changed after the turn, so they stay as they are: party.2."]

@@ -134,3 +134,25 @@ def test_a_correction_inside_a_list_outlasts_a_retry(table, move):
     for _ in range(2):
         run(table, ".retry", reply)
         assert table.tree["foes"] == [*before, wolf | {"hp": 8}]
+
+
+WOLF = {"name": "Wolf", "hp": 10}
+
+
+@pytest.mark.parametrize(
+    ("added", "edit", "again", "result"),
+    [
+        (WOLF, "[1].hp 8", [WOLF | {"hp": 12}], [WOLF | {"hp": 8}]),
+        (WOLF, "[1].hp 8", [WOLF | {"name": "Bat"}], [WOLF | {"hp": 8}, WOLF | {"name": "Bat"}]),
+        (WOLF, "[1].hp 8", [], [WOLF | {"hp": 8}]),
+        ("wolf", "[1] grey wolf", ["bat", "wolf"], ["bat", "grey wolf"]),
+    ],
+)
+def test_an_item_that_a_turn_added_and_a_keeper_edited_is_there_once_after_a_retry(table, added, edit, again, result):
+    table.play(update("_.set('foes', ['rat'])"))
+    table.play(update(f"_.insert('foes', {added!r})"))
+    table.command(f".var set foes{edit}")
+
+    for _ in range(2):
+        run(table, ".retry", update(*(f"_.insert('foes', {item!r})" for item in again)))
+        assert table.tree["foes"] == ["rat", *result]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.utils.translation import gettext as _
-from typing_extensions import TypedDict
+from typing_extensions import NamedTuple, TypedDict
 
 from hooks.base.errors import OverLimit, Refusal
 from hooks.base.text import fold, narrow
@@ -40,6 +40,13 @@ TIME_END = re.compile(r"(?<=\S)(?=\s++(?!\d+[:：]))|(?<=[:：]\d\d)(?=[^ -~])")
 FREE_TEXT = re.compile(r"(?P<text>.*?)(?: \(\+(?P<offset>(?:\d+[dhm] ?)+)\))?")
 MAX_ALARMS = 200
 MAX_NOTE = 1_000
+
+
+class Moment(NamedTuple):
+    # "dates", "days", or "after" and a face of free text. Only moments of one calendar can be compared.
+    calendar: str
+    # From the year 1, from D1 00:00, or from that text.
+    minutes: int
 
 
 def read_face(text: str) -> str:
@@ -97,35 +104,27 @@ def advance_free_text(face: str, minutes: int) -> str:
     return f"{text} (+{offset})" if offset else text
 
 
-def minutes_of(face: str) -> int:
-    """A count that grows as the clock advances: from D1 00:00, from the year 1, or from a face of free text."""
+def moment_of(face: str) -> Moment:
     plain = narrow(face or START)
     if (match := CALENDAR.fullmatch(plain)) and advance_calendar(match, 0):
         day = datetime(int(match["year"]), int(match["month"]), int(match["day"])).toordinal()
-        return (day - 1) * DAY + minute_of(match)
+        return Moment("dates", (day - 1) * DAY + minute_of(match))
     if match := DAY_COUNT.fullmatch(plain):
-        return (int(match["day"]) - 1) * DAY + minute_of(match)
+        return Moment("days", (int(match["day"]) - 1) * DAY + minute_of(match))
     if match := TIME_ALONE.fullmatch(plain):
-        return minute_of(match)
-    return offset_of(face)[1]
-
-
-def calendar_of(face: str) -> str:
-    """Two faces can be compared by `minutes_of` only if this is the same."""
-    plain = narrow(face or START)
-    if (match := CALENDAR.fullmatch(plain)) and advance_calendar(match, 0):
-        return "dates"
-    return "days" if DAY_COUNT.fullmatch(plain) or TIME_ALONE.fullmatch(plain) else f"after {offset_of(face)[0]}"
+        return Moment("days", minute_of(match))
+    text, passed = offset_of(face)
+    return Moment(f"after {text}", passed)
 
 
 def face_at(face: str, at: str) -> str:
     """What the clock will show at the next such time of day, on such a day, or after such a span."""
-    calendar, now = calendar_of(face), minutes_of(face)
+    calendar, now = moment_of(face)
     if (match := TIME_ALONE.fullmatch(narrow(at))) and calendar in ("dates", "days"):
         return advance(face, (minute_of(match) - now) % DAY)
     if is_span(at):
         return advance(face, read_delta(at))
-    if len(at) > MAX_FACE or calendar_of(at) != calendar or minutes_of(at) < now:
+    if len(at) > MAX_FACE or moment_of(at).calendar != calendar or moment_of(at).minutes < now:
         message = _("“%(at).150s” is no time to come on a clock that shows %(now)s. Give one, or a span such as +2h.")
         raise Refusal(message, at=at, now=face or START)
     return at
@@ -139,7 +138,7 @@ def is_span(text: str) -> bool:
 def time_and_rest(text: str) -> tuple[str, str]:
     """For a text that begins with a time or a span, which may have several words."""
     ends = [gap.start() for gap in TIME_END.finditer(text, 0, MAX_FACE)] or [len(text)]
-    times = (end for end in ends if is_span(text[:end]) or calendar_of(text[:end]) in ("dates", "days"))
+    times = (end for end in ends if is_span(text[:end]) or moment_of(text[:end]).calendar in ("dates", "days"))
     end = max(times, default=ends[0])
     return text[:end], text[end:].strip()
 
@@ -181,7 +180,7 @@ class Alarms(Parts):
     @property
     def alarm_list(self) -> list[dict[str, object]]:
         """The soonest first."""
-        return [{"id": key, **one} for key, one in sorted(self.alarms.items(), key=lambda it: minutes_of(it[1]["due"]))]
+        return [{"id": key, **one} for key, one in sorted(self.alarms.items(), key=lambda it: moment_of(it[1]["due"]))]
 
     def set_alarm(self, at: str, note: str) -> str:
         """Gives its id."""
@@ -197,17 +196,17 @@ class Alarms(Parts):
 
     def due_alarms(self) -> list[str]:
         """Their ids, the earliest first."""
-        now, calendar = minutes_of(self.clock), calendar_of(self.clock)
-        times = {key: minutes_of(one["due"]) for key, one in self.alarms.items() if calendar_of(one["due"]) == calendar}
-        return sorted((key for key in times if times[key] <= now), key=times.__getitem__)
+        now, times = moment_of(self.clock), {key: moment_of(one["due"]) for key, one in self.alarms.items()}
+        due = [key for key, time in times.items() if time.calendar == now.calendar and time <= now]
+        return sorted(due, key=times.__getitem__)
 
     def advance_clock(self, minutes: int) -> None:
         self.clock = advance(self.clock, minutes)
 
     def set_clock(self, face: str) -> None:
         """On a clock of another style, such as dates for days, each deadline is read again from its words."""
-        self.clock = face
-        for alarm in [one for one in self.alarms.values() if calendar_of(one["due"]) != calendar_of(face)]:
+        self.clock, calendar = face, moment_of(face).calendar
+        for alarm in [one for one in self.alarms.values() if moment_of(one["due"]).calendar != calendar]:
             with suppress(Refusal):
                 self.set_alarm(alarm["at"], alarm["note"])
                 continue

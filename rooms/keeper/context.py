@@ -157,7 +157,7 @@ def make_host(pending: PendingTurn, tools: Mapping[str, Sequence[str]]) -> Host:
         locale=pending.snapshot.locale,
         pace=pending.snapshot.pace,
         throw_dice=pending.throw_dice,
-        clock=lambda: Clock(pending.world.clock, clock.minutes_of(pending.world.clock)),
+        clock=lambda: Clock(pending.world.clock, clock.moment_of(pending.world.clock).minutes),
         read_span=clock.read_delta,
         advance_face=clock.advance,
         tools=tools,

@@ -11,10 +11,10 @@ from hooks.base.paths import INVENTORY
 from hooks.base.text import clean_text
 from rooms.actions import Answer
 from rooms.errors import Forbidden
-from rooms.game.alignment import same
 from rooms.game.audience import Addressee
 from rooms.game.creatures import add_creature, creatures_for, drop_creature, find_creature, new_names, read_statistics
 from rooms.game.inventory import Gift
+from rooms.game.patches import same
 from rooms.game.sheets import Entry, read_entries, remarks_on, write_entries
 from rooms.game.world import World
 from rooms.models import Character, Turn

@@ -16,8 +16,8 @@ from rooms.actions import Answer
 from rooms.actions.inputs import require_place_in_queue
 from rooms.actions.messages import forget_summaries, moved_on
 from rooms.actions.modules import follow_chapter
-from rooms.game.alignment import same
 from rooms.game.audience import can_see
+from rooms.game.patches import same
 from rooms.game.sidebar import of_scripts
 from rooms.game.undo import take_back
 from rooms.game.world import World

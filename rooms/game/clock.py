@@ -14,8 +14,8 @@ from typing_extensions import NamedTuple, TypedDict
 
 from hooks.base.errors import OverLimit, Refusal
 from hooks.base.text import fold, narrow
-from rooms.game.alignment import fingerprint
 from rooms.game.parts import Parts, part
+from rooms.game.patches import fingerprint
 
 MAX_FACE = 150
 DAY = 24 * 60

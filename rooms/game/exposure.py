@@ -14,8 +14,8 @@ from cards.macros.user_keys import UserKeys, marked, spellings
 from cards.values.nodes import index_of
 from cards.values.tree import Tree
 from hooks.base.paths import Path, Write, format_path
-from rooms.game.alignment import likeness, same
 from rooms.game.parts import Parts, part
+from rooms.game.patches import likeness, same
 
 # [path, shown] pairs, oldest first. In a hide rule's path, None stands for every key or item.
 Exposure = list[list[Any]]

@@ -16,7 +16,8 @@ from django.utils.translation import gettext as _
 from cards.values.declarations import Declaration
 from cards.values.tree import Tree
 from hooks.base.paths import format_path
-from rooms.game.alignment import (
+from rooms.game.exposure import named_path, renamed
+from rooms.game.patches import (
     ABSENT,
     Patch,
     Place,
@@ -29,7 +30,6 @@ from rooms.game.alignment import (
     same,
     value_at,
 )
-from rooms.game.exposure import named_path, renamed
 from rooms.game.variables import fitted
 from rooms.game.world import World
 

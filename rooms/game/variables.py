@@ -14,9 +14,9 @@ from hooks.base.errors import OverLimit, Refusal
 from hooks.base.json_data import measure
 from hooks.base.paths import Path
 from hooks.base.text import fold
-from rooms.game.alignment import same
 from rooms.game.dice import throw_dice
 from rooms.game.parts import Parts, part
+from rooms.game.patches import same
 
 # Of one character's free values, as about the length of their JSON.
 MAX_SHEET_SIZE = 50_000

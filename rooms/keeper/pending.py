@@ -17,7 +17,6 @@ from hooks.api.ui import Emission, Offer
 from hooks.base.errors import Refusal
 from hooks.base.paths import Path, Write, format_path
 from rooms.game import clock
-from rooms.game.alignment import same
 from rooms.game.audience import Addressee, Audience, to_field
 from rooms.game.creatures import add_creature, drop_creature, show_creature
 from rooms.game.dice import throw_dice
@@ -26,6 +25,7 @@ from rooms.game.edits import CLOCK, TREE, Change, Edit, is_among
 from rooms.game.frames import Dice, LiveFrame
 from rooms.game.inventory import is_item
 from rooms.game.lines import Line, LineKind
+from rooms.game.patches import same
 from rooms.game.sheets import Entry
 from rooms.game.world import World
 from rooms.keeper.blocks import stored_emission

@@ -9,7 +9,7 @@ from typing import Any
 from django.db import migrations
 
 # Stored patches keep their meaning in every release, so this does the same whenever it runs.
-from rooms.game.alignment import Patch, apply_patch
+from rooms.game.patches import Patch, apply_patch
 
 COLUMNS = ("tree", "shape", "clock", "sheets", "sidebar", "lore_timers", "chat_variables")
 LENGTHS = {"set": 4, "remove": 3, "put": 5, "splice": 8}

@@ -13,10 +13,10 @@ from django.db.models.functions import Cast
 from django.dispatch import Signal
 from django.utils import translation
 
-from rooms.game.alignment import same
 from rooms.game.audience import KEEPERS, Audience
 from rooms.game.lines import Line
-from rooms.game.undo import Patch, record_edits
+from rooms.game.patches import Patch, same
+from rooms.game.undo import record_edits
 from rooms.game.world import World
 from rooms.models import Message, RoomState, Turn, Variable
 from rooms.models.room import new_version

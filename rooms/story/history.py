@@ -12,7 +12,7 @@ from hooks.base.text import search_terms
 from rooms.game.audience import Audience, Viewer, can_see, read_audience, seats_of
 from rooms.game.lines import Line, PastTurn, spoken
 from rooms.models import Message, Turn
-from rooms.models.message import MessageQuerySet
+from rooms.models.story import MessageQuerySet
 
 Kind = Message.Kind
 

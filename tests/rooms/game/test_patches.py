@@ -4,7 +4,7 @@ from copy import deepcopy
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from rooms.game.alignment import apply_patch, patch_back
+from rooms.game.patches import apply_patch, patch_back
 
 keys = st.sampled_from("abcd")
 values = st.recursive(

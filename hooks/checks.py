@@ -22,7 +22,7 @@ from hooks.api.effects import LOAD
 from hooks.api.guards import dead_guards, named_in_calls, unawaited_calls, wrong_case
 from hooks.api.host import Host, Variables
 from hooks.api.scripts import DROPPED, Declarations, Problem, Script
-from hooks.api.trace import QuietTrace, Step
+from hooks.api.trace import QuietTrace, WarningStep
 from hooks.base import limits
 from hooks.base.errors import Refusal
 from hooks.base.json_data import describe_faults, measure
@@ -145,11 +145,11 @@ def run_to_end(session: HookSession, calls: Iterable[SessionCall] = ()) -> None:
         thread.submit(copy_context().run, asyncio.run, run()).result()
 
 
-def problems_in(warnings: Iterable[Step]) -> list[Problem]:
-    problems = []
-    for step in warnings:
-        line, code = step.detail.get("source_line", step.detail["line"]), step.detail["code"]
-        problems.append(Problem(line, step.detail["message"], step.event == LOAD and code in FATAL_CODES, code))
+def problems_in(warnings: Iterable[WarningStep]) -> list[Problem]:
+    problems = (
+        Problem(step.source_line or step.line, step.message, step.event == LOAD and step.code in FATAL_CODES, step.code)
+        for step in warnings
+    )
     return list(dict.fromkeys(problems))
 
 

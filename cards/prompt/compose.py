@@ -15,7 +15,7 @@ from cards.prompt.expander import TextExpander
 from cards.prompt.layout import PlacedText, PromptSection, in_prompt_order, section_tokens, sections_of
 from cards.prompt.lookup import CHANGING_SHARE, STABLE_SHARE, title_lists
 from cards.prompt.prepared import PreparedCard, place_fields
-from hooks.api.trace import Trace
+from hooks.api.trace import LoreStep, Trace
 from hooks.base.paths import Write
 from hooks.session import HookSession
 
@@ -136,9 +136,8 @@ def _record(verdicts: Mapping[Lore, Verdict], trace: Trace) -> None:
     """An entry that nothing triggered leaves no step."""
     items = list(verdicts)
     for item in items[:MAX_LORE_STEPS]:
-        verdict = verdicts[item]
-        detail = {"fired": verdict.fired, "code": verdict.code, "reason": str(verdict.reason)}
-        trace.add("lore", script=item.owner.book, event="", entry=item.title, uid=item.entry.uid, **detail)
+        verdict, book = verdicts[item], item.owner.book
+        trace.add(LoreStep(item.title, item.entry.uid, verdict.fired, str(verdict.reason), verdict.code, script=book))
     if rest := items[MAX_LORE_STEPS:]:
         reason = _("of these, %d fired") % sum(verdicts[item].fired for item in rest)
-        trace.add("lore", entry=_("%d more entries") % len(rest), uid="", fired=False, code="more", reason=reason)
+        trace.add(LoreStep(_("%d more entries") % len(rest), uid="", fired=False, reason=reason, code="more"))

@@ -200,7 +200,7 @@ async def _try_schema(schema: LoadedSchema, tree: Tree, session: HookSession) ->
         return Finding("schema_misfit", problem % {"reason": parsed.reason}, _("Correct those values in the tree."))
     if parsed is None:
         problem = _("The card’s Zod schema does not run, so values have no defaults or bounds. %(reason)s")
-        reason = session.trace.warnings[-1].detail["message"]
+        reason = session.trace.warnings[-1].message
         return Finding("schema_failed", problem % {"reason": reason}, _("Look for a newer version of the card."))
     return None
 

@@ -1,44 +1,199 @@
-"""The record of one turn, in time order. Keepers and authors read it; players never do.
-
-The sandbox adds these kinds of step, and the turn adds model, tool, write, lore and direction. Every detail is JSON.
-
-    sandbox   seed, now_ms: what `Math.random` and `Date` start from. Again after each restart.
-    load      ms, outcome (ok, failed or limit), events: those that the script listens to
-    event     the event's fields, whether or not anyone listens. Also for "command", "tool" and "render"
-    handler   ms, outcome, and the name and place by which it was registered
-    template  ms, outcome; `script` is the template's name
-    program   ms, outcome; `script` is the label that the caller gave
-    imprint   writes, restart: what templates wrote, and whether they cost a restart. Replay runs no templates
-    effect    name, status (applied, cut, dropped or rolled_back), requested, applied, and a note on why those differ
-    throw     dice, and throw or refusal: what the host answered to a script's `roll`
-    log       text
-    warning   code, which is for code to branch on; message, which is for people; and its place
-
-A place is a `line`. In a script of several files it also has the `file`, and the `source_line` in the whole source.
-"""
+"""The record of one turn, step by step. Keepers and authors read it; players never do."""
 
 import logging
 import time
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Literal
 
 from django.utils.translation import gettext as _
 
 from hooks.api.scripts import Outline
 from hooks.base.limits import MAX_TRACE_STEPS
+from hooks.base.paths import Op
 
 logger = logging.getLogger(__name__)
 
+RunOutcome = Literal["ok", "failed", "limit"]
+ToolOutcome = Literal["ok", "denied", "error", "dropped"]
+# "clamped" and "refused" are never stored. The inspector works them out.
+Status = Literal["applied", "cut", "dropped", "rolled_back", "clamped", "refused"]
+STEP_KINDS: dict[str, type["Step"]] = {}
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(kw_only=True)
 class Step:
-    kind: str
-    at_ms: float
-    script: str
-    event: str
-    detail: dict[str, Any]
+    """Subclasses' names and fields are stored and shown in REST, so they hold JSON, and a new field needs a default."""
+
+    kind: ClassVar[str]
+    at_ms: float = 0
+    script: str = ""
+    event: str = ""
+
+    def __init_subclass__(cls) -> None:
+        cls.kind = cls.__name__.removesuffix("Step").lower()
+        STEP_KINDS[cls.kind] = cls
+
+    @property
+    def detail(self) -> dict[str, Any]:
+        """The fields of its own kind, without those that have their default."""
+        own = (each for each in fields(self) if each.name not in Step.__dataclass_fields__)
+        return {each.name: getattr(self, each.name) for each in own if getattr(self, each.name) != each.default}
+
+
+def read_step(kind: str, at_ms: float, script: str, event: str, detail: dict[str, Any]) -> Step:
+    own = {"fields": detail} if kind == EventStep.kind else detail
+    return STEP_KINDS[kind](at_ms=at_ms, script=script, event=event, **own)
+
+
+@dataclass
+class SandboxStep(Step):
+    """An interpreter starts, with these values for `Math.random` and `Date`."""
+
+    seed: int
+    now_ms: int
+
+
+@dataclass
+class EventStep(Step):
+    """An event, command or tool is dispatched, whether or not anyone listens."""
+
+    fields: dict[str, Any]
+
+    @property
+    def detail(self) -> dict[str, Any]:
+        return self.fields
+
+
+@dataclass(kw_only=True)
+class PlacedStep(Step):
+    """Give it a line of the script's source. If the script has several files, the trace finds the file and its line."""
+
+    line: int | None = 0
+    file: str = ""
+    source_line: int | None = None
+
+    @property
+    def place(self) -> str:
+        line = _("line %(line)d") % {"line": self.line} if self.line else ""
+        return ", ".join(filter(None, [self.file, line]))
+
+
+@dataclass
+class WarningStep(PlacedStep):
+    # Code branches on the code, and people read the message.
+    code: str
+    message: str
+
+    def __str__(self) -> str:
+        return Outline().locate(self.file or self.script or self.event, self.line, self.message)
+
+
+@dataclass
+class RunStep(Step):
+    ms: float
+    outcome: RunOutcome
+
+
+@dataclass
+class LoadStep(RunStep):
+    # Those that the script listens to.
+    events: list[str]
+
+
+@dataclass
+class HandlerStep(RunStep, PlacedStep):
+    name: str = ""
+
+
+class TemplateStep(RunStep):
+    """Its `script` is the template's name."""
+
+
+class ProgramStep(RunStep):
+    """Its `script` is the label that the caller gave."""
+
+
+@dataclass
+class ImprintStep(Step):
+    """What templates wrote, and whether they cost a restart. Replay needs it, since it runs no templates."""
+
+    writes: list[dict[str, Any]]
+    restart: int | None
+
+
+@dataclass
+class EffectStep(Step):
+    name: str
+    status: Status
+    requested: Any
+    applied: Any
+    # Why those two differ.
+    note: str
+    # For the inspector: the room's answer to a write.
+    stored: "WriteStep | None" = None
+
+
+@dataclass
+class WriteStep(Step):
+    op: Op
+    path: str
+    requested: Any
+    before: Any
+    after: Any
+    reason: str
+    of: str | None = None
+    # A write that is rolled back gets these, as an effect does.
+    status: Status | None = None
+    applied: Literal[True] | None = True
+    note: str = ""
+
+
+@dataclass
+class ThrowStep(Step):
+    dice: str
+    # What `Throw.for_trace` gives, unless the dice were refused.
+    throw: dict[str, Any] | None = None
+    refusal: str = ""
+
+
+@dataclass
+class LogStep(Step):
+    text: str
+
+
+@dataclass
+class DirectionStep(Step):
+    text: str
+
+
+@dataclass
+class LoreStep(Step):
+    entry: str
+    uid: str
+    fired: bool
+    reason: str
+    code: str = ""
+
+
+@dataclass
+class ModelStep(Step):
+    text: str
+    calls: list[str]
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int
+
+
+@dataclass
+class ToolStep(Step):
+    tool: str
+    arguments: str
+    outcome: ToolOutcome
+    result: str
+    # For the record: the narration's words that the call rests on.
+    quote: str | None = None
 
 
 @dataclass
@@ -52,34 +207,36 @@ class Trace:
     # By script name.
     outlines: dict[str, Outline] = field(default_factory=dict)
 
-    def add(self, kind: str, *, script: str = "", event: str = "", **detail: Any) -> None:
-        at_ms = round((time.perf_counter() - self.started) * 1000, 2)
-        self.steps.append(Step(kind, at_ms, script, event, detail))
+    def add(self, step: Step) -> None:
+        step.at_ms = round((time.perf_counter() - self.started) * 1000, 2)
+        self.steps.append(step)
+        if isinstance(step, PlacedStep) and step.script in self.outlines:
+            file, line = self.outlines[step.script].place_of(step.script, step.line)
+            if line != step.line:
+                step.source_line = step.line
+                step.file, step.line = file, line
+        # %r keeps a stranger's text on one line of the log.
+        if isinstance(step, WarningStep) and self.is_logged:
+            file = step.file or step.script
+            logger.warning("%s script=%r event=%r line=%s %r", self.label, file, step.event, step.line, step.message)
+        elif isinstance(step, LogStep) and self.is_logged:
+            logger.info("%s script=%r event=%r log %r", self.label, step.script, step.event, step.text)
 
     def warn(self, message: str, *, code: str = "", script: str = "", event: str = "", line: int | None = None) -> None:
-        place = self.place(script, line)
-        self.add("warning", script=script, event=event, code=code, message=message, **place)
-        if self.is_logged:
-            file, line = place.get("file", script), place["line"]
-            # %r keeps a stranger's text on one line of the log.
-            logger.warning("%s script=%r event=%r line=%s %r", self.label, file, event, line, message)
-
-    def place(self, script: str, line: int | None) -> dict[str, Any]:
-        """The fields of a step that say where in its script a line of the source is."""
-        file, file_line = self.outlines.get(script, Outline()).place_of(script, line)
-        return {"line": line} if file_line == line else {"line": file_line, "file": file, "source_line": line}
+        self.add(WarningStep(code, message, script=script, event=event, line=line))
 
     def roll_back(self, first_step: int, note: str = "", keep: Collection[str] = ()) -> None:
         """Marks the writes, and the effects but those named in `keep`, from that step on as lost."""
-        note = note or _("rolled back, because the dispatch failed")
         for step in self.steps[first_step:]:
-            is_lost = step.kind == "effect" and step.detail["applied"] is not None and step.detail["name"] not in keep
-            if is_lost or step.kind == "write":
-                step.detail.update(status="rolled_back", applied=None, note=note)
+            if isinstance(step, WriteStep) or (
+                isinstance(step, EffectStep) and step.applied is not None and step.name not in keep
+            ):
+                step.status, step.applied = "rolled_back", None
+                step.note = note or _("rolled back, because the dispatch failed")
 
     @property
-    def warnings(self) -> list[Step]:
-        return [step for step in self.steps if step.kind == "warning"]
+    def warnings(self) -> list[WarningStep]:
+        return [step for step in self.steps if isinstance(step, WarningStep)]
 
 
 class QuietTrace(Trace):
@@ -96,37 +253,14 @@ class ScriptTrace:
     script: str
     event: str
 
-    def count_step(self) -> bool:
-        self.trace.steps_by_script[self.script] = steps = self.trace.steps_by_script.get(self.script, 0) + 1
-        if steps == MAX_TRACE_STEPS:
+    def add(self, step: Step) -> None:
+        self.trace.steps_by_script[self.script] += 1
+        if (count := self.trace.steps_by_script[self.script]) < MAX_TRACE_STEPS:
+            step.script, step.event = self.script, self.event
+            self.trace.add(step)
+        elif count == MAX_TRACE_STEPS:
             message = _("The trace shows no more of this script in this turn.")
             self.trace.warn(message, code="trace_full", script=self.script, event=self.event)
-        return steps < MAX_TRACE_STEPS
-
-    def add(self, kind: str, **detail: Any) -> None:
-        if self.count_step():
-            self.trace.add(kind, script=self.script, event=self.event, **detail)
 
     def warn(self, message: str, line: int | None = None, *, code: str) -> None:
-        if self.count_step():
-            self.trace.warn(message, code=code, script=self.script, event=self.event, line=line)
-
-    def effect(self, name: str, status: str, requested: object, applied: object = None, note: str = "") -> None:
-        self.add("effect", name=name, status=status, requested=requested, applied=applied, note=note)
-
-    def log(self, text: str) -> None:
-        if self.count_step():
-            self.trace.add("log", script=self.script, event=self.event, text=text)
-            if self.trace.is_logged:
-                logger.info("%s script=%r event=%r log %r", self.trace.label, self.script, self.event, text)
-
-
-def place_of(step: Step) -> str:
-    """Of a warning or a handler: its line, after its file's name if the script has several."""
-    line = _("line %(line)d") % step.detail if step.detail.get("line") else ""
-    return ", ".join(filter(None, [step.detail.get("file"), line]))
-
-
-def describe_warning(step: Step) -> str:
-    detail = step.detail
-    return Outline().locate(detail.get("file", step.script or step.event), detail["line"], detail["message"])
+        self.add(WarningStep(code, message, line=line))

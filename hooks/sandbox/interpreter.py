@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError, to_json
 
+from hooks.api.trace import RunOutcome
 from hooks.base import limits
 from hooks.base.json_data import cleaned
 from hooks.sandbox.pool import Pool, Unavailable, Worker
@@ -35,8 +36,8 @@ class LimitExceeded(Exception):
         self.seconds = seconds
         self.thrown = thrown
 
-    def for_trace(self) -> dict[str, object]:
-        return {"ms": round(self.seconds * 1000, 2), "outcome": "limit"}
+    def for_trace(self) -> tuple[float, RunOutcome]:
+        return round(self.seconds * 1000, 2), "limit"
 
 
 class WorkerLost(Exception):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from django.utils.translation import gettext as _
 from pydantic import AfterValidator, BaseModel, Field, FiniteFloat, NonNegativeInt
 
+from hooks.api.trace import RunOutcome
 from hooks.base.limits import MAX_AUDIENCE
 from hooks.base.text import clean_text
 
@@ -156,8 +157,8 @@ class WorkerReport(BaseModel):
     def calls_of(self, kind: type[Kind]) -> list[Kind]:
         return [call for call in self.calls if isinstance(call, kind)]
 
-    def for_trace(self) -> dict[str, object]:
-        return {"ms": round(self.seconds * 1000, 2), "outcome": "ok" if self.status == "done" else "failed"}
+    def for_trace(self) -> tuple[float, RunOutcome]:
+        return round(self.seconds * 1000, 2), "ok" if self.status == "done" else "failed"
 
     @property
     def failure(self) -> str | None:

@@ -15,7 +15,7 @@ from hooks.api.events import CommandCall, Dispatchable, Event, Player, Render, R
 from hooks.api.guards import can_rewrite
 from hooks.api.host import Variables
 from hooks.api.templates import Rendered, Template, TemplateContext
-from hooks.api.trace import ScriptTrace
+from hooks.api.trace import EventStep, ImprintStep, ScriptTrace
 from hooks.api.ui import Emission
 from hooks.base import limits
 from hooks.base.paths import Write
@@ -125,7 +125,7 @@ class HookSession(Runtime):
 
     def announce(self, event: Dispatchable) -> int:
         """Traces the event, and gives the seed for its dispatch."""
-        self.trace.add("event", event=event.name, **event.model_dump())
+        self.trace.add(EventStep(event.model_dump(), event=event.name))
         self.player = getattr(event, "player", None) or self.player
         self.events_fired += 1
         return self.seed_for(MAX_STARTS + self.events_fired)
@@ -199,7 +199,7 @@ class HookSession(Runtime):
         is_restarted = interpreter is not None and interpreter is not self.interpreter
         if self.scripts and (is_restarted or run.rendered.writes):
             restart = self.starts - bool(self.interpreter) if is_restarted else None
-            self.trace.add("imprint", event=TEMPLATE, writes=as_requests(run.rendered.writes), restart=restart)
+            self.trace.add(ImprintStep(as_requests(run.rendered.writes), restart, event=TEMPLATE))
         return run.rendered
 
     async def run_program(self, program: Program[Result], payload: object, *, label: str, event: str) -> Result | None:

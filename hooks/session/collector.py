@@ -12,7 +12,7 @@ from hooks.api import ui
 from hooks.api.effects import LOAD, TEMPLATE, ClockAdvance, CreatureChange, Effects, Narration, Rolled, Throw
 from hooks.api.events import EVENTS, CommandCall, Player, Render, ToolCall
 from hooks.api.host import CREATURE_PREFIX, Variables
-from hooks.api.trace import ScriptTrace
+from hooks.api.trace import EffectStep, LogStep, ScriptTrace, Status
 from hooks.base import limits
 from hooks.base.errors import Refusal
 from hooks.base.json_data import clean_value, cleaned, describe_faults
@@ -78,7 +78,7 @@ class Collector:
                 self.warn(call.text, call, call.code)
             elif report.failure and call.kind != "log":
                 note = _("rolled back, because its code failed")
-                self.trace.effect(name_of(call), "rolled_back", requested_by(call), note=note)
+                self.trace.add(EffectStep(name_of(call), "rolled_back", requested_by(call), None, note))
             else:
                 self.accept(call)
 
@@ -92,7 +92,7 @@ class Collector:
         name, why = UNNAMED_CALLS.get(kind, f"{kind}()"), self.why_not(kind)
         once, often = _("%(name)s was dropped: %(why)s."), _("%(name)s was dropped %(count)d times: %(why)s.")
         self.warn((often if count > 1 else once) % {"name": name, "count": count, "why": why}, call, "effect_dropped")
-        self.trace.effect(kind, "dropped", None, note=why)
+        self.trace.add(EffectStep(kind, "dropped", None, None, why))
 
     def why_not(self, kind: str) -> str:
         event, cap = self.trace.event, limits.CALLS_PER_TURN.get(kind)
@@ -109,7 +109,7 @@ class Collector:
         self.notes = []
         try:
             applied = self.take(call)
-            status = "cut" if self.notes else "applied"
+            status: Status = "cut" if self.notes else "applied"
         except Refusal as refusal:
             self.notes.append(str(refusal))
             applied, status = None, "dropped"
@@ -118,9 +118,9 @@ class Collector:
         for note in self.notes:
             self.warn(f"{name_of(call)}(): {note}.", call, f"effect_{status}")
         if call.kind == "log":
-            self.trace.log(str(applied))
+            self.trace.add(LogStep(str(applied)))
         else:
-            self.trace.effect(name_of(call), status, requested_by(call), applied, "; ".join(self.notes))
+            self.trace.add(EffectStep(name_of(call), status, requested_by(call), applied, "; ".join(self.notes)))
 
     def take(self, call: EffectCall) -> object:
         """Keeps the call's effect, and gives it as the trace shows it. A call that yields none raises Refusal."""

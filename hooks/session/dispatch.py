@@ -11,7 +11,7 @@ from hooks.api.effects import ClockAdvance, Effects
 from hooks.api.events import CommandCall, DiceRolled, Dispatchable, ToolCall, ToolUse
 from hooks.api.guards import TOOL, compared_with
 from hooks.api.host import Clock, Variables
-from hooks.api.trace import ScriptTrace
+from hooks.api.trace import HandlerStep, ScriptTrace, ThrowStep
 from hooks.base import limits
 from hooks.base.errors import Refusal
 from hooks.base.text import fold
@@ -83,20 +83,19 @@ class Dispatch:
         }
         # Later handlers carry on from the first one's random numbers.
         self.seed = None
-        line = loaded.line_of(handler)
-        registered = {"name": handler.name or handler.event, **runtime.trace.place(loaded.script.name, line)}
+        name, line = handler.name or handler.event, loaded.line_of(handler)
         try:
             report = await runtime.ask(request, loaded, sum(self.seconds.values()), partial(self.answer, collector))
         except LimitExceeded as exceeded:
             self.seconds[loaded] += exceeded.seconds
-            trace.add("handler", **exceeded.for_trace(), **registered)
+            trace.add(HandlerStep(*exceeded.for_trace(), name, line=line))
             # Scripts share the time, so the one that is running may only have used the last of it.
             suspect = max(self.seconds, key=self.seconds.__getitem__) if exceeded.code == "time_limit" else loaded
             consequence = _("This event yields no effects, and the script sits out the rest of the turn")
             runtime.disable(suspect, exceeded, self.event.name, consequence)
             raise
         self.seconds[loaded] += report.seconds
-        trace.add("handler", **report.for_trace(), **registered)
+        trace.add(HandlerStep(*report.for_trace(), name, line=line))
         collector.settle(report)
         if isinstance(self.event, ToolUse):
             for read in report.calls_of(MissingArgument):
@@ -125,20 +124,21 @@ class Dispatch:
         if number > limits.MAX_HOST_CALLS:
             message = _("Scripts have asked for dice or the clock %(count)s times in this turn.")
             return {"refusal": message % {"count": limits.MAX_HOST_CALLS}}
-        # Replay needs every throw, so these do not count against the script's share of the trace.
-        record_throw = partial(self.runtime.trace.add, "throw", script=trace.script, event=trace.event, dice=text)
+        # Replay needs every throw, so it goes past the limit on the script's steps.
+        step = ThrowStep(text, script=trace.script, event=trace.event)
+        if question.kind == "roll":
+            self.runtime.trace.add(step)
         try:
             if question.kind == "roll":
                 throw = collector.answers[number] = host.throw_dice(text)
-                record_throw(throw=throw.for_trace())
+                step.throw = throw.for_trace()
                 return {"number": number, "result": throw.for_scripts()}
             minutes = host.read_span(text)
             self.clock = Clock(host.advance_face(self.clock.time, minutes), self.clock.minutes + minutes)
             collector.answers[number] = ClockAdvance(text, minutes, trace.script, trace.event)
             return {"number": number, "result": self.clock}
         except Refusal as refusal:
-            if question.kind == "roll":
-                record_throw(refusal=str(refusal))
+            step.refusal = str(refusal)
             return {"refusal": str(refusal)}
 
     def check_argument(self, read: MissingArgument, tool: str, loaded: LoadedScript, trace: ScriptTrace) -> None:

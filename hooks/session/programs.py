@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from django.utils.translation import gettext as _
 from pydantic import TypeAdapter, ValidationError
 
-from hooks.api.trace import ScriptTrace
+from hooks.api.trace import ProgramStep, ScriptTrace
 from hooks.sandbox.interpreter import LimitExceeded
 from hooks.sandbox.protocol import WorkerReport
 from hooks.session.runtime import Runtime
@@ -35,14 +35,14 @@ class Program(Generic[Result]):
     async def run(self, runtime: Runtime, payload: object, trace: ScriptTrace) -> Result | None:
         try:
             report = await self.ask(runtime, payload)
-            trace.add("program", **report.for_trace())
+            trace.add(ProgramStep(*report.for_trace()))
             if not report.failure:
                 return self.returns.validate_json(report.text)
             trace.warn(_("It failed. %(why)s") % {"why": report.failure}, code="program_failed")
         except ValidationError:
             trace.warn(_("It gave a result that cannot be used, and was skipped."), code="program_result")
         except LimitExceeded as exceeded:
-            trace.add("program", **exceeded.for_trace())
+            trace.add(ProgramStep(*exceeded.for_trace()))
             trace.warn(_("It %(exceeded)s, and was stopped.") % {"exceeded": exceeded}, code=exceeded.code)
         return None
 

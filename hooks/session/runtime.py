@@ -9,7 +9,7 @@ from hooks.api.effects import LOAD, CreatureChange, Effects
 from hooks.api.events import Player
 from hooks.api.host import Host, Variables
 from hooks.api.scripts import Script, admit, skill_of
-from hooks.api.trace import ScriptTrace, Trace
+from hooks.api.trace import LoadStep, SandboxStep, ScriptTrace, Trace
 from hooks.base import limits
 from hooks.base.paths import Write
 from hooks.sandbox import pool
@@ -81,7 +81,7 @@ class Runtime:
         self.check_time()
         if self.starts == MAX_STARTS:
             raise Unavailable(_("the interpreter had to be started again too often"))
-        self.trace.add("sandbox", seed=self.seed, now_ms=self.now_ms)
+        self.trace.add(SandboxStep(self.seed, self.now_ms))
         state = self.starting_state()
         self.starts += 1
         self.is_memory_half_full, self.hoarder = False, None
@@ -121,7 +121,7 @@ class Runtime:
         except WorkerLost:
             return
         except LimitExceeded as exceeded:
-            trace.add("load", **exceeded.for_trace(), events=[])
+            trace.add(LoadStep(*exceeded.for_trace(), events=[]))
             self.disable(loaded, exceeded, LOAD, _("It was skipped in this turn"))
             return
         is_first_load = loaded.handlers is None
@@ -129,7 +129,7 @@ class Runtime:
         loaded.definitions = report.calls_of(Definition)
         # Loading again after a restart would only repeat what the trace has.
         if is_first_load or report.failure:
-            trace.add("load", **report.for_trace(), events=loaded.events)
+            trace.add(LoadStep(*report.for_trace(), loaded.events))
             collector.settle(report)
             self.keep(collector.remaining, collector.effects)
         if report.failure:

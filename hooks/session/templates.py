@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from hooks.api.effects import TEMPLATE
 from hooks.api.templates import Rendered, Template, TemplateContext
-from hooks.api.trace import ScriptTrace
+from hooks.api.trace import ScriptTrace, TemplateStep
 from hooks.base import limits
 from hooks.base.errors import Refusal
 from hooks.base.json_data import check_tree, clean_value
@@ -35,10 +35,10 @@ class TemplateRun:
                 self.has_context = interpreter
             report = await runtime.ask(self.render_request(template, collector.remaining), answer=self.answer)
         except LimitExceeded as exceeded:
-            trace.add("template", **exceeded.for_trace())
+            trace.add(TemplateStep(*exceeded.for_trace()))
             trace.warn(_("The template %(exceeded)s, and was left out.") % {"exceeded": exceeded}, code=exceeded.code)
             return None
-        trace.add("template", **report.for_trace())
+        trace.add(TemplateStep(*report.for_trace()))
         return self.settle(report, collector)
 
     def context_request(self) -> Request:

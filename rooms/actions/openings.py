@@ -227,4 +227,4 @@ def post_opening(
 
 
 def warnings_of(pending: PendingTurn) -> list[str]:
-    return [": ".join(filter(None, [step.script, step.detail["message"]])) for step in pending.trace.warnings]
+    return [": ".join(filter(None, [step.script, step.message])) for step in pending.trace.warnings]

@@ -8,8 +8,8 @@ from django.db.models import TextChoices
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from hooks.api import trace
 from hooks.api.events import Render
-from hooks.api.trace import Step, place_of
 from rooms.admin.values import compact
 from rooms.replay.differences import with_verdicts
 from rooms.story.values import as_text
@@ -66,7 +66,7 @@ class Moment:
         return self.kind == "event" and not any(line.kind == "handler" for line in self.lines)
 
 
-def timeline(steps: Iterable[Step], names: Names) -> list[Moment]:
+def timeline(steps: Iterable[trace.Step], names: Names) -> list[Moment]:
     moments: list[Moment] = []
     for step in with_verdicts(steps):
         if moment := moment_begun_by(step, moments[-1] if moments else None):
@@ -76,14 +76,14 @@ def timeline(steps: Iterable[Step], names: Names) -> list[Moment]:
     return moments
 
 
-def moment_begun_by(step: Step, current: Moment | None) -> Moment | None:
-    if step.kind == "event":
+def moment_begun_by(step: trace.Step, current: Moment | None) -> Moment | None:
+    if isinstance(step, trace.EventStep):
         at_ms = None if step.event == Render.name else step.at_ms
-        hidden = any(roll.get("hidden") for roll in step.detail.get("rolls", ()))
-        return Moment("event", at_ms, step.event, event_facts(step.detail), has_hidden_rolls=hidden)
-    if step.kind == "model":
+        hidden = any(roll.get("hidden") for roll in step.fields.get("rolls", ()))
+        return Moment("event", at_ms, step.event, event_facts(step.fields), has_hidden_rolls=hidden)
+    if isinstance(step, trace.ModelStep):
         title = STEP_TITLES.get(step.event) or _("The Keeper answers")
-        return Moment("model", step.at_ms, str(title), answer_facts(step.detail))
+        return Moment("model", step.at_ms, str(title), answer_facts(step))
     if (step.kind in CARD_KINDS or step.event in CARD_KINDS) and not (current and current.kind == "cards"):
         return Moment("cards", step.at_ms, _("Cards and lore"))
     return None if current else Moment("sandbox", step.at_ms, _("The turn begins"))
@@ -94,64 +94,56 @@ def event_facts(fields: dict[str, Any]) -> list[tuple[str, str]]:
     return [(name, as_text(value)) for name, value in fields.items() if name != "inputs" or len(value) > 1]
 
 
-def answer_facts(answer: dict[str, Any]) -> list[tuple[str, str]]:
-    tokens = _("%(input_tokens)d in, of which %(cached_tokens)d cached; %(output_tokens)d out") % answer
+def answer_facts(answer: trace.ModelStep) -> list[tuple[str, str]]:
+    tokens = _("%(input_tokens)d in, of which %(cached_tokens)d cached; %(output_tokens)d out") % answer.detail
     facts = [
-        (_("text"), answer["text"]),
-        (_("calls"), ", ".join(answer["calls"])),
-        (_("tokens"), tokens if answer["input_tokens"] else ""),
+        (_("text"), answer.text),
+        (_("calls"), ", ".join(answer.calls)),
+        (_("tokens"), tokens if answer.input_tokens else ""),
     ]
     return [fact for fact in facts if fact[1]]
 
 
-def line_of(step: Step, names: Names) -> InspectorLine | None:
+def line_of(step: trace.Step, names: Names) -> InspectorLine | None:
     """Takes a step of `with_verdicts`. None for one that only begins a moment, or that only replay needs."""
-    kind, who, detail = step.kind, step.script, step.detail
-    match kind:
-        case "load":
-            return InspectorLine(
-                kind, who, _("loads"), LineStatus(detail["outcome"]), ", ".join(detail["events"]), ms=detail["ms"]
-            )
-        case "handler" | "template" | "program":
-            return InspectorLine(kind, who, name_of_code(step), LineStatus(detail["outcome"]), ms=detail["ms"])
-        case "effect" if "stored" in detail:
-            return write_line(who, detail["stored"] | {part: detail[part] for part in ("status", "note")}, names)
-        case "effect":
-            return effect_line(step, names)
-        case "write":
-            return write_line(who or _("Keeper"), detail, names)
-        case "throw" if "refusal" in detail:
-            return InspectorLine(kind, who, "roll", LineStatus.ERROR, detail["refusal"], detail["dice"])
-        case "tool":
-            verdict, quote = LineStatus(detail["outcome"]), f"“{detail['quote']}”" if "quote" in detail else ""
-            return InspectorLine(
-                kind, _("Keeper"), detail["tool"], verdict, detail["result"], detail["arguments"], quote
-            )
-        case "direction" if detail["text"]:
-            return InspectorLine(kind, _("Keeper"), "direction", text=detail["text"])
-        case "lore":
-            verdict = LineStatus.CHOSEN if detail["fired"] else LineStatus.LEFT_OUT
-            return InspectorLine(kind, who, _("lore"), verdict, detail["entry"], why=detail["reason"])
-        case "log":
-            return InspectorLine(kind, who, "log", text=detail["text"])
-        case "warning":
-            return InspectorLine(kind, who, place_of(step), LineStatus.WARNING, detail["message"])
+    kind, who = step.kind, step.script
+    match step:
+        case trace.LoadStep():
+            return InspectorLine(kind, who, _("loads"), LineStatus(step.outcome), ", ".join(step.events), ms=step.ms)
+        case trace.RunStep():
+            return InspectorLine(kind, who, name_of_code(step), LineStatus(step.outcome), ms=step.ms)
+        case trace.EffectStep():
+            return write_line(step.stored, names) if step.stored else effect_line(step, names)
+        case trace.WriteStep():
+            return write_line(step, names)
+        case trace.ThrowStep() if step.refusal:
+            return InspectorLine(kind, who, "roll", LineStatus.ERROR, step.refusal, step.dice)
+        case trace.ToolStep():
+            verdict, quote = LineStatus(step.outcome), "" if step.quote is None else f"“{step.quote}”"
+            return InspectorLine(kind, _("Keeper"), step.tool, verdict, step.result, step.arguments, quote)
+        case trace.DirectionStep() if step.text:
+            return InspectorLine(kind, _("Keeper"), "direction", text=step.text)
+        case trace.LoreStep():
+            verdict = LineStatus.CHOSEN if step.fired else LineStatus.LEFT_OUT
+            return InspectorLine(kind, who, _("lore"), verdict, step.entry, why=step.reason)
+        case trace.LogStep():
+            return InspectorLine(kind, who, "log", text=step.text)
+        case trace.WarningStep():
+            return InspectorLine(kind, who, step.place, LineStatus.WARNING, step.message)
     return None
 
 
-def name_of_code(step: Step) -> str:
-    if "name" in step.detail:
-        return f"{step.detail['name']} ({place_of(step)})"
+def name_of_code(step: trace.RunStep) -> str:
+    if isinstance(step, trace.HandlerStep) and step.name:
+        return f"{step.name} ({step.place})"
     programs = {"regex": _("regex script"), "schema": _("schema")}
     return {"handler": _("handler"), "template": _("template")}.get(step.kind) or programs.get(step.event, step.event)
 
 
-def effect_line(step: Step, names: Names) -> InspectorLine:
-    detail = step.detail
-    text, requested = (effect_text(detail[part], names) for part in ("applied", "requested"))
-    verdict = LineStatus(detail["status"])
-    shown = "" if verdict == LineStatus.APPLIED else requested
-    return InspectorLine(step.kind, step.script, detail["name"], verdict, text, shown, detail["note"])
+def effect_line(step: trace.EffectStep, names: Names) -> InspectorLine:
+    text = effect_text(step.applied, names)
+    requested = "" if step.status == "applied" else effect_text(step.requested, names)
+    return InspectorLine(step.kind, step.script, step.name, LineStatus(step.status), text, requested, step.note)
 
 
 def effect_text(effect: Any, names: Names) -> str:
@@ -163,7 +155,7 @@ def effect_text(effect: Any, names: Names) -> str:
             audience = ", ".join(names.get(each, str(each)) for each in to) or _("keepers")
             return f"{effect_text(rest, names)}\n{_('Only for: %(names)s') % {'names': audience}}"
         case {"op": op, "path": path, "value": value}:
-            return request_text(op, owned(path, effect, names), value)
+            return request_text(op, owned(path, effect.get("of"), names), value)
         case {"blocks": list(blocks), **options}:
             placement = [
                 f"{name}: {as_text(options[name])}" for name in ("panel", "id", "replace") if options.get(name)
@@ -184,8 +176,8 @@ def roll_text(roll: dict[str, Any]) -> str:
     )
 
 
-def owned(path: str, write: dict[str, Any], names: Names) -> str:
-    return f"{names.get(write['of'], write['of'])}: {path}" if "of" in write else path
+def owned(path: str, of: str | None, names: Names) -> str:
+    return path if of is None else f"{names.get(of, of)}: {path}"
 
 
 def request_text(op: str, path: str, value: Any) -> str:
@@ -193,10 +185,8 @@ def request_text(op: str, path: str, value: Any) -> str:
     return f"{path} {sign} {compact(value)}" if sign else f"{op} {path} {'' if op == 'delete' else compact(value)}"
 
 
-def write_line(who: str, write: dict[str, Any], names: Names) -> InspectorLine:
-    path, verdict = owned(write["path"], write, names), LineStatus(write["status"])
-    change = (
-        "" if verdict == LineStatus.ROLLED_BACK else f"{path}: {compact(write['before'])} → {compact(write['after'])}"
-    )
-    requested = request_text(write["op"], path, write["requested"])
-    return InspectorLine("write", who, _("write"), verdict, change, requested, write["note"] or write["reason"])
+def write_line(write: trace.WriteStep, names: Names) -> InspectorLine:
+    path, verdict = owned(write.path, write.of, names), LineStatus(write.status or "applied")
+    change = "" if verdict == LineStatus.ROLLED_BACK else f"{path}: {compact(write.before)} → {compact(write.after)}"
+    who, requested = write.script or _("Keeper"), request_text(write.op, path, write.requested)
+    return InspectorLine("write", who, _("write"), verdict, change, requested, write.note or write.reason)

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from hooks.api.effects import LOAD
 from hooks.api.scripts import Declarations
-from hooks.api.trace import Step, describe_warning
+from hooks.api.trace import EffectStep, LogStep, Step, ToolStep, WarningStep
 from hooks.base.errors import Refusal
 from hooks.base.paths import parse_path
 from rooms.actions import inputs, turns
@@ -108,8 +108,8 @@ def take_turn(
     return seen_in(answered) | {
         "injected": applied(steps, "inject"),
         "refused": applied(steps, "denyTool"),
-        "results": [step.detail["result"] for step in steps if step.kind == "tool"],
-        "logged": [step.detail["text"] for step in steps if step.kind == "log"],
+        "results": [step.result for step in steps if isinstance(step, ToolStep)],
+        "logged": [step.text for step in steps if isinstance(step, LogStep)],
         "values": values_named(world, turn.expect.get("values")),
         "sheets": {name: values_named(world, names, room.character_id(name)) for name, names in sheets.items()},
         "creatures": {one["name"]: one["values"] for one in creatures_for(world, is_keeper=True)},
@@ -189,8 +189,8 @@ def described_roll(line: Line) -> dict[str, Any]:
 
 
 def applied(steps: Iterable[Step], effect: str) -> list[Any]:
-    effects = [step.detail for step in steps if step.kind == "effect" and step.detail["name"] == effect]
-    return [detail["applied"] for detail in effects if detail["applied"] is not None]
+    effects = [step for step in steps if isinstance(step, EffectStep) and step.name == effect]
+    return [step.applied for step in effects if step.applied is not None]
 
 
 def values_named(world: World, names: object, of: str | None = None) -> dict[str, Any]:
@@ -200,7 +200,7 @@ def values_named(world: World, names: object, of: str | None = None) -> dict[str
 def warnings_in(steps: Iterable[Step]) -> Iterator[str]:
     """A scripted call that fails is a mistake in the scenario, so it counts. A note on what players see does not."""
     for step in steps:
-        if step.kind == "warning" and step.detail["code"] != "visibility":
-            yield describe_warning(step)
-        elif step.kind == "tool" and step.detail["outcome"] in ("error", "dropped"):
-            yield f"{step.detail['tool']}: {step.detail['result']}"
+        if isinstance(step, WarningStep) and step.code != "visibility":
+            yield str(step)
+        elif isinstance(step, ToolStep) and step.outcome in ("error", "dropped"):
+            yield f"{step.tool}: {step.result}"

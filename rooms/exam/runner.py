@@ -16,6 +16,7 @@ from django.utils.translation import gettext as _
 from pydantic import TypeAdapter
 
 from cards.formats.reading import read_card
+from hooks.api.trace import ModelStep
 from hooks.base.errors import Refusal
 from rooms.actions import inputs, messages, rooms
 from rooms.authoring.scenario_runner import send
@@ -72,8 +73,8 @@ def run_exam(exam: Exam) -> Iterator[str]:
                 faults.append(f"{MEASURES[measure]}: {count:d}/{total}")
         yield f"{number}/{len(chosen)} {name}: {'; '.join(faults) or 'ok'}"
         if exam.answers:
-            answers = (step for step in turn.trace.steps if step.kind == "model" and step.event == asked)
-            yield from (f"    {step.detail['text']!r}" for step in answers)
+            answers = (step for step in turn.trace.steps if isinstance(step, ModelStep) and step.event == asked)
+            yield from (f"    {step.text!r}" for step in answers)
     yield ""
     yield from (f"{label}: {counts[measure]}/{totals[measure]}" for measure, label in MEASURES.items())
     cost = _("Tokens: %(input_tokens)d in, %(output_tokens)d out. Seconds: %(seconds)d.")

@@ -85,7 +85,7 @@ def choose_situations(*, short: bool, held_out: bool) -> list[tuple[str, ExamRoo
 
 
 def score(room: ExamRoom, situation: Situation, turn: PendingTurn) -> Iterator[Score]:
-    codes = {step.detail["code"] for step in turn.trace.steps if step.kind == "warning"}
+    codes = {step.code for step in turn.trace.warnings}
     yield "unreadable", bool(codes & UNREADABLE), 1
     if situation.step == "record":
         yield from score_changes(situation, turn)

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
 from hooks.api.effects import Narration
+from hooks.api.trace import ToolOutcome, ToolStep
 from hooks.api.ui import Offer
 from hooks.base.errors import Refusal
 from rooms.game.asks import HeldCall, Hold, Pick, calls_in, dump_holds, holds_in
@@ -113,6 +114,7 @@ async def move_on(context: TurnContext, call: HeldCall, ahead: Sequence[HeldCall
     if call.stage in ("offered", "done") or (ahead and not may_overtake(call, ahead)):
         return
     context.pending.offers, context.step, first_roll = [], call.step, len(context.pending.rolls)
+    outcome: ToolOutcome
     try:
         # What came before may have given it a roll to make, or have left it none.
         if call.stage != "tapped" and not call.is_accepted and await ask_player(context, call) and call.is_open:
@@ -123,9 +125,7 @@ async def move_on(context: TurnContext, call: HeldCall, ahead: Sequence[HeldCall
     except Refusal as refusal:
         outcome, text = "error", f"Error: {refusal.for_model()}"
     arguments = json.dumps(call.arguments, ensure_ascii=False)
-    context.pending.trace.add(
-        "tool", event=call.step, tool=call.tool, arguments=arguments, outcome=outcome, result=text
-    )
+    context.pending.trace.add(ToolStep(call.tool, arguments, outcome, text, event=call.step))
     # A refusal may name what the narrator must not read.
     end_step(context, call, text if outcome != "error" else "It failed, and changed nothing.", first_roll)
 

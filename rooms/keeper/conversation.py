@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
 from hooks.api.events import ToolUse
+from hooks.api.trace import ModelStep, ToolOutcome, ToolStep
 from hooks.base.errors import Refusal
 from hooks.base.json_data import clean_value
 from hooks.base.text import cut_to_tokens, estimate_tokens
@@ -100,13 +101,8 @@ async def ask_narrator(context: TurnContext, step: TurnStep, parts: PromptParts)
 
 def record_answer(answer: NarratorReply, context: TurnContext) -> None:
     pending = context.pending
-    pending.trace.add(
-        "model",
-        event=context.step,
-        text=answer.text,
-        calls=[call.name for call in answer.calls],
-        **asdict(answer.usage),
-    )
+    calls = [call.name for call in answer.calls]
+    pending.trace.add(ModelStep(answer.text, calls, event=context.step, **asdict(answer.usage)))
     for message in answer.warnings:
         pending.trace.warn(message, code="model_answer", event="model")
     if answer.estimate_factor and context.step == NARRATION:
@@ -114,9 +110,13 @@ def record_answer(answer: NarratorReply, context: TurnContext) -> None:
 
 
 async def run_call(
-    call: ToolCall, context: TurnContext, checks: AbstractAsyncContextManager[None] | None = None, **traced: str
+    call: ToolCall,
+    context: TurnContext,
+    checks: AbstractAsyncContextManager[None] | None = None,
+    quote: str | None = None,
 ) -> ToolResult:
     """The tool runs inside `checks`, which may refuse what it has done."""
+    outcome: ToolOutcome
     try:
         run, arguments = find_tool(context, call.name), read_arguments(call.arguments)
         use = ToolUse(tool=call.name, arguments=arguments, player=context.snapshot.actor.player)
@@ -129,13 +129,14 @@ async def run_call(
         outcome, text = "denied", str(refusal)
     except Refusal as refusal:
         outcome, text = "error", f"Error: {refusal.for_model()}"
-    trace_call(call, context, outcome, text, **traced)
+    trace_call(call, context, outcome, text, quote)
     return ToolResult(call, as_data(text), failed=outcome != "ok")
 
 
-def trace_call(call: ToolCall, context: TurnContext, outcome: str, result: str, **traced: str) -> None:
-    facts = {"tool": call.name, "arguments": call.arguments, "outcome": outcome, "result": result}
-    context.pending.trace.add("tool", event=context.step, **facts, **traced)
+def trace_call(
+    call: ToolCall, context: TurnContext, outcome: ToolOutcome, result: str, quote: str | None = None
+) -> None:
+    context.pending.trace.add(ToolStep(call.name, call.arguments, outcome, result, quote, event=context.step))
 
 
 def read_arguments(text: str) -> dict[str, JsonValue]:

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy
 from hooks.api.effects import ClockAdvance, CreatureChange, Effects, Narration, Rolled, Throw
 from hooks.api.events import ClockAdvanced, Roll, WriteNotice
 from hooks.api.host import creature_id
-from hooks.api.trace import Trace
+from hooks.api.trace import Trace, WriteStep
 from hooks.api.ui import Emission, Offer
 from hooks.base.errors import Refusal
 from hooks.base.paths import Path, Write, format_path
@@ -181,18 +181,10 @@ class PendingTurn:
         after = self.world.read(write.path, write.of)
         if not same(before, after):
             self.changes.append({"of": write.of, "path": list(write.to or place_of(write))})
-        self.trace.add(
-            "write",
-            script=write.script,
-            event=write.event,
-            op=write.op,
-            path=format_path(place_of(write)),
-            requested=format_path(write.to) if write.op == "move" else write.value,
-            before=summarised(before),
-            after=summarised(after),
-            reason=write.reason,
-            **({} if write.of is None else {"of": write.of}),
-        )
+        requested = format_path(write.to) if write.op == "move" else write.value
+        path = format_path(place_of(write))
+        step = WriteStep(write.op, path, requested, summarised(before), summarised(after), write.reason, write.of)
+        self.trace.add(replace(step, script=write.script, event=write.event))
 
     def write_each(self, writes: Iterable[Write]) -> None:
         for write in writes:

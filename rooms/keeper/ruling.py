@@ -8,6 +8,7 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 
 from cards.prompt.compose import Composed
+from hooks.api.trace import DirectionStep
 from hooks.base.errors import Refusal
 from hooks.base.text import fold
 from rooms.keeper import steps
@@ -58,7 +59,7 @@ class Ruling:
             self.pending.trace.warn(message, code="sealed_quoted", event=RULING)
         if not has_ruled:
             return steps.plain_narration(self.pending)
-        self.pending.trace.add("direction", event=RULING, text=self.direction)
+        self.pending.trace.add(DirectionStep(self.direction, event=RULING))
         return steps.narration(self.pending, self.direction)
 
     async def carry_out(self, answer: StepAnswer) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from hooks.api.effects import Throw
-from hooks.api.trace import Step
+from hooks.api.trace import ModelStep, Step, ThrowStep, ToolStep
 from rooms.game.dice import read_dice, throw_dice
 from rooms.keeper.conversation import room_narrator
 from rooms.keeper.pending import PendingTurn
@@ -29,11 +29,11 @@ def rounds_in(steps: Sequence[Step]) -> list[Round]:
     earlier: list[Step] = []
     for number, step in enumerate(steps):
         earlier.append(step)
-        if step.kind == "model":
-            rounds.append(Round(earlier, step.event or NARRATION, step.detail["text"]))
+        if isinstance(step, ModelStep):
+            rounds.append(Round(earlier, step.event or NARRATION, step.text))
             earlier = []
-        elif step.kind == "tool" and rounds:
-            rounds[-1].calls.append(ToolCall(str(number), step.detail["tool"], step.detail["arguments"]))
+        elif isinstance(step, ToolStep) and rounds:
+            rounds[-1].calls.append(ToolCall(str(number), step.tool, step.arguments))
     return rounds
 
 
@@ -41,8 +41,8 @@ def same_dice(steps: Sequence[Step]) -> Callable[[str], Throw]:
     """Gives a thrower that repeats each expression's earlier results, and then throws anew."""
     throws = defaultdict[str, deque[Throw]](deque)
     for step in steps:
-        if step.kind == "throw" and "throw" in step.detail:
-            throw = Throw.from_trace(step.detail["throw"])
+        if isinstance(step, ThrowStep) and step.throw:
+            throw = Throw.from_trace(step.throw)
             throws[throw.expression].append(throw)
 
     def throw_again(typed: str) -> Throw:
@@ -91,9 +91,9 @@ class Wording:
         for each in rounds_in(self.steps):
             answers[each.step].append(each)
         told = list(answers[NARRATION])
-        if self.is_new and any(step.kind == "throw" for each in told[1:] for step in each.earlier_steps):
+        if self.is_new and any(isinstance(step, ThrowStep) for each in told[1:] for step in each.earlier_steps):
             # The narrator rolled for itself. Its calls become the ruling, so that the new words keep their dice.
-            made = (step.detail for step in self.steps if step.kind == "tool" and step.event != RECORD)
-            calls = [ToolCall("", call["tool"], call["arguments"]) for call in made if call["outcome"] == "ok"]
+            made = (step for step in self.steps if isinstance(step, ToolStep) and step.event != RECORD)
+            calls = [ToolCall("", call.tool, call.arguments) for call in made if call.outcome == "ok"]
             answers[RULING] = Repeater([Round([], RULING, as_answer(calls))])
         return answers

@@ -4,7 +4,8 @@ import json
 import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any, Literal
 
@@ -14,7 +15,7 @@ from pydantic import JsonValue
 from cards.values.numbers import is_number, to_number
 from hooks.api import events
 from hooks.api.effects import LOAD
-from hooks.api.trace import Step, place_of
+from hooks.api.trace import EffectStep, EventStep, LogStep, Status, Step, ToolStep, WarningStep, WriteStep
 from hooks.base.errors import Refusal
 from hooks.base.paths import Path, format_path
 from hooks.session.collector import KINDS
@@ -74,18 +75,19 @@ def read_outcomes(steps: Iterable[Step], scripts: Collection[str]) -> Iterator[S
     for step in with_verdicts(steps):
         if step.event not in DISPATCHES or (step.script and step.script not in scripts):
             continue
-        place, detail = (step.event, fired[step.event], step.script), step.detail
-        match step.kind:
-            case "event":
+        place = step.event, fired[step.event], step.script
+        match step:
+            case EventStep():
                 fired[step.event] += 1
-            case "effect":
-                value = detail["requested" if detail["applied"] is None else "applied"]
-                yield ScriptOutput(*place, detail["name"], value, detail["note"], status=detail["status"])
-            case "log":
-                yield ScriptOutput(*place, "log", detail["text"])
-            case "warning":
-                line = detail.get("source_line", detail["line"])
-                yield ScriptOutput(*place, "warning", detail["message"], line=line, place=place_of(step))
+            case EffectStep():
+                value = step.requested if step.applied is None else step.applied
+                yield ScriptOutput(*place, step.name, value, step.note, status=step.status)
+            case LogStep():
+                yield ScriptOutput(*place, "log", step.text)
+            case WarningStep():
+                yield ScriptOutput(
+                    *place, "warning", step.message, line=step.source_line or step.line, place=step.place
+                )
 
 
 def compare(before: list[ScriptOutput], after: list[ScriptOutput]) -> Iterator[Difference]:
@@ -115,35 +117,35 @@ def with_verdicts(steps: Iterable[Step]) -> list[Step]:
     """
     merged: list[Step] = []
     # The room answers a script's writes in the order that it asked.
-    waiting: defaultdict[tuple[str, str], deque[int]] = defaultdict(deque)
-    for step in steps:
-        asked, detail = waiting[step.script, step.event], step.detail
-        if step.kind == "event":
-            waiting.clear()
-        elif step.kind == "effect" and detail["name"] in WRITERS and detail["applied"] is not None:
-            asked.append(len(merged))
-        elif step.kind == "warning" and detail["code"] == "write_skipped" and asked:
-            amend(merged, asked.popleft(), status="refused", applied=None, note=_("The room turned it down."))
-        elif step.kind == "write" and asked:
-            amend(merged, asked.popleft(), stored=detail, **verdict_on(detail))
-            continue
-        elif step.kind == "write" and detail.get("status") == "rolled_back" and step.event in KINDS:
-            # The script's own step says so too.
-            continue
-        elif step.kind == "write":
-            step = replace(step, detail=verdict_on(detail) | detail)
+    waiting: defaultdict[tuple[str, str], deque[EffectStep]] = defaultdict(deque)
+    for step in map(copy, steps):
+        asked = waiting[step.script, step.event]
+        match step:
+            case EventStep():
+                waiting.clear()
+            case EffectStep() if step.name in WRITERS and step.applied is not None:
+                asked.append(step)
+            case WarningStep(code="write_skipped") if asked:
+                effect = asked.popleft()
+                effect.status, effect.applied, effect.note = "refused", None, _("The room turned it down.")
+            case WriteStep() if asked:
+                effect = asked.popleft()
+                effect.stored = step
+                effect.status, effect.note = step.status, step.note = verdict_on(step)
+                continue
+            case WriteStep(status="rolled_back") if step.event in KINDS:
+                # The script's own step says so too.
+                continue
+            case WriteStep(status=None):
+                step.status, step.note = verdict_on(step)
         merged.append(step)
     return merged
 
 
-def amend(steps: list[Step], index: int, **detail: Any) -> None:
-    steps[index] = replace(steps[index], detail=steps[index].detail | detail)
-
-
-def verdict_on(write: dict[str, Any]) -> dict[str, str]:
-    if was_clamped(write["op"], write["requested"], write["before"], write["after"]):
-        return {"status": "clamped", "note": _("It is held at %(after)s, within the variable's bounds.") % write}
-    return {"status": "applied", "note": ""}
+def verdict_on(write: WriteStep) -> tuple[Status, str]:
+    if was_clamped(write.op, write.requested, write.before, write.after):
+        return "clamped", _("It is held at %(after)s, within the variable's bounds.") % {"after": write.after}
+    return "applied", ""
 
 
 def was_clamped(op: str, requested: Any, before: Any, after: Any) -> bool:
@@ -200,18 +202,18 @@ def leaves(value: Any, path: Path, described: set[Path]) -> Iterator[tuple[Path,
         yield path, value
 
 
-def with_recorded_calls(steps: Iterable[Step], recorded: Iterable[Step]) -> Iterator[tuple[Step, Step | None]]:
-    """Pairs each step with the tool call that it repeats, if any. Not by place: a replay may ask for fewer rulings."""
-    calls: defaultdict[tuple[str, str], deque[Step]] = defaultdict(deque)
+def repeated_calls(steps: Iterable[Step], recorded: Iterable[Step]) -> Iterator[tuple[ToolStep, ToolStep]]:
+    """Pairs tool calls with those that they repeat. Not by place: a replay may ask for fewer rulings."""
+    calls: defaultdict[tuple[str, str], deque[ToolStep]] = defaultdict(deque)
     for step in recorded:
-        if step.kind == "tool":
-            calls[step.detail["tool"], step.detail["arguments"]].append(step)
+        if isinstance(step, ToolStep):
+            calls[step.tool, step.arguments].append(step)
     for step in steps:
-        same = step.kind == "tool" and calls[step.detail["tool"], step.detail["arguments"]]
-        yield step, same.popleft() if same else None
+        if isinstance(step, ToolStep) and (same := calls[step.tool, step.arguments]):
+            yield step, same.popleft()
 
 
 def compare_calls(before: Iterable[Step], after: Iterable[Step]) -> Iterator[Value]:
-    for new, old in with_recorded_calls(after, before):
-        if old and old.detail["result"] != new.detail["result"]:
-            yield Value("{tool} {arguments}".format(**old.detail), old.detail["result"], new.detail["result"])
+    for new, old in repeated_calls(after, before):
+        if old.result != new.result:
+            yield Value(f"{old.tool} {old.arguments}", old.result, new.result)

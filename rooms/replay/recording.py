@@ -16,7 +16,7 @@ from cards.values.numbers import is_number
 from cards.values.tree import Tree
 from hooks.api.events import EVENTS, CommandCall, Event, Render, ToolCall
 from hooks.api.scripts import Script
-from hooks.api.trace import QuietTrace, Step
+from hooks.api.trace import EventStep, LoadStep, QuietTrace, Step, read_step
 from hooks.base.errors import Refusal
 from hooks.base.json_data import clean_value, describe_faults
 from hooks.base.limits import MAX_TREE_SIZE
@@ -63,7 +63,7 @@ class Recording:
         sheets = {each["name"]: {part: each[part] for part in Sheet.model_fields} for each in before["characters"]}
         if before["character_defaults"] or any(any(sheet.values()) for sheet in sheets.values()):
             variables["sheets"] = sheets
-        events = [{"event": step.event} | step.detail for step in self.steps if step.kind == "event"]
+        events = [{"event": step.event} | step.fields for step in self.steps if isinstance(step, EventStep)]
         return {"sources": self.sources, "variables": variables, "events": events}
 
     def steps_with_render(self) -> list[Step]:
@@ -150,7 +150,7 @@ def unbounded(name: str, value: object) -> Declaration:
 def read_recording(turn: Turn) -> Recording | None:
     if not (record := read_record(turn)):
         return None
-    return Recording(turn, record, [Step(**step) for step in record["steps"]])
+    return Recording(turn, record, [read_step(**step) for step in record["steps"]])
 
 
 def require_recording(turn: Turn) -> Recording:
@@ -160,7 +160,7 @@ def require_recording(turn: Turn) -> Recording:
 
 
 def renders(steps: Sequence[Step]) -> bool:
-    return any(step.kind == "load" and Render.name in step.detail["events"] for step in steps)
+    return any(isinstance(step, LoadStep) and Render.name in step.events for step in steps)
 
 
 def with_render(steps: Sequence[Step], after: Snapshot) -> list[Step]:

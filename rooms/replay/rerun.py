@@ -13,7 +13,7 @@ from pydantic import JsonValue
 
 from hooks.api.effects import TEMPLATE, Throw
 from hooks.api.events import CommandCall, ToolCall, ToolUse, TurnStart
-from hooks.api.trace import QuietTrace, Step, Trace
+from hooks.api.trace import EventStep, ImprintStep, QuietTrace, Step, ThrowStep, ToolStep, Trace, WriteStep
 from hooks.base.paths import Write, format_path
 from hooks.checks import read_all_declarations
 from rooms.authoring.scenario_runner import declare_rules
@@ -39,7 +39,7 @@ from rooms.replay.differences import (
     compare_calls,
     compare_worlds,
     read_outcomes,
-    with_recorded_calls,
+    repeated_calls,
 )
 from rooms.replay.recording import (
     Fired,
@@ -91,7 +91,7 @@ def replay(
     sources = edited_sources(recording.sources, sources or {})
     before = recording.record["before"] if variables is None else edited_world(recording.record["before"], variables)
     to_fire = None if events in (None, recording.inputs["events"]) else read_events(events)
-    if not (sources and any(step.kind == "event" for step in recording.steps)):
+    if not (sources and any(isinstance(step, EventStep) for step in recording.steps)):
         return Replay([], [], [], [], [], [_("No script ran in this turn.")])
 
     snapshot, notes = edited_snapshot(recording, sources, before)
@@ -103,9 +103,8 @@ def replay(
         is_done = asyncio.run(play_again(pending, recording, to_fire))
         after = replace(snapshot, world=pending.world if is_done else snapshot.world)
         old_steps = recording.steps_with_render()
-        new_steps = list(with_recorded_lookups(trace.steps, recording.steps))
-        if renders(new_steps):
-            new_steps = with_render(new_steps, after)
+        restore_lookups(trace.steps, recording.steps)
+        new_steps = with_render(trace.steps, after) if renders(trace.steps) else trace.steps
 
     recorded, replayed = (list(read_outcomes(steps, sources)) for steps in (old_steps, new_steps))
     results = list(results_of(recording, new_steps, pending.reply, after)) if to_fire is None else []
@@ -151,7 +150,7 @@ async def play_again(pending: PendingTurn, recording: Recording, events: list[Fi
             else:
                 await fire_all(context, events, recording.steps)
         except (NarratorFailure, CommandFailure):
-            mark_as_failed(pending.trace.steps)
+            mark_as_failed(pending.trace)
             return False
     return True
 
@@ -176,12 +175,10 @@ async def fire_all(context: TurnContext, events: list[Fired], recorded: Sequence
             pending.keep(effects)
 
 
-def with_recorded_lookups(steps: list[Step], recorded: list[Step]) -> Iterator[Step]:
-    for step, old in with_recorded_calls(steps, recorded):
-        if old and step.detail["tool"] in LOOKUPS and step.detail["outcome"] == "ok":
-            result = old.detail["result"] if old.detail["outcome"] == "ok" else _("A replay looks nothing up.")
-            step = replace(step, detail=step.detail | {"result": result})
-        yield step
+def restore_lookups(steps: list[Step], recorded: list[Step]) -> None:
+    for new, old in repeated_calls(steps, recorded):
+        if new.tool in LOOKUPS and new.outcome == "ok":
+            new.result = old.result if old.outcome == "ok" else _("A replay looks nothing up.")
 
 
 def results_of(recording: Recording, steps: list[Step], reply: str, after: Snapshot) -> Iterator[Value]:
@@ -214,22 +211,22 @@ class RecordedKeeper:
 
 async def repeat_templates(context: TurnContext, steps: Sequence[Step]) -> None:
     """Templates read the story, which a trace does not hold. So they do not run, and what they wrote is written."""
-    imprints = [step.detail for step in steps if step.kind == "imprint"]
+    imprints = [step for step in steps if isinstance(step, ImprintStep)]
     for imprint in imprints:
-        await context.session.apply_template_writes(**imprint)
+        await context.session.apply_template_writes(imprint.writes, imprint.restart)
     # An imprint has a write's exact path, and the room's own step says that it was kept.
-    asked = (Write(w["op"], tuple(w["path"]), w["value"], of=w.get("of")) for i in imprints for w in i["writes"])
+    asked = (Write(w["op"], tuple(w["path"]), w["value"], of=w.get("of")) for i in imprints for w in i.writes)
     unmatched = list(asked)
-    for step in (step for step in steps if step.kind == "write" and step.event == TEMPLATE):
+    for step in (step for step in steps if isinstance(step, WriteStep) and step.event == TEMPLATE):
         if write := next((write for write in unmatched if is_same_write(context, write, step)), None):
             unmatched.remove(write)
             context.pending.write_each([replace(write, script=step.script, event=TEMPLATE)])
 
 
-def is_same_write(context: TurnContext, write: Write, step: Step) -> bool:
+def is_same_write(context: TurnContext, write: Write, step: WriteStep) -> bool:
     declared = context.pending.world.declared(write.path, write.of)
     path = declared.id if declared else format_path(write.path)
-    return (write.op, path, write.value) == (step.detail["op"], step.detail["path"], step.detail["requested"])
+    return (write.op, path, write.value) == (step.op, step.path, step.requested)
 
 
 class RecordedDice:
@@ -239,8 +236,8 @@ class RecordedDice:
         self.replay, self.random = replay, Random(seed)
         self.throws: defaultdict[tuple[Place, str], deque[Throw]] = defaultdict(deque)
         for place, step in with_places(steps):
-            if step.kind == "throw" and "throw" in step.detail:
-                throw = Throw.from_trace(step.detail["throw"])
+            if isinstance(step, ThrowStep) and step.throw:
+                throw = Throw.from_trace(step.throw)
                 self.throws[place, throw.expression].append(throw)
         # The dice that the turn did not throw.
         self.new: list[str] = []
@@ -257,8 +254,8 @@ class RecordedDice:
 def with_places(steps: Sequence[Step]) -> Iterator[tuple[Place, Step]]:
     calls, event = 0, ""
     for step in steps:
-        calls += step.kind == "tool"
-        if step.kind == "event":
+        calls += isinstance(step, ToolStep)
+        if isinstance(step, EventStep):
             # A script's tool may have taken the place of a built-in one.
             event = ToolUse.name if step.event == ToolCall.name else step.event
         yield (calls, event), step

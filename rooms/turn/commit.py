@@ -8,7 +8,7 @@ from django.db.models.functions import Now
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from hooks.api.trace import Trace, describe_warning
+from hooks.api.trace import Trace
 from rooms.errors import RoomGone
 from rooms.game import frames
 from rooms.game.lines import Line
@@ -131,7 +131,7 @@ def store_trace(change: RoomTransaction, claim: Claim, pending: PendingTurn, aft
     learn_of_model(change, pending)
     store_record(change, claim.turn, pending, after)
     # Every seat's `render` may meet the same fault.
-    drawn = {describe_warning(step): step for step in pending.render_trace.warnings if step.event == "render"}
+    drawn = {str(step): step for step in pending.render_trace.warnings if step.event == "render"}
     return asdict(pending.usage) | {"warnings": warnings_of(Trace(steps=[*pending.trace.steps, *drawn.values()]))}
 
 
@@ -143,7 +143,7 @@ def learn_of_model(change: RoomTransaction, pending: PendingTurn) -> None:
 
 
 def fail_turn(claim: Claim, pending: PendingTurn, cause: str) -> None:
-    mark_as_failed(pending.trace.steps)
+    mark_as_failed(pending.trace)
     if cause:
         pending.trace.warn(cause, code="turn_failed", event="model")
     with lock_room(claim.snapshot.room_id) as change:

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils import translation
 
-from hooks.api.trace import Trace, describe_warning
+from hooks.api.trace import Trace
 from hooks.api.ui import Emission
 from rooms.game.audience import Public
 from rooms.game.sidebar import Sidebar, regions_for, with_region
@@ -48,7 +48,7 @@ async def draw_in(context: TurnContext) -> Drawing:
     del pending.trace.steps[first_step:]
     faults = [step for step in pending.render_trace.warnings if step.event != "load" or step.script in offenders]
     seats = {str(one.seat_id): regions_of(drawn.get(one.id, []), snapshot) for one in snapshot.participants}
-    return Drawing(seats, list(dict.fromkeys(map(describe_warning, faults))), offenders)
+    return Drawing(seats, list(dict.fromkeys(map(str, faults))), offenders)
 
 
 async def draw_alone(pending: PendingTurn) -> Drawing:

@@ -7,8 +7,7 @@ which keeps a trace true after a reply has been edited.
 
 import hashlib
 import json
-from collections.abc import Iterable
-from dataclasses import asdict, fields
+from dataclasses import fields
 from typing import Any
 
 from django.conf import settings
@@ -17,7 +16,7 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from cards.values.declarations import Declaration
-from hooks.api.trace import Step
+from hooks.api.trace import Trace, read_step
 from rooms.game.world import World
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.prompt.layout import NARRATION, Layout
@@ -28,6 +27,7 @@ from rooms.store.changes import RoomTransaction, lock_room
 
 SHARED_FROM = 300
 DECLARATIONS = TypeAdapter(list[Declaration])
+STEP_PARTS = ("kind", "at_ms", "script", "event", "detail")
 TOLD_TO_MODEL = ("inject", "denyTool")
 
 Stored = str | list[str]
@@ -94,12 +94,9 @@ def setting_of(pending: PendingTurn) -> dict[str, Any]:
     }
 
 
-def mark_as_failed(steps: Iterable[Step]) -> None:
+def mark_as_failed(trace: Trace) -> None:
     """A turn that fails keeps nothing. Only what the model was told has had its effect."""
-    for step in steps:
-        is_kept_effect = step.kind == "effect" and step.detail["applied"] is not None
-        if step.kind == "write" or (is_kept_effect and step.detail["name"] not in TOLD_TO_MODEL):
-            step.detail.update(status="rolled_back", applied=None, note=_("rolled back, because the turn failed"))
+    trace.roll_back(0, _("rolled back, because the turn failed"), keep=TOLD_TO_MODEL)
 
 
 def vars_of(instance: Any) -> dict[str, Any]:
@@ -147,7 +144,7 @@ def read_record(turn: Turn) -> dict[str, Any] | None:
         "referee_prompts": [
             {"step": step, **read_prompt(stored, texts)} for step, stored in record.get("referee_prompts", ())
         ],
-        "steps": [asdict(Step(*step)) for step in record["steps"]],
+        "steps": [dict(zip(STEP_PARTS, step, strict=True)) for step in record["steps"]],
     }
 
 
@@ -159,7 +156,7 @@ def read_wording(turn: Turn) -> Wording | None:
         return None
     replies = source.messages.filter(kind=Message.Kind.REPLY)
     edited = next(((one.text, one.model_text or one.text) for one in replies if one.details.get("edited")), None)
-    steps = [Step(*step) for step in trace.record["steps"]]
+    steps = [read_step(*step) for step in trace.record["steps"]]
     return Wording(steps, trace.record["seed"], trace.record["now_ms"], is_new, None if is_new else edited)
 
 

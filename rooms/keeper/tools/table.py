@@ -11,6 +11,7 @@ from pydantic import Field, StringConstraints
 from cards.replies.reply import read_reply
 from cards.values.numbers import is_number
 from hooks.api.effects import Rolled, Throw
+from hooks.api.trace import ThrowStep
 from hooks.base.errors import Refusal
 from hooks.base.text import fold_name
 from rooms.game import clock
@@ -56,7 +57,7 @@ class Rolling(Tool):
     async def perform(self, context: TurnContext) -> str:
         rolled = self.roll(context, context.pending.throw_dice)
         audience = KEEPERS if self.hidden else context.snapshot.audience
-        context.pending.trace.add("throw", dice=rolled.throw.expression, throw=rolled.throw.for_trace())
+        context.pending.trace.add(ThrowStep(rolled.throw.expression, rolled.throw.for_trace()))
         context.pending.record_roll(self.name, rolled, audience, hidden=self.hidden)
         remark = " (Hidden: do not tell the players the roll or its outcome.)" if self.hidden else ""
         return sentence_of(rolled) + remark

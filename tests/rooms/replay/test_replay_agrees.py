@@ -1,11 +1,9 @@
 """A replay with an edited script gives what a real turn gives with that script and the same answers of the model."""
 
-from dataclasses import asdict
-
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from hooks.api.trace import Step
+from hooks.api.trace import read_step
 from rooms.replay.differences import Value, compare_calls, compare_worlds
 from rooms.replay.rerun import replay
 from rooms.store.members import Member
@@ -67,13 +65,13 @@ def play(table, script, moves):
 
 
 def without_times(steps):
-    kept = (step for step in steps if step["kind"] not in ("sandbox", "model"))
-    return [(step["kind"], step["script"], step["event"], step["detail"] | {"ms": 0}) for step in kept]
+    kept = (step for step in steps if step.kind not in ("sandbox", "model"))
+    return [(step.kind, step.script, step.event, step.detail | {"ms": 0}) for step in kept]
 
 
 def differences(one, other):
     """Between two real turns: in their tool calls, their replies and the values that they left."""
-    calls = compare_calls(*([Step(**step) for step in record["steps"]] for record in (one, other)))
+    calls = compare_calls(*([read_step(**step) for step in record["steps"]] for record in (one, other)))
     replies = [record["setting"]["reply"] for record in (one, other)]
     reply = [Value("The reply", *replies)] if replies[0] != replies[1] else []
     values = compare_worlds(one["after"], other["after"])
@@ -92,5 +90,5 @@ def test_a_replay_gives_what_a_real_turn_gives(table, script, edited, calls, rep
     result = replay(Member(table.room, table.account), old, sources={"lantern/hooks.js": edited})
 
     before, real = read_record(old), read_record(new)
-    assert without_times(map(asdict, result.steps)) == without_times(real["steps"])
+    assert without_times(result.steps) == without_times(read_step(**step) for step in real["steps"])
     assert result.results == differences(before, real)

@@ -137,13 +137,8 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rooms.api.credentials.HasCredential"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PARSER_CLASSES": [
-        "rooms.api.errors.JSONParser",
-        "rest_framework.parsers.MultiPartParser",
-        "rest_framework.parsers.FormParser",
-    ],
-    "DEFAULT_SCHEMA_CLASS": "rooms.api.schema.AutoSchema",
-    "EXCEPTION_HANDLER": "rooms.api.errors.answer_refusal",
+    "DEFAULT_SCHEMA_CLASS": "rooms.api.routing.AutoSchema",
+    "EXCEPTION_HANDLER": "rooms.api.base.answer_refusal",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Loreweaver",

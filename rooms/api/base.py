@@ -1,18 +1,24 @@
-"""What every view is built from: who is calling, and what they sent. The rules are in `rooms.actions`."""
+"""What every view is built from: who is calling, what they sent, and refusals. The rules are in `rooms.actions`."""
 
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, cast
+from typing import IO, Any, cast
 
 from django.contrib.auth.models import User
-from django.core.exceptions import ObjectDoesNotExist
+from django.core.exceptions import ObjectDoesNotExist, SuspiciousOperation
 from django.db import IntegrityError
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
-from rest_framework.exceptions import NotFound
+from rest_framework import parsers
+from rest_framework.exceptions import NotFound, ParseError
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.settings import api_settings
+from rest_framework.views import exception_handler
 from rest_framework.viewsets import ViewSet
 
+from hooks.base.errors import Refusal
+from hooks.base.text import clean_text
 from rooms.actions.inputs import admitting
 from rooms.errors import Forbidden, RoomGone
 from rooms.models import Room, Seat
@@ -22,7 +28,17 @@ from rooms.store.members import Member, require_account, require_keeper
 QUERY_METHODS = ("GET", "HEAD", "DELETE")
 
 
+class JSONParser(parsers.JSONParser):
+    def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
+        try:
+            return super().parse(stream, media_type, parser_context)
+        except RecursionError:
+            raise ParseError(_("The JSON is nested too deeply.")) from None
+
+
 class View(ViewSet):
+    parser_classes = [JSONParser, parsers.MultiPartParser, parsers.FormParser]
+
     @cached_property
     def given(self) -> Any:
         """Parsed on first use, so that a method can refuse its caller before it finds fault with the body."""
@@ -47,6 +63,11 @@ class AccountView(View):
         super().check_permissions(request)
         if isinstance(request.auth, Seat):
             raise Forbidden(_("This needs a keeper's account token, not a seat key."))
+
+    def own(self, item: Any) -> Any:
+        if not (self.account.is_superuser or item.owner_id == self.account.pk):
+            raise Forbidden(_("That is for everyone to use, so only a superuser can change it."))
+        return item
 
 
 class RoomView(View):
@@ -83,3 +104,24 @@ class RoomView(View):
         lacks_row = isinstance(exc, ObjectDoesNotExist | IntegrityError)
         is_gone = lacks_row and not Room.objects.filter(pk=self.kwargs["room_id"]).exists()
         return super().handle_exception(RoomGone() if is_gone else exc)
+
+
+def answer_refusal(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Every refusal has the body {"detail": "the cause"}."""
+    if isinstance(error, Refusal | SuspiciousOperation):
+        return Response({"detail": clean_text(str(error))}, getattr(error, "status", Refusal.status))
+    if response := exception_handler(error, context):
+        response.data = {"detail": clean_text(" ".join(causes(response.data)))}
+    return response
+
+
+def causes(detail: object) -> Iterator[str]:
+    if isinstance(detail, dict):
+        for field, faults in detail.items():
+            prefix = "" if field in ("detail", api_settings.NON_FIELD_ERRORS_KEY) else f"{field}: "
+            yield from (prefix + cause for cause in causes(faults))
+    elif isinstance(detail, list):
+        for fault in detail:
+            yield from causes(fault)
+    else:
+        yield str(detail)

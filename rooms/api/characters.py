@@ -8,8 +8,7 @@ from rest_framework.serializers import CharField, DictField, IntegerField, ListF
 
 from hooks.base.json_data import clean_value
 from rooms.actions import characters, sheets
-from rooms.api.base import RoomView
-from rooms.api.errors import JSONParser
+from rooms.api.base import JSONParser, RoomView
 from rooms.api.routing import delete, get, patch, post, with_fields
 from rooms.api.shapes import AnswerSerializer, FileSerializer, Shape, earlier_values
 from rooms.game.sheets import Entry

@@ -7,10 +7,12 @@ from typing import Any
 
 from django.http import HttpResponseBase
 from django.urls import URLPattern, path
+from drf_spectacular import openapi
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import BaseSerializer, Field
+from rest_framework.serializers import BaseSerializer, CharField, Field
 
 from hooks.base.text import clean_text
 from rooms.api.base import QUERY_METHODS, View
@@ -84,3 +86,30 @@ def urls_of(*views: type[View]) -> Iterator[URLPattern]:
                 attributes[url] |= own_attributes
         for url, names in actions.items():
             yield path(url, view.as_view(names, **attributes[url]), name=next(iter(names.values())))
+
+
+class RefusalSerializer(Shape):
+    detail = CharField(help_text="The cause.")
+
+
+class AutoSchema(openapi.AutoSchema):
+    """Adds what drf-spectacular cannot work out for itself."""
+
+    def get_tags(self) -> list[str]:
+        return [type(self.view).__name__]
+
+    def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
+        if operation := super().get_operation(*args, **kwargs):
+            refusal = self.resolve_serializer(RefusalSerializer(), "response").ref
+            body = {"content": {"application/json": {"schema": refusal}}}
+            operation["responses"]["4XX"] = {"description": "A refusal."} | body
+            operation["responses"]["5XX"] = {"description": "The server, its database or its disk has failed."} | body
+        return operation
+
+
+class SeatScheme(OpenApiAuthenticationExtension):
+    target_class = "rooms.api.credentials.SeatAuthentication"
+    name = "seatKey"
+
+    def get_security_definition(self, auto_schema: openapi.AutoSchema) -> dict[str, Any]:
+        return {"type": "http", "scheme": "bearer", "description": "The key in a seat's link."}

@@ -4,12 +4,10 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.response import Response
 
 from rooms.api.characters import Characters
-from rooms.api.content import Cards, Scripts
-from rooms.api.library import CardLibrary, ModelProfiles, SkillLibrary
-from rooms.api.play import Story, Table
+from rooms.api.content import CardLibrary, Cards, ModelProfiles, Scripts, SkillLibrary
+from rooms.api.play import Story, Table, Turns
 from rooms.api.rooms import Joining, RoomList, RoomSettings, Seats
 from rooms.api.routing import urls_of
-from rooms.api.turns import Turns
 from rooms.api.world import Journal, Memory, Variables
 
 

@@ -10,8 +10,7 @@ from rest_framework.serializers import BooleanField, CharField, ChoiceField, Dic
 
 from cards.values.declarations import Declaration, parse_declaration, unknown_options
 from rooms.actions import memory, variables
-from rooms.api.base import RoomView
-from rooms.api.errors import JSONParser
+from rooms.api.base import JSONParser, RoomView
 from rooms.api.routing import delete, get, patch, post, put, with_fields
 from rooms.api.shapes import IF_CHANGED, AnswerSerializer, Shape, WarningsSerializer, earlier_text, seat_ids, texts
 from rooms.game.journal import Kind

@@ -58,7 +58,6 @@ class Rolled:
     outcome: Outcome | None = None
     # A rule system's own word for the outcome, such as "Hard Success".
     outcome_label: str = ""
-    # Only a script's roll has these.
     to: Audience = None
     # The name of the character or creature that it is aimed at.
     against: str = ""

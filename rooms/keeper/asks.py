@@ -16,7 +16,7 @@ from rooms.game.dice.wording import label_of
 from rooms.keeper.context import TurnContext
 from rooms.keeper.prompt.layout import RECORD
 from rooms.keeper.snapshot import Input, Participant
-from rooms.keeper.tools import ScriptRefusal, built_in, find_tool, try_roll
+from rooms.keeper.tools import Denial, built_in, find_tool, try_roll
 
 MAX_HELD_CALLS = 64
 MAX_RESULT_LENGTH = 2_000
@@ -120,7 +120,7 @@ async def move_on(context: TurnContext, call: HeldCall, ahead: Sequence[HeldCall
         if call.stage != "tapped" and not call.is_accepted and await ask_player(context, call) and call.is_open:
             return
         outcome, text = "ok", await find_tool(context, call.tool)(context, call.arguments)
-    except ScriptRefusal as refusal:
+    except Denial as refusal:
         outcome, text = "denied", str(refusal)
     except Refusal as refusal:
         outcome, text = "error", f"Error: {refusal.for_model()}"

@@ -24,7 +24,7 @@ from rooms.keeper.narration import Narration
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.prompt.layout import NARRATION, RECORD, PromptParts, TurnStep
 from rooms.keeper.rehearsal import RehearsalKeeper
-from rooms.keeper.tools import ScriptRefusal, find_tool
+from rooms.keeper.tools import Denial, find_tool
 from rooms.llm.narrator import Narrator, NarratorReply, Prompt, ToolCall, ToolResult
 from rooms.llm.providers import ModelNarrator
 
@@ -125,7 +125,7 @@ async def run_call(
                 outcome, text = "ok", await hold_back(context, call.name, arguments) or await run(context, arguments)
         else:
             outcome, text = "denied", f"The game's rules refused this call, so it did not run. {denial}"
-    except ScriptRefusal as refusal:
+    except Denial as refusal:
         outcome, text = "denied", str(refusal)
     except Refusal as refusal:
         outcome, text = "error", f"Error: {refusal.for_model()}"

@@ -17,7 +17,7 @@ from hooks.api.ui import Emission, Offer
 from hooks.base.errors import Refusal
 from hooks.base.paths import Path, Write, format_path
 from rooms.game import clock
-from rooms.game.audience import Addressee, Audience, to_field
+from rooms.game.audience import KEEPERS, Addressee, Audience, to_field
 from rooms.game.creatures import add_creature, drop_creature, show_creature
 from rooms.game.dice import throw_dice
 from rooms.game.dice.wording import details_of, sentence_of, without_numbers
@@ -207,8 +207,8 @@ class PendingTurn:
                 case Write():
                     self.write_each([effect])
                 case Rolled():
-                    rolled = replace(effect, target=None if effect.target is None else math.floor(effect.target))
-                    self.record_roll(source, rolled, self.audience_of(effect.to), hidden=effect.to is not None)
+                    target = None if effect.target is None else math.floor(effect.target)
+                    self.record_roll(source, replace(effect, target=target))
                 case CreatureChange():
                     self.change_creature(effect)
                 case ClockAdvance():
@@ -253,7 +253,8 @@ class PendingTurn:
             return self.snapshot.audience
         return [Addressee(one.seat_id, one.name) for one in self.snapshot.participants if one.id in character_ids]
 
-    def record_roll(self, source: str, rolled: Rolled, audience: Audience, *, hidden: bool) -> None:
+    def record_roll(self, source: str, rolled: Rolled) -> None:
+        audience, hidden = self.audience_of(rolled.to), rolled.to is not None
         rolled, shown = self.with_creatures(rolled, audience)
         number, sentence, details = self.snapshot.number, sentence_of(shown), details_of(shown)
         whole = sentence_of(rolled)
@@ -276,6 +277,10 @@ class PendingTurn:
             self.edit_with(show_creature, of)
         rolled, reaches_players = replace(rolled, **names), audience is None or bool(audience)
         return rolled, without_numbers(rolled, is_creatures="actor" in named) if named and reaches_players else rolled
+
+
+def for_keepers(notice: str, **details: object) -> Line:
+    return Line(LineKind.NOTICE, notice, audience=KEEPERS, details=details)
 
 
 def place_of(write: Write) -> Path:

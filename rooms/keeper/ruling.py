@@ -17,7 +17,7 @@ from rooms.keeper.context import TurnContext
 from rooms.keeper.conversation import MAX_RESULT_TOKENS, arguments_of, run_call, shortened, trace_call
 from rooms.keeper.prompt.layout import RULING, PromptParts, TurnStep
 from rooms.keeper.tools import built_in, tool_specs
-from rooms.keeper.tools.memory import Reveal
+from rooms.keeper.tools.memory import reveal
 from rooms.llm.narrator import JsonRequest, ToolCall, ToolResult
 
 MAX_REQUESTS = 3
@@ -70,10 +70,10 @@ class Ruling:
             is_lookup = bool(tool and tool.is_lookup)
             if any(self.repeats(call, old, rules_anew=bool(answer.actions)) for old in earlier):
                 trace_call(call, self.context, "dropped", _("It repeats an earlier call."))
-            elif not is_lookup and tool is not Reveal and self.gives_away(written(call)):
+            elif not is_lookup and tool is not reveal and self.gives_away(written(call)):
                 trace_call(call, self.context, "dropped", _("It quotes a sealed section."))
             else:
-                is_open |= await self.run(call, is_lookup=is_lookup, is_reveal=tool is Reveal)
+                is_open |= await self.run(call, is_lookup=is_lookup, is_reveal=tool is reveal)
         if (direction := answer.direction.strip()[:MAX_DIRECTION_LENGTH]) and not self.gives_away(direction):
             self.direction = direction
         return is_open

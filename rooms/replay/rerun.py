@@ -26,7 +26,7 @@ from rooms.keeper.play import play_on
 from rooms.keeper.prompt.layout import RULING
 from rooms.keeper.snapshot import Snapshot
 from rooms.keeper.tools import tool_arguments
-from rooms.keeper.tools.memory import ReadLore, Reveal, SearchStory
+from rooms.keeper.tools.memory import read_lore, reveal, search_story
 from rooms.keeper.wordings import rounds_in
 from rooms.llm.narrator import NarratorFailure, NarratorReply, ToolResult
 from rooms.models import Turn
@@ -57,7 +57,7 @@ from rooms.store.script_status import combined
 from rooms.turn.traces import mark_as_failed, world_parts
 
 # These read the story and the lore, which a replay lacks. No script sees their results.
-LOOKUPS = (SearchStory.name, ReadLore.name, Reveal.name)
+LOOKUPS = (search_story.name, read_lore.name, reveal.name)
 # How many tool calls had ended, and the event that was being handled.
 Place = tuple[int, str]
 

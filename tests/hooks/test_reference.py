@@ -91,7 +91,7 @@ def test_the_failing_handler_loses_only_its_line():
 @pytest.mark.parametrize("name", TOOLS)
 def test_every_tool_is_listed_with_its_arguments(name):
     [arguments] = re.findall(rf"^\| [^|]*`{name}`[^|]* \| (`.*) \|$", REFERENCE.partition("| Tool |")[2], re.MULTILINE)
-    assert set(TOOLS[name].spec().parameters["properties"]) <= set(re.findall(r"`(\w+)`", arguments))
+    assert set(TOOLS[name].spec.parameters["properties"]) <= set(re.findall(r"`(\w+)`", arguments))
 
 
 def test_the_scenario_passes(transactional_db):

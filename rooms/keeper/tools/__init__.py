@@ -13,22 +13,13 @@ from rooms.game.dice import read_dice, throw_tree
 from rooms.game.dice.roller import Roller
 from rooms.keeper.context import TurnContext
 from rooms.keeper.snapshot import Participant, Snapshot
+from rooms.keeper.tools import memory, table, variables
 from rooms.keeper.tools.base import Tool
-from rooms.keeper.tools.campaign import ChangeItem, SetDeadline, WriteJournal
-from rooms.keeper.tools.creatures import AddCreatures, RemoveCreatures
-from rooms.keeper.tools.memory import PinFact, ReadLore, Reveal, SearchStory, UnpinFact
-from rooms.keeper.tools.table import GameClock, RollDice, Rolling, ShowHandout, SkillCheck, Whisper
-from rooms.keeper.tools.variables import AdjustStat, AdjustVariable, DefineVariable, GetStat, SetStat, SetVariable
 from rooms.llm.narrator import ToolSpec
 
-TOOLS: dict[str, type[Tool]] = {
-    tool.name: tool
-    for tool in (
-        *(RollDice, SkillCheck, GameClock, Whisper, ShowHandout, AddCreatures, RemoveCreatures),
-        *(DefineVariable, SetVariable, AdjustVariable, GetStat, SetStat, AdjustStat),
-        *(SearchStory, ReadLore, Reveal, PinFact, UnpinFact),
-        *(WriteJournal, ChangeItem, SetDeadline),
-    )
+# A model is offered them in this order.
+TOOLS = {
+    tool.name: tool for module in (table, variables, memory) for tool in vars(module).values() if isinstance(tool, Tool)
 }
 
 
@@ -36,34 +27,30 @@ class ErrorResult(BaseModel, extra="forbid"):
     error: str
 
 
-class ScriptRefusal(Refusal):
-    """A script's tool has returned an ErrorResult. The script wrote its words for the model."""
+class Denial(Refusal):
+    """A script has refused a call, with `denyTool` or an ErrorResult. It wrote its words for the model."""
 
 
 def tool_arguments(snapshot: Snapshot) -> dict[str, list[str]]:
     """Of each tool that a guard could name in this room."""
-    declared = {
-        name: list(tool.parameters.get("properties", ())) for name, (_script, tool) in snapshot.declared.tools.items()
-    }
-    return {name: list(tool.spec().parameters["properties"]) for name, tool in TOOLS.items()} | declared
+    schemas = {name: tool.spec.parameters for name, tool in TOOLS.items()}
+    schemas |= {name: tool.parameters for name, (_script, tool) in snapshot.declared.tools.items()}
+    return {name: list(schema["properties"]) for name, schema in schemas.items()}
 
 
 def tool_specs(snapshot: Snapshot | None = None, step: StepName | None = None) -> list[ToolSpec]:
     """Those that a step of a refereed turn is offered. Without a step, all that a narrator can have."""
-    tools = [tool for tool in TOOLS.values() if tool is not Reveal or step]
     if not snapshot:
-        return [tool.spec() for tool in tools]
+        return [tool.spec for tool in TOOLS.values() if tool is not memory.reveal]
+    declared = snapshot.declared.tools
+    own = [tool for _script, tool in declared.values() if step in (None, *tool.steps)]
+    usual = [tool for name, tool in TOOLS.items() if name not in declared and step in (None, *tool.steps)]
     # A rule system's own tools come first, since a small model favours the start of a list.
-    specs = [
-        ToolSpec(name, tool.description, tool.parameters)
-        for name, (_script, tool) in snapshot.declared.tools.items()
-        if step in (None, *tool.steps)
-    ]
-    offered = (tool for tool in tools if built_in(snapshot, tool.name) and tool.is_offered(snapshot))
-    return specs + [tool.spec() for tool in offered if step in (None, *tool.steps_in(snapshot))]
+    specs = [ToolSpec(tool.name, tool.description, tool.parameters) for tool in own]
+    return specs + [tool.spec for tool in usual if tool.needs(snapshot, step)]
 
 
-def built_in(snapshot: Snapshot, name: str) -> type[Tool] | None:
+def built_in(snapshot: Snapshot, name: str) -> Tool | None:
     return None if name in snapshot.declared.tools else TOOLS.get(name)
 
 
@@ -71,7 +58,7 @@ def find_tool(context: TurnContext, name: str) -> Callable[[TurnContext, dict[st
     snapshot = context.snapshot
     if name in snapshot.declared.tools:
         return partial(run_script_tool, name)
-    if name not in TOOLS or (name == Reveal.name and context.step != "ruling"):
+    if name not in TOOLS or (name == "reveal" and context.step != "ruling"):
         names = ", ".join(spec.name for spec in tool_specs(snapshot, context.step if snapshot.is_refereed else None))
         raise Refusal(f"There is no tool “{name[:80]}”. The tools are: {names}.")
     return TOOLS[name].run
@@ -84,7 +71,7 @@ async def run_script_tool(name: str, context: TurnContext, arguments: dict[str, 
         refused = ErrorResult.model_validate_json(effects.result)
     except ValidationError:
         return effects.result or "Done."
-    raise ScriptRefusal(refused.error)
+    raise Denial(refused.error)
 
 
 async def call_script(
@@ -92,9 +79,8 @@ async def call_script(
 ) -> Effects:
     snapshot = context.snapshot
     script, declaration = snapshot.declared.tools[name]
-    call = ToolCall(
-        tool=name, arguments=declaration.check_arguments(arguments), player=snapshot.actor.player, step=context.step
-    )
+    checked = declaration.check_arguments(arguments)
+    call = ToolCall(tool=name, arguments=checked, player=snapshot.actor.player, step=context.step)
     if (effects := await run(script, call, snapshot.variables(context.pending.world))) is None:
         raise Refusal(f"{name} failed, and changed nothing. Go on without it.")
     return effects
@@ -109,9 +95,12 @@ async def try_roll(
         return throw_tree(*read_dice(dice), Roller(stand_in.choice))
 
     snapshot, stand_in = context.snapshot, Random(0)
-    if (tool := built_in(snapshot, name)) and issubclass(tool, Rolling):
-        return tool.check(name, arguments).players_roll(context, throw_dice)
-    if tool or name not in snapshot.declared.tools or not (argument := snapshot.declared.tools[name][1].roller):
+    if isinstance(tool := built_in(snapshot, name), table.DiceTool):
+        rolled = tool.roll(context, throw_dice, arguments)
+        roller = context.player_called(rolled.actor)
+        # Plain dice with no actor may be anyone's, such as a table of encounters.
+        return (roller, rolled) if roller and rolled.to is None and (arguments.get("actor") or rolled.label) else None
+    if name not in snapshot.declared.tools or not (argument := snapshot.declared.tools[name][1].roller):
         return None
     if not (roller := context.player_called(str(arguments.get(argument) or snapshot.actor.name))):
         return None

@@ -1,9 +1,12 @@
-from abc import ABC, abstractmethod
-from functools import cache
-from inspect import cleandoc
-from typing import Annotated, Any, ClassVar
+"""Makes a tool of a function."""
 
-from pydantic import JsonValue, WithJsonSchema
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Annotated, Any
+
+from pydantic import Field, JsonValue, create_model
 
 from hooks.api.events import StepName
 from hooks.api.tool_schemas import Arguments
@@ -11,45 +14,55 @@ from rooms.keeper.context import TurnContext
 from rooms.keeper.snapshot import Snapshot
 from rooms.llm.narrator import ToolSpec
 
-# Providers want one type for each argument, and models send what they like.
-AnyValue = Annotated[JsonValue, WithJsonSchema({"type": "string"})]
-AnyNumber = Annotated[JsonValue, WithJsonSchema({"type": "number"})]
+Name = Annotated[str, Field(max_length=120)]
 
 
-class Tool(Arguments, ABC):
-    """One call. The fields are its arguments, and a subclass's docstring is what the model reads."""
-
-    name: ClassVar[str]
-    # The steps of a refereed turn that are offered it. Without the referee, the narrator has every tool.
-    steps: ClassVar[tuple[StepName, ...]] = ("ruling", "narration")
-    # It only reads, so what it tells the ruling is not passed on.
-    is_lookup: ClassVar[bool] = False
+class BuiltInArguments(Arguments):
     blanks = (None, "")
 
-    @classmethod
-    def is_offered(cls, snapshot: Snapshot) -> bool:
-        """A tool that could only fail in this room is not worth its tokens."""
-        return True
 
-    @classmethod
-    def steps_in(cls, snapshot: Snapshot) -> tuple[StepName, ...]:
-        return cls.steps
+@dataclass
+class Tool:
+    """The model reads its function's name, docstring and keyword-only parameters.
 
-    @abstractmethod
-    async def perform(self, context: TurnContext) -> str:
-        """Gives the result for the model, or refuses with an error that it can correct."""
+    The function gives the result for the model, or refuses with an error that the model can correct.
+    """
 
-    @classmethod
-    async def run(cls, context: TurnContext, arguments: dict[str, JsonValue]) -> str:
-        return await cls.check(cls.name, arguments).perform(context)
+    function: Callable[..., Any]
+    # The steps of a refereed turn that are offered it. Without the referee, the narrator has every tool.
+    steps: tuple[StepName, ...] = ("ruling", "narration")
+    # Whether the room has a use for it, in that step. A tool that could only fail is not worth its tokens.
+    needs: Callable[[Snapshot, StepName | None], object] = lambda snapshot, step: True
+    # It only reads, so what it tells the ruling is not passed on.
+    is_lookup: bool = False
 
-    @classmethod
-    @cache
-    def spec(cls) -> ToolSpec:
-        schema = cls.model_json_schema()
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @cached_property
+    def arguments(self) -> type[Arguments]:
+        fields: dict[str, Any] = {
+            name: (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)
+            for name, parameter in inspect.signature(self.function).parameters.items()
+            if parameter.kind is parameter.KEYWORD_ONLY
+        }
+        return create_model(self.name, __base__=BuiltInArguments, **fields)
+
+    @cached_property
+    def spec(self) -> ToolSpec:
+        schema = self.arguments.model_json_schema()
         properties = {name: plain(field) for name, field in schema["properties"].items()}
         parameters = {"type": "object", "properties": properties, "required": schema.get("required", [])}
-        return ToolSpec(cls.name, " ".join(cleandoc(cls.__doc__ or "").split()), parameters)
+        return ToolSpec(self.name, " ".join((self.function.__doc__ or "").split()), parameters)
+
+    async def run(self, context: TurnContext, arguments: dict[str, JsonValue]) -> str:
+        return str(await self.function(context, **dict(self.arguments.check(self.name, arguments))))
+
+
+def tool(**options: Any) -> Callable[[Callable[..., Any]], Tool]:
+    """A decorator, which takes the fields of `Tool`."""
+    return partial(Tool, **options)
 
 
 def plain(field: dict[str, Any]) -> dict[str, Any]:

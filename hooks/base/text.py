@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from itertools import pairwise
 from typing import TypeVar
 
@@ -14,16 +15,12 @@ from hooks.base.errors import Refusal
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 LINE_END = re.compile(r"\r\n?")
-# Unicode, and what Windows and macOS editors save otherwise, in each part of the world.
-ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "big5hkscs", "cp932", "cp949", "cp874", "cp1252"),
-    *("mac-roman", "cp1250", "cp1251", "koi8-r", "cp1253", "cp1254", "cp1255", "cp1256"),
-)
-# English that is more than a word or two from any other character. A page of it would outweigh a line of Chinese.
-PLAIN_ENGLISH = re.compile(rb"(?:^|(?<=[\1-\x7f]{12}))[\1-\x7f]+(?=[\1-\x7f]{12}|\Z)")
-NOT_ASCII = re.compile(r".{0,20}[^\0-\x7f].{0,20}")
-# An encoding that fits this nearly as well as the best is as likely.
-TIE = 0.97
+# Unicode, and what Chinese and Western Windows save otherwise.
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs", "cp1252"]
+# These are told apart only to be refused: a few words of Chinese can pass for Korean, and any bytes for MacRoman.
+LOOK_ALIKES = ["mac-roman", "koi8-r", "cp874", "cp932", "cp949", *(f"cp125{digit}" for digit in "013456")]
+# An encoding whose confidence is this near to the best one's is as likely.
+TIE = 0.02
 BYTES_PER_TOKEN = 3
 # For a character class of `regex`: what draws nothing, such as a zero-width space, a Hangul filler or blank Braille.
 INVISIBLE = r"\p{Default_Ignorable_Code_Point}\u2800"
@@ -41,22 +38,21 @@ FILLERS = {
 }
 
 
-def decode_text(content: bytes, file_name: str, warnings: list[str] | None = None) -> str:
-    """A text file as clean text whose lines end in "\\n". An encoding in doubt is refused, and a guessed one named."""
-    sample = PLAIN_ENGLISH.sub(b" ", content)
-    found = chardet.detect_all(sample, ignore_threshold=True, max_bytes=len(sample) + 1, include_encodings=ENCODINGS)
-    likely = [guess["encoding"] or "utf-8" for guess in found if guess["confidence"] >= TIE * found[0]["confidence"]]
-    readings = {sample.decode(encoding, errors="replace") for encoding in likely}
-    try:
-        # The strict reading fails on the first byte that is in doubt.
-        text = content.decode(likely[0] if len(readings) == 1 else "utf-8")
-    except UnicodeDecodeError as error:
-        message = _("%(file).200s is not UTF-8 text (see line %(line)d). Save it as UTF-8.")
-        raise Refusal(message, file=file_name, line=content.count(b"\n", 0, error.start) + 1) from error
-    if warnings is not None and not likely[0].lower().startswith("utf") and (words := NOT_ASCII.search(text)):
-        message = _("%(file).200s was read as %(encoding)s. If “%(words)s” is wrong, save it as UTF-8.")
-        warnings.append(message % {"file": file_name, "encoding": likely[0], "words": words[0].strip()})
-    return clean_text(LINE_END.sub("\n", text))
+def decode_text(content: bytes, file_name: str) -> str:
+    """A text file as clean text whose lines end in "\\n". One that reads in two likely ways is refused."""
+    found = chardet.detect_all(
+        content,
+        ignore_threshold=True,
+        max_bytes=len(content) + 1,
+        include_encodings=ENCODINGS + LOOK_ALIKES,
+        compat_names=False,
+    )
+    likely = [guess["encoding"] or "utf-8" for guess in found if guess["confidence"] > found[0]["confidence"] - TIE]
+    with suppress(UnicodeDecodeError):
+        text = content.decode(next((encoding for encoding in likely if encoding in ENCODINGS), "utf-8"))
+        if all(content.decode(encoding, errors="replace") == text for encoding in likely):
+            return clean_text(LINE_END.sub("\n", text))
+    raise Refusal(_("%(file).200s has an encoding that cannot be read for certain. Save it as UTF-8."), file=file_name)
 
 
 def clean_text(text: str) -> str:

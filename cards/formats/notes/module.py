@@ -113,5 +113,5 @@ def _scripts_in(source: NotesSource, warnings: list[str]) -> list[str]:
     for path in source.files.paths:
         if path.name.lower() == SCRIPT and path != script:
             warnings.append(_("%(file).200s is not run. Put hooks.js beside the notes.") % {"file": path})
-    code = decode_text(source.files.read(script, MAX_TEXT_BYTES), SCRIPT, warnings) if script else ""
+    code = decode_text(source.files.read(script, MAX_TEXT_BYTES), SCRIPT) if script else ""
     return [code] if code.strip() else []

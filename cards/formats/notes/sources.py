@@ -1,6 +1,5 @@
 """Turns an upload or a folder into one Markdown text, with the files that lie beside it."""
 
-import codecs
 import json
 import re
 from dataclasses import dataclass
@@ -26,7 +25,8 @@ TEXT = (*MARKDOWN, ".txt")
 # File names that say nothing about the module, so its folder or zip names it.
 COMMON_NAMES = ("notes", "index", "readme", "module")
 NOT_NOTES = re.compile(rf"{MANIFEST}|(?:readme|licen[cs]e|credits)\.txt", re.IGNORECASE)
-CONTROL_CHARACTERS = re.compile(rb"[\x00-\x08\x0e-\x19]")
+# How the files begin that are sometimes given a text's name: RTF, a zip or Word file, an older one, PDF, PNG and JPEG.
+OTHER_FORMATS = (rb"{\rtf", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-", b"\x89PNG", b"\xff\xd8\xff")
 NOTION_ID = re.compile(r" [0-9a-f]{32}$")
 # A note's own `name` is that of its subject.
 SETTING = re.compile(rf"(?im)^(?!name)({'|'.join(KEYS)}) ?[:：].*+(?:\n[ \t-].*+)*+")
@@ -51,8 +51,7 @@ def open_notes(content: bytes, filename: str) -> NotesSource:
     path = PurePosixPath(PureWindowsPath(filename).name)
     if not is_notes(filename):
         return notes_from(open_zip(content), path.stem)
-    warnings: list[str] = []
-    return NotesSource(_as_markdown(content, path, warnings), _title_of(path.stem), Archive({}), path, warnings)
+    return NotesSource(_as_markdown(content, path), _title_of(path.stem), Archive({}), path, [])
 
 
 def notes_from(files: Archive, folder_name: str) -> NotesSource:
@@ -67,7 +66,7 @@ def notes_from(files: Archive, folder_name: str) -> NotesSource:
     warnings = [message % {"file": path} for path in unread]
     read = sorted({*found} - {*unread})
     folder = next(folder for folder in read[0].parents if all(folder in path.parents for path in read))
-    texts, name = _texts_of(files, read, warnings), _title_of(folder.name) or folder_name
+    texts, name = _texts_of(files, read), _title_of(folder.name) or folder_name
     if len(read) > 1:
         markdown = _join({path.relative_to(folder): text for path, text in texts.items()}, name)
         return NotesSource(markdown, name, files.without(read), folder / "notes.md", warnings)
@@ -95,26 +94,25 @@ def formats() -> dict[str, str]:
     return {"formats": notes}
 
 
-def _texts_of(files: Archive, paths: list[PurePosixPath], warnings: list[str]) -> dict[PurePosixPath, str]:
+def _texts_of(files: Archive, paths: list[PurePosixPath]) -> dict[PurePosixPath, str]:
     if sum(path.suffix.lower() in DOCUMENTS for path in paths) > MAX_DOCUMENTS:
         raise OverLimit(_("A module may have %(limit)d Word and PDF files at most."), limit=MAX_DOCUMENTS)
     texts, size = {}, 0
     for path in paths:
-        texts[path] = _as_markdown(files.read(path, MAX_NOTES_BYTES), path, warnings)
+        texts[path] = _as_markdown(files.read(path, MAX_NOTES_BYTES), path)
         if (size := size + len(texts[path])) > MAX_NOTES_BYTES:
             raise OverLimit(_("The notes, unpacked, are larger than %(size)d MiB."), size=MAX_NOTES_BYTES // 2**20)
     return texts
 
 
-def _as_markdown(content: bytes, path: PurePosixPath, warnings: list[str]) -> str:
+def _as_markdown(content: bytes, path: PurePosixPath) -> str:
     if path.suffix.lower() in DOCUMENTS:
         return convert(content, path)
     if len(content) > MAX_NOTES_BYTES:
         raise OverLimit(_("%(file)s is larger than %(size)d MiB."), file=path.name, size=MAX_NOTES_BYTES // 2**20)
-    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if content.startswith(rb"{\rtf") or (not is_utf16 and CONTROL_CHARACTERS.search(content, endpos=4096)):
+    if content.startswith(OTHER_FORMATS):
         raise Refusal(_("%(file).200s is not a text file. %(formats)s") % {"file": path.name, **formats()})
-    return decode_text(content, path.name, warnings)
+    return decode_text(content, path.name)
 
 
 def _title_of(name: str) -> str:

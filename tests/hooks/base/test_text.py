@@ -9,7 +9,7 @@ from tests.hooks.table import run_body
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
 def test_a_file_reads_the_same_however_notepad_saved_it(encoding):
-    assert decode_text("雾\r\n港\r".encode(encoding), "SKILL.md") == "雾\n港\n"
+    assert decode_text("下雨了。\r\n起雾了。\r".encode(encoding), "SKILL.md") == "下雨了。\n起雾了。\n"
 
 
 @pytest.mark.parametrize(("alias", "typed"), [("Größe", "GRÖSSE"), ("ισχύς", "ΙΣΧΎΣ"), ("hp-max", " ＨＰ−max ")])

@@ -49,34 +49,33 @@ def test_a_quotation_that_is_only_set_in_and_a_narrow_cell_stay_whole(name):
 @pytest.mark.parametrize(
     ("text", "encodings"),
     [
-        ("雨落在井台上，村子里没有一盏灯。", ["gbk", "utf-8", "utf-8-sig", "utf-16"]),
+        ("雨落在井台上，村子里没有一盏灯。", ["gbk", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]),
         ("雨落在井臺上，村子裡沒有一盞燈。", ["big5", "gbk"]),
-        ("“It’s late,” says Zoë — and goes to the café.", ["cp1252", "mac-roman"]),
-        ("Дождь стучит по крыше старой мельницы.", ["cp1251", "koi8-r"]),
-        ("雨が井戸の上に降っている。", ["cp932"]),
-        ("우물 위로 비가 내린다.", ["cp949"]),
-        ("Młynarz zasypał studnię późną jesienią.", ["cp1250"]),
-        ("Rain falls.\n" * 300 + "雾港。", ["gbk"]),
+        ("“It’s late,” says Zoë — and goes to the café.", ["cp1252"]),
         ("Rain. " * 50_000 + "Zoë waits.", ["utf-8"]),
     ],
-    ids=["simplified", "traditional", "western", "russian", "japanese", "korean", "polish", "bilingual", "late accent"],
+    ids=["simplified", "traditional", "western", "late accent"],
 )
 def test_text_is_read_as_editors_save_it(text, encodings):
     for encoding in encodings:
         assert read(f"## Opening\r\n{text}\r\n".encode(encoding), "a.TXT").card.greetings == [text]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman"])
-@pytest.mark.parametrize("words", ["the café", "Zoë", "a naïve man", "rain — and fog", "20°"])
-def test_one_accent_is_read_rightly_or_the_keeper_is_told(words, encoding):
-    try:
-        file = read(f"## Opening\nYou wait all night for {words} by the old road.".encode(encoding))
-    except Refusal as refusal:
-        message = str(refusal)
-    else:
-        [message] = file.warnings
-        assert file.card.greetings[0].partition("for ")[2][: len(words)] in message
-    assert "as UTF-8" in message
+@pytest.mark.parametrize("length", [1, 500])
+@pytest.mark.parametrize(
+    ("words", "encodings"),
+    [(words, ["cp1252", "mac-roman"]) for words in ("the café", "Zoë", "Muñoz", "a naïve man", "rain — and fog", "20°")]
+    + [(words, ["gbk", "big5"]) for words in ("老周", "霧港", "沈硯秋")]
+    + [("Дождь стучит по крыше", ["cp1251", "koi8-r"]), ("雨が降っている", ["cp932"]), ("studnię późną", ["cp1250"])],
+)
+def test_a_few_foreign_letters_are_read_rightly_or_refused(words, encodings, length):
+    text = "You wait all night by the old road. " * length + f"You ask for {words} at dawn."
+    for encoding in encodings:
+        try:
+            greetings = read(f"## Opening\n{text}".encode(encoding)).card.greetings
+        except Refusal as refusal:
+            greetings = str(refusal)
+        assert greetings == [text] or greetings.endswith("cannot be read for certain. Save it as UTF-8.")
 
 
 def test_comments_and_hidden_text_in_word_are_the_keepers():

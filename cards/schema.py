@@ -269,7 +269,7 @@ class Reading(BaseModel):
     kind: SectionKind
     # Of its heading, from 1. Text before the first heading has 0.
     line: int = 0
-    # The lines of an opening or a handout that players do not get in full.
+    # The lines, and parts of lines, of an opening or a handout that players do not get.
     kept_back: list[str] = []
 
 

@@ -24,7 +24,7 @@ def describe_notes(card: CardData) -> list[str]:
             report.append(_("The handout “%(title)s”, once it is shown: “%(text)s”") % handout.model_dump())
     for reading in (reading for reading in notes.readings if reading.kept_back):
         kept_back = {"heading": reading.heading, "lines": _listed(f"“{line}”" for line in reading.kept_back)}
-        report.append(_("Kept back in “%(heading)s”, wholly or in part: %(lines)s.") % kept_back)
+        report.append(_("Kept back in “%(heading)s”: %(lines)s.") % kept_back)
     return report + what_was_found(notes)
 
 
@@ -35,7 +35,7 @@ def what_was_found(notes: Notes) -> list[str]:
         for name, value in sheet.values.items()
         if isinstance(value, str) and not (name.endswith(WEAPON) or value.startswith(("+", "-")))
     )
-    missing = ((sheet.name, missing_statistics(sheet.values)) for sheet in notes.sheets)
+    missing = ((sheet.name, missing_statistics(sheet.values)) for sheet in notes.characters)
     lines = [
         (_("Sealed until the story reveals them: %(names)s."), _headings(notes, "sealed")),
         (_("Handouts, which players see once they are shown: %(names)s."), _headings(notes, "handout")),

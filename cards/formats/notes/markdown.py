@@ -54,7 +54,8 @@ HEADING = re.compile(
 )
 CLOSING_MARKS = re.compile(r"(?:^| )#++$")
 TIGHT_SUBHEADING = re.compile(r"^ {0,3}[#＃]{2,6}[^\s#＃]", re.MULTILINE)
-RULE = re.compile(r" {0,3}(?:(?:=++|-++)\s*+|(?:[-*_] *+){3,}+)")
+UNDERLINE = re.compile(r" {0,3}(?:=++|-++)\s*+")
+RULE = re.compile(rf"{UNDERLINE.pattern}| {{0,3}}(?:[-*_] *+){{3,}}+")
 LIST_OR_TABLE = re.compile(r"\A(?: {4}|\t)|^ *+(?:[-*+]|\d++[.)]) |-:? ?\| ?:?-|^\|", re.MULTILINE)
 SENTENCE_END = re.compile(r"[.。…][\"”’*_」]*$")
 QUOTE_MARK = re.compile(r"\s*+[>＞] ?")
@@ -144,10 +145,8 @@ def blocks_of(text: str) -> list[Block]:
     blocks = [Block("blank", [])]
     for line in LINE.finditer(text):
         above, block = blocks[-1], _block_starting_with(line, omits_spaces)
-        if above.kind == "paragraph" and block.kind == "rule" and not LIST_OR_TABLE.search(above.text):
+        if above.kind in ("paragraph", "quotation") and UNDERLINE.fullmatch(block.text):
             blocks[-1:] = _underlined(above, block)
-        elif block.kind == "rule" and _is_underline(block) and _may_be_underlined(above):
-            blocks.append(Block("rule", [KEEPER_ONLY_FROM_HERE + block.text]))
         elif _runs_on(above, block):
             above.lines += block.lines
         else:
@@ -175,24 +174,18 @@ def _runs_on(above: Block, block: Block) -> bool:
     return above.kind in ("paragraph", "quotation") and block.kind in ("paragraph", "definition")
 
 
-def _is_underline(rule: Block) -> bool:
-    return set(rule.text.strip()) in ({"="}, {"-"})
-
-
-def _may_be_underlined(block: Block) -> bool:
-    """Whether a list, a table or a quotation ends in a line that may be meant as a heading."""
-    last = "".join(block.lines[-1:])
-    is_plain = last[:1].strip() and not ("|" in last or QUOTE_MARK.match(last) or LIST_OR_TABLE.search(last))
-    return block.kind in ("paragraph", "quotation") and bool(is_plain)
-
-
-def _underlined(paragraph: Block, rule: Block) -> list[Block]:
-    if not _is_underline(rule):
-        return [paragraph, rule]
-    # Its author more likely meant a rule than a heading, but may have meant to end the section.
-    if "-" in rule.text and (len(paragraph.lines) > 1 or SENTENCE_END.search(paragraph.text.rstrip())):
-        return [paragraph, Block("rule", [KEEPER_ONLY_FROM_HERE + rule.text])]
-    return [Block("heading", paragraph.lines + rule.lines, 1 if "=" in rule.text else 2, paragraph.text.strip())]
+def _underlined(above: Block, rule: Block) -> list[Block]:
+    """Where the line above may or may not be meant as a heading, players get nothing from that line on."""
+    *first, last = above.lines
+    is_like_heading = "=" in rule.text or not SENTENCE_END.search(last.rstrip())
+    if above.kind == "paragraph" and not LIST_OR_TABLE.search(above.text):
+        if "=" in rule.text or (is_like_heading and not first):
+            return [Block("heading", above.lines + rule.lines, 1 if "=" in rule.text else 2, above.text.strip())]
+    elif not last[:1].strip() or "|" in last or QUOTE_MARK.match(last) or LIST_OR_TABLE.search(last):
+        return [above, rule]
+    if is_like_heading:
+        return [Block(above.kind, first), Block("rule", [KEEPER_ONLY_FROM_HERE + last, rule.text])]
+    return [above, Block("rule", [KEEPER_ONLY_FROM_HERE + rule.text])]
 
 
 def plain(markdown: str) -> str:

@@ -6,7 +6,7 @@ marked as the keeper's.
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from cards.formats.notes.headings import KEEPER
 from cards.formats.notes.images import without_images
@@ -45,8 +45,8 @@ OPEN_ASIDE = re.compile(
 INLINE_ASIDE = re.compile(
     rf"(?P<closed>(?P<mark>[*_]{{0,3}})\\?[(（\[【][*_]*+(?:{LABEL})[*_ ]*+[:：][^()（）\[\]【】]*+[)）\]】](?P=mark)"
     r"|\{\{[a-z][^\s{}]*+ [^{}]*+\}\}|<(?P<tag>details|aside|div(?= class))\b.{0,2000}?</(?P=tag)>)"
-    rf"|(?:\\?[(（\[【][*_]*+|\*\*|__|(?<=[.!?] )|(?<=[。！？]))(?:{LABEL})[*_ ]*+[:：]"
-    r"|<\w++ [^<>]{0,200}?(?:display: ?none|(?<![\w\"'-])hidden[ =>])",
+    rf"|(?:\\?[(（\[【][*_]*+|\*\*|__|(?<=[.!?] )|(?<=[。！？]))(?:{LABEL})[*_ ]*+[:：].*"
+    r"|<\w++ [^<>]{0,200}?(?:display: ?none|(?<![\w\"'-])hidden[ =>]).*",
     re.IGNORECASE,
 )
 # As chat programs have it. In a table, the same bars are empty cells.
@@ -127,11 +127,23 @@ def handout_text(blocks: list[Block]) -> str:
 
 
 def kept_back(blocks: list[Block], shown: str) -> list[str]:
-    """The lines that players do not get, or get only in part. Comments are not named."""
+    """The lines, and the parts of lines, that players do not get. Comments are not named."""
+    lines = (line for block in blocks if block.kind != "definition" for line in _as_words(block).lines)
+    written = (CALLOUT.sub(r"\g<title>", line.replace(KEEPER_ONLY_FROM_HERE, "").strip("> ")) for line in lines)
     shown_lines = {line.strip("> ") for line in shown.split("\n")}
-    written = (line for block in blocks if block.kind != "definition" for line in _as_words(block).lines)
-    lines = (CALLOUT.sub(r"\g<title>", line.replace(KEEPER_ONLY_FROM_HERE, "").strip("> ")) for line in written)
-    return [line[:200] for line in lines if line not in shown_lines and WORD.search(line)][:MAX_KEPT_BACK]
+    parts = (part.strip() for line in written if line not in shown_lines for part in _cut_from(line, shown_lines))
+    return [part[:200] for part in islice(filter(WORD.search, parts), MAX_KEPT_BACK)]
+
+
+def _cut_from(line: str, shown_lines: set[str]) -> list[str]:
+    """The asides in the line, if the rest of it is shown, and else all of it."""
+    rest, parts = line, []
+    for aside in (SPOILER, INLINE_ASIDE, READ_ALOUD_LABEL, BRACKETED, ITALIC_CONDITION, ITALIC_DIRECTION):
+        parts += [found[0] for found in aside.finditer(rest)]
+        rest = aside.sub("", rest)
+        if rest.strip() and rest.strip() in shown_lines:
+            return parts
+    return [line]
 
 
 def cut_asides(line: str) -> tuple[str, bool]:

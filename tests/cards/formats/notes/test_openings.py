@@ -68,7 +68,15 @@ def test_what_is_not_plain_prose_is_kept_back_and_hides_only_itself(aside, layou
     "aside", [" [HIDDEN]", " (Listen: HIDDEN)", " *(HIDDEN)*", " *Tom lies, HIDDEN.*", " {{note HIDDEN}}", " (HIDDEN.)"]
 )
 def test_a_direction_within_a_line_is_kept_back(aside):
-    assert opening(f"Frost.{aside}\nA bell.").greetings == ["Frost.\nA bell."]
+    card = opening(f"Frost.{aside}\nA bell.")
+
+    assert (card.greetings, card.notes.readings[1].kept_back) == (["Frost.\nA bell."], [aside.strip()])
+
+
+def test_each_part_that_is_cut_from_a_line_is_named():
+    card = opening("Rain falls (GM: it falls hard) on you. [Wait.] It is cold.\n\nA bell. **GM:** Tam rang it.")
+
+    assert card.notes.readings[1].kept_back == ["(GM: it falls hard)", "[Wait.]", "**GM:** Tam rang it."]
 
 
 @pytest.mark.parametrize(

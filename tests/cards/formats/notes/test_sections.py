@@ -28,14 +28,14 @@ def test_the_report_says_how_each_section_was_read():
     assert describe_notes(read(text + "## Crow\nAC 12, HP 2, STR 2, DEX 14, CON 8, INT 2").card) == [
         "Players will read: “Frost has silvered every tree but one.”",
         "The handout “The receipt”, once it is shown: “One bell, paid in apples.”",
-        "Kept back in “Opening”, wholly or in part: “- Clue: a bell.”.",
+        "Kept back in “Opening”: “- Clue: a bell.”.",
         "Sealed until the story reveals them: The truth.",
         "Handouts, which players see once they are shown: Handout: The receipt.",
         "Characters to claim: Odile Marsh; Tam Ferro.",
         "Creatures: Crow.",
         "Kept as text, which no roll uses: Tam Ferro, Skills: knits.",
         "Missing characteristics: Odile Marsh (STR, CON, SIZ, DEX, APP, INT, POW, EDU); "
-        "Tam Ferro (STR, CON, SIZ, DEX, APP, INT, POW, EDU); Crow (WIS, CHA).",
+        "Tam Ferro (STR, CON, SIZ, DEX, APP, INT, POW, EDU).",
         "Lore for the Keeper alone: The Tin Orchard.",
     ]
 
@@ -157,6 +157,15 @@ def test_the_text_after_a_quoted_aside_is_shown_and_the_keeper_is_told():
 
     assert file.card.greetings == ["Frost.\n\nA bell rings."]
     assert file.card.notes.readings[0].kept_back == ["**Keeper:** SECRET"]
+
+
+@pytest.mark.parametrize("above", ["Frost.", "- Frost.", "> Frost.", "    Frost."])
+@pytest.mark.parametrize("heading", ["The SECRET bell\n---", "The SECRET bell.\n==="])
+def test_a_line_that_may_be_an_underlined_heading_is_kept_back(above, heading):
+    card = read(f"## Handout\nDear Tam,\n\n{above}\n{heading}\nSECRET").card
+
+    assert "SECRET" not in card.notes.handouts[0].text
+    assert "Frost." in lore(card) + card.entries[-1].title
 
 
 def test_a_heading_after_a_list_ends_its_section_and_one_in_the_lists_code_does_not():

@@ -3,16 +3,23 @@
 import re
 import sys
 from collections.abc import Mapping
+from threading import Lock
+from typing import TypeVar
 
+from cachetools import LRUCache, cached
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from pydantic import JsonValue, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, to_json
 
 from hooks.base.errors import OverLimit, Refusal
 from hooks.base.limits import MAX_DEPTH, MAX_TREE_SIZE, MAX_VALUE_SIZE
 from hooks.base.text import clean_text
 
+Value = TypeVar("Value")
+
+# As JSON, of all that `shared` remembers. A rule skill takes about a tenth.
+MAX_SHARED_BYTES = 4 * 2**20
 MAX_FAULT_LENGTH = 300
 # A union adds the name of each of its types to a fault's location. They mean nothing to whoever wrote the input.
 TYPE_NAME = re.compile(r"int|float|str|bool|list|dict|constrained-\w+|[\w-]+\[.*\]")
@@ -111,3 +118,13 @@ def fault_message(fault: ErrorDetails) -> str:
         return str(fault["ctx"]["error"])
     message = FAULTS.get(fault["type"]) or FAULTS.get(fault["type"].partition("_")[0])
     return _(message).format_map(fault.get("ctx", {})) if message else fault["msg"]
+
+
+@cached(
+    LRUCache(MAX_SHARED_BYTES, getsizeof=lambda value: len(to_json(value))),
+    key=lambda value: (type(value), to_json(value)),
+    lock=Lock(),
+)
+def shared(value: Value) -> Value:
+    """An equal value that is in memory already, or else this one. For what many rooms hold, and none changes."""
+    return value

@@ -24,7 +24,7 @@ from rooms.models.seat import PresentSeat
 from rooms.store.broadcast import EventBatch, broadcaster, listeners
 from rooms.store.kept import COLUMNS, KeptRoom, parts_read_from, put_back, take_out
 from rooms.store.table import table_state, values_state, waiting_since
-from rooms.story.frames import end_of, event_of, in_order
+from rooms.story.frames import events_of
 from rooms.story.history import MAX_VERBATIM, add_message, move_lines
 
 WRITTEN_TABLE = re.compile(r'(?:INSERT (?:OR IGNORE )?INTO|UPDATE|DELETE FROM) "(\w+)"')
@@ -175,9 +175,29 @@ class RoomTransaction:
         if by_hand:
             record_edits(world, before, self.kept.settled_turn)
         self.save(**changed_columns(self.state, world))
-        self.kept.variables = store_variables(self.room.pk, self.kept.variables, world)
-        self.kept.world = replace(world.copy(), notices=(), places_set=())
+        self.store_variables(before, world)
+        if world.declarations is before.declarations:
+            self.kept.world = replace(world.copy(), notices=(), places_set=())
+        else:
+            # Once read again, it shares its declarations with other rooms.
+            self.kept.forget("world")
         self.refresh_values()
+
+    def store_variables(self, before: World, world: World) -> None:
+        new = []
+        for name, declaration in world.declarations.items():
+            value, script = world.values[name], world.declared_by.get(name, "")
+            fields = {} if name in before.values and same(before.values[name], value) else {"value": value}
+            if (declaration, script) != (before.declarations.get(name), before.declared_by.get(name, "")):
+                fields |= {"definition": declaration.model_dump(mode="json"), "declared_by": script}
+            if name not in before.declarations:
+                new.append(Variable(room=self.room, name=name, **fields))
+            elif fields:
+                with self.keeping("variable_ids"):
+                    self.room.variables.filter(name=name).update(**fields)
+        Variable.objects.bulk_create(new)
+        if gone := before.declarations.keys() - world.declarations.keys():
+            self.room.variables.filter(name__in=gone).delete()
 
     def refresh(self) -> None:
         """Sends each seat the presence and its state, if they come out different."""
@@ -215,12 +235,11 @@ class RoomTransaction:
 
     def batch(self) -> EventBatch:
         kept = self.kept
-        events = [event_of(message, kept.user, self.start_seq) for message in (*self.posted, *self.revised)]
         viewers = [seat for seat in self.seats if seat.online]
         return EventBatch(
             after=self.start_seq,
             through=self.state.last_event,
-            events=in_order([*events, *map(end_of, self.ended)]),
+            events=events_of([*self.posted, *self.revised], self.ended, kept.user, self.start_seq),
             listeners=listeners(self.seats),
             table=table_state(kept) if self.refreshes_table and viewers else None,
             values=values_state(kept, viewers) if self.refreshes_values and viewers else None,
@@ -261,28 +280,6 @@ def changed_columns(state: RoomState, world: World) -> dict[str, Any]:
     parts = {name: value for name, value in world.parts().items() if name not in COLUMNS}
     rebuilt = {"shape": world.tree.shape, "parts": parts}
     return changed | {name: value for name, value in rebuilt.items() if not same(value, getattr(state, name))}
-
-
-def store_variables(room_id: int, rows: list[Variable], world: World) -> list[Variable]:
-    """Gives the room's rows as they then are."""
-    stored = {variable.name: variable for variable in rows}
-    kept, new = [], []
-    for name, declaration in world.declarations.items():
-        variable = stored.pop(name, None) or Variable(room_id=room_id, name=name)
-        value, script = world.values[name], world.declared_by.get(name, "")
-        is_declared_anew = not variable.pk or (variable.declaration, variable.declared_by) != (declaration, script)
-        if is_declared_anew or not same(variable.value, value):
-            variable.declaration, variable.declared_by, variable.value = declaration, script, value
-            variable.definition = declaration.model_dump(mode="json")
-            if variable.pk:
-                variable.save()
-            else:
-                new.append(variable)
-        kept.append(variable)
-    Variable.objects.bulk_create(new)
-    if stored:
-        Variable.objects.filter(room_id=room_id, name__in=stored).delete()
-    return kept
 
 
 def rewrite_patches(change: RoomTransaction, mention: str, rewrite: Callable[[Patch], Patch]) -> None:

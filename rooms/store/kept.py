@@ -12,9 +12,8 @@ from typing import Any, TypeVar
 from cachetools import LRUCache
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Model, QuerySet
 from django.db.models.signals import post_save, pre_delete
-from django.dispatch import receiver
 from django.utils import translation
 from pydantic_core import to_json
 
@@ -23,28 +22,16 @@ from cards.models import Card
 from cards.prompt.prepared import PreparedCard
 from cards.schema import CardData, CardScripts
 from cards.values.tree import Tree
+from hooks.base.json_data import shared
 from hooks.models import Skill
+from rooms import models
 from rooms.errors import RoomGone
 from rooms.game.commands import ScriptFeatures
 from rooms.game.exposure import shown_leaves
 from rooms.game.lines import PastTurn
 from rooms.game.variables import DeclarationIndex
 from rooms.game.world import World
-from rooms.models import (
-    Character,
-    Connection,
-    EnabledSkill,
-    HookScript,
-    ImportedCard,
-    Message,
-    ModelProfile,
-    Room,
-    RoomState,
-    Seat,
-    Summary,
-    Turn,
-    Variable,
-)
+from rooms.models import ImportedCard, Room, RoomState, Turn, Variable
 from rooms.models.room import new_version
 from rooms.models.seat import PresentSeat, first_player
 from rooms.store.script_status import RoomScripts
@@ -59,15 +46,23 @@ MAX_BYTES = 128 * 2**20
 
 # The tables that each part of a kept room is read from. A write to one of them makes the room read that part again.
 SOURCES: dict[str, Collection[type[Model]]] = {
-    "variables": [Variable],
     "world": [Variable],
-    "seats": [Seat, Character, Connection, Room.keepers.through],
-    "free_characters": [Seat, Character],
+    "variable_ids": [Variable],
+    "seats": [models.Seat, models.Character, models.Connection, Room.keepers.through],
+    "free_characters": [models.Seat, models.Character],
     "open_turns": [Turn],
-    "story": [Message, Turn, Summary],
-    "handouts": [Message],
-    "scripts": [HookScript, EnabledSkill, Skill],
+    "story": [models.Message, Turn, models.Summary],
+    "handouts": [models.Message],
+    "scripts": [models.HookScript, models.EnabledSkill, Skill],
     "cards": [ImportedCard],
+}
+# The rows that several rooms depend on, and the ways from a room to one. A card that is uploaded again is read by
+# today's rules, and a keeper's seat works only while the account that issued it does.
+COMMON_ROWS: dict[type[Model], list[str]] = {
+    models.ModelProfile: ["model_profile", "referee_profile"],
+    Card: ["imported_cards__card"],
+    Skill: ["enabled_skills__skill"],
+    User: ["seats__issued_by"],
 }
 # These parts of the world have a column of their name. All others share `RoomState.parts`, so a new one needs none.
 COLUMNS = ("exposure", "clock", "sheets", "sidebar", "facts", "journal", "hand_edits", "chapter")
@@ -75,7 +70,7 @@ COLUMNS = ("exposure", "clock", "sheets", "sidebar", "facts", "journal", "hand_e
 
 @cache
 def parts_read_from(table: str) -> list[str]:
-    return [part for part, models in SOURCES.items() if any(model._meta.db_table == table for model in models)]
+    return [part for part, sources in SOURCES.items() if any(model._meta.db_table == table for model in sources)]
 
 
 class KeptRoom:
@@ -90,12 +85,13 @@ class KeptRoom:
         self.encoded_sheets: dict[int, tuple[object, str]] = {}
 
     @cached_property
-    def variables(self) -> list[Variable]:
-        return list(self.room.variables.all())
+    def world(self) -> World:
+        return load_world(self.state, list(self.room.variables.all()))
 
     @cached_property
-    def world(self) -> World:
-        return load_world(self.state, self.variables)
+    def variable_ids(self) -> dict[str, int]:
+        """By name. A variable that is deleted and declared again gets another."""
+        return dict(self.room.variables.values_list("name", "pk"))
 
     @cached_property
     def shown_leaves(self) -> Leaves:
@@ -104,7 +100,7 @@ class KeptRoom:
 
     @cached_property
     def rules(self) -> ScriptFeatures:
-        return ScriptFeatures.model_validate(self.state.rules)
+        return shared(ScriptFeatures.model_validate(self.state.rules))
 
     @cached_property
     def seats(self) -> list[PresentSeat]:
@@ -115,7 +111,7 @@ class KeptRoom:
         return first_player(self.seats)
 
     @cached_property
-    def free_characters(self) -> list[Character]:
+    def free_characters(self) -> list[models.Character]:
         return list(self.room.characters.free())
 
     @cached_property
@@ -172,7 +168,7 @@ class KeptRoom:
         texts = [line.text for turn in parts.get("story", {}).values() for line in turn.lines]
         texts += [hook.source for hook in self.scripts.hooks] if "scripts" in parts else []
         texts += [handout.encoded for handout in parts.get("handouts", ())]
-        records = 4_000 * len(parts.get("variables", ())) + 1_500 * len(self.state.journal)
+        records = 4_000 * len(parts.get("variable_ids", ())) + 1_500 * len(self.state.journal)
         return 100_000 + 20 * self.tree_size + records + 2 * sum(map(len, texts))
 
 
@@ -219,32 +215,23 @@ def outdate(rooms: QuerySet[Room]) -> None:
     RoomState.objects.filter(room__in=rooms).update(version=new_version())
 
 
-@receiver(post_save, sender=ModelProfile)
-def outdate_rooms_of_profile(instance: ModelProfile, **_kwargs: object) -> None:
-    outdate(Room.objects.filter(Q(model_profile=instance) | Q(referee_profile=instance)))
-
-
-@receiver(post_save, sender=Card)
-def outdate_rooms_of_card(instance: Card, **_kwargs: object) -> None:
-    """A file that is uploaded again is read by today's rules."""
-    outdate(Room.objects.filter(imported_cards__card=instance))
-
-
-@receiver([post_save, pre_delete], sender=Skill)
-def outdate_rooms_of_skill(instance: Skill, **_kwargs: object) -> None:
-    outdate(Room.objects.filter(enabled_skills__skill=instance))
-
-
-@receiver([post_save, pre_delete], sender=User)
-def outdate_rooms_of_account(instance: User, update_fields: Collection[str] | None = None, **_kwargs: object) -> None:
-    """A keeper's seat works only while the account that issued it does."""
+def outdate_rooms_of(
+    sender: type[Model], instance: Model, update_fields: Collection[str] | None = None, **_kwargs: object
+) -> None:
     if update_fields != {"last_login"}:
-        outdate(Room.objects.filter(seats__issued_by=instance))
+        for lookup in COMMON_ROWS[sender]:
+            outdate(Room.objects.filter(**{lookup: instance}))
+
+
+for common_model in COMMON_ROWS:
+    post_save.connect(outdate_rooms_of, common_model)
+    pre_delete.connect(outdate_rooms_of, common_model)
 
 
 def load_world(state: RoomState, variables: list[Variable]) -> World:
+    declarations = DeclarationIndex({variable.name: shared(variable.declaration) for variable in variables})
     return World(
-        declarations=DeclarationIndex({variable.name: variable.declaration for variable in variables}),
+        declarations=shared(declarations),
         values={variable.name: variable.value for variable in variables},
         declared_by={variable.name: variable.declared_by for variable in variables if variable.declared_by},
         tree=Tree.load(state.tree, state.shape),

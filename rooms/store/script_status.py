@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy
 
 from hooks.api.scripts import CombinedDeclarations, Declarations, admit, combine
 from hooks.base.errors import Refusal
+from hooks.base.json_data import shared
 from hooks.base.limits import STRIKES_TO_SUSPEND
 from hooks.checks import located
 from hooks.models import Skill
@@ -43,6 +44,10 @@ class RoomScripts:
         hooks = HookScript.objects.filter(room_id=room_id).select_related("enabled_skill__skill")
         set_aside = ImportedCard.objects.filter(room_id=room_id).exclude(ImportedCard.IN_PLAY)
         self.hooks = list(hooks.exclude(imported_card__in=set_aside))
+        for hook in self.hooks:
+            hook.declarations = shared(hook.declarations)
+        for skill in self.skills:
+            skill.source, skill.body = shared(skill.source), shared(skill.body)
 
     @property
     def skills(self) -> list[Skill]:
@@ -68,7 +73,7 @@ class RoomScripts:
     def declarations(self) -> list[tuple[str, Declarations]]:
         """Of each running script, with its name. One that has not been read yet declares nothing."""
         return [
-            (hook.name, Declarations.model_validate(hook.declarations))
+            (hook.name, shared(Declarations.model_validate(hook.declarations)))
             for hook in self.running
             if hook.declared_digest == hook.digest and can_run_scripts()
         ]

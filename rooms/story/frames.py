@@ -131,8 +131,10 @@ def event_of(message: Message, user: str, after: int = 0) -> Event:
     return Event(message.changed_seq, "edited", *facts, edited)
 
 
-def end_of(turn: Turn) -> Event:
-    return Event(turn.ended_seq or 0, "turn_ended", turn.kind, turn.audience, turn=turn.number)
+def events_of(messages: Iterable[Message], ended: Iterable[Turn], user: str, after: int = 0) -> list[Event]:
+    events = [event_of(message, user, after) for message in messages]
+    events += [Event(turn.ended_seq or 0, "turn_ended", turn.kind, turn.audience, turn=turn.number) for turn in ended]
+    return sorted(events, key=lambda event: event.seq)
 
 
 def events_since(room_id: int, after: int, user: str, limit: int) -> list[Event] | None:
@@ -141,11 +143,7 @@ def events_since(room_id: int, after: int, user: str, limit: int) -> list[Event]
     if len(messages := list(changed.order_by("changed_seq", "seq")[: limit + 1])) > limit:
         return None
     ended = Turn.objects.filter(room_id=room_id, ended_seq__gt=after).only("number", "kind", "audience", "ended_seq")
-    return in_order([*(event_of(message, user, after) for message in messages), *map(end_of, ended)])
-
-
-def in_order(events: Iterable[Event]) -> list[Event]:
-    return sorted(events, key=lambda event: event.seq)
+    return events_of(messages, ended, user, after)
 
 
 def kinds_sent(*, blocks: bool, panels: bool = False) -> set[str]:

@@ -88,7 +88,7 @@ def claim_waiting_turn(change: RoomTransaction, faults: Mapping[str, str] = {}) 
 
 def variable_identities(kept: KeptRoom) -> dict[str, object]:
     """What decides where a write to each variable lands."""
-    return {row.name: (row.pk, row.declaration.per, row.declaration.aliases) for row in kept.variables}
+    return {name: (kept.variable_ids[name], one.per, one.aliases) for name, one in kept.world.declarations.items()}
 
 
 def read_snapshot(kept: KeptRoom, turn: Turn) -> Snapshot:

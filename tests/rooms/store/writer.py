@@ -66,10 +66,10 @@ def plain(row):
 def describe(room):
     """Reads every part, so that the next write finds them all in memory."""
     world = vars(room.world) | {"tree": (room.world.tree.data, room.world.tree.shape)}
-    rows = ("variables", "free_characters", "open_turns", "cards")
+    rows = ("free_characters", "open_turns", "cards")
     return {name: list(map(plain, getattr(room, name))) for name in rows} | {
         "state": [plain(row) for row in (room.state, room.room, room.room.model_profile, room.state.summary)],
-        "world": (world, list(room.world.declarations)),
+        "world": (world, list(room.world.declarations), room.variable_ids),
         "seats": [(plain(seat), plain(seat.character), seat.online) for seat in room.seats],
         "story": room.story,
         "handouts": room.handouts,
@@ -179,7 +179,7 @@ class Writer:
         restore_backup(settings.DATA_DIR / "backup.zip")
 
     def stop_outdating_for_skills(self):
-        post_save.disconnect(kept.outdate_rooms_of_skill, sender=Skill)
+        post_save.disconnect(kept.outdate_rooms_of, sender=Skill)
 
     def look(self):
         """Writes nothing."""

@@ -69,3 +69,22 @@ def test_a_keeper_changes_and_removes_a_creature_in_the_panel(table, sit):
     expect(wolf.locator(".look")).to_have_text("hurt")
     wolf.get_by_role("button", name="Remove Wolf").click()
     expect(wolf).to_have_count(0)
+
+
+def test_a_double_tap_on_an_ask_rolls_once_and_leaves_the_offer_open(table, sit, monkeypatch):
+    monkeypatch.setattr("rooms.game.dice.random", SimpleNamespace(choice=lambda faces: faces[len(faces) * 54 // 100]))
+    table.commands(".skill enable coc7", ".dice players")
+    ada = sit("Ada", **PHONE)
+    table.command(".st @Ada Luck 60 Listen 50")
+    table.model.rules(ruling(call("skill_check", actor="Ada", skill_name="Listen")))
+    table.model.replies("Something stirs.")
+    ada.types("I listen.")
+    roll = ada.page.locator(".ask").get_by_role("button", name="Roll")
+    expect(roll).to_be_visible()
+    ada.page.wait_for_timeout(600)
+
+    roll.dblclick(delay=60)
+
+    expect(ada.page.locator(".ask")).to_contain_text("Luck")
+    expect(ada.dice).to_have_count(1)
+    expect(ada.notices).to_have_count(0)

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from tests.browser.wire import Wire
 from tests.support.model_server import Fail, Hold
+from tests.support.table import update
 
 GO_TO_BACKGROUND = """(hidden) => {
     Object.defineProperty(document, "hidden", {value: hidden, configurable: true});
@@ -139,6 +140,18 @@ def test_a_double_click_on_undo_takes_one_turn(table, sit):
 
     expect(undo).to_be_enabled()
     expect(kim.inputs).to_have_text(["one"])
+
+
+def test_undo_says_on_the_page_what_it_has_left(table, sit):
+    kim = sit("Kim", "keeper")
+    table.model.replies(update("_.set('tide', 3)"))
+    kim.says("one")
+    table.command(".var set tide 8")
+
+    kim.presses("Undo")
+
+    expect(kim.notices).to_contain_text("they stay as they are: tide")
+    expect(kim.inputs).to_have_count(0)
 
 
 def test_a_stale_tab_neither_undoes_nor_edits_what_it_has_not_seen(table, sit, new_page):

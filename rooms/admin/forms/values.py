@@ -199,7 +199,9 @@ class EditSheet(EditForm):
 
     def prepare(self) -> None:
         world, locale = variables.read_world(self.keeper), self.room.locale
-        self.declared = {item.id: item for item in world.declarations.values() if item.per == "character"}
+        self.declared = {
+            one.id: one for one in world.declarations.values() if one.per == "character" and not one.internal
+        }
         self.initial = {"more": ""}
         self.headings = {}
         values = world.sheet_values(self.character.sheet_id)

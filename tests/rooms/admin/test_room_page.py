@@ -2,8 +2,11 @@
 
 import re
 
+from loreweaver.modules import bundled_module
+from rooms.actions.cards import import_file
 from rooms.models import ModelProfile, Room, Seat
 from rooms.store.members import seat_with_key
+from tests.rooms.admin.conftest import Tab
 from tests.support.table import make_keeper
 
 
@@ -153,3 +156,22 @@ def test_a_keeper_corrects_the_journal_and_keeps_inventories_and_deadlines(desk,
     assert [desk.get("journal/")[0]["text"], desk.get("alarms/")[0]["due"]] == ["Poor.", "D1 23:00"]
     tab.press("Remove", "#journal").press("Remove", "#journal").press("Save", "#settings", journal_with_cards="on")
     assert (desk.get("journal/"), desk.get("alarms/"), desk.get("")["journal_with_cards"]) == ([], [], True)
+
+
+def test_every_page_that_a_played_module_links_to_opens(table, rehearsal, login):
+    import_file(table.keeper, *bundled_module("en"))
+    player = table.join("Ada")
+    table.command(f".pc claim {table.room.characters.free().first()}", by=player)
+    table.command(".npc add Wolf hp=11")
+    player.says("I listen at the door.")
+    admin = login(table, is_superuser=True)
+
+    found = ["/admin/"]
+    for path in found:
+        response = admin.get(path, follow=True)
+        assert response.status_code == 200, path
+        if response["Content-Type"].startswith("text/html"):
+            links = {link["href"].partition("#")[0] for link in Tab(admin, response).soup.select('a[href^="/admin/"]')}
+            found += sorted(links - set(found))
+
+    assert any("character" in path for path in found)

@@ -25,8 +25,7 @@ from cards.models import Card, CardQuerySet
 from cards.reports.card import describe
 from cards.reports.notes import what_was_found
 from cards.values.tree import Tree
-from hooks.admin.base import LibraryAdmin, page_of, with_reports
-from hooks.admin.forms import CHANGED, ActionForm, CodeField, EditorForm
+from hooks.admin.base import CHANGED, ActionForm, CodeField, EditorForm, LibraryAdmin, page_of, with_reports
 from hooks.api.scripts import Script
 from hooks.base.errors import Refusal, Stale
 from hooks.base.text import fold

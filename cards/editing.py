@@ -13,9 +13,9 @@ from cards.formats.notes.images import take_embedded
 from cards.formats.notes.sources import is_markdown, open_notes
 from cards.library import prepared_card, read_original, upload_card
 from cards.models import Card
-from hooks.base.archives import Archive
 from hooks.base.errors import OverLimit, Refusal
 from hooks.base.text import clean_text
+from hooks.base.uploads import Archive
 
 
 def notes_text(card: Card) -> str:

@@ -9,8 +9,8 @@ from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
 from hooks.api.scripts import Script
-from hooks.base.pictures import asset_names
 from hooks.base.text import text_in
+from hooks.base.uploads import asset_names
 
 Item = TypeVar("Item", bound=models.Model)
 

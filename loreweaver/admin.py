@@ -17,8 +17,7 @@ from rest_framework.authtoken import admin as token_admin
 from rest_framework.authtoken.models import Token, TokenProxy
 
 from cards.models import Card
-from hooks.admin.base import SuperuserAdmin, page_of
-from hooks.admin.forms import FreshModelForm, account_of
+from hooks.admin.base import FreshModelForm, SuperuserAdmin, account_of, page_of
 from hooks.base.errors import Refusal, require_found
 from hooks.skills.library import find_skill
 from loreweaver.modules import bundled_module

@@ -14,9 +14,8 @@ from cards.formats.files.document import MAX_FILE_BYTES, MAX_WARNINGS, MEGABYTE
 from cards.formats.notes.module import read_notes
 from cards.formats.notes.sources import NotesSource, formats, is_notes, open_notes
 from cards.schema import CardData
-from hooks.base.archives import open_zip
 from hooks.base.errors import Busy, Refusal
-from hooks.base.pictures import make_portrait
+from hooks.base.uploads import make_portrait, open_zip
 
 CHARACTER_EXTENSION = "loreweaver_character"
 CARD_SUFFIXES = (".json", ".png", ".charx")

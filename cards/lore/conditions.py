@@ -10,7 +10,7 @@ from cards.macros.scene import Scene
 from cards.macros.text import CardText
 from cards.values.numbers import evaluate
 from hooks.base.errors import Refusal
-from hooks.base.paths import Path, parse_path
+from hooks.base.json_data import Path, parse_path
 
 MAX_TOKENS = 200
 TOKEN = re.compile(

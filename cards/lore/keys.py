@@ -19,7 +19,7 @@ from django_stubs_ext import StrOrPromise
 
 from cards.lore.entry import Lore
 from cards.lore.patterns import QUICK_SECONDS, TooLarge, compile_key, words_of_key
-from hooks.api.templates import ChatMessage
+from hooks.api.host import ChatMessage
 from hooks.api.trace import Trace
 from hooks.base.text import fold
 

@@ -19,7 +19,7 @@ from cards.values.nodes import Node
 from cards.values.numbers import Number, tidy
 from cards.values.tree import ROOT
 from hooks.base.errors import Refusal
-from hooks.base.paths import parse_path
+from hooks.base.json_data import parse_path
 
 # What the macros of one turn may do in all. Each die counts as a call. Past a limit they print nothing.
 MAX_CALLS = 50_000

@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 from cards.values.tree import Tree
-from hooks.api.templates import ChatMessage
+from hooks.api.host import ChatMessage
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from cards.macros.syntax import USER, name_user
 from cards.values.literals import all_keys, respelled
 from cards.values.tree import Tree
-from hooks.base.paths import Write
+from hooks.base.json_data import Write
 
 
 def marked(name: str) -> str:

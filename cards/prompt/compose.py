@@ -16,7 +16,7 @@ from cards.prompt.layout import PlacedText, PromptSection, in_prompt_order, sect
 from cards.prompt.lookup import CHANGING_SHARE, STABLE_SHARE, title_lists
 from cards.prompt.prepared import PreparedCard, place_fields
 from hooks.api.trace import LoreStep, Trace
-from hooks.base.paths import Write
+from hooks.base.json_data import Write
 from hooks.session import HookSession
 
 # An entry that `activewi` activated may activate others.

@@ -13,10 +13,9 @@ from cards.macros.scene import Scene
 from cards.macros.text import CardText, MacroOwner, as_code, unmask
 from cards.macros.user_keys import UserKeys
 from cards.prompt.prepared import PreparedCard
-from hooks.api.host import Variables
-from hooks.api.templates import INJECTION_PLACE, LoreEntry, Template, TemplateContext
+from hooks.api.host import INJECTION_PLACE, LoreEntry, Template, TemplateContext, Variables
 from hooks.api.trace import Trace
-from hooks.base.paths import Write
+from hooks.base.json_data import Write
 from hooks.session import HookSession
 
 MAX_INJECTION_KEYS = 100

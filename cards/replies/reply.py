@@ -11,7 +11,7 @@ from cards.replies.calls import WrittenCall, read_calls, split_calls
 from cards.replies.markup.elements import ACTIVE_NAMES, FLAGS, LINE_BREAKS, NAME, TAG, tag_of
 from cards.replies.reader import Block, Kind, ReplyReader
 from cards.replies.updates import read_updates
-from hooks.base.paths import Write
+from hooks.base.json_data import Write
 
 MAX_COMMANDS = 500
 MAX_UPDATE_LENGTH = 200_000

@@ -21,7 +21,7 @@ from cards.scripts.regexes import RegexRunner, substitutions_of
 from cards.scripts.schemas import LoadedSchema, Rejection
 from cards.values.tree import Tree, read_initial
 from hooks.base.errors import Refusal
-from hooks.base.paths import Path, format_path
+from hooks.base.json_data import Path, format_path
 from hooks.session import HookSession
 
 MAX_NAMED = 8

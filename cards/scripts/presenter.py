@@ -21,8 +21,8 @@ from cards.replies.markup.options import as_choices
 from cards.schema import CardScripts, Placement
 from cards.scripts.regexes import CANNOT_MATCH, EVENT, Job, RegexRunner, Substitution, cached_pattern, substitutions_of
 from cards.values.tree import Tree
-from hooks.api.templates import ChatMessage
-from hooks.api.ui import Choices
+from hooks.api.effects import Choices
+from hooks.api.host import ChatMessage
 from hooks.session import HookSession
 
 PLACEMENTS = {"user": Placement.INPUT, "assistant": Placement.REPLY}

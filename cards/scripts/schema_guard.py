@@ -12,7 +12,7 @@ from cards.scripts.schemas import Data, Issue, LoadedSchema, Rejection
 from cards.values.literals import KeyPlace, all_keys
 from cards.values.tree import Tree
 from hooks.base.errors import Refusal
-from hooks.base.paths import Path, Write
+from hooks.base.json_data import Path, Write
 from hooks.session import HookSession
 
 # The tag under which cards print the tree, which models then take for its name.

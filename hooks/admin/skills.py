@@ -12,8 +12,7 @@ from django.shortcuts import redirect
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
-from hooks.admin.base import LibraryAdmin, page_of, with_reports
-from hooks.admin.forms import ActionForm, CodeField, EditorForm, TextField
+from hooks.admin.base import ActionForm, CodeField, EditorForm, LibraryAdmin, TextField, page_of, with_reports
 from hooks.base.errors import Refusal
 from hooks.models import Skill
 from hooks.skills.files import SkillFiles, check_slug

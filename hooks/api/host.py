@@ -1,19 +1,23 @@
-"""What the room lends to its scripts: variables, characters, dice, the clock, its language and its tools' names."""
+"""What the room lends to scripts and templates: variables, characters, dice, the clock, the chat and the lore."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NoReturn
+from typing import Literal, NoReturn
 
 from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
 from hooks.api.effects import Throw
 from hooks.base.errors import Refusal
-from hooks.base.paths import Path
+from hooks.base.json_data import Path, Write
 from hooks.base.text import fold
 
 CREATURE_PREFIX = "npc:"
+# What `getPromptsInjected` prints: its key, between two code points that Unicode keeps for a program's own use.
+# Once all templates have run, the caller puts what `getPromptsInjected(key, [], false)` gives in its place.
+INJECTION_PLACE = re.compile("\ufdd2([^\ufdd2\ufdd3]*+)\ufdd3")
 
 
 def creature_id(name: str) -> str:
@@ -101,3 +105,61 @@ class Host:
     clock: Callable[[], Clock] = Clock
     # The room's tools, those of scripts too, and their arguments. Without them, guards on tools are not checked.
     tools: Mapping[str, Collection[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Template:
+    # Names the template in warnings.
+    name: str
+    source: str
+    # The source is a bare expression, as after `@@if`. It renders as "true" or "".
+    condition: bool = False
+    # `@@private`: its declarations do not reach later templates.
+    private: bool = False
+    # The book that `getwi` and `activewi` search when the template names none.
+    book: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class LoreEntry:
+    """An entry as `getwi` and `activewi` find it."""
+
+    book: str
+    uid: str
+    title: str
+    # Called only for an entry that `getwi` renders. What it gives is run as a template.
+    content: Callable[[], str]
+
+
+@dataclass(frozen=True, slots=True)
+class ChatMessage:
+    role: Literal["user", "assistant"]
+    name: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class TemplateContext:
+    user: str
+    char: str
+    # The latest messages, oldest first, and how many the whole chat has.
+    messages: Sequence[ChatMessage] = ()
+    message_count: int = 0
+    # Read only when a template asks for an entry, so a long or lazy sequence costs nothing.
+    entries: Sequence[LoreEntry] = ()
+    chat_variables: Mapping[str, JsonValue] = field(default_factory=dict)
+    # From `[InitialVariables]` entries. Chat variables hide them.
+    initial_variables: Mapping[str, JsonValue] = field(default_factory=dict)
+    # Variables that templates read in place of the session's. What the templates write to them is thrown away.
+    dry_run: Variables | None = None
+
+
+@dataclass(slots=True)
+class Rendered:
+    # One for each template. None where it failed, which the trace then explains.
+    texts: list[str | None]
+    # All of the chat variables, as the templates left them.
+    chat_variables: dict[str, JsonValue]
+    writes: list[Write] = field(default_factory=list)
+    # Each entry's place in `TemplateContext.entries`, and whether it is forced.
+    activated: list[tuple[int, bool]] = field(default_factory=list)

@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, BeforeValidator, Field, JsonValue, ValidationError, create_model, model_validator
 from pydantic.alias_generators import to_camel
 
+from hooks.api.effects import Number
 from hooks.api.events import StepName
-from hooks.api.ui import Number
 from hooks.base import limits
 from hooks.base.errors import Refusal
 from hooks.base.json_data import describe_faults

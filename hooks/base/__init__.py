@@ -1,1 +1,1 @@
-"""What all three apps share: errors, text, paths, files and pictures, and ownership."""
+"""What all three apps share: errors, text, JSON, uploads and stored files."""

@@ -10,15 +10,13 @@ from typing import Any, Self
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from hooks.api.effects import LOAD, TEMPLATE, Effects, Throw
+from hooks.api.effects import LOAD, TEMPLATE, Effects, Emission, Throw
 from hooks.api.events import CommandCall, Dispatchable, Event, Player, Render, ReplyReady, ToolCall
 from hooks.api.guards import can_rewrite
-from hooks.api.host import Variables
-from hooks.api.templates import Rendered, Template, TemplateContext
+from hooks.api.host import Rendered, Template, TemplateContext, Variables
 from hooks.api.trace import EventStep, ImprintStep, ScriptTrace
-from hooks.api.ui import Emission
 from hooks.base import limits
-from hooks.base.paths import Write
+from hooks.base.json_data import Write
 from hooks.sandbox.interpreter import LimitExceeded, Request, WorkerLost
 from hooks.sandbox.pool import Unavailable, find_quickjs
 from hooks.session.dispatch import Dispatch, handlers_for

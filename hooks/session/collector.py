@@ -8,21 +8,37 @@ from django.utils.translation import gettext_lazy
 from pydantic import JsonValue, ValidationError
 from pydantic_core import to_json
 
-from hooks.api import ui
-from hooks.api.effects import LOAD, TEMPLATE, ClockAdvance, CreatureChange, Effects, Narration, Rolled, Throw
+from hooks.api.effects import (
+    BLOCK,
+    LOAD,
+    TEMPLATE,
+    Audience,
+    Block,
+    ClockAdvance,
+    CreatureChange,
+    Effects,
+    Emission,
+    Image,
+    Narration,
+    Offers,
+    Placement,
+    Rolled,
+    Schema,
+    Throw,
+    Verdict,
+)
 from hooks.api.events import EVENTS, CommandCall, Player, Render, ToolCall
 from hooks.api.host import CREATURE_PREFIX, Variables
 from hooks.api.trace import EffectStep, LogStep, ScriptTrace, Status
 from hooks.base import limits
 from hooks.base.errors import Refusal
-from hooks.base.json_data import clean_value, cleaned, describe_faults
-from hooks.base.paths import INVENTORY, Write, check_path, format_path
+from hooks.base.json_data import INVENTORY, Write, check_path, clean_value, cleaned, describe_faults, format_path
 from hooks.sandbox import protocol
 from hooks.sandbox.protocol import EffectCall, Located, WorkerReport
 from hooks.session.loaded import LoadedScript
 
 Result = TypeVar("Result")
-Read = TypeVar("Read", bound=ui.Schema)
+Read = TypeVar("Read", bound=Schema)
 
 ONLY_IN = {"inject": "turn_start", "denyTool": "tool_use", "rewriteReply": "reply_ready"}
 ANYWHERE = ("log", "notice")
@@ -135,7 +151,7 @@ class Collector:
                 self.effects.ordered.append(advance := self.answer_to(call.number, ClockAdvance))
                 return {"delta": advance.delta, "minutes": advance.minutes}
             case protocol.OfferCall():
-                if not (offers := self.read(ui.Offers, {"options": call.options}, _("it was dropped (%(faults)s)"))):
+                if not (offers := self.read(Offers, {"options": call.options}, _("it was dropped (%(faults)s)"))):
                     raise Refusal(self.notes.pop())
                 self.effects.offers = offers.options
                 return offers.model_dump()["options"]
@@ -176,7 +192,7 @@ class Collector:
         actor = self.character_name(call.actor, self.player.name if self.player else "")
         label, to = self.cut(call.label, limits.MAX_LABEL_LENGTH), self.audience(call.to)
         ignored = _("the judge's answer was ignored. It may have outcome, label and target (%(faults)s)")
-        verdict = self.read(ui.Verdict, {} if call.verdict is None else call.verdict, ignored) or ui.Verdict()
+        verdict = self.read(Verdict, {} if call.verdict is None else call.verdict, ignored) or Verdict()
         against = self.character_name(call.against, "")
         roll = Rolled(throw, actor, label, verdict.target, verdict.outcome, verdict.label or "", to, against)
         self.effects.ordered.append(roll)
@@ -189,7 +205,7 @@ class Collector:
         given = enumerate(call.blocks[: limits.MAX_BLOCKS], 1)
         blocks = [block for number, data in given if (block := self.block(number, data))]
         placement = self.placement(call.options)
-        emission = ui.Emission(blocks=blocks, script=self.trace.script, to=self.audience(call.to), **placement)
+        emission = Emission(blocks=blocks, script=self.trace.script, to=self.audience(call.to), **placement)
         clears_a_region = not call.blocks and emission.panel == "sidebar" and emission.id is not None
         if not blocks and not clears_a_region:
             raise Refusal(_("no block was left to show"))
@@ -198,15 +214,15 @@ class Collector:
         self.effects.ordered.append(emission)
         return emission.frame() | audience_field(emission.to)
 
-    def block(self, number: int, data: JsonValue) -> ui.Block | None:
+    def block(self, number: int, data: JsonValue) -> Block | None:
         cuts: list[str] = []
         try:
-            block = ui.BLOCK.validate_python(data, context=cuts)
+            block = BLOCK.validate_python(data, context=cuts)
         except ValidationError as error:
             self.note(_("block %(number)s was dropped (%(faults)s)"), number=number, faults=describe_faults(error))
             return None
         assets = self.loaded.script.assets if self.loaded else ()
-        if isinstance(block, ui.Image) and block.asset not in assets:
+        if isinstance(block, Image) and block.asset not in assets:
             message = _("block %(number)s was dropped (no picture “%(name)s”; the script has %(names)s)")
             self.note(message, number=number, name=block.asset, names=", ".join(sorted(assets))[:300] or _("none"))
             return None
@@ -221,12 +237,12 @@ class Collector:
                 self.note(_("the options were ignored, since they are not an object"))
             return {}
         placement, ignored = {}, _("an option was ignored (%(faults)s)")
-        for name in ui.Placement.model_fields:
-            if options.get(name) is not None and (read := self.read(ui.Placement, {name: options[name]}, ignored)):
+        for name in Placement.model_fields:
+            if options.get(name) is not None and (read := self.read(Placement, {name: options[name]}, ignored)):
                 placement[name] = getattr(read, name)
         return placement
 
-    def audience(self, given: list[str | None] | None) -> ui.Audience:
+    def audience(self, given: list[str | None] | None) -> Audience:
         if given is None:
             return None
         found = {name: self.variables.find_character(name or "") for name in given if name != KEEPERS}
@@ -267,7 +283,7 @@ class Collector:
         self.notes.append((message % values).rstrip())
 
 
-def audience_field(to: ui.Audience) -> dict[str, object]:
+def audience_field(to: Audience) -> dict[str, object]:
     return {} if to is None else {"to": list(to)}
 
 

@@ -3,12 +3,11 @@
 from django.utils.translation import gettext as _
 
 from hooks.api.effects import TEMPLATE
-from hooks.api.templates import Rendered, Template, TemplateContext
+from hooks.api.host import Rendered, Template, TemplateContext
 from hooks.api.trace import ScriptTrace, TemplateStep
 from hooks.base import limits
 from hooks.base.errors import Refusal
-from hooks.base.json_data import check_tree, clean_value
-from hooks.base.paths import Write
+from hooks.base.json_data import Write, check_tree, clean_value
 from hooks.sandbox.interpreter import Interpreter, LimitExceeded, Request
 from hooks.sandbox.protocol import ActivationCall, ChatCall, Question, WorkerReport, WriteCall
 from hooks.session.collector import Collector

@@ -11,12 +11,11 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from hooks.api.scripts import join_files
-from hooks.base.archives import Archive, open_folder, open_zip
 from hooks.base.errors import Refusal
 from hooks.base.json_data import clean_value
 from hooks.base.limits import MAX_SCRIPT_FILES
-from hooks.base.pictures import MAX_PICTURE_BYTES, PictureSet, is_picture
 from hooks.base.text import clean_text, decode_text, narrow
+from hooks.base.uploads import MAX_PICTURE_BYTES, Archive, PictureSet, is_picture, open_folder, open_zip
 
 MANIFEST = "SKILL.md"
 SCRIPT = "hooks.js"

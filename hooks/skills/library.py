@@ -13,11 +13,10 @@ from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from hooks.api.scripts import Script
-from hooks.base.archives import files_in, open_folder
 from hooks.base.errors import Refusal, Stale
-from hooks.base.pictures import SUFFIXES
 from hooks.base.storage import PICTURES, store_file
 from hooks.base.text import fold
+from hooks.base.uploads import PICTURE_SUFFIXES, files_in, open_folder
 from hooks.checks import Unloadable, require_loadable
 from hooks.models import Skill
 from hooks.skills.files import MANIFEST, SkillFiles, check_slug, read_skill, read_zip
@@ -220,7 +219,8 @@ def edited_at(folder: Path) -> int:
 
 def stamp_of(folder: Path) -> str:
     paths = [*files_in(folder), *files_in(settings.SHARED_SCRIPTS_DIR)]
-    files = [(str(path), size_and_time(path)) for path in paths if path.suffix.lower() in (".md", ".js", *SUFFIXES)]
+    suffixes = (".md", ".js", *PICTURE_SUFFIXES)
+    files = [(str(path), size_and_time(path)) for path in paths if path.suffix.lower() in suffixes]
     return hashlib.sha256(ascii(files).encode()).hexdigest()
 
 

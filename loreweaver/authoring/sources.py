@@ -15,10 +15,9 @@ from cards.formats.files.document import MAX_FILE_BYTES
 from cards.formats.notes.sources import is_markdown, notes_from, notes_in
 from cards.formats.reading import read_card, read_module
 from hooks.api.scripts import outline_of
-from hooks.base.archives import Archive, open_folder, open_zip
 from hooks.base.errors import Refusal
-from hooks.base.pictures import is_picture
 from hooks.base.text import decode_text, fold
+from hooks.base.uploads import Archive, is_picture, open_folder, open_zip
 from hooks.skills.files import MANIFEST, MAX_TEXT_BYTES, SCRIPT, SkillFiles, find_manifest, manifests_in, read_skill
 from loreweaver.cli import about
 from rooms.authoring.scenarios import Suite, read_suite

@@ -4,9 +4,8 @@ import io
 from pathlib import Path, PurePosixPath
 
 from cards.editing import pack
-from hooks.base.archives import open_folder
-from hooks.base.pictures import is_picture
 from hooks.base.text import language_of
+from hooks.base.uploads import is_picture, open_folder
 from hooks.skills.files import SCRIPT
 
 FOLDER = Path(__file__).parent / "line-nine"

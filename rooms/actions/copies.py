@@ -26,7 +26,7 @@ from cards.formats.files.document import MAX_ENTRIES
 from cards.models import Card
 from cards.schema import CardData
 from cards.values.nodes import Shape
-from hooks.api.ui import Block
+from hooks.api.effects import Block
 from hooks.base.errors import OverLimit, Refusal
 from hooks.base.json_data import check_tree, describe_faults
 from hooks.base.storage import FILE_NAME, GRACE, ORIGINALS, store_file

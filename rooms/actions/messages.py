@@ -11,9 +11,9 @@ from cards.replies.reply import read_reply
 from hooks.api.effects import Rolled
 from hooks.base.errors import OverLimit, Refusal, require_found, require_unchanged
 from hooks.base.limits import MAX_REPLY_LENGTH
-from hooks.base.pictures import MAX_PICTURE_BYTES, PictureSet
 from hooks.base.storage import PICTURES, store_file
 from hooks.base.text import clean_text
+from hooks.base.uploads import MAX_PICTURE_BYTES, PictureSet
 from rooms.actions.inputs import audience_of, read_input, require_input
 from rooms.game.audience import EVERYONE, KEEPERS
 from rooms.game.dice.command import roll_typed

@@ -8,8 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
-from hooks.admin.base import Item, KeeperAdmin, with_reports
-from hooks.admin.forms import CodeField, EditorForm, account_of
+from hooks.admin.base import CodeField, EditorForm, Item, KeeperAdmin, account_of, with_reports
 from hooks.models import Skill
 from hooks.skills.library import required_scripts
 from rooms.actions.scripts import edit_script

@@ -18,8 +18,7 @@ from django.utils.html import escape
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
 
-from hooks.admin.base import SuperuserAdmin
-from hooks.admin.forms import FreshModelForm
+from hooks.admin.base import FreshModelForm, SuperuserAdmin
 from hooks.base.errors import Refusal
 from hooks.base.request_slots import wait_without_slot
 from rooms.actions.profiles import try_model

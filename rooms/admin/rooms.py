@@ -12,8 +12,7 @@ from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext_lazy as _
 
 from cards.library import download_card
-from hooks.admin.base import KeeperAdmin
-from hooks.admin.forms import account_of
+from hooks.admin.base import KeeperAdmin, account_of
 from hooks.skills.library import sync_folders
 from rooms.actions.copies import export_room
 from rooms.actions.rooms import delete_room

@@ -12,8 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from pydantic import JsonValue
 
 from cards.values.literals import parse_data
-from hooks.admin.base import page_of
-from hooks.admin.forms import ActionForm, CodeField
+from hooks.admin.base import ActionForm, CodeField, page_of
 from hooks.base.errors import Refusal
 from rooms.admin.parts import RoomFilter, RoomPartAdmin
 from rooms.admin.timeline import STEP_TITLES, Moment, effect_text, timeline

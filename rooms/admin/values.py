@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cards.values.declarations import Declaration
-from hooks.base.paths import ROOTS, Path
+from hooks.base.json_data import ROOTS, Path
 from rooms.actions.variables import variable_version
 from rooms.game.exposure import ExposureIndex, shown_leaves
 from rooms.game.world import World

@@ -11,7 +11,7 @@ from hooks.api.effects import LOAD
 from hooks.api.scripts import Declarations
 from hooks.api.trace import EffectStep, LogStep, Step, ToolStep, WarningStep
 from hooks.base.errors import Refusal
-from hooks.base.paths import parse_path
+from hooks.base.json_data import parse_path
 from rooms.actions import inputs, turns
 from rooms.authoring.scenarios import Mismatch, Scenario, ScriptedTurn, Suite, mismatches
 from rooms.authoring.scratch_room import Project, ScratchRoom

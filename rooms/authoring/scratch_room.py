@@ -16,7 +16,7 @@ from cards.library import add_card
 from cards.values.declarations import Declaration
 from hooks.api.scripts import Declarations
 from hooks.base.errors import Refusal
-from hooks.base.paths import Write, parse_path
+from hooks.base.json_data import Write, parse_path
 from hooks.base.text import find_by_name
 from hooks.models import Skill
 from hooks.skills.files import SCRIPT, SkillFiles

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from cards.values.declarations import parse_declaration
-from hooks.base.paths import Op
+from hooks.base.json_data import Op
 from rooms.actions import Answer, variables
 from rooms.commands.base import Call, CommandGroup
 from rooms.game.clock import time_and_rest

@@ -10,8 +10,8 @@ from typing import Any, Literal
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field, JsonValue
 
+from hooks.api.effects import Offer
 from hooks.api.events import Outcome, StepName
-from hooks.api.ui import Offer
 from rooms.game.audience import Audience, seats_of
 from rooms.game.world import World
 

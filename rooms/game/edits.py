@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from hooks.base.paths import Path, Write, format_path
+from hooks.base.json_data import Path, Write, format_path
 from rooms.game.inventory import is_item
 from rooms.game.world import World
 

@@ -17,8 +17,7 @@ from cards.values.numbers import is_number
 from cards.values.tree import Tree
 from hooks.api.host import CREATURE_PREFIX
 from hooks.base.errors import Refusal
-from hooks.base.json_data import clean_value
-from hooks.base.paths import INVENTORY, Path, Write
+from hooks.base.json_data import INVENTORY, Path, Write, clean_value
 from rooms.game.clock import Alarms
 from rooms.game.exposure import CardTree
 from rooms.game.facts import PinnedFacts

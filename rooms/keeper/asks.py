@@ -7,9 +7,8 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
-from hooks.api.effects import Narration
+from hooks.api.effects import Narration, Offer
 from hooks.api.trace import ToolOutcome, ToolStep
-from hooks.api.ui import Offer
 from hooks.base.errors import Refusal
 from rooms.game.asks import HeldCall, Hold, Pick, calls_in, dump_holds, holds_in
 from rooms.game.dice.wording import label_of

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from cards.macros.syntax import name_user
-from hooks.api.ui import Choices, Emission
-from hooks.base.pictures import find_picture
+from hooks.api.effects import Choices, Emission
+from hooks.base.uploads import find_picture
 from rooms.game.commands import is_command
 from rooms.keeper.snapshot import PlayableHandout
 

@@ -15,7 +15,7 @@ from hooks.api.effects import Effects
 from hooks.api.events import CommandCall, Event, StepName
 from hooks.api.host import Clock, Host
 from hooks.base.errors import Refusal
-from hooks.base.paths import Path, Write
+from hooks.base.json_data import Path, Write
 from hooks.base.text import find_by_name
 from hooks.session import HookSession
 from rooms.game import clock

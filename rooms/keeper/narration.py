@@ -14,7 +14,7 @@ from cards.replies.calls import WrittenCall
 from cards.replies.reader import Kind
 from cards.replies.reply import Reply, read_reply
 from hooks.base.errors import Refusal
-from hooks.base.paths import Write, format_path
+from hooks.base.json_data import Write, format_path
 from rooms.keeper.context import TurnContext
 from rooms.keeper.tools import tool_arguments
 from rooms.llm.narrator import NarratorReply, ToolCall

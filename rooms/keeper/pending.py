@@ -9,13 +9,12 @@ from typing import Any, Concatenate, ParamSpec, cast
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from hooks.api.effects import ClockAdvance, CreatureChange, Effects, Narration, Rolled, Throw
+from hooks.api.effects import ClockAdvance, CreatureChange, Effects, Emission, Narration, Offer, Rolled, Throw
 from hooks.api.events import ClockAdvanced, Roll, WriteNotice
 from hooks.api.host import creature_id
 from hooks.api.trace import Trace, WriteStep
-from hooks.api.ui import Emission, Offer
 from hooks.base.errors import Refusal
-from hooks.base.paths import Path, Write, format_path
+from hooks.base.json_data import Path, Write, format_path
 from rooms.game import clock
 from rooms.game.audience import KEEPERS, Addressee, Audience, to_field
 from rooms.game.creatures import add_creature, drop_creature, show_creature

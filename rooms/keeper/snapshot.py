@@ -13,8 +13,8 @@ from cards.prompt.prepared import PreparedCard
 from cards.schema import CardScripts, Handout, find_handout
 from hooks.api import host as sandbox
 from hooks.api.events import Player
+from hooks.api.host import ChatMessage
 from hooks.api.scripts import CombinedDeclarations, Script
-from hooks.api.templates import ChatMessage
 from hooks.base.text import fold
 from rooms.game.audience import Audience
 from rooms.game.clock import date_and_time

@@ -17,7 +17,7 @@ from hooks.api import events
 from hooks.api.effects import LOAD
 from hooks.api.trace import EffectStep, EventStep, LogStep, Status, Step, ToolStep, WarningStep, WriteStep
 from hooks.base.errors import Refusal
-from hooks.base.paths import Path, format_path
+from hooks.base.json_data import Path, format_path
 from hooks.session.collector import KINDS
 from rooms.game.world import World
 from rooms.story.values import as_text

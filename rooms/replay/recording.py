@@ -20,8 +20,8 @@ from hooks.api.trace import EventStep, LoadStep, QuietTrace, Step, read_step
 from hooks.base.errors import Refusal
 from hooks.base.json_data import clean_value, describe_faults
 from hooks.base.limits import MAX_TREE_SIZE
-from hooks.base.pictures import asset_names
 from hooks.base.text import clean_text
+from hooks.base.uploads import asset_names
 from rooms.game.variables import DeclarationIndex
 from rooms.game.world import World
 from rooms.keeper.pending import PendingTurn

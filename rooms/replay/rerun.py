@@ -14,7 +14,7 @@ from pydantic import JsonValue
 from hooks.api.effects import TEMPLATE, Throw
 from hooks.api.events import CommandCall, ToolCall, ToolUse, TurnStart
 from hooks.api.trace import EventStep, ImprintStep, QuietTrace, Step, ThrowStep, ToolStep, Trace, WriteStep
-from hooks.base.paths import Write, format_path
+from hooks.base.json_data import Write, format_path
 from hooks.checks import read_all_declarations
 from rooms.authoring.scenario_runner import declare_rules
 from rooms.errors import Forbidden

@@ -20,11 +20,10 @@ from pydantic_core import to_json
 
 from cards.formats.files.document import MAX_FILE_BYTES
 from cards.models import Card
-from hooks.base.archives import open_zip
 from hooks.base.errors import OverLimit, Refusal
 from hooks.base.json_data import cleaned
-from hooks.base.pictures import count_pixels
 from hooks.base.storage import FILE_NAME, ORIGINALS, is_whole, name_for
+from hooks.base.uploads import count_pixels, open_zip
 from hooks.models import Skill
 from rooms.models import Character, HookScript, ImportedCard, Message, Room, RoomState, Seat, Summary, Turn, Variable
 from rooms.store.kept import KeptRoom

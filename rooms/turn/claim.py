@@ -11,7 +11,7 @@ from django.utils import translation
 from cards.schema import Notes
 from hooks.api.scripts import Script
 from hooks.api.trace import Trace
-from hooks.base.pictures import asset_names
+from hooks.base.uploads import asset_names
 from hooks.sandbox import pool
 from rooms.game.lines import Line
 from rooms.game.undo import with_values

@@ -6,8 +6,8 @@ from typing import Any
 
 from django.utils import translation
 
+from hooks.api.effects import Emission
 from hooks.api.trace import Trace
-from hooks.api.ui import Emission
 from rooms.game.audience import Public
 from rooms.game.sidebar import Sidebar, regions_for, with_region
 from rooms.keeper.blocks import stored_emission

@@ -10,8 +10,7 @@ from django.test.utils import override_settings
 from cards.library import forget_prepared, prepared_card, upload_card
 from cards.macros.scene import Scene
 from cards.prompt.compose import compose
-from hooks.api.host import Variables
-from hooks.api.templates import ChatMessage
+from hooks.api.host import ChatMessage, Variables
 from hooks.api.trace import Trace
 from hooks.session import HookSession
 from loreweaver.environment import LanguageModel

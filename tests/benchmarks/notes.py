@@ -19,8 +19,7 @@ from cards.formats.reading import read_card
 from cards.macros.scene import Scene
 from cards.prompt.compose import compose
 from cards.prompt.prepared import PreparedCard
-from hooks.api.host import Variables
-from hooks.api.templates import ChatMessage
+from hooks.api.host import ChatMessage, Variables
 from hooks.api.trace import Trace
 from hooks.base.text import estimate_tokens
 from hooks.session import HookSession

@@ -10,8 +10,7 @@ from cards.prompt.compose import Composed, compose
 from cards.prompt.greeting import initial_tree, open_scene
 from cards.prompt.lookup import read_lore
 from cards.prompt.prepared import PreparedCard
-from hooks.api.host import Variables
-from hooks.api.templates import ChatMessage
+from hooks.api.host import ChatMessage, Variables
 from hooks.api.trace import Trace
 from hooks.session import HookSession
 from tests.support.cards import as_json

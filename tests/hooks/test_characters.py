@@ -6,9 +6,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from hooks.api import events
 from hooks.api.effects import Narration
-from hooks.api.host import Variables
-from hooks.api.templates import Template, TemplateContext
-from hooks.base.paths import Write
+from hooks.api.host import Template, TemplateContext, Variables
+from hooks.base.json_data import Write
 from tests.hooks.table import BO, START, VARIABLES, run, run_body
 from tests.hooks.turns import REPLY
 

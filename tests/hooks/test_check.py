@@ -6,7 +6,7 @@ import pytest
 import quickjs
 
 import hooks
-from hooks.api import events, ui
+from hooks.api import effects, events
 from hooks.api.scripts import Script
 from hooks.checks import read_all_declarations, read_declarations
 from tests.hooks.table import VARIABLES, lint
@@ -80,15 +80,18 @@ def test_the_typings_name_every_event():
 
 INTERFACES = {
     **{f"{event.__name__}Event": event for event in LISTENED},
-    **{f"{block.__name__}Block": block for block in (ui.Meter, ui.Stat, ui.Badge, ui.Text, ui.Divider, ui.Choices)},
+    **{
+        f"{block.__name__}Block": block
+        for block in (effects.Meter, effects.Stat, effects.Badge, effects.Text, effects.Divider, effects.Choices)
+    },
     **{
         model.__name__: model
         for model in (events.Roll, events.Player, events.Input, events.CommandCall, events.ToolCall)
     },
-    "ImageBlock": ui.Image,
+    "ImageBlock": effects.Image,
     "WriteNotice": events.WriteNotice,
-    "Choice": ui.Option,
-    "Placement": ui.Placement,
+    "Choice": effects.Option,
+    "Placement": effects.Placement,
 }
 
 

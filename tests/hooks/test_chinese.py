@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from django.utils import translation
 
+from hooks.api.host import Template, TemplateContext
 from hooks.api.scripts import Script
-from hooks.api.templates import Template, TemplateContext
 from hooks.api.tool_schemas import ToolDeclaration
 from hooks.base.errors import Refusal
 from hooks.checks import read_declarations

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hooks.api.ui import Emission
+from hooks.api.effects import Emission
 from hooks.base import limits
 from tests.hooks.table import run_body
 from tests.hooks.turns import HEALTHY, REPLY, START, TOOL, handle, play

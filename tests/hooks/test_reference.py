@@ -8,9 +8,8 @@ from typing import get_args
 import pytest
 
 from hooks.api import events
-from hooks.api.effects import ClockAdvance, Narration, Rolled
-from hooks.api.ui import Emission
-from hooks.base.paths import Write
+from hooks.api.effects import ClockAdvance, Emission, Narration, Rolled
+from hooks.base.json_data import Write
 from hooks.skills.files import SkillFiles
 from rooms.authoring.scenario_runner import try_scenario
 from rooms.authoring.scenarios import Aspect, Scenario, ScriptedTurn, Suite, read_suite

@@ -7,7 +7,7 @@ from django.core.files.storage import default_storage
 from PIL import Image
 
 from hooks.base.errors import Refusal, Stale
-from hooks.base.pictures import find_picture
+from hooks.base.uploads import find_picture
 from hooks.checks import Unloadable
 from hooks.models import Skill
 from hooks.skills.files import SkillFiles, read_zip

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from hooks.api.templates import ChatMessage, LoreEntry, Template, TemplateContext
+from hooks.api.host import ChatMessage, LoreEntry, Template, TemplateContext
 from tests.hooks.turns import REPLY, START, Turn, narrated, session_of
 
 CONTEXT = {

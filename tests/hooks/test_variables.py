@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from cards.values.tree import Tree
 from hooks.base.errors import Refusal
-from hooks.base.json_data import check_tree, clean_value
-from hooks.base.paths import Write, parse_path
+from hooks.base.json_data import Write, check_tree, clean_value, parse_path
 from tests.hooks.turns import handle, play
 
 LAMP = {"tree": {"灯": {"油": [3, "每次减一"]}, "duo": ["Al", "Cy"]}, "described": [("灯", "油")]}

@@ -4,13 +4,11 @@ import asyncio
 from dataclasses import dataclass
 
 from hooks.api import events
-from hooks.api.effects import Effects, Narration
-from hooks.api.host import Variables
+from hooks.api.effects import Effects, Emission, Narration
+from hooks.api.host import Rendered, Variables
 from hooks.api.scripts import Script
-from hooks.api.templates import Rendered
 from hooks.api.trace import Trace
-from hooks.api.ui import Emission
-from hooks.base.paths import Write
+from hooks.base.json_data import Write
 from hooks.session import HookSession
 
 START = events.TurnStart(user_message="I knock.", actor="Ada")

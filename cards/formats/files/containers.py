@@ -14,9 +14,8 @@ from pathlib import PurePosixPath
 from django.utils.translation import gettext as _
 
 from cards.formats.files.document import MAX_CHUNKS, MAX_JSON_BYTES, JsonNode, parse_document, refuse_large_json
-from hooks.base.archives import Archive, open_zip
 from hooks.base.errors import OverLimit, Refusal
-from hooks.base.pictures import MAX_PICTURE_BYTES
+from hooks.base.uploads import MAX_PICTURE_BYTES, Archive, open_zip
 
 # JPEG, GIF and WebP.
 OTHER_PICTURES = (b"\xff\xd8\xff", b"GIF8", b"RIFF")

@@ -15,9 +15,8 @@ from django.utils.translation import gettext as _
 
 from cards.formats.notes.markdown import DEFINITION, Block, plain
 from cards.schema import Picture
-from hooks.base.archives import Archive, fold_path
 from hooks.base.errors import Refusal
-from hooks.base.pictures import MAX_PICTURE_BYTES, PictureSet, is_picture
+from hooks.base.uploads import MAX_PICTURE_BYTES, Archive, PictureSet, fold_path, is_picture
 
 # Besides Markdown's own, the forms that editors add: Obsidian's ![[map.png|300]], Typora's <img> and spaces in a path.
 IMAGE = re.compile(

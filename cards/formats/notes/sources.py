@@ -12,9 +12,9 @@ from cards.formats.notes.conversion import DOCUMENTS, convert
 from cards.formats.notes.front_matter import FRONT_MATTER, KEYS
 from cards.formats.notes.headings import Meaning
 from cards.formats.notes.markdown import KEEPER_ONLY_FROM_HERE, as_callouts, blocks_of, plain
-from hooks.base.archives import Archive, open_zip
 from hooks.base.errors import OverLimit, Refusal
 from hooks.base.text import decode_text
+from hooks.base.uploads import Archive, open_zip
 from hooks.skills.files import MANIFEST, manifests_in
 
 # With the pictures that some editors write into the text.

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from cards.replies.markup import elements
 from cards.replies.markup.elements import CODE, FLAGS, NAME, Code, Element, Node, parse, text_of
 from cards.replies.markup.options import MAX_LABEL_LENGTH, as_markdown, read_data, read_options
-from hooks.api.ui import MAX_OPTIONS
+from hooks.api.effects import MAX_OPTIONS
 
 MAX_ROW_LENGTH = 2_000
 

@@ -8,7 +8,7 @@ from typing import Any
 from cards.replies.markup import elements
 from cards.replies.markup.elements import Element, parse, text_of
 from cards.values.literals import parse_data
-from hooks.api.ui import MAX_OPTIONS, Choices, Option
+from hooks.api.effects import MAX_OPTIONS, Choices, Option
 from hooks.base.errors import Refusal
 from hooks.base.text import clean_text
 

@@ -11,7 +11,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django_stubs_ext import StrOrPromise
 
-from hooks.admin.forms import ActionForm, TextField
+from hooks.admin.base import ActionForm, TextField
 from hooks.base.errors import Refusal, Stale
 from rooms.actions import Answer
 from rooms.store.members import Member

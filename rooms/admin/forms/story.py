@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from hooks.admin.forms import TextField
+from hooks.admin.base import TextField
 from hooks.base.request_slots import wait_without_slot
 from rooms.actions import Answer, inputs, memory, messages, sheets, turns
 from rooms.admin.forms.base import RoomForm, RowForm

@@ -11,8 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from cards.values.declarations import Declaration, parse_declaration
 from cards.values.literals import parse_data
 from cards.values.numbers import to_number
-from hooks.admin.base import page_of
-from hooks.admin.forms import CodeField, EditorForm, TextField
+from hooks.admin.base import CodeField, EditorForm, TextField, page_of
 from hooks.base.errors import Refusal, require_unchanged
 from rooms.actions import characters, sheets, variables
 from rooms.actions.variables import Target, Written

@@ -12,7 +12,7 @@ from cards.prompt.prepared import PreparedCard
 from cards.prompt.sealed import SealedLore
 from hooks.api.events import StepName
 from hooks.base.errors import Refusal
-from hooks.base.paths import INVENTORY, Write
+from hooks.base.json_data import INVENTORY, Write
 from hooks.base.text import find_by_name
 from rooms.game.edits import Edit
 from rooms.game.facts import MAX_FACT_LENGTH

@@ -10,7 +10,7 @@ from cards.values.declarations import parse_declaration
 from cards.values.literals import without_private_keys
 from hooks.api.events import StepName
 from hooks.base.errors import Refusal
-from hooks.base.paths import Path, Write, format_path, parse_path
+from hooks.base.json_data import Path, Write, format_path, parse_path
 from rooms.game.edits import Edit
 from rooms.keeper.context import TurnContext
 from rooms.keeper.snapshot import Snapshot

@@ -17,7 +17,7 @@ from cards.formats.reading import read_card
 from cards.prompt.prepared import PreparedCard
 from cards.reports.card import describe_inert
 from cards.schema import CardData, Logic, Position
-from hooks.base import pictures
+from hooks.base import uploads
 from hooks.base.errors import Busy, Refusal
 from tests.cards.story import read
 from tests.support.cards import archive, as_charx, as_json, as_png, card, chunk, entry, picture, png, text_chunk
@@ -311,10 +311,10 @@ def test_a_large_portrait_that_is_cut_short_is_left_out():
 
 def test_large_portraits_past_the_limit_are_refused_at_once_and_small_ones_pass():
     large = with_portrait(picture(size=(1500, 1500)))
-    with ThreadPoolExecutor(pictures.MAX_LARGE_PORTRAITS + 1) as pool:
-        with pictures._decoder:
-            uploads = [pool.submit(read_card, large, "card.json") for _ in range(pictures.MAX_LARGE_PORTRAITS + 1)]
-            refused = next(as_completed(uploads, timeout=30))
+    with ThreadPoolExecutor(uploads.MAX_LARGE_PORTRAITS + 1) as pool:
+        with uploads._decoder:
+            sent = [pool.submit(read_card, large, "card.json") for _ in range(uploads.MAX_LARGE_PORTRAITS + 1)]
+            refused = next(as_completed(sent, timeout=30))
             assert isinstance(refused.exception(), Busy)
             assert read_card(as_png(SAMPLE), "card.png").portrait
-        assert all(upload.result(timeout=60).portrait for upload in uploads if upload is not refused)
+        assert all(upload.result(timeout=60).portrait for upload in sent if upload is not refused)

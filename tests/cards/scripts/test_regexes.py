@@ -5,7 +5,7 @@ from cards.macros.scene import Scene
 from cards.scripts.presenter import Presenter
 from cards.scripts.regexes import cached_pattern
 from cards.values.tree import Tree
-from hooks.api.templates import ChatMessage
+from hooks.api.host import ChatMessage
 from tests.cards.scripts.cards import calls_in, card_scripts, in_session, prompt_rule, rule, warnings_in
 
 SCENE = Scene(user="Ada")

@@ -33,7 +33,7 @@ function injectPrompt(key, text, order = 100, sticky = 0, uid = "") {
   (injectedPrompts[key] ??= new Map()).set(uid || String(text), { text: String(text), order });
 }
 
-// Later templates may still inject, so this leaves a place to fill afterwards. See hooks/api/templates.py.
+// Later templates may still inject, so this leaves a place to fill afterwards. See hooks/api/host.py.
 function getPromptsInjected(key, replacements = [], later = !replacements.length) {
   if (later) return str`\ufdd2${key}\ufdd3`;
   const prompts = [...(injectedPrompts[key]?.values() ?? [])].sort((first, second) => first.order - second.order);

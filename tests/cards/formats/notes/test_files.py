@@ -13,9 +13,8 @@ from cards.formats.notes.sources import notes_from
 from cards.formats.reading import read_module
 from cards.library import prepared_card, read_original, upload_card
 from cards.schema import CardData
-from hooks.base.archives import open_folder
 from hooks.base.errors import Refusal
-from hooks.base.pictures import find_picture
+from hooks.base.uploads import find_picture, open_folder
 from tests.cards.formats.notes.samples import NOTES, lore, png, read, read_zipped
 from tests.support.cards import archive
 

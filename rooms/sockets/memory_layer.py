@@ -6,33 +6,22 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
-from channels.exceptions import ChannelFull
-from channels.layers import BaseChannelLayer
-
 Message = dict[str, Any]
 
 
-class MemoryLayer(BaseChannelLayer):  # type: ignore[misc]
-    """For one process. The receivers of a message share it, and must not change it.
+class MemoryLayer:
+    """For one process, and for groups only. The receivers of a message share it, and must not change it.
 
     Channels' own in-memory layer searches every channel for expired messages at each send and receive, so its cost
     grows with the square of the sockets. Here nothing expires: unread messages go when their channel leaves its group.
     """
 
-    extensions = ["groups", "flush"]
-
-    def __init__(self, **config: Any) -> None:
-        super().__init__(**config)
-        self.queues: defaultdict[str, asyncio.Queue[Message]] = defaultdict(lambda: asyncio.Queue(self.capacity))
+    def __init__(self, capacity: int = 100) -> None:
+        self.queues: defaultdict[str, asyncio.Queue[Message]] = defaultdict(lambda: asyncio.Queue(capacity))
         self.groups: defaultdict[str, set[str]] = defaultdict(set)
 
     async def new_channel(self) -> str:
         return f"memory!{uuid.uuid4().hex}"
-
-    async def send(self, channel: str, message: Message) -> None:
-        if self.queues[channel].full():
-            raise ChannelFull(channel)
-        self.queues[channel].put_nowait(message)
 
     async def receive(self, channel: str) -> Message:
         queue = self.queues[channel]
@@ -55,8 +44,8 @@ class MemoryLayer(BaseChannelLayer):  # type: ignore[misc]
 
     async def group_send(self, group: str, message: Message) -> None:
         for channel in self.groups.get(group, ()):
-            with suppress(ChannelFull):
-                await self.send(channel, message)
+            with suppress(asyncio.QueueFull):
+                self.queues[channel].put_nowait(message)
 
     async def flush(self) -> None:
         self.queues.clear()

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import IO, NamedTuple
+from functools import partial
+from typing import IO, Any, NamedTuple
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from hooks.base.errors import Refusal
 from rooms.actions import Answer, LaterAnswer
@@ -15,13 +17,16 @@ from rooms.models import Character, Seat
 from rooms.store.kept import read_world
 from rooms.store.members import Member
 
+Outcome = Answer | LaterAnswer
+Handler = Callable[["Call"], Outcome]
+
+QUEUED = gettext_noop("The turn is queued.")
+SENT = gettext_noop("Sent.")
+
 
 class Upload(NamedTuple):
     file: IO[bytes]
     name: str
-
-
-Handler = Callable[["Call"], Answer | LaterAnswer]
 
 
 @dataclass(frozen=True)
@@ -42,23 +47,6 @@ class Command:
         return next((word for word in self.usage.split()[1:2] if word.isalpha()), "")
 
 
-class CommandGroup(list[Command]):
-    """A module's commands, which its decorators gather in the order in which they are written."""
-
-    def for_keepers(self, usage: str, help: str, *, for_players: bool = False) -> Callable[[Handler], Handler]:
-        # Stacked decorators are applied from the last to the first.
-        place = len(self)
-
-        def register(run: Handler) -> Handler:
-            self.insert(place, Command(usage, help, run, for_players))
-            return run
-
-        return register
-
-    def for_anyone(self, usage: str, help: str) -> Callable[[Handler], Handler]:
-        return self.for_keepers(usage, help, for_players=True)
-
-
 @dataclass(frozen=True)
 class Call:
     member: Member
@@ -68,7 +56,13 @@ class Call:
     upload: Upload | None
 
     def misuse(self) -> Refusal:
-        return Refusal(_("Write it like this: %(usage)s"), usage=_(self.command.usage))
+        return misuse_of(self.command)
+
+    def text(self) -> str:
+        """All the arguments, which may be missing unless the usage asks for some."""
+        if not self.arguments and "<" in self.command.usage:
+            raise self.misuse()
+        return self.arguments
 
     def name(self) -> str:
         """All the arguments as one name."""
@@ -114,14 +108,27 @@ class Call:
         people = {one: [one.name, one.seat.name] if one.seat else [one.name] for one in meant}
         return people, {*read_world(self.member.room.pk).names_used, *(one.name for one in everyone)}
 
-    def require_no_arguments(self) -> None:
-        if self.arguments:
-            raise self.misuse()
+
+anyone = partial(Command, for_players=True)
+keepers = partial(Command, for_players=False)
 
 
-def queued() -> Answer:
-    return Answer(_("The turn is queued."), is_announced=True)
+def calls(action: Callable[..., Any], read: Callable[[Call], object] | None = None, *, says: str = "") -> Handler:
+    """A handler that only calls the action, with the argument that it reads. It answers as that does, or `says` so."""
+
+    def run(call: Call) -> Answer:
+        if call.arguments and not read:
+            raise call.misuse()
+        answer: Answer = action(call.member, read(call)) if read else action(call.member)
+        return done(says) if says else answer
+
+    return run
 
 
-def sent() -> Answer:
-    return Answer(_("Sent."), is_announced=True)
+def done(message: str) -> Answer:
+    """For what the table sees happen."""
+    return Answer(_(message), is_announced=True)
+
+
+def misuse_of(*commands: Command) -> Refusal:
+    return Refusal(_("Write it like this: %(usage)s"), usage=" | ".join(_(command.usage) for command in commands))

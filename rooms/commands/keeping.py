@@ -1,42 +1,36 @@
-"""A human keeper's commands for the story and its turns."""
+"""Reads the arguments of a human keeper's commands, and words their answers."""
 
+import json
 import re
+import shlex
+from contextlib import suppress
+from typing import Any, cast
 
-from django.db.models import TextChoices
+from django.conf import settings
+from django.utils.text import Truncator
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
+from cards.values.declarations import parse_declaration
+from hooks.base.errors import Refusal
+from hooks.base.json_data import Op
 from hooks.base.text import fold
-from rooms.actions import Answer, inputs, messages, modules, turns, watching
-from rooms.commands.base import Call, CommandGroup, queued
+from hooks.skills.library import find_skill
+from rooms.actions import Answer, inputs, messages, modules, openings, scripts, sheets, turns, variables, watching
+from rooms.commands.base import Call
+from rooms.game.clock import time_and_rest
+from rooms.game.people import QUOTES, unquoted
+from rooms.game.sheets import read_entries
+from rooms.game.world import World
 from rooms.models import Room
+from rooms.store.kept import read_world
+from rooms.store.members import require_keeper
 
-group = CommandGroup()
-
-
-@group.for_keepers(gettext_noop(".narrate <text>"), gettext_noop("Narrate in the Keeper's voice."))
-def narrate(call: Call) -> Answer:
-    inputs.narrate(call.member, call.arguments)
-    return queued()
-
-
-@group.for_keepers(gettext_noop(".note <text>"), gettext_noop("Direct the AI Keeper's next turn, unseen."))
-def leave_note(call: Call) -> Answer:
-    messages.leave_note(call.member, call.arguments)
-    return Answer(_("The Keeper will read it in its next turn."), is_announced=True)
+COUNT = re.compile(r"(?<![a-z])[x×ｘ]([1-9１-９]\d{0,3})(?:\s|$)", re.IGNORECASE)
+# A creature's name has at most this many words before its numbers.
+MAX_WORDS = 10
+FIELDS = {"min", "max", "minimum", "maximum", "default", "options", "label", "visibility", "per", "aliases", "writers"}
 
 
-@group.for_keepers(gettext_noop(".edit <text>"), gettext_noop("Replace the text of the latest reply."))
-def edit(call: Call) -> Answer:
-    if not call.arguments:
-        raise call.misuse()
-    messages.edit_reply(call.member, call.arguments)
-    return Answer(_("The reply is changed."), is_announced=True)
-
-
-@group.for_keepers(
-    gettext_noop(".show <title> [@name]"), gettext_noop("Show a handout or an attached picture, or list the handouts.")
-)
 def show(call: Call) -> Answer:
     if not (call.arguments or call.upload):
         titles = [playable.handout.title for playable in messages.list_handouts(call.member)]
@@ -50,10 +44,7 @@ def show(call: Call) -> Answer:
     return Answer(_("“%(title)s” is shown.") % {"title": title}, is_announced=True)
 
 
-@group.for_keepers(
-    gettext_noop(".pace [each|round|post [hours]]"), gettext_noop("Answer each action by itself, or a round at once.")
-)
-def set_pace(call: Call) -> Answer:
+def pace(call: Call) -> Answer:
     if not (match := re.fullmatch(r"([^\s\d]*)\s*(?:(\d*\.?\d+)\s*(?:h|hours?|小时)?)?", fold(call.arguments))):
         raise call.misuse()
     if call.arguments:
@@ -63,18 +54,10 @@ def set_pace(call: Call) -> Answer:
     return Answer(f"{Room.Pace(now['pace']).label} {wait}".strip())
 
 
-@group.for_keepers(".dice [players|keeper]", gettext_noop("Say who rolls the players' checks."))
-def set_dice(call: Call) -> Answer:
-    return choose(call, "dice", Room.Dice)
-
-
-@group.for_keepers(".referee [on|off|auto]", gettext_noop("Rule before each narration, and keep the books after it."))
-def set_referee(call: Call) -> Answer:
-    return choose(call, "referee", Room.Referee)
-
-
-def choose(call: Call, option: str, choices: type[TextChoices]) -> Answer:
-    """Without an argument, it only says how the option is set."""
+def choose(call: Call) -> Answer:
+    """For the room's option of the command's name. Without an argument, it only says how that is set."""
+    option = call.command.name
+    choices = Room.Dice if option == "dice" else Room.Referee
     if (choice := fold(call.arguments)) in choices.values:
         inputs.set_options(call.member, **{option: choice})
     elif choice:
@@ -82,38 +65,130 @@ def choose(call: Call, option: str, choices: type[TextChoices]) -> Answer:
     return Answer(str(choices(choice or getattr(call.member.room, option)).label))
 
 
-@group.for_keepers(
-    gettext_noop(".reveal <title>"), gettext_noop("Open a sealed section to the narrator, or list them.")
-)
 def reveal(call: Call) -> Answer:
     if call.arguments:
         return modules.reveal(call.member, call.name())
     return Answer("\n".join(modules.sealed_lore(call.member).titles) or _("Nothing is sealed."))
 
 
-@group.for_anyone(".takeback", gettext_noop("Take back the latest change that the record made to your sheet."))
-def take_back(call: Call) -> Answer:
-    return turns.take_back_change(call.member, call.arguments)
-
-
-@group.for_keepers(".undo [n]", gettext_noop("Take back the last turn, or the last n."))
 def undo(call: Call) -> Answer:
     return turns.undo(call.member, 1 if (count := call.number()) is None else count)
 
 
-@group.for_keepers(".retry [n]", gettext_noop("Play a failed turn, or the last one, again."))
 def retry(call: Call) -> Answer:
     _turn, warnings = turns.retry(call.member, call.number())
     return Answer(_("The turn is being played again."), warnings)
 
 
-@group.for_keepers(".reword [n]", gettext_noop("Tell the latest reply anew with the same dice, or show its wording n."))
 def reword(call: Call) -> Answer:
     return turns.reword(call.member, wording=call.number())
 
 
-@group.for_keepers(".cancel", gettext_noop("Stop the running turn."))
-def cancel(call: Call) -> Answer:
-    call.require_no_arguments()
-    turns.cancel(call.member)
-    return Answer(_("The turn is cancelled."), is_announced=True)
+def list_creatures(call: Call) -> Answer:
+    return Answer(sheets.describe_creatures(read_world(call.member.room.pk)) or _("There are no creatures."))
+
+
+def add_creatures(call: Call) -> Answer:
+    text = call.name()
+    if count := COUNT.search(text, 1):
+        name, stats = unquoted(text[: count.start()].strip()), text[count.end() :]
+        return sheets.add_creatures(call.member, name, int(count[1]), stats)
+    name, stats = call.name_and_rest() if text[0] in QUOTES else name_and_stats(text, read_world(call.member.room.pk))
+    return sheets.add_creatures(call.member, name, stats=stats)
+
+
+def name_and_stats(text: str, world: World) -> tuple[str, str]:
+    """The numbers begin with a name that sheets have, or else with one word. "Deep One hp 9" is a Deep One."""
+    gaps = list(re.finditer(r"\s+", text))[:MAX_WORDS]
+    for gap in gaps:
+        with suppress(Refusal):
+            first = read_entries(text[gap.end() :])[0].name
+            if " " not in first or world.declared((first,), ""):
+                return text[: gap.start()], text[gap.end() :]
+    # What looks like numbers and cannot be read is refused as such, and not taken for a name.
+    has_numbers = gaps and re.search(r"[=＝]|\d\s", text)
+    return (text[: gaps[0].start()], text[gaps[0].end() :]) if has_numbers else (text, "")
+
+
+def list_cards(call: Call) -> Answer:
+    require_keeper(call.member)
+    cards = call.member.room.imported_cards.only("name")
+    names = [one.name if one.is_in_play else _("%(name)s (not in play)") % {"name": one.name} for one in cards]
+    return Answer("\n".join(names) or _("This room has no cards."))
+
+
+def pick_opening(call: Call) -> Answer:
+    if (chosen := call.number()) is not None:
+        return Answer(_("The opening is changed."), openings.choose_opening(call.member, chosen))
+    lines = [
+        f"{number}. {'✓ ' if choice.is_current else ''}{Truncator(' '.join(choice.text[:400].split())).chars(80)}"
+        for number, choice in enumerate(openings.list_openings(call.member), 1)
+    ]
+    return Answer("\n".join(lines) or _("This room's cards have no openings."))
+
+
+def enable_skill(call: Call) -> Answer:
+    return scripts.enable_skill(call.member, find_skill(call.member.account, call.name()))
+
+
+def list_hooks(call: Call) -> Answer:
+    lines = [f"{item.hook.name}: {item.state.label}. {item.why}".strip() for item in scripts.list_scripts(call.member)]
+    warnings = [] if settings.ENABLE_JAVASCRIPT else [scripts.switched_off()]
+    return Answer("\n".join(lines) or _("This room has no scripts."), warnings)
+
+
+def shown(name: str, value: Any) -> str:
+    return f"{name} = {json.dumps(value, ensure_ascii=False)}"
+
+
+def list_variables(call: Call) -> Answer:
+    hidden = _("hidden")
+    items, is_cut = variables.list_variables(call.member, unquoted(call.arguments))
+    lines = [shown(item["id"], item["value"]) + (f" ({hidden})" if item.get("hidden") else "") for item in items]
+    nothing = _("There is nothing at %(path)s.") % {"path": call.arguments}
+    warnings = [_("There are more values than fit here. Name a branch, as in .var list npcs.")] if is_cut else []
+    return Answer("\n".join(lines) or (nothing if call.arguments else _("This room has no variables.")), warnings)
+
+
+def define(call: Call) -> Answer:
+    try:
+        name, kind, *options = shlex.split(re.sub("[“”]", '"', call.arguments).replace("\u3000", " "))
+    except ValueError:
+        raise call.misuse() from None
+    fields: dict[str, Any] = {"id": name, "kind": kind}
+    for option in options:
+        key, mark, value = option.replace("＝", "=").partition("=")
+        if not mark or key.lower() not in FIELDS:
+            raise call.misuse()
+        fields[key.lower()] = re.split("[,，、|]", value) if key.lower() in ("options", "aliases") else value
+    declaration = parse_declaration(fields)
+    written = variables.define_variable(call.member, declaration)
+    return Answer(shown(declaration.id, written.value), list(written.warnings))
+
+
+def write(call: Call) -> Answer:
+    name, value = call.name_and_rest()
+    written = variables.write_variable(call.member, cast(Op, call.command.verb), name, value, is_typed=True)
+    return Answer(shown(name, written.value), list(written.warnings))
+
+
+def delete(call: Call) -> Answer:
+    name = call.name()
+    declared, _path = variables.find(variables.read_world(call.member), name, "any")
+    if declared:
+        variables.delete_variable(call.member, declared.id)
+    warnings = [] if declared else variables.write_variable(call.member, "delete", name).warnings
+    return Answer(_("%(name)s is deleted.") % {"name": name}, list(warnings))
+
+
+def expose(call: Call) -> Answer:
+    name, *option = re.split(r"\s+--(keep|all)$", call.name().replace("＊", "*"))
+    return variables.expose(call.member, unquoted(name), call.command.verb == "expose", keep_hidden="all" not in option)
+
+
+def set_alarm(call: Call) -> Answer:
+    if call.arguments:
+        alarm = variables.set_alarm(call.member, *time_and_rest(call.arguments))
+        return Answer(_("The AI Keeper gets the note at %(due)s.") % alarm)
+    lines = ["{due} — {note}".format_map(one) for one in variables.read_world(call.member).alarm_list]
+    return Answer("\n".join(lines) or _("There are no deadlines."))

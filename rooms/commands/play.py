@@ -1,49 +1,47 @@
-"""Commands that anyone at the table can use: dice, talk, rounds, recaps, safety and the journal."""
+"""Reads the arguments of the commands that anyone at the table can use, and words their answers."""
 
+import json
 import re
+from collections.abc import Sequence
 from itertools import chain
 
 from django.core.paginator import Paginator
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
+from cards.library import find_card
 from hooks.base.errors import Refusal
-from hooks.base.text import fold
-from rooms.actions import Answer, LaterAnswer, inputs, memory, messages, safety
-from rooms.commands.base import Call, CommandGroup, queued, sent
+from hooks.base.text import fold, narrow
+from hooks.models import Skill
+from hooks.skills.library import sync_folders
+from rooms.actions import Answer, cards, characters, inputs, memory, messages, safety, sheets
+from rooms.commands.base import QUEUED, SENT, Call, Outcome, done
 from rooms.game.commands import is_command
+from rooms.game.creatures import creature_names
 from rooms.game.dice.wording import sentence_of
+from rooms.game.people import person_and_rest, unquoted
+from rooms.game.sheets import read_entries
+from rooms.models import Character
+from rooms.store.kept import read_world
+from rooms.store.members import require_keeper, require_member
 
 ENTRIES_A_PAGE = 20
+WORLD = ("world", "世界")
+# "3 torches", "3个火把", or "torch x3".
+COUNTED = re.compile(r"(?P<count>\d{1,12})(?:\s*[个個枚把支根件张瓶块]|[x×]?\s|(?=[^ -~]))\s*(?P<item>.+)", re.DOTALL)
+COUNTED_AFTER = re.compile(r"(?P<item>.+?)(?<![a-z])[x×*] ?(?P<count>\d{1,12})", re.DOTALL)
 
-group = CommandGroup()
 
-
-@group.for_anyone(gettext_noop(".r <dice> [reason]"), gettext_noop("Roll dice in the open."))
-@group.for_anyone(gettext_noop(".rh <dice> [reason]"), gettext_noop("Roll so that only you and the keepers see it."))
 def roll(call: Call) -> Answer:
     rolls = messages.roll(call.member, call.arguments, in_secret=call.command.name == "rh")
     return Answer("\n".join(map(sentence_of, rolls)), is_announced=True)
 
 
-@group.for_anyone(gettext_noop(".ooc <text>"), gettext_noop("Talk to the table, outside the story."))
-def talk(call: Call) -> Answer:
-    messages.talk(call.member, call.arguments)
-    return sent()
-
-
-@group.for_anyone(gettext_noop(".w <name> <text>"), gettext_noop("Whisper to someone at the table."))
 def whisper(call: Call) -> Answer:
-    if not call.arguments:
-        raise call.misuse()
-    messages.whisper(call.member, *call.seat_and_rest(call.arguments.removeprefix("@")))
-    return sent()
+    messages.whisper(call.member, *call.seat_and_rest(call.text().removeprefix("@")))
+    return done(SENT)
 
 
-@group.for_anyone(
-    gettext_noop(".secret [@name] <action>"), gettext_noop("Act so that only you, those named and the keepers see it.")
-)
-def act_in_secret(call: Call) -> Answer:
+def secret(call: Call) -> Answer:
     text, companions = call.arguments, []
     while text.startswith(("@", "＠")):
         seat_id, text = call.seat_and_rest(text[1:])
@@ -56,16 +54,9 @@ def act_in_secret(call: Call) -> Answer:
         inputs.run_script_command(call.member, text, in_secret=True, companions=companions)
     else:
         raise Refusal(_("Only an action or a script's command can be secret. For a secret roll, use .rh."))
-    return queued()
+    return done(QUEUED)
 
 
-@group.for_anyone(".pass", gettext_noop("Do nothing in this round."))
-def pass_round(call: Call) -> Answer:
-    inputs.pass_round(call.member, call.number())
-    return Answer(_("You pass in this round."), is_announced=True)
-
-
-@group.for_anyone(".go", gettext_noop("Go on without waiting for the others to act or roll."))
 def go_on(call: Call) -> Answer:
     """An ask's buttons send `.go` with an option's name, since no script can replace this command."""
     if not call.arguments or call.arguments.isdecimal():
@@ -74,39 +65,17 @@ def go_on(call: Call) -> Answer:
         inputs.answer_ask(call.member, call.arguments)
     else:
         raise call.misuse()
-    return queued()
+    return done(QUEUED)
 
 
-@group.for_anyone(
-    ".recap [all]", gettext_noop("Hear the story so far. With “all”, a keeper gives it to the whole table.")
-)
-def give_recap(call: Call) -> Answer | LaterAnswer:
+def recap(call: Call) -> Outcome:
     return memory.recap(call.member, for_all=fold(call.arguments) == "all")
 
 
-@group.for_anyone(
-    gettext_noop(".x [topic]"), gettext_noop("Stop the Keeper, or cover its latest reply. Nobody is told who did.")
-)
-def use_x_card(call: Call) -> Answer:
-    return safety.use_x_card(call.member, call.arguments)
-
-
-@group.for_anyone(".limits list", gettext_noop("List what the story keeps away from."))
 def list_limits(call: Call) -> Answer:
     return Answer("\n".join(chain(*safety.read_limits(call.member).values())) or _("This table has no limits yet."))
 
 
-@group.for_anyone(gettext_noop(".limits add <topic>"), gettext_noop("Add a limit, unnamed."))
-def add_limit(call: Call) -> Answer:
-    return safety.add_limit(call.member, call.name())
-
-
-@group.for_keepers(gettext_noop(".limits remove <topic>"), gettext_noop("Remove a limit."))
-def remove_limit(call: Call) -> Answer:
-    return safety.remove_limit(call.member, call.name())
-
-
-@group.for_anyone(gettext_noop(".journal [words]"), gettext_noop("Read or search the journal."))
 def read_journal(call: Call) -> Answer:
     if call.member.is_keeper and (word := fold(call.arguments)) in ("on", "off"):
         inputs.set_options(call.member, journal_with_cards=word == "on")
@@ -121,10 +90,6 @@ def read_journal(call: Call) -> Answer:
     return Answer("\n".join(lines) or _("There is no such entry."))
 
 
-@group.for_anyone(
-    gettext_noop(".journal add <title>: <text>"),
-    gettext_noop("Write in the journal. A player's note is private until it is shared."),
-)
 def add_entry(call: Call) -> Answer:
     title, *text = re.split("[:：]", call.arguments, maxsplit=1)
     if not text:
@@ -132,7 +97,114 @@ def add_entry(call: Call) -> Answer:
     return Answer(_("“%(title)s” is in the journal.") % memory.write_entry(call.member, title=title, text=text[0]))
 
 
-@group.for_anyone(gettext_noop(".share <title> [@name]"), gettext_noop("Share a private entry or handout."))
 def share(call: Call) -> Answer:
     title, seats = call.title_and_seats()
     return memory.share(call.member, title, [seat.number for seat in seats])
+
+
+def use_sheet(call: Call) -> Answer:
+    member, text = call.member, call.arguments
+    if text.startswith(("@", "＠")):
+        people, others = call.people(seated=False)
+        foes = creature_names(read_world(member.room.pk)) if member.is_keeper else {}
+        everyone: dict[Character | str, Sequence[str]] = dict([*people.items(), *foes.items()])
+        character, text = person_and_rest(text[1:].lstrip(), everyone, others)
+    elif member.seat:
+        character = member.seat.character
+    else:
+        raise Refusal(_("Say whose sheet you mean, as in .st @Ada hp=9."))
+    text = "" if text.casefold() == "show" else text
+    if isinstance(character, str):
+        return sheets.change_creature(member, everyone[character][0], text)
+    if text:
+        return Answer(f"{character}: {sheets.write_sheet(member, character, read_entries(text))}")
+    items = sheets.read_sheet(member, character)
+    values = ", ".join(f"{item['label']} {json.dumps(item['value'], ensure_ascii=False)}" for item in items)
+    return Answer(f"{character}: {values}" if values else _("The sheet is empty. Fill it as in .st hp=9."))
+
+
+def list_free(call: Call) -> Answer:
+    lines = [" — ".join(filter(None, [one.name, one.description[:200]])) for one in characters.list_free(call.member)]
+    return Answer("\n".join(lines) or _("No character is free to claim."))
+
+
+def claim(call: Call) -> Answer:
+    return Answer(_("You now play %(name)s.") % {"name": characters.claim_character(call.member, call.name())})
+
+
+def export(call: Call) -> Answer:
+    if call.arguments:
+        raise call.misuse()
+    card = characters.export_character(call.member)
+    file = {"name": f"{card['data']['name']}.json", "content": card}
+    return Answer(_("Here is your character. Import this file in any room."), file=file)
+
+
+def owner_and_rest(call: Call) -> tuple[Character, str]:
+    if call.arguments.startswith(("@", "＠")):
+        return call.character_and_rest(call.arguments[1:].lstrip())
+    if not call.member.seat:
+        raise Refusal(_("Say whose inventory you mean, as in .inv add @Ada torch."))
+    return call.member.seat.character, call.arguments
+
+
+def item_and_count(call: Call, text: str) -> tuple[str, int]:
+    if not text:
+        raise call.misuse()
+    match = COUNTED.fullmatch(text) or COUNTED_AFTER.fullmatch(narrow(text))
+    return (unquoted(match["item"].strip()), int(match["count"])) if match else (unquoted(text), 1)
+
+
+def show_inventory(call: Call) -> Answer:
+    owner, rest = owner_and_rest(call)
+    if rest:
+        raise call.misuse()
+    items = ", ".join("{item} × {count}".format_map(one) for one in sheets.read_inventory(call.member, owner))
+    return Answer(f"{owner}: {items or '—'}")
+
+
+def change_item(call: Call) -> Answer:
+    owner, rest = owner_and_rest(call)
+    item, count = item_and_count(call, rest)
+    return sheets.change_item(call.member, owner.number, item, count if call.command.verb == "add" else -count)
+
+
+def give(call: Call) -> Answer:
+    if not call.member.seat:
+        raise Refusal(_("That needs a seat at the table."))
+    receiver, rest = call.character_and_rest(call.name().lstrip("@＠"), seated=True)
+    giver = call.member.seat.character
+    return sheets.give_item(call.member, giver.number, receiver.number, *item_and_count(call, rest))
+
+
+def import_card(call: Call) -> Answer:
+    member, upload = call.member, call.upload
+    name, last = ["", "", *call.arguments.rsplit(maxsplit=1)][-2:]
+    if last.lower() in WORLD:
+        require_keeper(member)
+        if upload:
+            return cards.import_file(member, upload.file, upload.name)
+        if not name:
+            raise call.misuse()
+        return cards.import_world(member, find_card(member.account, unquoted(name)))
+    if upload:
+        return characters.import_character(member, upload.file, upload.name)
+    if not member.is_keeper:
+        raise Refusal(_("Attach the card's file to the command."))
+    card = find_card(member.account, call.name())
+    with card.original.open("rb") as file:
+        return characters.import_character(member, file, card.filename)
+
+
+def list_skills(call: Call) -> Answer:
+    """A player is shown the room's skills and the server's, but not a keeper's own library."""
+    member = call.member
+    require_member(member)
+    problems = sync_folders()
+    skills = {use.skill.slug: use.skill for use in member.room.enabled_skills.select_related("skill")}
+    enabled = set(skills)
+    for skill in Skill.objects.nearest_first(member.account).only("slug", "description", "descriptions"):
+        skills.setdefault(skill.slug, skill)
+    lines = [f"{'✓' if slug in enabled else '·'} {slug} — {skill.local_description}" for slug, skill in skills.items()]
+    warnings = list(problems.values()) if member.is_keeper else []
+    return Answer("\n".join(lines) or _("There are no skills yet."), warnings)

@@ -3,7 +3,6 @@ import os
 from typing import Any
 
 import django
-from channels.generic.websocket import AsyncWebsocketConsumer
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.urls import re_path
 
@@ -11,8 +10,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "loreweaver.settings")
 django.setup(set_prefix=False)
 
 # These import models, so Django has to be set up first.
-from loreweaver.guards.handler import MAX_RUNNING_REQUESTS, GuardedHandler  # noqa: E402
-from loreweaver.guards.sockets import SocketLimits  # noqa: E402
+from loreweaver.guards import MAX_RUNNING_REQUESTS, GuardedHandler, SocketLimits  # noqa: E402
 from rooms.sockets import service  # noqa: E402
 from rooms.sockets.consumer import TableConsumer  # noqa: E402
 
@@ -26,11 +24,10 @@ async def lifespan(scope: Any, receive: Any, send: Any) -> None:
     await send({"type": "lifespan.shutdown.complete"})
 
 
-class Refused(AsyncWebsocketConsumer):  # type: ignore[misc]
-    async def connect(self) -> None:
-        await self.close()
+async def refuse_socket(scope: Any, receive: Any, send: Any) -> None:
+    await send({"type": "websocket.close"})
 
 
 # No origin check and no session: the key in `join` is a socket's only credential.
-sockets = URLRouter([re_path(r"^(ws/?)?$", SocketLimits(TableConsumer.as_asgi())), re_path("", Refused.as_asgi())])
+sockets = URLRouter([re_path(r"^(ws/?)?$", SocketLimits(TableConsumer.as_asgi())), re_path("", refuse_socket)])
 application = ProtocolTypeRouter({"http": GuardedHandler(), "websocket": sockets, "lifespan": lifespan})

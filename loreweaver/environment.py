@@ -11,21 +11,18 @@ from typing import Annotated, Literal
 
 from dotenv import dotenv_values
 from filelock import FileLock
-from pydantic import (
-    AnyHttpUrl,
-    BaseModel,
-    Field,
-    IPvAnyNetwork,
-    NonNegativeInt,
-    PositiveInt,
-    SecretStr,
-    ValidationError,
-    field_validator,
-)
+from pydantic import BaseModel, Field, PositiveInt, SecretStr, ValidationError, ValidationInfo, field_validator
+from pydantic.functional_validators import AfterValidator
+from pydantic.networks import AnyHttpUrl, IPvAnyNetwork
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 # Libraries look for these in the process's environment, so they are copied there from `.env`.
 NETWORK_VARIABLES = ("https_proxy", "http_proxy", "all_proxy", "no_proxy", "ssl_cert_file")
+# How each service's URL may begin, and the package that it needs.
+SERVICES = {
+    "database_url": (("postgres://", "postgresql://"), "psycopg"),
+    "redis_url": (("redis://", "rediss://", "unix://"), "channels_redis"),
+}
 
 
 class LanguageModel(BaseModel):
@@ -52,7 +49,7 @@ class Environment(BaseSettings):
         extra="ignore",
     )
 
-    data_dir: Path = Path("data")
+    data_dir: Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())] = Path("data")
     debug: bool = False
     secret_key: SecretStr | None = None
     allowed_hosts: Annotated[list[str], NoDecode] = []
@@ -66,7 +63,7 @@ class Environment(BaseSettings):
     max_sockets: PositiveInt = 4000
     max_sockets_per_address: PositiveInt = 1000
     # The most tokens that a room may use in a day, unless it has a cap of its own. 0 means no cap.
-    daily_tokens: NonNegativeInt = 10_000_000
+    daily_tokens: int = Field(default=10_000_000, ge=0)
     traces_kept: PositiveInt = 200
     database_url: SecretStr = SecretStr("")
     redis_url: SecretStr = SecretStr("")
@@ -77,11 +74,6 @@ class Environment(BaseSettings):
     def split_on_commas(cls, value: object) -> object:
         return value.replace(",", " ").split() if isinstance(value, str) else value
 
-    @field_validator("data_dir")
-    @classmethod
-    def make_absolute(cls, value: Path) -> Path:
-        return value.expanduser().resolve()
-
     @field_validator("public_url")
     @classmethod
     def require_no_path(cls, value: AnyHttpUrl | None) -> AnyHttpUrl | None:
@@ -89,23 +81,15 @@ class Environment(BaseSettings):
             raise ValueError("it must have no path, as in https://play.example.com")
         return value
 
-    @field_validator("database_url")
+    @field_validator(*SERVICES)
     @classmethod
-    def require_postgres(cls, value: SecretStr) -> SecretStr:
-        return service_url(value, ("postgres://", "postgresql://"), driver="psycopg")
-
-    @field_validator("redis_url")
-    @classmethod
-    def require_redis(cls, value: SecretStr) -> SecretStr:
-        return service_url(value, ("redis://", "rediss://", "unix://"), driver="channels_redis")
-
-
-def service_url(url: SecretStr, schemes: tuple[str, ...], driver: str) -> SecretStr:
-    if url and not url.get_secret_value().startswith(schemes):
-        raise ValueError(f"it must begin with {' or '.join(schemes)}")
-    if url and not find_spec(driver):
-        raise ValueError(f"{driver} is not installed. Run `make install`, or install Loreweaver's `cluster` extra")
-    return url
+    def require_usable_service(cls, url: SecretStr, info: ValidationInfo) -> SecretStr:
+        schemes, driver = SERVICES[str(info.field_name)]
+        if url and not url.get_secret_value().startswith(schemes):
+            raise ValueError(f"it must begin with {' or '.join(schemes)}")
+        if url and not find_spec(driver):
+            raise ValueError(f"{driver} is not installed. Run `make install`, or install Loreweaver's `cluster` extra")
+        return url
 
 
 def read_environment() -> Environment:
@@ -118,15 +102,11 @@ def read_environment() -> Environment:
         raise SystemExit("\n".join(faults)) from None
     except UnicodeDecodeError:
         raise SystemExit(".env must be saved as UTF-8.") from None
-    export_network_variables()
-    prepare_data_folder(environment.data_dir)
-    return environment
-
-
-def export_network_variables() -> None:
     for name, value in dotenv_values(str(Environment.model_config["env_file"]), encoding="utf-8-sig").items():
         if value and name.lower() in NETWORK_VARIABLES and not os.environ.keys() & {name.lower(), name.upper()}:
             os.environ[name.upper()] = value
+    prepare_data_folder(environment.data_dir)
+    return environment
 
 
 def prepare_data_folder(folder: Path) -> None:

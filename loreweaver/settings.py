@@ -66,19 +66,18 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "loreweaver.guards.middleware.check_address",
+    "loreweaver.middleware.check_address",
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
-    "loreweaver.guards.middleware.limit_logins",
-    "loreweaver.guards.middleware.limit_bad_keys",
+    "loreweaver.middleware.limit_guesses",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "loreweaver.guards.middleware.ExplainOutages",
+    "loreweaver.middleware.ExplainOutages",
 ]
 
 ROOT_URLCONF = "loreweaver.urls"

@@ -1,8 +1,10 @@
 from django.contrib import admin
 from django.urls import include, path, re_path
+from django.utils.translation import gettext_lazy as _
+from django.views import defaults
 
 from cards.views import portrait
-from loreweaver.guards import middleware
+from loreweaver.middleware import error_view
 
 urlpatterns = [
     path("admin/", admin.site.urls),
@@ -11,6 +13,6 @@ urlpatterns = [
     path("", include("rooms.play")),
 ]
 
-handler400 = middleware.bad_request
-handler404 = middleware.not_found
-handler500 = middleware.server_error
+handler400 = error_view(defaults.bad_request, 400, _("The request cannot be read."))
+handler404 = error_view(defaults.page_not_found, 404, _("There is no such route. /api/docs/ lists them."))
+handler500 = error_view(defaults.server_error, 500, _("The server could not handle that. Please try again."))

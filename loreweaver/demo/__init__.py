@@ -19,11 +19,7 @@ from rooms.actions import cards, rooms, scripts, variables
 from rooms.models import Room
 from rooms.store.members import Member, seat_url
 
-USERNAME = "keeper"
 FOLDER = Path(__file__).parent
-SKILL = "omens"
-# The game clock when the story opens.
-CLOCK = "1926-10-21 19:00"
 
 
 @transaction.atomic
@@ -32,12 +28,12 @@ def set_up(origin: str) -> list[str]:
     if User.objects.exists():
         return []
     password = secrets.token_urlsafe(12)
-    account = User.objects.create_superuser(USERNAME, password=password)
+    account = User.objects.create_superuser("keeper", password=password)
     room = create_demo(account, settings.ROOM_LOCALE)
     invite = rooms.invite(Member(room, account), _("Traveller"))
     return [
         _("This is shown only once."),
-        _("  Keeper's login: %(name)s") % {"name": USERNAME},
+        _("  Keeper's login: %(name)s") % {"name": account.username},
         _("  Password: %(password)s") % {"password": password},
         _("  Play the demo: %(url)s") % {"url": seat_url(origin, room, invite.key)},
     ]
@@ -46,29 +42,25 @@ def set_up(origin: str) -> list[str]:
 def create_demo(account: User, locale: str) -> Room:
     room = rooms.create_room(account, card(locale)["data"]["name"], locale=locale)
     keeper = Member(room, account)
-    variables.set_clock(keeper, CLOCK)
-    filename, content = card_file(locale)
-    cards.import_file(keeper, io.BytesIO(content), filename)
-    scripts.enable_skill(keeper, find_skill(account, SKILL))
+    variables.set_clock(keeper, "1926-10-21 19:00")
+    cards.import_file(keeper, card_file(locale), f"tide-bell-{locale}.png")
+    scripts.enable_skill(keeper, find_skill(account, "omens"))
     return room
 
 
-def card_file(locale: str) -> tuple[str, bytes]:
-    """The name and content of an ordinary V3 card: the portrait, with the card's JSON in a text chunk."""
+def card_file(locale: str) -> io.BytesIO:
+    """An ordinary V3 card: the portrait, with the card's JSON in a text chunk."""
     chunks = PngInfo()
     chunks.add_text("ccv3", base64.b64encode(json.dumps(card(locale)).encode()).decode())
     file = io.BytesIO()
     with Image.open(FOLDER / "portrait.png") as portrait:
         portrait.save(file, "PNG", pnginfo=chunks)
-    return f"tide-bell-{locale}.png", file.getvalue()
+    return io.BytesIO(file.getvalue())
 
 
 def card(locale: str) -> Any:
     """Both languages share the rules in hooks.js. Each puts its own words in front of them."""
-    document = json.loads(read(f"{locale}.json"))
-    document["data"]["extensions"]["loreweaver_hooks"] = [read(f"{locale}.js") + "\n" + read("hooks.js")]
+    document = json.loads((FOLDER / f"{locale}.json").read_bytes())
+    script = "\n".join((FOLDER / name).read_text("utf-8") for name in (f"{locale}.js", "hooks.js"))
+    document["data"]["extensions"]["loreweaver_hooks"] = [script]
     return document
-
-
-def read(name: str) -> str:
-    return (FOLDER / name).read_text(encoding="utf-8")

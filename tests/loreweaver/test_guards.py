@@ -5,8 +5,8 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from loreweaver.guards import middleware
-from loreweaver.guards.sockets import GuardedProtocol
+from loreweaver import middleware
+from loreweaver.guards import GuardedProtocol
 from rooms.models import Message
 from rooms.sockets import consumer
 from rooms.store import throttle

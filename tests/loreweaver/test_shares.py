@@ -5,8 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from loreweaver.guards import handler
-from loreweaver.guards.handler import MAX_RUNNING_PER_CALLER, MAX_RUNNING_REQUESTS
+from loreweaver.guards import MAX_RUNNING_PER_CALLER, MAX_RUNNING_REQUESTS
 from rooms.actions import memory, watching
 from rooms.actions.rooms import MAX_SEATS_PER_ADDRESS
 from rooms.models import Room
@@ -93,7 +92,7 @@ def test_one_seats_slow_requests_leave_slots_for_others(table, monkeypatch):
 
 @pytest.mark.usefixtures("server")
 def test_the_bodies_of_one_callers_open_requests_are_limited_together(table, slow_recap, monkeypatch):
-    monkeypatch.setattr(handler, "MAX_BYTES_PER_CALLER", 1500)
+    monkeypatch.setattr("loreweaver.guards.MAX_BYTES_PER_CALLER", 1500)
     ada, body = table.player.seat, {"json": {"text": ".help", "padding": "x" * 1000}}
     with ThreadPoolExecutor(1) as threads:
         threads.submit(call, table, ada, "POST", "commands/", json=body["json"] | {"text": ".recap"})

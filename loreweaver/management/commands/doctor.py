@@ -19,7 +19,7 @@ from hooks.base.errors import Refusal
 from hooks.checks import read_declarations
 from hooks.sandbox.pool import find_quickjs
 from loreweaver.cli import no_engine
-from loreweaver.health import free_bytes
+from loreweaver.middleware import free_bytes
 from rooms.actions.profiles import try_model
 from rooms.actions.scripts import switched_off
 from rooms.llm.narrator import Endpoint

@@ -20,7 +20,7 @@ from django.utils.translation import gettext as _
 from hooks.sandbox.pool import find_quickjs
 from loreweaver.cli import no_engine, setup_lock
 from loreweaver.demo import set_up
-from loreweaver.guards.sockets import GuardedProtocol
+from loreweaver.guards import GuardedProtocol
 from rooms.sockets.service import drain
 
 if sys.platform != "win32":

@@ -1,10 +1,10 @@
-"""Shares out the server's request slots, and limits each body as it arrives.
-
-This cannot be middleware, because Django stores all of a body before any middleware can refuse it.
-"""
+"""What keeps one client from using up the server: limits on its requests, their bodies and its websockets."""
 
 import asyncio
 import io
+import socket
+import struct
+from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from http import HTTPStatus
@@ -23,14 +23,18 @@ from django.utils.translation import gettext as _
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 from rest_framework.views import APIView
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from websockets.extensions.permessage_deflate import ServerPerMessageDeflateFactory
 
 from cards.formats.files.document import MAX_FILE_BYTES
 from hooks.base.errors import Refusal
 from hooks.base.request_slots import holding
-from loreweaver.guards.middleware import answer_outage, is_for_api, refuse
+from loreweaver.middleware import answer_outage, is_for_api, refuse
 from rooms.errors import TooFast
+from rooms.game import frames
 from rooms.store.database import in_database
 from rooms.store.throttle import network_of
+from rooms.story.frames import encode
 
 MAX_STRANGER_BYTES = 64 * 2**10
 # The largest card, and the form around it.
@@ -40,6 +44,15 @@ MAX_BYTES_PER_CALLER = 2 * MAX_UPLOAD_BYTES
 # Django gives each request a thread and a database connection of its own, so the rest wait their turn.
 MAX_RUNNING_REQUESTS = 16
 MAX_RUNNING_PER_CALLER = 6
+TRY_AGAIN_LATER = 1013
+# SO_LINGER, on and for no time: closing resets the connection, and the kernel drops what it holds too.
+NO_LINGER = struct.pack("ii", 1, 0)
+# A window of 4 KB keeps a socket's compressor small, and the lowest level keeps it quick.
+COMPRESSION = ServerPerMessageDeflateFactory(
+    server_max_window_bits=12, client_max_window_bits=12, compress_settings={"level": 1, "memLevel": 5}
+)
+# These many bytes inflate to about 1 MB at most.
+PARSED_AT_ONCE = 1024
 
 
 class BodyTooLarge(Refusal):
@@ -68,12 +81,12 @@ class LimitedBody:
 
     async def admit(self, size: int) -> None:
         if size > self.limit:
-            self.limit = await in_database(limit_past_small, ASGIRequest(self.scope, io.BytesIO()))
+            self.limit = await in_database(limit_for_known_caller, ASGIRequest(self.scope, io.BytesIO()))
         if size > self.limit:
-            raise BodyTooLarge(_("This request is larger than %(size)d MB.") % {"size": self.limit // 2**20})
+            raise BodyTooLarge(_("This request is larger than %(size)d MB."), size=self.limit // 2**20)
 
 
-def limit_past_small(head: ASGIRequest) -> int:
+def limit_for_known_caller(head: ASGIRequest) -> int:
     if not has_credential(head):
         refusal = _("Without a valid key, token or login, a request may be at most %(size)d KB.")
         raise BodyTooLarge(refusal, size=MAX_STRANGER_BYTES // 2**10)
@@ -98,6 +111,8 @@ class Share:
 
 
 class GuardedHandler(ASGIHandler):
+    """This cannot be middleware, because Django stores all of a body before any middleware can refuse it."""
+
     def __init__(self) -> None:
         super().__init__()
         self.shares: WeakValueDictionary[str, Share] = WeakValueDictionary()
@@ -132,7 +147,82 @@ class GuardedHandler(ASGIHandler):
 def caller_of(scope: Mapping[str, Any]) -> str:
     """A key, a token or a login, or else an address. One that is made up gets no further than its refusal."""
     headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
-    credential = headers.get(b"authorization", "").split()[-1:]
+    words = headers.get(b"authorization", "").split()
+    key = words[-1] if words else None
     login = parse_cookie(headers.get(b"cookie", "")).get(settings.SESSION_COOKIE_NAME)
-    own = next(iter(credential), None) if is_for_api(scope["path"]) else login
-    return own or network_of(scope["client"][0])
+    return (key if is_for_api(scope["path"]) else login) or network_of(scope["client"][0])
+
+
+class SocketLimits:
+    """Limits the open websockets, joined or not."""
+
+    def __init__(self, inner: Any) -> None:
+        self.inner = inner
+        self.open: Counter[str] = Counter()
+
+    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+        address = network_of(scope["client"][0])
+        if refusal := self.refusal_for(address):
+            # A browser cannot read why a handshake failed, so the socket is opened to tell it.
+            await receive()
+            await send({"type": "websocket.accept"})
+            await send({"type": "websocket.send", "text": encode(frames.error("rate_limited", refusal))})
+            await send({"type": "websocket.close", "code": TRY_AGAIN_LATER})
+            return
+        self.open[address] += 1
+        try:
+            await self.inner(scope, receive, send)
+        finally:
+            self.open[address] -= 1
+            if not self.open[address]:
+                del self.open[address]
+
+    def refusal_for(self, address: str) -> str:
+        if self.open[address] >= settings.MAX_SOCKETS_PER_ADDRESS:
+            return _("Your address already has %(count)d connections open.") % {"count": self.open[address]}
+        if self.open.total() >= settings.MAX_SOCKETS:
+            return _("The server is full. Try again later.")
+        return ""
+
+
+class GuardedProtocol(WebSocketsSansIOProtocol):
+    """Compresses, and cuts off a client that has stopped reading, in ways that uvicorn has no setting for."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.conn.available_extensions = [COMPRESSION]
+        self.unparsed = bytearray()
+
+    def data_received(self, data: bytes) -> None:
+        """uvicorn inflates all that one read holds, which can be 250 MB. This stops at the next message."""
+        self.unparsed += data
+        while self.unparsed and not (self.read_paused or self.transport.is_closing()):
+            piece = bytes(self.unparsed[:PARSED_AT_ONCE])
+            del self.unparsed[:PARSED_AT_ONCE]
+            super().data_received(piece)
+
+    async def receive(self) -> Any:
+        message = await super().receive()
+        self.data_received(b"")
+        return message
+
+    async def run_asgi(self) -> None:
+        await super().run_asgi()
+        self.cut_if_stuck()
+
+    def keepalive_timeout(self) -> None:
+        super().keepalive_timeout()
+        self.cut_if_stuck()
+
+    def handle_ping(self) -> None:
+        # A pong would be queued however full the buffer is. The protocol allows skipping all but the latest.
+        if self.writable.is_set():
+            super().handle_ping()
+        else:
+            self.conn.data_to_send()
+
+    def cut_if_stuck(self) -> None:
+        """uvicorn closes a connection only after its last byte is sent: never, if the client does not read."""
+        if not self.disconnected and self.transport.get_write_buffer_size():
+            self.transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, NO_LINGER)
+            self.transport.abort()

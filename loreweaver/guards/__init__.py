@@ -1,1 +1,0 @@
-"""What keeps one client from using up the server."""

@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections.abc import Callable
 
 from django.utils.translation import gettext as _
 
@@ -14,8 +15,8 @@ from rooms.game.dice.roller import OPERATIONS, Roller
 MAX_NUMBER = 10**12
 
 
-def throw_dice(expression: str) -> Throw:
-    return throw_tree(*read_dice(expression), Roller(random.choice))
+def throw_dice(expression: str, draw: Callable[[range], int] | None = None) -> Throw:
+    return throw_tree(*read_dice(expression), Roller(draw or random.choice))
 
 
 def read_dice(typed: str) -> tuple[str, Node]:

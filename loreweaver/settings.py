@@ -86,8 +86,8 @@ ASGI_APPLICATION = "loreweaver.asgi.application"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        # A wheel carries the templates inside the package; a clone has them beside it.
-        "DIRS": [PACKAGE_DIR / "templates", SOURCE_DIR / "templates"],
+        # For a clone. A wheel carries them inside the app, and a template that is found twice extends itself.
+        "DIRS": [SOURCE_DIR / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "libraries": {"room_page": "rooms.admin.tags"},

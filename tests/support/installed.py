@@ -74,7 +74,8 @@ def check_investigation(server, browser, keeper):
         assert page.history, page.text
         return page
 
-    submit("/admin/login/?next=/admin/", username="keeper", password=re.search(r"密码：(\S+)", server.log)[1])
+    home = submit("/admin/login/?next=/admin/", username="keeper", password=re.search(r"密码：(\S+)", server.log)[1])
+    assert home.text.count("/admin/rooms/room/investigation/") == 1
     for locale in ("en", "zh"):
         page = submit("/admin/rooms/room/investigation/", name=locale, locale=locale)
         room = "rooms/" + re.search(r"/room/(\d+)/", page.url)[1]

@@ -112,16 +112,6 @@ class Endpoint:
         return f"{self.provider} {self.base_url} {self.model}"
 
 
-@dataclass(eq=False)
-class ModelTask:
-    endpoint: Endpoint
-    prompt: Prompt
-    tools: Sequence[ToolSpec]
-    # Called once for each request that may be billed, including those that fail or are cancelled.
-    on_usage: Callable[[Usage], None] = lambda usage: None
-    as_json: JsonRequest | None = None
-
-
 def fault_in_base_url(address: str) -> str:
     """Why no request can go there, if so. Django's validator would refuse a container's name, which has no dot."""
     try:

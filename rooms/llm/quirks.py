@@ -5,8 +5,9 @@ from threading import Lock
 from typing import Literal
 
 from cachetools import TTLCache, cached
+from django.utils.translation import gettext as _
 
-from rooms.llm.narrator import Endpoint
+from rooms.llm.narrator import Endpoint, PromptCut
 
 # The parts of a request that it can do without. "cap" is our own limit on a JSON answer, and "reasoning_field" our
 # guess, from the model's name, at whether earlier replies must have that field or must not.
@@ -40,6 +41,14 @@ class Quirks:
         is_low = count < estimate * (USUAL_SHARE if count.bit_count() == 1 else LOW_SHARE)
         stands_still = has_grown and count < earlier_count * COUNT_GROWTH
         return (is_low or stands_still) and count >= LEAST_CUT_COUNT and estimate >= self.whole_tokens * 1.5
+
+    def cut_to(self, tokens: int) -> PromptCut:
+        self.context_tokens = tokens
+        message = _(
+            "The model's server cuts prompts to about %(tokens)d tokens, so they are now fitted to that. To give it "
+            "more, raise its context (for Ollama, OLLAMA_CONTEXT_LENGTH), then save its profile or restart Loreweaver."
+        )
+        return PromptCut(message % {"tokens": tokens})
 
 
 @cached(TTLCache(maxsize=1024, ttl=KEPT_SECONDS), key=lambda endpoint: endpoint.identity, lock=Lock())

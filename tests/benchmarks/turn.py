@@ -12,7 +12,7 @@ from pydantic_ai.providers.openai import OpenAIProvider
 
 from rooms.keeper.tools import tool_specs
 from rooms.llm.narrator import Exchange, Prompt
-from rooms.llm.providers.messages import definition_of, opening_messages
+from rooms.llm.providers.conversation import definition_of, opening_messages
 from rooms.turn.traces import read_record
 from tests.benchmarks.harness import HOOKS, PROSE, database, model_apart, show_ratio, timed, tree_of
 from tests.support.model_server import Reply, call

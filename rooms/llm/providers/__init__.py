@@ -4,9 +4,20 @@ import asyncio
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from importlib import import_module
 
-from rooms.llm.narrator import Endpoint, ModelTask, Narrator, NarratorFailure, NarratorReply, Prompt, ToolResult, Usage
+from rooms.llm.narrator import (
+    Endpoint,
+    JsonRequest,
+    Narrator,
+    NarratorFailure,
+    NarratorReply,
+    Prompt,
+    ToolResult,
+    ToolSpec,
+    Usage,
+)
 
 # Holds a provider only once its imports have finished, which sys.modules does not promise.
 _loaded: set[str] = set()
@@ -25,9 +36,16 @@ def warm_up(endpoint: Endpoint | None) -> None:
             _loaded.add(endpoint.provider)
 
 
-class ModelNarrator(ModelTask):
+@dataclass(eq=False)
+class ModelNarrator:
     """Narrates one turn with a language model. Whatever keeps it from answering is a `NarratorFailure`."""
 
+    endpoint: Endpoint
+    prompt: Prompt
+    tools: Sequence[ToolSpec]
+    # Called once for each request that may be billed, including those that fail or are cancelled.
+    on_usage: Callable[[Usage], None] = lambda usage: None
+    as_json: JsonRequest | None = None
     conversation: Narrator | None = None
 
     async def answer(

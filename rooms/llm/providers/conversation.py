@@ -6,18 +6,18 @@ import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, cast
+from warnings import filterwarnings
 
+import pydantic_ai as ai
 from django.utils.translation import gettext as _
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.exceptions import ModelConnectionError, ModelEmptyResponseError, ModelInvalidResponseError
-from pydantic_ai.messages import ModelResponse, ToolCallPart
-from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
-from pydantic_ai.settings import ModelSettings
 
-from hooks.base.text import estimate_tokens
-from rooms.llm.narrator import ModelTask, NarratorFailure, NarratorReply, PromptCut, ToolCall, ToolResult, Usage
-from rooms.llm.providers import failures, messages
+from hooks.base.text import clean_text, estimate_tokens
+from rooms.llm.narrator import NarratorFailure, NarratorReply, Prompt, ToolCall, ToolResult, ToolSpec, Usage
+from rooms.llm.providers import ModelNarrator, failures
 from rooms.llm.providers.clients import model_for, ollama_context
 from rooms.llm.providers.streaming import StreamReader
 from rooms.llm.quirks import Extra, quirks_of
@@ -31,14 +31,19 @@ MAX_ESTIMATE_FACTOR = 2.0
 # Random bytes that lengthen a prompt, as hexadecimal text, and fewer tokens than any tokenizer makes of them.
 FILLER_BYTES, FILLER_TOKENS = 6_000, 2_000
 OLLAMA_CONTEXT = 4_096
+# Anthropic's smallest thinking budget, which must be under the output limit. The library fits any larger one.
+MIN_THINKING_TOKENS = 1024
+
+# The library leaves the temperature out for a model that takes none, which is what we want.
+filterwarnings("ignore", "Sampling parameters")
 
 
 class Conversation:
-    def __init__(self, task: ModelTask) -> None:
+    def __init__(self, task: ModelNarrator) -> None:
         self.task, self.endpoint = task, task.endpoint
         self.model = model_for(task.endpoint)
         self.quirks = quirks_of(task.endpoint)
-        self.messages = messages.opening_messages(task.prompt, self.model)
+        self.messages = opening_messages(task.prompt, self.model)
         self.tool_tokens = estimate_tokens(json.dumps(list(map(vars, task.tools)), ensure_ascii=False))
         self.has_narrated = False
         has_tools = task.tools and task.endpoint.tools and task.prompt.fits_tools
@@ -51,35 +56,32 @@ class Conversation:
             "temperature": task.as_json and task.endpoint.temperature is None,
             "cap": task.as_json,
         }
-        self.wanted = {extra for extra, is_wanted in wanted.items() if is_wanted}
         # Remembered for the model only once a request has worked without them.
-        self.refused = self.quirks.refused & self.wanted
-
-    @property
-    def extras(self) -> set[Extra]:
-        """Those that the next request holds."""
-        return self.wanted - self.refused
+        self.refused = {extra for extra in self.quirks.refused if wanted[extra]}
+        # Those that the next request holds.
+        self.extras = {extra for extra in wanted if wanted[extra]} - self.refused
 
     async def answer(
         self, results: Sequence[ToolResult], *, may_call_tools: bool, on_text: Callable[[str], None]
     ) -> NarratorReply:
         if results:
-            self.messages.append(messages.results_message(results))
-        warnings: list[str] = []
+            self.messages.append(ai.ModelRequest(list(map(_result_part, results))))
+        self.may_call_tools = may_call_tools
+        self.warnings: list[str] = []
         attempt = 1
         while True:
             reader = StreamReader(on_text)
             try:
-                if reply := await self._ask(reader, may_call_tools, warnings):
+                if reply := await self._ask(reader):
                     # Each turn tries the tools again, and warns again if it has to play without them.
                     self.quirks.refused |= self.refused - {"tools"}
                     return reply
             except failures.EXPECTED as error:
                 if failures.is_cut_prompt(error):
-                    raise self._cut_to(min(OLLAMA_CONTEXT, self.endpoint.context_tokens * 3 // 4)) from None
+                    raise self.quirks.cut_to(min(OLLAMA_CONTEXT, self.endpoint.context_tokens * 3 // 4)) from None
                 # Players have seen any text that came, so another try would tell the scene twice.
                 if not reader.chunks and (extra := failures.refused_extra(error, self.extras)):
-                    self._leave_out(extra, warnings)
+                    self._leave_out(extra)
                 elif not reader.chunks and (wait := failures.wait_after(error, attempt, self.endpoint)) is not None:
                     attempt += 1
                     await asyncio.sleep(wait)
@@ -87,80 +89,86 @@ class Conversation:
                     # A traceback must not show the provider's own error, which can quote the key.
                     raise failures.explain(error, self.endpoint, reader.body.start) from None
 
-    def _leave_out(self, extra: Extra, warnings: list[str]) -> None:
+    def _leave_out(self, extra: Extra) -> None:
+        self.extras.remove(extra)
         self.refused.add(extra)
         if extra == "tools":
-            self.messages[0] = messages.system_message(self.task.prompt.system_without_tools or self.task.prompt.system)
-            warnings.append(_("This model cannot call tools, so it narrated without them."))
+            self.messages[0] = _system_message(self.task.prompt.system_without_tools or self.task.prompt.system)
+            self.warnings.append(_("This model cannot call tools, so it narrated without them."))
 
-    async def _ask(self, reader: StreamReader, may_call_tools: bool, warnings: list[str]) -> NarratorReply | None:
+    async def _ask(self, reader: StreamReader) -> NarratorReply | None:
         """Gives None if the answer shows that the request must be changed and sent again."""
-        response, usage, estimate = await self._send(reader, may_call_tools)
+        response, usage, estimate = await self._send(reader, self.messages)
         count = response.usage.input_tokens
         if b'"fp_ollama"' in reader.body.start and not self.quirks.was_asked_for_context:
-            await self._fit_to_ollama(estimate, warnings)
+            await self._fit_to_ollama(estimate)
         is_whole_count = self.model.system == "compatible" and count and not usage.cached_tokens
         if is_whole_count and self.quirks.may_have_cut(estimate, count):
-            await self._check_for_cut(may_call_tools, count)
+            await self._check_for_cut(count)
             self.quirks.whole_tokens = estimate
-        if not reader.chunks and (extra := spoilt_by(response, may_call_tools)) in self.extras:
-            self.refused.add(extra)
+        # Why an answer may have no text: Ollama ignores `tool_choice`, and reasoning can use up our cap.
+        ignores_ban = response.tool_calls and not self.may_call_tools
+        suspect: Extra = "tool_choice" if ignores_ban else "cap"
+        if not reader.chunks and (ignores_ban or response.finish_reason == "length") and suspect in self.extras:
+            self._leave_out(suspect)
             return None
         factor = min(max(count / max(estimate, 1), 1.0), MAX_ESTIMATE_FACTOR) if count else None
-        return replace(self._accept(response, reader, warnings), usage=usage, estimate_factor=factor)
+        return replace(self._accept(response, reader), usage=usage, estimate_factor=factor)
 
     async def _send(
-        self, reader: StreamReader, may_call_tools: bool, filler: str = ""
-    ) -> tuple[ModelResponse, Usage, int]:
-        """Also gives our estimate of the prompt. A request with a `filler` is sent only to be counted."""
-        sent, settings, parameters = self.messages, self._settings(), self._parameters(may_call_tools)
-        if parameters.function_tools and not may_call_tools:
+        self, reader: StreamReader, messages: list[ai.ModelMessage], **overrides: int
+    ) -> tuple[ai.ModelResponse, Usage, int]:
+        """Also gives our estimate of the prompt."""
+        settings, parameters = self._settings() | overrides, self._parameters()
+        if parameters.function_tools and not self.may_call_tools:
             settings["tool_choice"] = "none"
-        if filler:
-            # At the start, where it keeps the server from using its cache.
-            sent, settings["max_tokens"] = [messages.system_message(filler + self.task.prompt.system), *sent[1:]], 1
-        estimate = messages.estimate_messages(sent) + (self.tool_tokens if parameters.function_tools else 0)
-        # A gateway can give DeepSeek any name, and some hosts of DeepSeek's open models reject the field.
-        if messages.wants_reasoning_field(self.model) != ("reasoning_field" in self.refused):
-            sent = messages.with_reasoning_field(sent, self.model)
+        estimate = _estimate(messages) + (self.tool_tokens if parameters.function_tools else 0)
+        # DeepSeek wants this field on every earlier reply once tools are on offer. But a gateway can give DeepSeek any
+        # name, and some hosts of its open models reject the field, so a refusal turns the guess round.
+        name = self.endpoint.model.lower() if self.model.system == "compatible" else self.model.system
+        if ("deepseek" in name) != ("reasoning_field" in self.refused):
+            empty = ai.ThinkingPart("", id="reasoning_content", provider_name=self.model.system)
+            messages = [
+                replace(each, parts=[empty, *each.parts]) if each.kind == "response" and not each.thinking else each
+                for each in messages
+            ]
         request = model_request_stream(
-            self.model, sent, model_settings=cast(ModelSettings, settings), model_request_parameters=parameters
+            self.model, messages, model_settings=cast(ai.ModelSettings, settings), model_request_parameters=parameters
         )
         try:
             response = await reader.read(request, self.endpoint)
         except BaseException as error:
             # A provider bills for work that it began, whether or not we wait for the end.
             if reader.stream or isinstance(error, asyncio.CancelledError | TimeoutError):
-                self._count_usage(reader.stream.get() if reader.stream else ModelResponse([]), estimate)
+                self._count_usage(reader.stream.get() if reader.stream else ai.ModelResponse([]), estimate)
             raise
         return response, self._count_usage(response, estimate), estimate
 
-    def _parameters(self, may_call_tools: bool) -> ModelRequestParameters:
+    def _parameters(self) -> ModelRequestParameters:
         if self.task.as_json and self.task.as_json.schema and "schema" in self.extras:
             # Strict mode has no optional properties, but Anthropic has no other mode.
             is_strict = self.endpoint.provider == "anthropic"
             output = OutputObjectDefinition(self.task.as_json.schema, "answer", strict=is_strict)
             return ModelRequestParameters(output_mode="native", output_object=output)
         # After the last round the tools stay on offer where they can be forbidden, since earlier calls refer to them.
-        has_tools = "tools" in self.extras and (may_call_tools or "tool_choice" not in self.refused)
-        tools = self.task.tools if has_tools else ()
-        return ModelRequestParameters(function_tools=list(map(messages.definition_of, tools)))
+        has_tools = "tools" in self.extras and (self.may_call_tools or "tool_choice" not in self.refused)
+        return ModelRequestParameters(function_tools=list(map(definition_of, self.task.tools)) if has_tools else [])
 
     def _settings(self) -> dict[str, Any]:
         """Only what was set, and is not refused. The library translates each setting for its provider."""
-        endpoint, as_json, extras = self.endpoint, self.task.as_json, self.extras
+        endpoint, as_json = self.endpoint, self.task.as_json
         given = {"max_tokens": endpoint.max_output_tokens, "temperature": endpoint.temperature, "top_p": endpoint.top_p}
         settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
         # Writing to a cache costs extra, and nothing would read back a summary's prompt.
         settings["cache"] = bool(self.task.prompt.history or self.task.tools)
-        if "temperature" in extras:
+        if "temperature" in self.extras:
             settings["temperature"] = 0
-        if as_json and "cap" in extras:
+        if as_json and "cap" in self.extras:
             settings["max_tokens"] = min(endpoint.max_output_tokens or as_json.max_tokens, as_json.max_tokens)
-        if "thinking" in extras and self.model.system == "compatible":
+        if "thinking" in self.extras and self.model.system == "compatible":
             # The library would drop its general setting for a model whose name it does not know.
             settings["openai_reasoning_effort"] = endpoint.reasoning_effort
-        elif "thinking" in extras:
+        elif "thinking" in self.extras:
             settings["thinking"] = endpoint.reasoning_effort != "none" and endpoint.reasoning_effort
         if "tool_choice" in self.refused:
             # Imported here so that the other providers do not load OpenAI's SDK.
@@ -168,59 +176,51 @@ class Conversation:
 
             settings["extra_body"] = {"tool_choice": omit}
         if endpoint.provider == "anthropic":
-            messages.fit_to_anthropic(settings)
+            _fit_to_anthropic(settings)
         return settings
 
-    async def _fit_to_ollama(self, estimate: int, warnings: list[str]) -> None:
+    async def _fit_to_ollama(self, estimate: int) -> None:
         """A mild cut does not show in the count, but Ollama can be asked what it takes."""
         tokens = await ollama_context(self.endpoint)
         self.quirks.was_asked_for_context = True
         if tokens and tokens < self.endpoint.context_tokens:
-            cut = self._cut_to(tokens)
+            cut = self.quirks.cut_to(tokens)
             if estimate * MAX_ESTIMATE_FACTOR > tokens:
                 raise cut
-            warnings.append(str(cut))
+            self.warnings.append(str(cut))
 
-    async def _check_for_cut(self, may_call_tools: bool, count: int) -> None:
+    async def _check_for_cut(self, count: int) -> None:
         """A thrifty tokenizer, or a count of uncached tokens alone, is low too. But those grow with a longer prompt."""
+        # At the start, the filler keeps the server from using its cache.
+        longer = [_system_message(secrets.token_hex(FILLER_BYTES) + self.task.prompt.system), *self.messages[1:]]
         try:
-            reader, filler = StreamReader(lambda text: None), secrets.token_hex(FILLER_BYTES)
-            response, _usage, _estimate = await self._send(reader, may_call_tools, filler)
+            response, _usage, _tokens = await self._send(StreamReader(lambda text: None), longer, max_tokens=1)
             again = response.usage.input_tokens
         except failures.EXPECTED as error:
             again = count if failures.is_cut_prompt(error) else 0
         if 0 < again < count + FILLER_TOKENS:
-            raise self._cut_to(max(count, again))
+            raise self.quirks.cut_to(max(count, again))
 
-    def _cut_to(self, tokens: int) -> PromptCut:
-        self.quirks.context_tokens = tokens
-        message = _(
-            "The model's server cuts prompts to about %(tokens)d tokens, so they are now fitted to that. To give it "
-            "more, raise its context (for Ollama, OLLAMA_CONTEXT_LENGTH), then save its profile or restart Loreweaver."
-        )
-        return PromptCut(message % {"tokens": tokens})
-
-    def _count_usage(self, response: ModelResponse, input_estimate: int) -> Usage:
+    def _count_usage(self, response: ai.ModelResponse, input_estimate: int) -> Usage:
         """The reported numbers, with estimates for those that are missing."""
         reported = response.usage
         output = reported.output_tokens
         # An unfinished stream's count of its output is the one from when it began, if it has any.
-        if not (output and messages.finish_reason_of(response)):
-            output = max(output, messages.estimate_messages([response]))
+        if not (output and _finish_reason_of(response)):
+            output = max(output, _estimate([response]))
         # DeepSeek has its own name for cached tokens.
         cached = reported.cache_read_tokens or reported.details.get("prompt_cache_hit_tokens", 0)
         usage = Usage(reported.input_tokens or input_estimate, output, cached)
         self.task.on_usage(usage)
         return usage
 
-    def _accept(self, response: ModelResponse, reader: StreamReader, warnings: list[str]) -> NarratorReply:
-        parts = [messages.cleaned(part) for part in response.parts if not messages.is_blank(part)]
-        reason = messages.finish_reason_of(response)
+    def _accept(self, response: ai.ModelResponse, reader: StreamReader) -> NarratorReply:
+        parts, reason = list(filter(None, map(_fit_to_send_back, response.parts))), _finish_reason_of(response)
         is_cut_off = reader.overflowed or response.finish_reason == "length" or reason.lower() in CUT_OFF
         if is_cut_off:
-            warnings = [*warnings, _("The reply was cut off at the model's output limit.")]
+            self.warnings.append(_("The reply was cut off at the model's output limit."))
             # Half of a call's arguments can still be read, and then mean something else.
-            if parts and isinstance(parts[-1], ToolCallPart):
+            if parts and isinstance(parts[-1], ai.ToolCallPart):
                 parts.pop()
         elif response.finish_reason == "content_filter" or reason.lower() in FILTERED:
             cause = _("The model refused to answer, or its provider's content filter stopped it.")
@@ -241,11 +241,81 @@ class Conversation:
         # Every part goes back in the next round: providers demand their reasoning and its signatures.
         self.messages.append(response)
         text, tools_refused = "".join(reader.chunks), "tools" in self.refused
-        return NarratorReply(text, calls, warnings=warnings, tools_refused=tools_refused, is_cut_off=is_cut_off)
+        return NarratorReply(text, calls, warnings=self.warnings, tools_refused=tools_refused, is_cut_off=is_cut_off)
 
 
-def spoilt_by(response: ModelResponse, may_call_tools: bool) -> Extra | None:
-    """Why an answer has no text: Ollama ignores `tool_choice`, and reasoning can use up our cap."""
-    if response.tool_calls and not may_call_tools:
-        return "tool_choice"
-    return "cap" if response.finish_reason == "length" else None
+def opening_messages(prompt: Prompt, model: Model) -> list[ai.ModelMessage]:
+    messages = [_system_message(prompt.system)]
+    for number, exchange in enumerate(prompt.history, start=1):
+        # A cache that ends after `latest` never matches again. So one ends here for the next turn to read, and one
+        # where the previous turn ended its own.
+        ends_cache = number >= len(prompt.history) - 1 and model.profile.get("supports_cache", False)
+        said = _or_silence(exchange.said)
+        messages.append(ai.ModelRequest([ai.UserPromptPart([said, ai.CachePoint()] if ends_cache else said)]))
+        messages.append(ai.ModelResponse([ai.TextPart(_or_silence(exchange.reply))]))
+    return [*messages, ai.ModelRequest([ai.UserPromptPart(_or_silence(prompt.latest))])]
+
+
+def definition_of(tool: ToolSpec) -> ai.ToolDefinition:
+    # Strict mode has no optional arguments, and many servers do not know the flag.
+    return ai.ToolDefinition(
+        name=tool.name, description=tool.description, parameters_json_schema=tool.parameters, strict=False
+    )
+
+
+def _system_message(text: str) -> ai.ModelMessage:
+    return ai.ModelRequest([ai.SystemPromptPart(text)])
+
+
+def _result_part(result: ToolResult) -> ai.ModelRequestPart:
+    call, text = result.call, clean_text(_or_silence(result.text))
+    if not call.id:
+        return ai.UserPromptPart(f"<keeper_notes>\nYour call of {call.name} gave: {text}\n</keeper_notes>")
+    return ai.ToolReturnPart(call.name, text, call.id, outcome="failed" if result.failed else "success")
+
+
+def _or_silence(text: str) -> str:
+    """Anthropic and Google refuse a message with no text."""
+    return text if text.strip() else "…"
+
+
+def _fit_to_anthropic(settings: dict[str, Any]) -> None:
+    if "temperature" in settings:
+        settings["temperature"] = min(settings["temperature"], 1)
+    if settings.keys() & {"temperature", "top_p"}:
+        # Later versions of the API have neither.
+        settings["extra_headers"] = {"anthropic-version": "2023-06-01"}
+    if settings.get("thinking") and settings.get("max_tokens", MIN_THINKING_TOKENS + 1) <= MIN_THINKING_TOKENS:
+        del settings["thinking"]
+
+
+def _fit_to_send_back(part: ai.ModelResponsePart) -> ai.ModelResponsePart | None:
+    """The part without half characters, which could not be stored either. Arguments become JSON text."""
+    # Anthropic writes a blank text beside a tool call, and refuses to get it back. One with a signature must stay.
+    if isinstance(part, ai.TextPart) and not (part.content.strip() or part.id or part.provider_details):
+        return None
+    if isinstance(part, ai.ToolCallPart):
+        written = part.args if isinstance(part.args, str) else json.dumps(part.args or {}, ensure_ascii=False)
+        name, call_id, arguments = map(clean_text, (part.tool_name, part.tool_call_id, written.strip() or "{}"))
+        call: ai.ToolCallPart = part
+        return replace(call, tool_name=name, tool_call_id=call_id, args=arguments)
+    return replace(part, content=clean_text(part.content)) if isinstance(part, ai.TextPart | ai.ThinkingPart) else part
+
+
+def _finish_reason_of(response: ai.ModelResponse) -> str:
+    """In the provider's own words. Empty if it gave none."""
+    details = response.provider_details or {}
+    return str(details.get("refusal") or details.get("block_reason") or details.get("finish_reason") or "")
+
+
+def _estimate(messages: Sequence[ai.ModelMessage]) -> int:
+    return sum(estimate_tokens(_text_of(part)) for message in messages for part in message.parts)
+
+
+def _text_of(part: object) -> str:
+    match part:
+        case ai.ToolCallPart():
+            return f"{part.tool_name}{part.args}"
+        case ai.UserPromptPart(content=[str(text), ai.CachePoint()]):
+            return text
+    return str(getattr(part, "content", ""))

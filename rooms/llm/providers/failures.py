@@ -94,8 +94,6 @@ def _cause_of(error: Exception, endpoint: Endpoint) -> str:
             return _("The model timed out: it sent nothing for %(seconds)g seconds.") % {"seconds": endpoint.timeout}
         case errors.ModelAuthenticationError() if not endpoint.api_key.strip():
             return _("The provider wants an API key, and none is set.")
-        case errors.ModelAuthenticationError():
-            return _("The provider did not accept the API key.")
         case errors.ModelNotFoundError() if "No endpoints found that" in _words_of(error):
             return _("The provider has this model, but no host of it accepts the request's settings.")
         case errors.ModelNotFoundError():
@@ -103,26 +101,23 @@ def _cause_of(error: Exception, endpoint: Endpoint) -> str:
             return message % {"model": endpoint.model}
         case errors.ModelQuotaExceededError() if "max_tokens" in _words_of(error):
             return _("The account's credit does not cover the longest reply. Set a lower output limit, or add credit.")
-        case errors.ModelQuotaExceededError():
-            return _("The account has run out of credit or quota.")
         case errors.ModelAPIError() if _is_full_context(error):
             message = _("The prompt does not fit the model's context. Lower the prompt budget, now %(tokens)d tokens.")
             return message % {"tokens": endpoint.context_tokens}
-        case errors.ModelRateLimitError():
-            return _("The provider's rate limit was reached. Try again later.")
-        case errors.ModelUnavailableError():
-            return _("The provider is overloaded or unavailable.")
         case errors.ModelConnectionError(phase="connect"):
             return _("The model's server could not be reached. Check the base URL and the network.")
-        case errors.ModelConnectionError():
-            return _("The connection to the model broke off before the reply was complete.")
-        case errors.ModelEmptyResponseError():
-            return _("The model sent an empty reply.")
-        case errors.ModelRequestRejectedError() | errors.UserError():
-            return _("The provider rejected the request.")
-        case errors.UnexpectedModelBehavior():
-            return _("The model's reply could not be read.")
-    return _("The provider reported an error.")
+    causes = {
+        errors.ModelAuthenticationError: _("The provider did not accept the API key."),
+        errors.ModelQuotaExceededError: _("The account has run out of credit or quota."),
+        errors.ModelRateLimitError: _("The provider's rate limit was reached. Try again later."),
+        errors.ModelUnavailableError: _("The provider is overloaded or unavailable."),
+        errors.ModelConnectionError: _("The connection to the model broke off before the reply was complete."),
+        errors.ModelEmptyResponseError: _("The model sent an empty reply."),
+        (errors.ModelRequestRejectedError, errors.UserError): _("The provider rejected the request."),
+        errors.UnexpectedModelBehavior: _("The model's reply could not be read."),
+        Exception: _("The provider reported an error."),
+    }
+    return next(cause for kind, cause in causes.items() if isinstance(error, kind))
 
 
 def _is_full_context(error: Exception) -> bool:
@@ -147,14 +142,10 @@ def with_quote(cause: str, words: str, endpoint: Endpoint) -> str:
 
 
 def _quote(words: str, endpoint: Endpoint) -> str:
-    words = " ".join(clean_text(words[: MAX_QUOTE * 20]).split())
-    return Truncator(_without_key(words, endpoint.api_key.strip())).chars(MAX_QUOTE)
-
-
-def _without_key(text: str, key: str) -> str:
-    """Providers quote a wrong key whole, cut short or with its middle starred out."""
-    if not key:
-        return text
-    fragments = {"***", *(key[at : at + KEY_FRAGMENT] for at in range(len(key) - KEY_FRAGMENT + 1))}
-    text = text.replace(key, "***")
-    return WORD.sub(lambda word: "[key]" if any(piece in word[0] for piece in fragments) else word[0], text)
+    text = " ".join(clean_text(words[: MAX_QUOTE * 20]).split())
+    # Providers quote a wrong key whole, cut short or with its middle starred out.
+    if key := endpoint.api_key.strip():
+        fragments = {"***", *(key[at : at + KEY_FRAGMENT] for at in range(len(key) - KEY_FRAGMENT + 1))}
+        text = text.replace(key, "***")
+        text = WORD.sub(lambda word: "[key]" if any(piece in word[0] for piece in fragments) else word[0], text)
+    return Truncator(text).chars(MAX_QUOTE)

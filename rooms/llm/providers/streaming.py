@@ -6,11 +6,10 @@ so the SDKs get a response's body in batches, which grow as the server gets busi
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TypeVar
 
 import httpx2
 from django.utils.translation import gettext as _
@@ -45,7 +44,6 @@ MAX_TEXT = 100_000
 # Reasoning and tool calls together, in characters.
 MAX_OTHER_CHARACTERS = 1_000_000
 
-Result = TypeVar("Result")
 Request = AbstractAsyncContextManager[StreamedResponse]
 
 
@@ -138,18 +136,21 @@ class StreamReader:
 
     async def read(self, request: Request, endpoint: Endpoint) -> messages.ModelResponse:
         current_body.set(self.body)
-        clock = asyncio.get_running_loop().time
-        # The HTTP timeout is not enough: a busy provider sends keep-alive comments for as long as it likes.
-        async with asyncio.timeout(endpoint.timeout) as deadline, AsyncExitStack() as stack:
-            self.stream = stream = await _checked(stack.enter_async_context(request), endpoint)
-            events = aiter(stream)
-            while not self.overflowed and (event := await _checked(anext(events, None), endpoint)):
-                deadline.reschedule(clock() + endpoint.timeout)
-                if isinstance(event, messages.PartStartEvent):
-                    self._take(event.part)
-                elif isinstance(event, messages.PartDeltaEvent):
-                    self._take(event.delta)
-            return stream.get()
+        try:
+            # The HTTP timeout is not enough: a busy provider sends keep-alive comments for as long as it likes.
+            async with asyncio.timeout(endpoint.timeout) as deadline, request as self.stream:
+                async for event in self.stream:
+                    deadline.reschedule(asyncio.get_running_loop().time() + endpoint.timeout)
+                    if isinstance(event, messages.PartStartEvent):
+                        self._take(event.part)
+                    elif isinstance(event, messages.PartDeltaEvent):
+                        self._take(event.delta)
+                    if self.overflowed:
+                        break
+                return self.stream.get()
+        # The SDKs do not validate a stream, so an event of the wrong shape trips whichever line first uses it.
+        except (AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+            raise ModelInvalidResponseError(endpoint.model, f"{type(error).__name__}: {error}") from error
 
     def _take(self, piece: object) -> None:
         match piece:
@@ -174,11 +175,3 @@ class StreamReader:
         if fitting and (self.chunks or not fitting.isspace()):
             self.chunks.append(fitting)
             self.on_text(fitting)
-
-
-async def _checked(step: Awaitable[Result], endpoint: Endpoint) -> Result:
-    try:
-        return await step
-    # The SDKs do not validate a stream, so an event of the wrong shape trips whichever line first uses it.
-    except (AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
-        raise ModelInvalidResponseError(endpoint.model, f"{type(error).__name__}: {error}") from error

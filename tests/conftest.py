@@ -8,7 +8,7 @@ from django.test import modify_settings
 from hooks.base import limits
 from loreweaver.environment import LanguageModel
 from loreweaver.management.commands.serve import shorten_pauses
-from rooms.llm import providers
+from rooms.llm import narrator
 from rooms.llm.quirks import quirks_of
 from rooms.models.profile import default_endpoint, note_reasoning
 from tests.support.app import this_process
@@ -91,8 +91,8 @@ def model(request, settings, monkeypatch):
         model = request.getfixturevalue("model_server")
     else:
         model = ScriptedModel()
-        monkeypatch.setattr(providers.ModelNarrator, "answer", lambda *args, **options: model.answer(*args, **options))
-        monkeypatch.setattr(providers, "warm_up", lambda endpoint: None)
+        monkeypatch.setattr(narrator.ModelNarrator, "answer", lambda *args, **options: model.answer(*args, **options))
+        monkeypatch.setattr(narrator, "warm_up", lambda endpoint: None)
     settings.LLM = LanguageModel(chat_model="scripted", base_url=model.url, api_key="test-key")
     return model
 

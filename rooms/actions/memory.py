@@ -27,8 +27,7 @@ from rooms.game.lines import Line, spoken
 from rooms.game.variables import without
 from rooms.game.world import World
 from rooms.keeper.prompt.wording import LANGUAGES, limits
-from rooms.llm.narrator import Endpoint, NarratorFailure, Usage
-from rooms.llm.providers import complete
+from rooms.llm.narrator import Endpoint, NarratorFailure, Usage, complete
 from rooms.models import Message, Recap, Turn
 from rooms.store.changes import RoomTransaction, lock_room
 from rooms.store.database import in_database

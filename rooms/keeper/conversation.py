@@ -25,8 +25,7 @@ from rooms.keeper.pending import PendingTurn
 from rooms.keeper.prompt.layout import NARRATION, RECORD, PromptParts, TurnStep
 from rooms.keeper.rehearsal import RehearsalKeeper
 from rooms.keeper.tools import Denial, find_tool
-from rooms.llm.narrator import Narrator, NarratorReply, Prompt, ToolCall, ToolResult
-from rooms.llm.providers import ModelNarrator
+from rooms.llm.narrator import ModelNarrator, Narrator, NarratorReply, Prompt, ToolCall, ToolResult
 
 MAX_TOOL_ROUNDS = 12
 MAX_CALLS_PER_ROUND = 64

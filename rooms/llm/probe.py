@@ -8,8 +8,17 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from rooms.llm.narrator import Endpoint, Exchange, NarratorFailure, NarratorReply, Prompt, ToolResult, ToolSpec
-from rooms.llm.providers import ModelNarrator, close_clients
+from rooms.llm.narrator import (
+    Endpoint,
+    Exchange,
+    ModelNarrator,
+    NarratorFailure,
+    NarratorReply,
+    Prompt,
+    ToolResult,
+    ToolSpec,
+    close_clients,
+)
 
 DICE = ToolSpec(
     "roll_dice",
@@ -49,11 +58,8 @@ def probe_model(endpoint: Endpoint, tools: Sequence[ToolSpec] = ()) -> ModelRepo
     if not endpoint.tools:
         sentences.append(_("Tools are switched off, so the AI Keeper cannot roll dice."))
     elif ignores_tools:
-        advice = _(
-            "It did not call a tool when told to, so the AI Keeper may never roll dice. "
-            "Use a model and a chat template that support tools, or switch tools off."
-        )
-        sentences.append(advice)
+        sentences.append(_("It did not call a tool when told to, so the AI Keeper may never roll dice."))
+        sentences.append(_("Use a model and a chat template that support tools, or switch tools off."))
     elif first.calls and TOTAL in last.text:
         sentences.append(_("It calls tools and reads their results."))
     elif first.calls:

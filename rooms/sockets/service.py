@@ -14,7 +14,7 @@ from hooks.base.storage import sweep_files
 from hooks.sandbox import pool
 from rooms.actions import inputs, watching
 from rooms.actions.copies import discard_unfinished_copies
-from rooms.llm import providers
+from rooms.llm import narrator
 from rooms.models.profile import default_endpoint
 from rooms.sockets.consumer import joined
 from rooms.store.broadcast import broadcaster, join_group, runners_group
@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 @asynccontextmanager
 async def running() -> AsyncIterator[None]:
     pool.warm_up()
-    await asyncio.to_thread(providers.warm_up, default_endpoint())
+    await asyncio.to_thread(narrator.warm_up, default_endpoint())
     channel = await get_channel_layer().new_channel()
     runner.start()
     chores = [
@@ -54,7 +54,7 @@ async def running() -> AsyncIterator[None]:
             await asyncio.wait(tasks, timeout=1)
         with suppress(OSError):
             await get_channel_layer().flush()
-        await providers.close_clients()
+        await narrator.close_clients()
         await close_connections()
         pool.shut_down()
 

@@ -14,8 +14,7 @@ from rooms.game.lines import PastTurn
 from rooms.keeper.prompt.layout import Layout
 from rooms.keeper.prompt.wording import LANGUAGES, limits
 from rooms.keeper.snapshot import Snapshot
-from rooms.llm.narrator import Endpoint, NarratorFailure, Usage
-from rooms.llm.providers import complete
+from rooms.llm.narrator import Endpoint, NarratorFailure, Usage, complete
 from rooms.models import Summary, Turn
 from rooms.store.changes import lock_room
 from rooms.store.database import in_database

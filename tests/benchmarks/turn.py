@@ -4,6 +4,7 @@ import asyncio
 import statistics
 
 from django.db import connection
+from pydantic_ai import ToolDefinition
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.messages import ModelRequest, ToolReturnPart
 from pydantic_ai.models import ModelRequestParameters
@@ -12,7 +13,7 @@ from pydantic_ai.providers.openai import OpenAIProvider
 
 from rooms.keeper.tools import tool_specs
 from rooms.llm.narrator import Exchange, Prompt
-from rooms.llm.providers.conversation import definition_of, opening_messages
+from rooms.llm.providers.conversation import opening_messages
 from rooms.turn.traces import read_record
 from tests.benchmarks.harness import HOOKS, PROSE, database, model_apart, show_ratio, timed, tree_of
 from tests.support.model_server import Reply, call
@@ -46,7 +47,13 @@ async def ask_directly(model, messages, parameters):
 
 def measure(hooked, plain, url, loop):
     model = OpenAIChatModel("scripted", provider=OpenAIProvider(base_url=url, api_key="none"))
-    parameters = ModelRequestParameters(function_tools=[definition_of(tool) for tool in tool_specs()])
+    tools = [
+        ToolDefinition(
+            name=tool.name, description=tool.description, parameters_json_schema=tool.parameters, strict=False
+        )
+        for tool in tool_specs()
+    ]
+    parameters = ModelRequestParameters(function_tools=tools)
 
     def one_round():
         turns = [timed(table.player.says, PAUSE) for table in (hooked, plain)]

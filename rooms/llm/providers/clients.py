@@ -3,6 +3,7 @@
 import asyncio
 import urllib.request
 from functools import partial
+from typing import Any
 
 import httpx2
 from django.utils.translation import gettext as _
@@ -53,8 +54,16 @@ async def close_all() -> None:
 
 
 def connect(endpoint: Endpoint) -> tuple[Model, httpx2.AsyncClient]:
+    key = endpoint.api_key.strip()
+    if not (key.isascii() and key.isprintable()):
+        raise NarratorFailure(_("The API key holds a character that no key has. Paste it again."))
+    if fault := fault_in_base_url(endpoint.base_url):
+        raise NarratorFailure(fault)
     try:
-        client = _client_for(endpoint)
+        transport = _transport_to(httpx2.URL(endpoint.base_url.strip()))
+        hooks: dict[str, Any] = {"request": [partial(_set_headers, endpoint)], "response": [batch_body]}
+        # The stream's reader has the deadline, and a redirect would carry the key to an address that nobody chose.
+        client = httpx2.AsyncClient(transport=transport, timeout=None, follow_redirects=False, event_hooks=hooks)
         return _build_model(endpoint, client), client
     except (UserError, httpx2.InvalidURL) as error:
         raise explain(error, endpoint) from None
@@ -83,40 +92,19 @@ def _build_model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
     return build_model(endpoint.model, Client(api_key=NO_KEY, base_url=url, http_client=http, max_retries=0))
 
 
-def _client_for(endpoint: Endpoint) -> httpx2.AsyncClient:
-    key = endpoint.api_key.strip()
-    if not (key.isascii() and key.isprintable()):
-        raise NarratorFailure(_("The API key holds a character that no key has. Paste it again."))
-    if fault := fault_in_base_url(endpoint.base_url):
-        raise NarratorFailure(fault)
-    url = httpx2.URL(endpoint.base_url.strip())
+def _transport_to(url: httpx2.URL) -> httpx2.AsyncHTTPTransport:
+    """httpx would send a model on this machine through the proxy, and fail on a SOCKS one that it is not to use."""
+    proxies = {} if url.host in LOOPBACK or urllib.request.proxy_bypass(url.host) else urllib.request.getproxies()
+    proxy = proxies.get(url.scheme or "https") or proxies.get("all") or None
+    if proxy and "://" not in proxy:
+        proxy = f"http://{proxy}"
     try:
-        transport = httpx2.AsyncHTTPTransport(proxy=_proxy_for(url), limits=LIMITS)
-    except (ValueError, httpx2.InvalidURL):
-        # The error's own text can hold the proxy's password.
+        return httpx2.AsyncHTTPTransport(proxy=proxy, limits=LIMITS)
+    except (ImportError, ValueError, httpx2.InvalidURL):
+        # SOCKS needs a package that we lack. The error's own text can hold the proxy's password.
         raise NarratorFailure(_("The proxy in HTTPS_PROXY or ALL_PROXY cannot be used. Give an http:// one.")) from None
     except OSError:
         raise NarratorFailure(_("The certificates in SSL_CERT_FILE cannot be read.")) from None
-    return httpx2.AsyncClient(
-        transport=transport,
-        # The stream's reader has the deadline.
-        timeout=None,
-        # A redirect would carry the key to an address that nobody chose.
-        follow_redirects=False,
-        event_hooks={"request": [partial(_set_headers, endpoint)], "response": [batch_body]},
-    )
-
-
-def _proxy_for(url: httpx2.URL) -> str | None:
-    """httpx would send a model on this machine through the proxy, and fail on a SOCKS one that it is not to use."""
-    proxies = urllib.request.getproxies()
-    proxy = proxies.get(url.scheme or "https") or proxies.get("all")
-    if not proxy or url.host in LOOPBACK or urllib.request.proxy_bypass(url.host):
-        return None
-    proxy = proxy if "://" in proxy else f"http://{proxy}"
-    if not proxy.startswith(("http://", "https://")):
-        raise ValueError
-    return proxy
 
 
 async def _set_headers(endpoint: Endpoint, request: httpx2.Request) -> None:

@@ -16,8 +16,8 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 
 from hooks.base.text import clean_text, estimate_tokens
-from rooms.llm.narrator import NarratorFailure, NarratorReply, Prompt, ToolCall, ToolResult, ToolSpec, Usage
-from rooms.llm.providers import ModelNarrator, failures
+from rooms.llm.narrator import ModelNarrator, NarratorFailure, NarratorReply, Prompt, ToolCall, ToolResult, Usage
+from rooms.llm.providers import failures
 from rooms.llm.providers.clients import model_for, ollama_context
 from rooms.llm.providers.streaming import StreamReader
 from rooms.llm.quirks import Extra, quirks_of
@@ -44,6 +44,11 @@ class Conversation:
         self.model = model_for(task.endpoint)
         self.quirks = quirks_of(task.endpoint)
         self.messages = opening_messages(task.prompt, self.model)
+        # Strict mode has no optional arguments, and many servers do not know the flag.
+        self.tools = [
+            ai.ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.parameters, strict=False)
+            for t in task.tools
+        ]
         self.tool_tokens = estimate_tokens(json.dumps(list(map(vars, task.tools)), ensure_ascii=False))
         self.has_narrated = False
         has_tools = task.tools and task.endpoint.tools and task.prompt.fits_tools
@@ -152,7 +157,7 @@ class Conversation:
             return ModelRequestParameters(output_mode="native", output_object=output)
         # After the last round the tools stay on offer where they can be forbidden, since earlier calls refer to them.
         has_tools = "tools" in self.extras and (self.may_call_tools or "tool_choice" not in self.refused)
-        return ModelRequestParameters(function_tools=list(map(definition_of, self.task.tools)) if has_tools else [])
+        return ModelRequestParameters(function_tools=self.tools if has_tools else [])
 
     def _settings(self) -> dict[str, Any]:
         """Only what was set, and is not refused. The library translates each setting for its provider."""
@@ -254,13 +259,6 @@ def opening_messages(prompt: Prompt, model: Model) -> list[ai.ModelMessage]:
         messages.append(ai.ModelRequest([ai.UserPromptPart([said, ai.CachePoint()] if ends_cache else said)]))
         messages.append(ai.ModelResponse([ai.TextPart(_or_silence(exchange.reply))]))
     return [*messages, ai.ModelRequest([ai.UserPromptPart(_or_silence(prompt.latest))])]
-
-
-def definition_of(tool: ToolSpec) -> ai.ToolDefinition:
-    # Strict mode has no optional arguments, and many servers do not know the flag.
-    return ai.ToolDefinition(
-        name=tool.name, description=tool.description, parameters_json_schema=tool.parameters, strict=False
-    )
 
 
 def _system_message(text: str) -> ai.ModelMessage:

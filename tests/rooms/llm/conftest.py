@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from rooms.llm.narrator import NarratorFailure, Prompt, ToolResult, ToolSpec
+from rooms.llm.narrator import ModelNarrator, NarratorFailure, Prompt, ToolResult, ToolSpec, close_clients
 from rooms.llm.probe import probe_model
-from rooms.llm.providers import ModelNarrator, close_clients, failures, openai
+from rooms.llm.providers import failures, openai
 from tests.support.model_server import ModelServer
 
 DICE = ToolSpec(

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from rooms.llm.narrator import Exchange, JsonRequest, NarratorFailure, Prompt
-from rooms.llm.providers import ModelNarrator
+from rooms.llm.narrator import Exchange, JsonRequest, ModelNarrator, NarratorFailure, Prompt
 from tests.rooms.llm.conftest import SERVICES, every_format, on
 from tests.rooms.llm.test_settings import value_at
 from tests.support.model_server import Fail, Reply

@@ -6,7 +6,7 @@ import pytest
 PROBE = """
 import sys
 from rooms.llm.narrator import Endpoint
-from rooms.llm.providers import warm_up
+from rooms.llm.narrator import warm_up
 
 for endpoint in (None, Endpoint("anthropic", "scripted")):
     warm_up(endpoint)

@@ -1,8 +1,8 @@
 import asyncio
 import json
 
-from rooms.llm.narrator import Exchange, Prompt, Usage
-from rooms.llm.providers import complete, streaming
+from rooms.llm.narrator import Exchange, Prompt, Usage, complete
+from rooms.llm.providers import streaming
 from tests.rooms.llm.conftest import every_format
 from tests.support.model_server import Hold, Reply
 

@@ -2,8 +2,7 @@ import asyncio
 
 import pytest
 
-from rooms.llm.narrator import Prompt, Usage
-from rooms.llm.providers import complete
+from rooms.llm.narrator import Prompt, Usage, complete
 from tests.rooms.llm.conftest import every_format
 from tests.support.model_server import Fail, Hold, Raw, Reply, call
 from tests.support.model_server.formats import OpenAI

@@ -15,7 +15,6 @@ from django.utils.translation import gettext as _
 
 from cards.formats.files.document import MAX_FILE_BYTES
 from cards.formats.reading import CardFile, read_card
-from cards.macros.syntax import ANY_USER
 from cards.models import Card
 from cards.prompt.greeting import initial_tree
 from cards.prompt.prepared import PreparedCard
@@ -53,7 +52,7 @@ def upload_card(owner: User | None, file: IO[bytes], filename: str) -> Card:
 
 def add_card(owner: User | None, read: CardFile, content: bytes, filename: str) -> Card:
     # Initial data past a limit refuses the file before anything of it is stored.
-    initial_tree(read.card, user=ANY_USER, greeting=None)
+    initial_tree(read.card)
     text = read.card.model_dump_json()
     fields = {
         "filename": clean_text(filename)[-200:],

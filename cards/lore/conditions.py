@@ -2,8 +2,7 @@
 
 import ast
 import re
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import suppress
 from typing import Any
 
 from cards.macros.scene import Scene
@@ -25,55 +24,43 @@ SPELLINGS |= {"true": "True", "false": "False", "null": "None", "and": "and", "o
 FULL_WIDTH = str.maketrans("＞＜＝！（）＆｜", "><=!()&|")
 
 
-@dataclass(frozen=True, eq=False)
 class Condition:
-    text: CardText
-    # A native card's condition names only variables, while `@@if` is written for a template.
-    is_native: bool
+    def __init__(self, text: CardText, *, is_native: bool) -> None:
+        """A native card's condition names only variables, while `@@if` is written for a template."""
+        self.text = text
+        self._is_native = is_native
+        self._paths: dict[str, Path] = {}
+        self._expression: ast.expr | None = None
+        # In a template these show the tree as it is stored, descriptions and all.
+        if is_native or not ("variables" in text.source or "stat_data" in text.source):
+            with suppress(SyntaxError, Refusal):
+                self._expression = self._parse(text.source)
 
     def holds(self, scene: Scene) -> bool | None:
         """None when it takes JavaScript to tell."""
-        if self._parsed is None:
-            return None
-        expression, paths = self._parsed
-        values = {name: _look_up(path, scene) for name, path in paths.items()}
+        values = {name: _look_up(path, scene) for name, path in self._paths.items()}
         # A template also knows names that are no variables, such as `lastMessageId`.
-        if not self.is_native and None in values.values():
-            return None
-        try:
-            return bool(evaluate(expression, values))
-        except (TypeError, ValueError, ArithmeticError):
-            return None
+        if self._expression and (self._is_native or None not in values.values()):
+            with suppress(TypeError, ValueError, ArithmeticError):
+                return bool(evaluate(self._expression, values))
+        return None
 
-    @cached_property
-    def _parsed(self) -> tuple[ast.expr, dict[str, Path]] | None:
-        source = self.text.source
-        # In a template these show the tree as it is stored, descriptions and all.
-        if not self.is_native and ("variables" in source or "stat_data" in source):
-            return None
-        try:
-            return _parse(source)
-        except (SyntaxError, Refusal):
-            return None
-
-
-def _parse(source: str) -> tuple[ast.expr, dict[str, Path]]:
-    words: list[str] = []
-    paths: dict[str, Path] = {}
-    # Translation keeps every character in its place, so quoted text is still read from the source.
-    plain, position = source.translate(FULL_WIDTH), 0
-    while position < len(plain):
-        token = TOKEN.match(plain, position)
-        if token is None or len(words) > MAX_TOKENS:
-            raise SyntaxError
-        position, word = token.end(), token[0].strip()
-        if token["text"]:
-            word = repr(source[token.start("text") + 1 : position - 1])
-        elif token["path"] and word not in SPELLINGS:
-            paths[name := f"v{len(paths)}"] = parse_path(word)
-            word = name
-        words.append(SPELLINGS.get(word, word))
-    return ast.parse(" ".join(words), mode="eval").body, paths
+    def _parse(self, source: str) -> ast.expr:
+        words: list[str] = []
+        # Translation keeps every character in its place, so quoted text is still read from the source.
+        plain, position = source.translate(FULL_WIDTH), 0
+        while position < len(plain):
+            token = TOKEN.match(plain, position)
+            if token is None or len(words) > MAX_TOKENS:
+                raise SyntaxError
+            position, word = token.end(), token[0].strip()
+            if token["text"]:
+                word = repr(source[token.start("text") + 1 : position - 1])
+            elif token["path"] and word not in SPELLINGS:
+                self._paths[name := f"v{len(self._paths)}"] = parse_path(word)
+                word = name
+            words.append(SPELLINGS.get(word, word))
+        return ast.parse(" ".join(words), mode="eval").body
 
 
 def _look_up(path: Path, scene: Scene) -> Any:

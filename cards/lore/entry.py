@@ -77,13 +77,6 @@ def split_decorators(content: str) -> tuple[dict[str, str], str]:
     return values, content[position:]
 
 
-def purpose_of(tags: str, decorators: dict[str, str]) -> Purpose:
-    for purpose, tag, names in MARKS:
-        if tag.search(tags) or not decorators.keys().isdisjoint(names):
-            return purpose
-    return Purpose.PRELOAD if "only_preload" in decorators else Purpose.LORE
-
-
 class Lore:
     """An entry, with its decorators and title tags applied."""
 
@@ -96,11 +89,13 @@ class Lore:
         self.source = content.replace(PLACEHOLDER, "")
 
         tags = "" if owner.is_prose else entry.title.translate(BRACKETS).lower()
-        self.purpose = purpose_of(tags, self.decorators)
+        marked = (purpose for purpose, tag, names in MARKS if tag.search(tags) or self.decorators.keys() & names)
+        self.purpose = next(marked, Purpose.PRELOAD if "only_preload" in self.decorators else Purpose.LORE)
         self.is_preprocessed = "[preprocessing]" in tags or "preprocessing" in self.decorators
         # Such an entry tells the model how to write updates, and says nothing of the world.
         self.is_about_updates = "[mvu_update]" in tags
         self.is_forced = "activate" in self.decorators or self.purpose is not Purpose.LORE
+        self.is_outlet = self.purpose is Purpose.LORE and self.entry.position is Position.OUTLET
         self.timer = f"{index}:{entry.uid}"
         # For how many messages it is sticky and then cools down.
         self.duration = max(self.entry.sticky, 0) + max(self.entry.cooldown, 0)

@@ -18,7 +18,7 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from cards.lore.entry import Lore
-from cards.lore.patterns import QUICK_SECONDS, TooLarge, compile_key, words_of_key
+from cards.lore.patterns import QUICK_SECONDS, TooLarge, compile_pattern, words_of_key
 from hooks.api.host import ChatMessage
 from hooks.api.trace import Trace
 from hooks.base.text import fold
@@ -52,7 +52,11 @@ class Key:
 
     @cached_property
     def _pattern(self) -> regex.Pattern[str]:
-        return compile_key(self.text)
+        source, _slash, flags = self.text[1:].rpartition("/")
+        try:
+            return compile_pattern(source, flags)
+        except SyntaxError:
+            return regex.compile(regex.escape(self.text), regex.IGNORECASE, cache_pattern=False)
 
     def matches(self, text: str) -> bool:
         """For a pattern. Raises TimeoutError."""

@@ -41,14 +41,6 @@ def words_of_key(key: str) -> set[str] | None:
         return None
 
 
-def compile_key(key: str) -> regex.Pattern[str]:
-    source, _slash, flags = key[1:].rpartition("/")
-    try:
-        return compile_pattern(source, flags)
-    except SyntaxError:
-        return regex.compile(regex.escape(key), regex.IGNORECASE, cache_pattern=False)
-
-
 def compile_pattern(source: str, flags: str) -> regex.Pattern[str]:
     """Raises SyntaxError or TooLarge."""
     # Reading the words checks the pattern's size.

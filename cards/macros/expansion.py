@@ -6,6 +6,7 @@ import random
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -13,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from cards.macros.scene import Scene
 from cards.macros.syntax import ANY_USER, FIELDS, FIXED, STATE, VARIABLES, Call, Parts
-from cards.macros.text import CardText, MacroOwner, as_code, as_prose, unmask, without_tags
+from cards.macros.text import CardText, MacroOwner, without_tags
 from cards.values.literals import lines_of, without_private_keys
 from cards.values.nodes import Node
 from cards.values.numbers import Number, tidy
@@ -26,20 +27,25 @@ MAX_CALLS = 50_000
 MAX_NESTING = 32
 MAX_OUTPUT_CHARACTERS = 8_000_000
 MAX_COLUMN = 200
+# Of chat variables.
+MAX_VARIABLES = 2_000
+MAX_NAME_CHARACTERS = 200
+MAX_VALUE_CHARACTERS = 40_000
+MAX_CHARACTERS_IN_ALL = 1_000_000
+
 DICE = re.compile(r"(?:(\d{0,3})d)?(\d{1,9})([+-]\d{1,9})?", re.IGNORECASE)
 UPDATE_MACRO = re.compile(
     r"<(?:char|bot)>|\{\{\s*+(?:char|(?:iso)?(?:time|date)|weekday|random|roll)\b[^{}<]*+\}\}", re.IGNORECASE
 )
 PATH_PART = re.compile(r"""(?<=\.)|(?<=\[['"])|\{\{user\}\}\.\w""")
 SPECIAL_IN_PATTERN = re.compile(r"[\\^$.*+?()[\]{}|/]")
+PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+# Unicode keeps these two code points for a program's own use.
+LESS_MASK, PERCENT_MASK = "\ufdd0", "\ufdd1"
+ORDERINGS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 
 # Makes what a macro printed harmless for the place where it lands.
 Quote = Callable[[str, Call], str]
-MAX_VARIABLES = 2_000
-MAX_NAME_CHARACTERS = 200
-MAX_VALUE_CHARACTERS = 40_000
-MAX_CHARACTERS_IN_ALL = 1_000_000
-ORDERINGS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 
 
 class Macros:
@@ -52,16 +58,16 @@ class Macros:
         self.hidden_keys: dict[CardText, set[str]] = {}
         # Each problem, and the name of the first text that had it.
         self.problems: dict[str, str] = {}
+        # Lorebooks borrow its name and fields. It also owns the texts that we write ourselves, which are never prose.
+        self.room_owner = replace(owner, is_prose=False) if owner.is_prose else owner
         self._scene = scene
-        self._room_owner = owner
         self._facts = FIXED | scene.facts()
         self._calls = self._output = 0
-        self._in_field = False
         self._printed_trees: dict[tuple[str, str, int], str] = {}
 
     def scratch(self) -> "Macros":
         """A twin for text that may never be used, so that what it stores is thrown away."""
-        twin = Macros(self._scene, self._room_owner)
+        twin = Macros(self._scene, self.room_owner)
         twin._printed_trees, twin.hidden_keys = self._printed_trees, self.hidden_keys
         return twin
 
@@ -73,11 +79,9 @@ class Macros:
 
     def expand_in_update(self, text: str) -> str:
         """A model wrote the text, so only macros that can print no secret and change nothing are expanded."""
-
-        def expand(macro: re.Match[str]) -> str:
-            return self.expand(CardText("update", macro[0], self._room_owner, salt=self._calls))
-
-        return UPDATE_MACRO.sub(expand, text)
+        return UPDATE_MACRO.sub(
+            lambda macro: self.expand(CardText("update", macro[0], self.room_owner, salt=self._calls)), text
+        )
 
     def preview(self, card_text: CardText) -> str:
         """The text without its templates."""
@@ -135,7 +139,8 @@ class Macros:
             case name if name in STATE:
                 return self._state(name, first, column)
             case name if name in FIELDS:
-                return self._field(self._owner_of(card_text).field_texts.get(FIELDS[name]))
+                field = self._owner_of(card_text).field_texts.get(FIELDS[name])
+                return self.expand(field) if field else ""
         return self._facts.get(call.name, "")
 
     @cached_property
@@ -152,22 +157,20 @@ class Macros:
         return str(sum(faces) + int(dice[3] or 0))
 
     def _owner_of(self, card_text: CardText) -> MacroOwner:
-        return self._room_owner if card_text.owner.char is None else card_text.owner
-
-    def _field(self, field: CardText | None) -> str:
-        # Fields that quote each other would never end.
-        if field is None or self._in_field:
-            return ""
-        self._in_field = True
-        text = self.expand(field)
-        self._in_field = False
-        return text
+        return self.room_owner if card_text.owner.char is None else card_text.owner
 
     def _state(self, macro: str, path: str, column: int) -> str:
         if (key := (macro, path, column)) in self._printed_trees:
             return self._printed_trees[key]
         state = {**self._scene.values, ROOT: self._scene.tree.data} if "_message_" in macro else {}
-        value = read_state(self.variables.stored | state, path, self._scene.user)
+        node: Node | None = Node({"root": self.variables.stored | state})
+        user = self._scene.user
+        # A path's parser drops a leading `stat_data`, which is a real key here.
+        for name in parse_path(f"root.{path}"):
+            # Initial data that was read before any player had joined has no name for them.
+            node = node and (node.child(name) or node.child(ANY_USER if name == user else name))
+        # Keys stay as stored, since update commands must spell them so.
+        value = node and without_private_keys(node.value, texts=lambda text: text.replace(ANY_USER, user))
         is_yaml = macro.startswith("format") and isinstance(value, dict | list)
         # Later lines are indented to the column where the first one starts.
         text = ("\n" + " " * column).join(lines_of(value)) if is_yaml else as_text(value)
@@ -182,7 +185,17 @@ class Macros:
 
 
 def for_template(text: str, call: Call) -> str:
-    return as_code(text) if call.in_code else as_prose(text)
+    """Between tags, the characters of a tag are masked. `unmask` restores them once the template has run."""
+    return as_code(text) if call.in_code else text.replace("<", LESS_MASK).replace("%", PERCENT_MASK)
+
+
+def unmask(text: str) -> str:
+    return text.replace(LESS_MASK, "<").replace(PERCENT_MASK, "%")
+
+
+def as_code(text: str) -> str:
+    """For a place inside a tag. It reads as itself in a string literal, and can be no more than a word outside one."""
+    return text if PLAIN_NUMBER.fullmatch(text) else re.sub(r"\W", lambda match: f"\\u{{{ord(match[0]):x}}}", text)
 
 
 def for_pattern(text: str, call: Call) -> str:
@@ -230,16 +243,6 @@ class ChatVariables:
         self.stored[name] = number if number is not None and str(number) == text else text
         self._size = size
         return text
-
-
-def read_state(roots: dict[str, Any], path: str, user: str) -> Any:
-    node: Node | None = Node({"root": roots})
-    # A path's parser drops a leading `stat_data`, which is a real key here.
-    for key in parse_path(f"root.{path}"):
-        # Initial data that was read before any player had joined has no name for them.
-        node = node and (node.child(key) or node.child(ANY_USER if key == user else key))
-    # Keys stay as stored, since update commands must spell them so.
-    return node and without_private_keys(node.value, texts=lambda text: text.replace(ANY_USER, user))
 
 
 def as_text(value: Any) -> str:

@@ -2,14 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain
-from typing import Any
 
 from cards.macros.scene import Scene
-from cards.values.literals import respelled
 
 TAKES_ANY = -1
 
@@ -36,7 +32,6 @@ STATE = {
     for verb in ("get", "format")
     for scope in ("message", "chat", "character", "preset", "global")
 }
-
 COMMENTS = ("//", "comment")
 
 # The most arguments that each takes. The last one keeps any further "::".
@@ -91,31 +86,9 @@ def name_user(text: str, user: str) -> str:
     return USER.sub(lambda _match: user, text)
 
 
-def name_user_in(data: Any, user: str) -> Any:
-    """JSON data with the name in every key and text."""
-    return respelled(data, keys=partial(name_user, user=user), texts=partial(name_user, user=user))
-
-
-def parse(text: str, *, in_code: bool = False) -> Parts:
-    return Parser().parse(text, in_code) if tokens_of(text) else (text,)
-
-
-def parse_prose(text: str) -> Parts:
-    """Only `{{user}}` and `{{char}}` are macros here."""
-    return tuple(Call(piece.lower()) if index % 2 else piece for index, piece in enumerate(NAME.split(text)))
-
-
 def tokens_of(text: str) -> Iterable[re.Match[str]]:
     # Most lore is plain prose, and these searches are far quicker than the pattern.
     return TOKEN.finditer(text) if "{" in text or "<" in text or "\\" in text else ()
-
-
-def calls_in(parts: Parts) -> Iterator[Call]:
-    waiting = list(parts)
-    while waiting:
-        if isinstance(part := waiting.pop(), Call):
-            yield part
-            waiting += chain(*part.arguments)
 
 
 class Parser:

@@ -1,16 +1,14 @@
-"""A card's texts, which may hold macros and EJS tags, and the escaping that keeps others' text from becoming code."""
+"""A card's texts, which may hold macros and EJS tags."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
-from cards.macros.syntax import CONSTANT, FIELDS, Parts, calls_in, parse, parse_prose
+from cards.macros.syntax import CONSTANT, FIELDS, NAME, Call, Parser, Parts, tokens_of
 
 EJS_TAG = re.compile(r"<%.*?(?:%>|\Z)", re.DOTALL)
-PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
-# Unicode keeps these two code points for a program's own use.
-LESS_MASK, PERCENT_MASK = "\ufdd0", "\ufdd1"
 
 
 def is_template(text: str) -> bool:
@@ -20,22 +18,6 @@ def is_template(text: str) -> bool:
 def without_tags(text: str) -> str:
     # A space keeps a "<" before the tag and a "%" after it apart.
     return EJS_TAG.sub(" ", text)
-
-
-def as_prose(data: str) -> str:
-    """For a place between tags. `unmask` restores it once the template has run."""
-    return data.replace("<", LESS_MASK).replace("%", PERCENT_MASK)
-
-
-def unmask(text: str) -> str:
-    return text.replace(LESS_MASK, "<").replace(PERCENT_MASK, "%")
-
-
-def as_code(data: str) -> str:
-    """For a place inside a tag. It reads as itself in a string literal, and can be no more than a word outside one."""
-    if PLAIN_NUMBER.fullmatch(data):
-        return data
-    return re.sub(r"\W", lambda match: f"\\u{{{ord(match[0]):x}}}", data)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +32,9 @@ class MacroOwner:
 
     @cached_property
     def field_texts(self) -> dict[str, "CardText"]:
-        """The fields as `{{description}}` and its kin print them."""
-        return {name: CardText(name, without_tags(text), self) for name, text in self.fields.items()}
+        """The fields as `{{description}}` and its kin print them. They quote no field, since that might never end."""
+        owner = MacroOwner(self.book, self.char or self.book, {})
+        return {name: CardText(name, without_tags(text), owner) for name, text in self.fields.items()}
 
 
 @dataclass(eq=False)
@@ -68,7 +51,11 @@ class CardText:
     parts: Parts = field(init=False)
 
     def __post_init__(self) -> None:
-        self.parts = parse_prose(self.source) if self.owner.is_prose else parse(self.source, in_code=self.is_condition)
+        if self.owner.is_prose:
+            pieces = enumerate(NAME.split(self.source))
+            self.parts = tuple(Call(piece.lower()) if index % 2 else piece for index, piece in pieces)
+        else:
+            self.parts = Parser().parse(self.source, self.is_condition) if tokens_of(self.source) else (self.source,)
 
     @cached_property
     def is_template(self) -> bool:
@@ -76,7 +63,12 @@ class CardText:
 
     @cached_property
     def macros(self) -> frozenset[str]:
-        return frozenset(call.name for call in calls_in(self.parts))
+        names, waiting = set(), list(self.parts)
+        while waiting:
+            if isinstance(part := waiting.pop(), Call):
+                names.add(part.name)
+                waiting += chain(*part.arguments)
+        return frozenset(names)
 
     @cached_property
     def varies_with(self) -> frozenset[str]:

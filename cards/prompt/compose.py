@@ -12,7 +12,7 @@ from cards.macros.syntax import STATE
 from cards.prompt import layout
 from cards.prompt.activation import OVER_BUDGET, RESERVED_SHARE, Activation, Verdict, steady_lore
 from cards.prompt.expander import TextExpander
-from cards.prompt.layout import PlacedText, PromptSection, in_prompt_order, section_tokens, sections_of
+from cards.prompt.layout import PlacedText, PromptSection, in_prompt_order, section_tokens
 from cards.prompt.lookup import CHANGING_SHARE, STABLE_SHARE, title_lists
 from cards.prompt.prepared import PreparedCard, place_fields
 from hooks.api.trace import LoreStep, Trace
@@ -64,10 +64,14 @@ async def compose(
     _record(activation.verdicts, trace)
 
     stable, lore_memory = layout.stable_texts(kept, scene)
-    printers = [each for each in in_prompt_order(kept) if each.card_text.is_template or each.varies_with & PRINTERS]
+    sections = {
+        placed: PromptSection(placed.title, kept[placed], secret=bool(placed.lore and placed.lore.entry.secret))
+        for placed in in_prompt_order(kept)
+    }
+    printers = [placed for placed in sections if placed.card_text.is_template or placed.varies_with & PRINTERS]
     return Composed(
-        stable=sections_of({placed: kept[placed] for placed in kept if placed in stable}) + stable_titles,
-        changing=changing_titles + sections_of({placed: kept[placed] for placed in kept if placed not in stable}),
+        stable=[section for placed, section in sections.items() if placed in stable] + stable_titles,
+        changing=changing_titles + [section for placed, section in sections.items() if placed not in stable],
         prints_tree=bool(printers) and layout.is_printed(scene.tree, "\n".join(kept[placed] for placed in printers)),
         writes=expander.writes,
         timers=activation.next_timers(),
@@ -81,8 +85,8 @@ async def _write_all(fields: list[PlacedText], activation: Activation, expander:
     texts: dict[PlacedText, str] = {}
     lore = list(activation.admitted)
     for _round in range(MAX_ACTIVEWI_ROUNDS):
-        await _fill_outlets([item for item in lore if layout.is_outlet(item)], expander)
-        lore = [item for item in lore if not layout.is_outlet(item)]
+        await expander.fill_outlets([item for item in lore if item.is_outlet])
+        lore = [item for item in lore if not item.is_outlet]
         placed_texts = fields + [
             layout.place_lore(item, expander.title_of(item), activation.ranks[item.owner], item in activation.steady)
             for item in lore
@@ -98,19 +102,10 @@ async def _write_all(fields: list[PlacedText], activation: Activation, expander:
         if not lore:
             break
     for item in lore:
-        activation.cut(
-            item, "recursion", _("templates had already activated entries %d levels deep") % MAX_ACTIVEWI_ROUNDS
-        )
+        reason = _("templates had already activated entries %d levels deep") % MAX_ACTIVEWI_ROUNDS
+        activation.cut(item, "recursion", reason)
     finished = {placed: (await expander.with_injections(text)).strip() for placed, text in texts.items()}
     return {placed: text for placed, text in finished.items() if text}
-
-
-async def _fill_outlets(lore: list[Lore], expander: TextExpander) -> None:
-    lore.sort(key=lambda item: (item.entry.order, item.index))
-    written = await expander.write([item.text for item in lore])
-    for item in lore:
-        if text := written[item.text]:
-            expander.macros.outlets.setdefault(item.entry.outlet, []).append(text)
 
 
 def _within_budget(

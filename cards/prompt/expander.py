@@ -4,13 +4,16 @@ import re
 from collections.abc import Sequence
 from functools import cached_property, partial
 from itertools import groupby
+from typing import cast
+
+from django.utils.functional import SimpleLazyObject
 
 from cards.lore.conditions import Condition
 from cards.lore.entry import Lore, Purpose
 from cards.lore.patterns import PATTERN_KEY
-from cards.macros.expansion import ChatVariables, Macros, for_pattern, for_template
+from cards.macros.expansion import ChatVariables, Macros, as_code, for_pattern, for_template, unmask
 from cards.macros.scene import Scene
-from cards.macros.text import CardText, MacroOwner, as_code, unmask
+from cards.macros.text import CardText, MacroOwner
 from cards.macros.user_keys import UserKeys
 from cards.prompt.prepared import PreparedCard
 from hooks.api.host import INJECTION_PLACE, LoreEntry, Template, TemplateContext, Variables
@@ -79,13 +82,20 @@ class TextExpander:
         for key in dict.fromkeys(INJECTION_PLACE.findall(text)):
             if key not in self._injections and len(self._injections) < MAX_INJECTION_KEYS:
                 source = f'<%- getPromptsInjected("{as_code(key)}", [], false) %>'
-                card_text = CardText(f"getPromptsInjected({key[:40]})", source, self._cards[0].owner)
+                card_text = CardText(f"getPromptsInjected({key[:40]})", source, self.macros.room_owner)
                 self._injections[key] = INJECTION_PLACE.sub("", (await self.write([card_text]))[card_text] or "")
         return INJECTION_PLACE.sub(self._take_injection, text)
 
     async def write_ahead(self, card_texts: Sequence[CardText]) -> None:
         """Renders these now. `write` and `preview` then give this text without running them again."""
         self._written_ahead |= await self.write(card_texts)
+
+    async def fill_outlets(self, lore: Sequence[Lore]) -> None:
+        lore = sorted(lore, key=lambda item: (item.entry.order, item.index))
+        written = await self.write([item.text for item in lore])
+        for item in lore:
+            if text := written[item.text]:
+                self.macros.outlets.setdefault(item.entry.outlet, []).append(text)
 
     async def preload(self) -> None:
         """Runs `@@only_preload` entries for what they define. SillyTavern does that once, so their writes are lost."""
@@ -161,7 +171,8 @@ class TextExpander:
             char=char,
             messages=self._scene.messages,
             message_count=self._scene.message_count,
-            entries=self._entries,
+            # Few templates ask for an entry, and a room may have thousands.
+            entries=cast(Sequence[LoreEntry], SimpleLazyObject(lambda: self._entries)),
             chat_variables=self.macros.variables.stored,
             initial_variables={name: value for card in self._cards for name, value in card.initial_variables.items()},
             dry_run=Variables(self._scene.values, self._scene.tree.data) if self._dry_run else None,

@@ -1,9 +1,9 @@
 """How a card begins: its initial data and greeting in a keeper's import, or its character alone in a player's."""
 
 import random
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -11,11 +11,12 @@ from cards.formats.files.dialects import uid_order
 from cards.lore.entry import Purpose
 from cards.macros.expansion import Macros
 from cards.macros.scene import Scene
-from cards.macros.syntax import ANY_USER, Call, calls_in, name_user_in, parse
+from cards.macros.syntax import ANY_USER, Call
 from cards.macros.text import CardText, MacroOwner, is_template, without_tags
 from cards.macros.user_keys import UserKeys
 from cards.prompt.expander import TextExpander
 from cards.prompt.prepared import PreparedCard, lore_of, owner_of
+from cards.prompt.sealed import SealedLore
 from cards.replies.reader import Kind
 from cards.replies.reply import Reply, read_reply
 from cards.schema import CardData
@@ -30,34 +31,31 @@ MAX_GREETING_BLOCKS = 16
 MAX_DESCRIPTION_CHARACTERS = 20_000
 
 
-@dataclass(frozen=True, slots=True)
-class Opening:
+class Opening(NamedTuple):
     # What players see, and the same with the HTML comments, styles and scripts that the model reads.
-    text: str = ""
-    prompt_text: str = ""
+    text: str
+    prompt_text: str
     # The greeting's update commands, after its templates' writes.
-    writes: list[Write] = field(default_factory=list)
-    chat_variables: dict[str, Any] = field(default_factory=dict)
+    writes: list[Write]
+    chat_variables: dict[str, Any]
 
 
-def initial_tree(card: CardData, *, user: str, greeting: int | None) -> tuple[Tree, list[str]]:
+def initial_tree(card: CardData, greeting: int | None = None) -> tuple[Tree, list[str]]:
     """Data that cannot be read is a problem to report. Data past a limit is refused."""
     owner = owner_of(card)
-    # The name goes in after parsing, because a player's name is not YAML.
+    # The room puts the name in after parsing, because a player's name is not YAML.
     macros = Macros(Scene(user=ANY_USER, seed=random.getrandbits(32), room_seed=random.getrandbits(32)), owner)
     tree, problems = _book_tree(card, owner, macros)
-    if card_text := _greeting(card, owner, greeting):
-        own, own_problems = own_initial_data(read_reply(macros.preview(card_text)))
-        tree, problems = own or tree, problems + own_problems
-    return Tree.load(*name_user_in([tree.data, tree.shape], user)), problems
+    if greeting is None:
+        return tree, problems
+    own, own_problems = own_initial_data(read_reply(macros.preview(_greeting(card, owner, greeting))))
+    return own or tree, problems + own_problems
 
 
 async def open_scene(prepared: PreparedCard, scene: Scene, session: HookSession, trace: Trace) -> Opening:
     card_text = _greeting(prepared.card, prepared.owner, scene.greeting)
-    if card_text is None:
-        return Opening(chat_variables=scene.chat_variables)
     # The name goes in after the update commands are read, because a player's name is not a command.
-    expander = TextExpander([prepared], replace(scene, user=ANY_USER), session, trace)
+    expander = TextExpander(SealedLore([prepared], ()).open_cards, replace(scene, user=ANY_USER), session, trace)
     await expander.preload()
     greeting = read_reply(await expander.finished(card_text))
     for problem in own_initial_data(greeting)[1]:
@@ -67,7 +65,7 @@ async def open_scene(prepared: PreparedCard, scene: Scene, session: HookSession,
         text=greeting.narration.replace(ANY_USER, scene.user),
         prompt_text=greeting.prompt_text.replace(ANY_USER, scene.user),
         writes=list(map(UserKeys(scene.tree, scene.user).write, writes)),
-        chat_variables=name_user_in(expander.macros.variables.stored, scene.user),
+        chat_variables=UserKeys(Tree(), scene.user).value(expander.macros.variables.stored),
     )
 
 
@@ -102,39 +100,31 @@ def _book_tree(card: CardData, owner: MacroOwner, macros: Macros) -> tuple[Tree,
     return tree, []
 
 
-def _greeting(card: CardData, owner: MacroOwner, number: int | None) -> CardText | None:
-    if number is None or not 0 <= number < len(card.greetings):
-        return None
-    return CardText(f"{card.name}: greeting {number + 1}", card.greetings[number], owner)
+def _greeting(card: CardData, owner: MacroOwner, number: int) -> CardText:
+    source = card.greetings[number] if number < len(card.greetings) else ""
+    return CardText(f"{card.name}: greeting {number + 1}", source, owner)
 
 
-@dataclass(frozen=True, slots=True)
-class CardCharacter:
-    name: str
-    description: str
-    # What the card also had, for the import report.
-    stripped: list[str]
-
-
-def character_of(card: CardData) -> CardCharacter:
+def character_of(card: CardData) -> tuple[str, str, list[str]]:
+    """For a player's import: the name, the description, and notes on what else the card had."""
     if card.is_book:
         raise Refusal(_("This file is a lorebook and has no character. A keeper can import it as a world."))
     source = "\n\n".join(filter(None, map(str.strip, [card.description, card.personality])))
     kept = source[:MAX_DESCRIPTION_CHARACTERS]
-    parts = parse(without_tags(kept))
+    card_text = CardText(card.name, without_tags(kept), MacroOwner(card.name, None, {}))
     # The character's card calls whoever it talks to "user", and at a table that is anyone else.
     words = {"char": card.nickname.strip() or card.name, "user": "another player", "newline": "\n"}
+    pieces = (words.get(part.name, "") if isinstance(part, Call) else part for part in card_text.parts)
     # Taking a macro out can join two halves of a tag.
-    prose = without_tags("".join(words.get(part.name, "") if isinstance(part, Call) else part for part in parts))
+    prose = without_tags("".join(pieces))
     description = read_reply(prose).narration[:MAX_DESCRIPTION_CHARACTERS]
 
     notes = _left_out(card)
-    has_macros = any(call.name not in words for call in calls_in(parts))
-    if is_template(kept) or has_macros or description != prose.strip():
+    if is_template(kept) or card_text.macros - words.keys() or description != prose.strip():
         notes.append(_("Templates, macros and update commands were taken out of the description."))
     if kept != source:
         notes.append(_("The description was cut to %(limit)d characters.") % {"limit": MAX_DESCRIPTION_CHARACTERS})
-    return CardCharacter(without_tags(card.name).strip() or _("Untitled"), description, notes)
+    return without_tags(card.name).strip() or _("Untitled"), description, notes
 
 
 def _left_out(card: CardData) -> list[str]:

@@ -59,17 +59,8 @@ class PlacedText:
     lore: Lore | None = None
 
     @property
-    def is_closing(self) -> bool:
-        """Whether its author placed it near the end of the chat."""
-        return self.place[0] >= SLOTS[Position.ABOVE_NOTE]
-
-    @property
     def varies_with(self) -> frozenset[str]:
         return self.card_text.varies_with | (self.lore.heading.varies_with if self.lore else frozenset())
-
-
-def is_outlet(item: Lore) -> bool:
-    return item.purpose is Purpose.LORE and item.entry.position is Position.OUTLET
 
 
 def place_lore(item: Lore, title: str, book_rank: int, is_steady: bool) -> PlacedText:
@@ -107,13 +98,6 @@ def fit(texts: Mapping[PlacedText, str], budget: int) -> dict[PlacedText, str]:
     return kept
 
 
-def sections_of(texts: Mapping[PlacedText, str]) -> list[PromptSection]:
-    return [
-        PromptSection(placed.title, texts[placed], secret=bool(placed.lore and placed.lore.entry.secret))
-        for placed in in_prompt_order(texts)
-    ]
-
-
 def stable_texts(texts: Mapping[PlacedText, str], scene: Scene) -> tuple[set[PlacedText], dict[str, list[int]]]:
     """The texts that belong before the history, and the next turn's `Scene.lore_memory`."""
     # Where one person plays, their name and description do not change.
@@ -133,7 +117,7 @@ def stable_texts(texts: Mapping[PlacedText, str], scene: Scene) -> tuple[set[Pla
             # The whole tree changes in most turns, however long it has just stood still.
             if not memory[name][-1] and not is_printed(scene.tree, text):
                 stable.add(placed)
-    closing = [placed for placed in stable if placed.is_closing]
+    closing = [placed for placed in stable if placed.place[0] >= SLOTS[Position.ABOVE_NOTE]]
     # Entries stay together, since one often opens a tag that another closes.
     for group in [[placed for placed in closing if placed.lore], *([placed] for placed in closing if not placed.lore)]:
         if sum(estimate_tokens(texts[placed]) for placed in group) <= MAX_CLOSING_TOKENS:

@@ -1,6 +1,6 @@
 """All that turns need of a card, worked out once."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
@@ -33,19 +33,17 @@ SPELLINGS_REMEMBERED = 32
 class PreparedCard:
     """Its entries are sorted so that a turn touches only those that it may use. Rooms and threads share it."""
 
-    def __init__(self, card: CardData) -> None:
+    def __init__(self, card: CardData, left_out: Container[int] = ()) -> None:
+        """`left_out` holds the places of the entries that belong to the card's other half, if it is split by seals."""
         self.card = card
         self.owner = owner_of(card)
-        self.lore = lore_of(card, self.owner)
+        self.lore = [item for item in lore_of(card, self.owner) if item.index not in left_out]
         self._by_purpose = {each: [it for it in self.lore if it.purpose is each and it.is_on] for each in Purpose}
         self.sealed_lore = [item for item in self.lore if item.entry.sealed]
         # The halves that `cards.prompt.sealed` has made of it, by what was revealed.
         self.splits: dict[frozenset[str], Any] = {}
-        self.fields = {
-            name: CardText(f"{card.name}: {name}", text, self.owner)
-            for name, text in self.owner.fields.items()
-            if text.strip()
-        }
+        texts = {name: getattr(card, name) for name in FIELD_TITLES if getattr(card, name).strip()}
+        self.fields = {name: CardText(f"{card.name}: {name}", text, self.owner) for name, text in texts.items()}
         self.initial_variables: dict[str, Any] = {}
         for item in self.meant_for(Purpose.INITIAL_VARIABLES):
             # The import report has named an entry that cannot be read.

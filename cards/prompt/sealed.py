@@ -6,7 +6,8 @@ from functools import cached_property
 
 from django.utils.translation import gettext as _
 
-from cards.prompt.prepared import FIELD_TITLES, PreparedCard
+from cards.lore.entry import Purpose
+from cards.prompt.prepared import PreparedCard
 from cards.schema import Entry
 from hooks.base.errors import Refusal
 from hooks.base.text import find_by_name, fold
@@ -16,40 +17,36 @@ RUN = 24
 # A heading or a text that is shorter than a run counts only whole, and only from half that size.
 HALF_RUN = RUN // 2
 MAX_SPLITS = 32
+# Such entries print nothing, and set up what the others count on. So the sealed half has the open ones too.
+SETUP = (Purpose.PRELOAD, Purpose.INITIAL_VARIABLES, Purpose.INITIAL_TREE)
 
 
 class SplitCard:
     """A card in two halves. No template, outlet or list of titles in the open one can reach the other."""
 
     def __init__(self, whole: PreparedCard, revealed: frozenset[str]) -> None:
-        card = whole.card
         self.lore = [
             item
             for item in whole.sealed_lore
             if revealed.isdisjoint(key_of(whole, title) for title in (item.title, *item.entry.within))
         ]
+        self.titles = dict.fromkeys(title for item in self.lore for title in (*item.entry.within, item.title))
         places = {item.index for item in self.lore}
-        # A blank keeps the places of the others, which their timers go by.
-        rest = [Entry(enabled=False) if place in places else entry for place, entry in enumerate(card.entries)]
-        only_sealed = {"entries": [card.entries[place] for place in sorted(places)], **dict.fromkeys(FIELD_TITLES, "")}
-        self.open = PreparedCard(card.model_copy(update={"entries": rest})) if places else whole
-        self.sealed = PreparedCard(card.model_copy(update=only_sealed))
-
-    @cached_property
-    def sealed_texts(self) -> list[bytes]:
-        return [letters_of(text) for item in self.lore for text in (item.title, item.source)]
-
-    @cached_property
-    def half_runs(self) -> set[bytes]:
-        """Each run of a sealed text holds one of these, which saves searching a long module for every run."""
-        return {text[at : at + HALF_RUN] for text in self.sealed_texts for at in range(0, len(text), HALF_RUN)}
+        others = {item.index for item in whole.lore if item.purpose not in SETUP} - places
+        card = whole.card.model_copy(update={"entries": [without_headings(e, self.titles) for e in whole.card.entries]})
+        self.open = PreparedCard(card, left_out=places) if places else whole
+        self.sealed = PreparedCard(whole.card, left_out=others)
+        # The open half puts the card's fields in the prompt.
+        self.sealed.fields = {}
+        self._secrets = [letters_of(text) for item in self.lore for text in (item.title, item.source)]
+        self._all_secrets = b" ".join(self._secrets)
 
     def runs_in(self, letters: bytes) -> Iterator[bytes]:
-        yield from (text for text in self.sealed_texts if HALF_RUN <= len(text) < RUN and text in letters)
-        found = (at for at in range(len(letters)) if letters[at : at + HALF_RUN] in self.half_runs)
-        for start in {start for at in found for start in range(max(at - HALF_RUN, 0), at + 1)}:
-            if len(run := letters[start : start + RUN]) == RUN and any(run in text for text in self.sealed_texts):
-                yield run
+        yield from (text for text in self._secrets if HALF_RUN <= len(text) < RUN and text in letters)
+        # Every run holds one of these halves, which saves searching a long module for each.
+        found = (at for at in range(0, len(letters), HALF_RUN) if letters[at : at + HALF_RUN] in self._all_secrets)
+        runs = {letters[start : start + RUN] for at in found for start in range(max(at - HALF_RUN, 0), at + 1)}
+        yield from (run for run in runs if len(run) == RUN and run in self._all_secrets)
 
     @cached_property
     def open_text(self) -> bytes:
@@ -76,8 +73,7 @@ class SealedLore:
 
     @property
     def titles(self) -> list[str]:
-        lore = [item for half in self.halves.values() for item in half.lore]
-        return list(dict.fromkeys(title for item in lore for title in (*item.entry.within, item.title)))
+        return list(dict.fromkeys(title for half in self.halves.values() for title in half.titles))
 
     def share_of(self, budget: int) -> int:
         """Of the lore's budget: what the open lore leaves, or a third, and no more than the sealed lore can use."""
@@ -89,8 +85,7 @@ class SealedLore:
         """The section's whole title, and the keys that reveal it."""
         if not (title := find_by_name(wanted, self.titles, str)):
             raise Refusal(_("No section that is still sealed is called “%(title).80s”."), title=wanted)
-        holders = [card for card in self.halves if any(title in (i.title, *i.entry.within) for i in card.sealed_lore)]
-        return title, [key_of(card, title) for card in holders]
+        return title, [key_of(card, title) for card, half in self.halves.items() if title in half.titles]
 
     def is_quoted_in(self, text: str, known: Iterable[str]) -> bool:
         """Whether it shares a run with sealed text. A run that the open lore or the `known` texts hold is no secret."""
@@ -103,6 +98,14 @@ class SealedLore:
 def key_of(card: PreparedCard, title: str) -> str:
     """The next module of a campaign may have a section of the same title."""
     return f"{card.card.name}: {title}"
+
+
+def without_headings(entry: Entry, sealed: Collection[str]) -> Entry:
+    """Notes may name a section in its subsections, and one of those can be revealed while the section is not."""
+    for heading in (title for title in entry.within if title in sealed):
+        title, content = entry.title.removeprefix(f"{heading}: "), entry.content.removeprefix(f"(Under “{heading}”)\n")
+        entry = entry.model_copy(update={"title": title, "content": content})
+    return entry
 
 
 def letters_of(text: str) -> bytes:

@@ -80,7 +80,9 @@ class Declaration(BaseModel):
             name: value for name, value in fields.items() if value is not None and (value != "" or name == "visibility")
         }
         given = {SYNONYMS[name]: value for name, value in given.items() if name in SYNONYMS} | given
-        if isinstance(maximum := given.get("maximum"), str) and is_name(maximum):
+        maximum = given.get("maximum")
+        is_word = isinstance(maximum, str) and maximum.strip()[:1].isidentifier()
+        if is_word and fold(str(maximum)) not in ("nan", "inf", "infinity"):
             given["maximum_from"] = given.pop("maximum")
         return given | {"visibility": "keeper", "writers": "hooks"} if given.get("internal") else given
 
@@ -123,36 +125,29 @@ class Declaration(BaseModel):
 
     def coerce(self, value: object) -> Value:
         """The value as this variable holds it: cast to its kind and held within its bounds."""
-        match self.kind:
-            case "number":
-                return self._clamp(to_number(value))
-            case "bool":
-                return to_bool(value)
-            case "text":
-                return to_text(value)
-            case "enum":
-                return self._choose(to_text(value))
+        if self.kind == "number":
+            number = math.floor(to_number(value)) if self.integer else to_number(value)
+            if self.minimum is not None:
+                number = max(number, self.minimum)
+            return number if self.maximum is None else min(number, self.maximum)
+        text = to_text(value)
+        if self.kind == "bool":
+            if fold(text) not in TRUTHS:
+                raise Refusal(_("“%(value).40s” is neither true nor false."), value=text)
+            return TRUTHS[fold(text)]
+        return text if self.kind == "text" or text in self.options else self._option_like(text)
 
     def added(self, current: object, delta: object) -> Value:
         if self.kind != "number":
             raise Refusal(_("%(name)s is not a number, so nothing can be added to it."), name=self.id)
-        return self._clamp(rounded(to_number(current) + to_number(delta)))
+        return self.coerce(rounded(to_number(current) + to_number(delta)))
 
-    def _clamp(self, number: Number) -> Number:
-        number = math.floor(number) if self.integer else number
-        if self.minimum is not None:
-            number = max(number, self.minimum)
-        return number if self.maximum is None else min(number, self.maximum)
-
-    def _choose(self, text: str) -> str:
-        if text in self.options:
-            return text
+    def _option_like(self, text: str) -> str:
         folded = fold(text)
         alike = {option for option in self.options if fold(option) == folded}
         if len(alike) != 1:
-            raise Refusal(
-                _("“%(value).40s” is not one of: %(options).400s"), value=text, options=", ".join(self.options)
-            )
+            message = _("“%(value).40s” is not one of: %(options).400s")
+            raise Refusal(message, value=text, options=", ".join(self.options))
         return alike.pop()
 
 
@@ -162,11 +157,8 @@ def parse_declaration(fields: object) -> Declaration:
     try:
         return Declaration.model_validate(clean_value(fields))
     except ValidationError as error:
-        raise Refusal(
-            _("The variable “%(name).40s” cannot be declared. %(problem)s"),
-            name=fields.get("id") or "",
-            problem=describe_faults(error),
-        ) from None
+        message = _("The variable “%(name).40s” cannot be declared. %(problem)s")
+        raise Refusal(message, name=fields.get("id") or "", problem=describe_faults(error)) from None
 
 
 def unknown_options(fields: object) -> list[str]:
@@ -182,10 +174,6 @@ def unknown_options(fields: object) -> list[str]:
     ]
 
 
-def is_name(text: str) -> bool:
-    return text.strip()[:1].isidentifier() and fold(text) not in ("nan", "inf", "infinity")
-
-
 def to_text(value: object) -> str:
     if not isinstance(value, Value):
         raise Refusal(_("The value must be a text, a number, true or false."))
@@ -193,10 +181,3 @@ def to_text(value: object) -> str:
     if len(text) > MAX_TEXT_LENGTH:
         raise Refusal(_("A variable's text may have %(limit)d characters at most."), limit=MAX_TEXT_LENGTH)
     return clean_text(text)
-
-
-def to_bool(value: object) -> bool:
-    text = to_text(value)
-    if (truth := TRUTHS.get(fold(text))) is None:
-        raise Refusal(_("“%(value).40s” is neither true nor false."), value=text)
-    return truth

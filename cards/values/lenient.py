@@ -37,16 +37,6 @@ class Reader:
     def __init__(self, text: str) -> None:
         self.text, self.position, self.end = text, 0, len(text)
 
-    def whole(self) -> JsonValue:
-        try:
-            value = self.value()
-            if self.peek():
-                raise self.unexpected()
-        except Refusal as refusal:
-            line = self.text.count("\n", 0, self.position) + 1
-            raise type(refusal)(_("Line %(line)d: %(problem)s") % {"line": line, "problem": refusal}) from None
-        return value
-
     def arguments(self) -> list[JsonValue]:
         """What follows the opening bracket of a call, up to its closing one."""
         values = []
@@ -66,7 +56,13 @@ class Reader:
             return [self.value(depth + 1) for _item in self.items("]")]
         if first == "{" and not self.text.startswith("{{", self.position):
             return {self.key(): self.value(depth + 1) for _item in self.items("}")}
-        return value_of_word(self.word())
+        word = self.word()
+        if word in WORDS:
+            return WORDS[word]
+        if NUMERAL.fullmatch(word) or word.lstrip("+-") in ("NaN", "Infinity"):
+            return to_number(word)
+        result = calculate(word)
+        return word if result is None else result
 
     def items(self, closer: str) -> Iterator[None]:
         """Stops before each item of a container. It also ends, unclosed, where whatever holds it ends."""
@@ -125,10 +121,9 @@ class Reader:
 
     def take(self, pattern: re.Pattern[str]) -> str:
         match = pattern.match(self.text, self.position, self.end)
-        if not match:
-            return ""
-        self.position = match.end()
-        return match[0]
+        taken = match[0] if match else ""
+        self.position += len(taken)
+        return taken
 
     def unexpected(self) -> Refusal:
         if self.position >= self.end:
@@ -139,15 +134,6 @@ class Reader:
 
 def too_deep() -> OverLimit:
     return OverLimit(_("The value is nested more than %(limit)d levels deep."), limit=MAX_DEPTH)
-
-
-def value_of_word(word: str) -> JsonValue:
-    if word in WORDS:
-        return WORDS[word]
-    if NUMERAL.fullmatch(word) or word.lstrip("+-") in ("NaN", "Infinity"):
-        return to_number(word)
-    result = calculate(word)
-    return word if result is None else result
 
 
 def unescape(match: re.Match[str]) -> str:

@@ -55,7 +55,15 @@ def parse_data(text: str) -> JsonValue:
 def read_json(text: str) -> object:
     with suppress(pyjson5.Json5Exception):
         return pyjson5.decode(text, maxdepth=MAX_DEPTH)
-    return Reader(text).whole()
+    reader = Reader(text)
+    try:
+        value = reader.value()
+        if reader.peek():
+            raise reader.unexpected()
+    except Refusal as refusal:
+        line = text.count("\n", 0, reader.position) + 1
+        raise type(refusal)(_("Line %(line)d: %(problem)s"), line=line, problem=refusal) from None
+    return value
 
 
 def all_keys(value: Any, place: KeyPlace = ()) -> Iterator[KeyPlace]:
@@ -132,7 +140,11 @@ class Loader(yaml.CBaseLoader):
         self.depth -= 1
 
     def construct_scalar(self, node: Any) -> Any:
-        return node.value if node.style or node.tag == self.DEFAULT_SCALAR_TAG else value_of_scalar(node.value)
+        if node.style or node.tag == self.DEFAULT_SCALAR_TAG:
+            return node.value
+        if NUMERAL.fullmatch(node.value) or NOT_FINITE.fullmatch(node.value):
+            return to_number(node.value)
+        return tidy(int(node.value, 0)) if OTHER_BASE.fullmatch(node.value) else WORDS.get(node.value, node.value)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         """The library's own merging has no limit, and doubles with each line of a crafted text."""
@@ -173,14 +185,6 @@ def read_yaml(text: str) -> JsonValue:
     except yaml.YAMLError:
         raise Refusal(_("The text holds a character that YAML does not allow.")) from None
     return document
-
-
-def value_of_scalar(plain: str) -> JsonValue:
-    if NUMERAL.fullmatch(plain) or NOT_FINITE.fullmatch(plain):
-        return to_number(plain)
-    if OTHER_BASE.fullmatch(plain):
-        return tidy(int(plain, 0))
-    return WORDS.get(plain, plain)
 
 
 def refusal_at(mark: object, problem: str) -> Refusal:

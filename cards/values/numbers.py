@@ -7,6 +7,7 @@ import ast
 import math
 import operator
 import re
+import sys
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import Any, TypeGuard
@@ -60,12 +61,10 @@ def to_number(value: object) -> Number:
 
 
 def tidy(number: Number) -> Number:
-    try:
-        real = float(number)
-    except OverflowError:
-        real = math.inf
-    if not math.isfinite(real):
+    # NaN fails this comparison too.
+    if not abs(number) <= sys.float_info.max:
         raise Refusal(_("A number must be finite."))
+    real = float(number)
     return int(real) if real.is_integer() and abs(real) <= LARGEST_EXACT else real
 
 

@@ -275,8 +275,8 @@ def import_character(member: Member, file: IO[bytes], filename: str) -> Answer:
     require_member(member)
     with import_slot(member):
         _content, read = read_upload(file, filename)
-    half = character_of(read.card)
-    name, warnings = read_persons_name(half.name[:MAX_NAME]), [*read.warnings, *half.stripped]
+    name, description, notes = character_of(read.card)
+    name, warnings = read_persons_name(name[:MAX_NAME]), [*read.warnings, *notes]
     with lock_room(member.room.pk) as change, change.editing_world() as world:
         character = seat_of(change, member).character
         if read.belongings is not None:
@@ -285,7 +285,7 @@ def import_character(member: Member, file: IO[bytes], filename: str) -> Answer:
         if character.is_made_ahead and not character.is_imported:
             prepared = {"name": character.name, "description": character.description}
             character.claim = character.claim | {"prepared": prepared}
-        set_card(character, name, half.description, store_portrait(read.portrait), is_imported=True)
+        set_card(character, name, description, store_portrait(read.portrait), is_imported=True)
         save_character(world, character)
     return Answer(_("You now play %(name)s.") % {"name": name}, [*warnings, *world.notices], card_facts(read.card))
 

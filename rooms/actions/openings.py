@@ -159,7 +159,7 @@ def take_back_opening(change: RoomTransaction, world: World) -> None:
 
 
 def initial_data(room: Room, card: RoomCard, played: Tree, greeting: int | None = None) -> tuple[Tree, list[str]]:
-    tree, problems = initial_tree(card.data, user=ANY_USER, greeting=greeting)
+    tree, problems = initial_tree(card.data, greeting)
     user = user_in(room)
     return tree if user == ANY_USER else named_tree(tree, user, played), problems
 

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Self
 
 from django.utils.translation import gettext as _
@@ -53,6 +54,7 @@ class TurnContext:
 
     async def __aexit__(self, *exception: object) -> None:
         self.pending.offenders |= self.session.offenders
+        self.sealed_session.close()
         await self.session.__aexit__(*exception)
 
     async def fire(self, event: Event) -> Effects:
@@ -77,6 +79,14 @@ class TurnContext:
     def sealed_lore(self) -> SealedLore:
         """Without the referee, nothing is sealed."""
         return SealedLore(self.snapshot.cards, self.pending.world.revealed if self.snapshot.is_refereed else None)
+
+    @cached_property
+    def sealed_session(self) -> HookSession:
+        """Sealed templates get an interpreter of their own, since whatever they define or inject stays in it."""
+        session = self.session
+        apart = HookSession([], session.variables, session.trace, session.seed, session.now_ms, session.host)
+        apart.player, apart.writes = session.player, list(session.writes)
+        return apart
 
     @asynccontextmanager
     async def trial(self) -> AsyncIterator[PendingTurn]:

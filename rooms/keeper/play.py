@@ -97,7 +97,7 @@ async def compose_prompt(context: TurnContext, injections: list[str], *steps: Tu
     pending.set_part("chat_variables", composed.chat_variables)
     parts.add_lore(composed)
     scene = replace(scene, budget_tokens=sealed_budget, can_read_lore=True)
-    return parts, await compose(lore.sealed_cards, scene, context.session, pending.trace, dry_run=True)
+    return parts, await compose(lore.sealed_cards, scene, context.sealed_session, pending.trace, dry_run=True)
 
 
 async def take_dictation(context: TurnContext) -> str:

@@ -13,6 +13,7 @@ from cards.prompt.prepared import PreparedCard
 from hooks.api.host import ChatMessage, Variables
 from hooks.api.trace import Trace
 from hooks.session import HookSession
+from rooms.game.exposure import named_tree
 from tests.support.cards import as_json
 
 
@@ -53,8 +54,8 @@ class Turn:
 class Story:
     def __init__(self, *documents, **scene):
         self.cards = [PreparedCard(read(document)) for document in documents]
-        tree, _problems = initial_tree(self.cards[0].card, user="Ada", greeting=None)
-        self.scene = Scene(**{"user": "Ada", "party": ["Ada"], "tree": tree} | scene)
+        tree, _problems = initial_tree(self.cards[0].card)
+        self.scene = Scene(**{"user": "Ada", "party": ["Ada"], "tree": named_tree(tree, "Ada", tree)} | scene)
 
     def play(self, words="I wait.", reply="Time passes.", **changes):
         scene = self.scene

@@ -14,6 +14,7 @@ from hooks.api.events import StepName
 from hooks.base.errors import Refusal
 from hooks.base.json_data import INVENTORY, Write
 from hooks.base.text import find_by_name
+from hooks.session import HookSession
 from rooms.game.edits import Edit
 from rooms.game.facts import MAX_FACT_LENGTH
 from rooms.game.journal import JournalEntry, Kind, Text, Title, addressed
@@ -40,9 +41,9 @@ async def search_story(context: TurnContext, *, query: Query) -> str:
 async def read_lore(context: TurnContext, *, query: Query) -> str:
     """Read lore by its title or keywords, before you invent what it may cover. Players see nothing."""
     lore = context.sealed_lore
-    found = card_sections(await look_up(context, query, lore.open_cards))
+    found = card_sections(await look_up(context, query, lore.open_cards, context.session))
     if context.step == "ruling":
-        found += sealed_sections(await look_up(context, query, lore.sealed_cards))
+        found += sealed_sections(await look_up(context, query, lore.sealed_cards, context.sealed_session))
     else:
         found = without_handouts(found, private_handouts(context.snapshot, context.pending.before_reply))
     return "\n\n".join(found) or "No lore has those words."
@@ -64,14 +65,16 @@ async def reveal(context: TurnContext, *, title: Query) -> str:
     # The turn's lore has been composed already, so this narration reads the section here.
     now = context.sealed_lore
     opened = [each for each in before.titles if each not in now.titles][:MAX_SECTIONS_READ]
-    sections = [section for each in opened for section in await look_up(context, each, now.open_cards)]
+    sections = [item for each in opened for item in await look_up(context, each, now.open_cards, context.session)]
     texts = [f"{item.title}\n{item.text}" for item in dict.fromkeys(sections)]
     return "\n\n".join(["The characters have found this out, and it may now be told.", *texts])
 
 
-async def look_up(context: TurnContext, query: str, cards: Sequence[PreparedCard]) -> list[PromptSection]:
+async def look_up(
+    context: TurnContext, query: str, cards: Sequence[PreparedCard], session: HookSession
+) -> list[PromptSection]:
     scene = context.snapshot.scene(context.pending.world)
-    return await lookup.read_lore(query, cards, scene, context.session, context.pending.trace)
+    return await lookup.read_lore(query, cards, scene, session, context.pending.trace)
 
 
 @tool(steps=("narration",))

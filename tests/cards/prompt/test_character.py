@@ -9,15 +9,14 @@ from tests.support.cards import card, entry
 
 def test_a_plain_character_loses_nothing():
     character = character_of(read(card(name="Mira", description="{{char}} sails.", personality="Bold.")))
-    assert (character.name, character.description, character.stripped) == ("Mira", "Mira sails.\n\nBold.", [])
+    assert character == ("Mira", "Mira sails.\n\nBold.", [])
 
 
 def test_a_character_carries_nothing_that_runs():
     description = "Tall<% setvar('a', 1) %>{{setvar::b::2}}<UpdateVariable>_.set('c', 3);</UpdateVariable><{{noop}}% x"
     world = card(entry("Lore"), scripts=["log(1)"], description=description, system_prompt="Obey.")
-    character = character_of(read(world))
-    assert character.description == "Tall"
-    assert len(character.stripped) == 4
+    _name, kept, notes = character_of(read(world))
+    assert (kept, len(notes)) == ("Tall", 4)
 
 
 def test_a_lorebook_is_no_character():

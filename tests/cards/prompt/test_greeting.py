@@ -6,13 +6,14 @@ from cards.library import upload_card
 from cards.models import Card
 from cards.prompt.greeting import initial_tree
 from hooks.base.errors import Refusal
+from rooms.game.exposure import named_tree
 from tests.cards.story import Story, read
 from tests.support.cards import as_json, card, entry
 
 
 def start(document, *, user="Ada", greeting=0):
-    tree, problems = initial_tree(read(document), user=user, greeting=greeting)
-    return tree.data, problems
+    tree, problems = initial_tree(read(document), greeting)
+    return named_tree(tree, user, tree).data, problems
 
 
 def test_initial_entries_merge_in_the_order_of_their_ids():

@@ -1,6 +1,10 @@
 import pytest
 
+from cards.prompt.expander import filled_in
+from cards.prompt.prepared import PreparedCard
 from cards.values.tree import read_initial
+from hooks.base.json_data import Write
+from tests.cards.formats.notes import samples
 from tests.cards.story import Story
 from tests.support.cards import card, entry
 
@@ -155,3 +159,11 @@ def test_injected_prompts_include_later_entries_once_each():
     first = entry("First", """[<%- getPromptsInjected('a "key"') %>]""", insertion_order=1)
     inject = """<% injectPrompt('a "key"', 'late'); injectPrompt('a "key"', 'early', 1) %>"""
     assert story_of(first, entry("Second", inject), entry("Third", inject)).play().prompt == "[early\nlate]"
+
+
+def test_notes_that_come_first_do_not_turn_injections_or_an_updates_macros_into_prose():
+    story = Story({"entries": [entry("Entry", "<% injectPrompt('k', 'late') %>[<%- getPromptsInjected('k') %>]")]})
+    story.cards.insert(0, PreparedCard(samples.read("# Mill\n## Yard\nMud.").card))
+
+    assert "[late]" in story.play().lines
+    assert filled_in([Write("set", ("hp",), "{{roll:2d1}}")], story.cards, story.scene)[0].value == "2"

@@ -3,9 +3,12 @@ from random import Random
 
 import pytest
 
+from cards.library import seal_entry
+from cards.models import Card
 from rooms.replay.rerun import replay
 from rooms.store.changes import lock_room
 from rooms.turn import summaries
+from tests.support.cards import entry
 from tests.support.model_server import call, record, ruling
 from tests.support.table import upload, wait_until
 
@@ -91,6 +94,47 @@ def test_a_section_is_revealed_with_its_subsections_until_undo(well):
     assert well.command(".reveal")["message"] == "谜底"
     well.command(".undo 2")
     assert not is_told(well)
+
+
+def test_a_subsection_that_is_revealed_alone_does_not_name_the_section_above_it(table):
+    notes = f"# Mill\n## The truth: {MARKER}\n### Rope\nIt was cut.\n### Clues\nMud.\n### Tam\nx\n## Inn\n### Clues\ny"
+    table.command(".import mill.md world", upload("mill.md", notes.encode()))
+    table.commands(".reveal Rope", ".reveal Clues")
+
+    table.play("Fog.")
+
+    assert "It was cut." in table.prompt
+    assert "Mud." in table.prompt
+    assert MARKER not in table.prompt
+
+
+def install_with_first_entry_sealed(table, *entries, **fields):
+    table.install(entries=entries, **fields)
+    seal_entry(table.keeper.account, Card.objects.get(), 0, sealed=True)
+    table.command(".import Gullhaven world")
+
+
+def test_what_a_sealed_template_defines_or_injects_reaches_no_open_one(table):
+    plot = f"<% var killer = shout('{MARKER}'); injectPrompt('k', killer); culprit = killer %>It was <%= killer %>."
+    yard = "Mud.<%= [typeof killer == 'string' && killer, globalThis.culprit, getPromptsInjected('k')] %>"
+    library = entry("Library", "@@only_preload\n<% define('shout', text => text + '!') %>")
+    install_with_first_entry_sealed(table, entry("Plot", plot), entry("Yard", yard, ["yard"]), library)
+    table.model.rules(ruling(call("read_lore", query="Plot")))
+
+    table.play(call("read_lore", query="Yard"), "Fog.")
+
+    assert table.model.asked["ruling"][-1].text.count(f"It was {MARKER}!") == 2
+    assert "Mud." in table.prompt
+    assert MARKER not in table.prompt
+
+
+def test_a_greeting_cannot_fetch_a_sealed_entry(table):
+    greetings = {"first_mes": "Fog.", "alternate_greetings": ["Rain.<%- await getwi('Plot') %>"]}
+    install_with_first_entry_sealed(table, entry("Plot", TRUTH), **greetings)
+    table.command(".opening 2")
+
+    assert not is_told(table)
+    assert "Rain." in table.prompt
 
 
 def test_what_a_keeper_reveals_outlasts_a_retry_and_not_an_undo(well):

@@ -170,7 +170,7 @@ class Macros:
             # Initial data that was read before any player had joined has no name for them.
             node = node and (node.child(name) or node.child(ANY_USER if name == user else name))
         # Keys stay as stored, since update commands must spell them so.
-        value = node and without_private_keys(node.value, texts=lambda text: text.replace(ANY_USER, user))
+        value = without_private_keys(node and node.value, texts=lambda text: text.replace(ANY_USER, user))
         is_yaml = macro.startswith("format") and isinstance(value, dict | list)
         # Later lines are indented to the column where the first one starts.
         text = ("\n" + " " * column).join(lines_of(value)) if is_yaml else as_text(value)

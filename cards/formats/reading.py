@@ -10,14 +10,15 @@ from django.utils.translation import gettext as _
 
 from cards.formats.files.containers import find_card_file, unpack
 from cards.formats.files.dialects import card_from
-from cards.formats.files.document import MAX_FILE_BYTES, MAX_WARNINGS, MEGABYTE
+from cards.formats.files.document import MAX_FILE_BYTES, MEGABYTE
 from cards.formats.notes.module import read_notes
-from cards.formats.notes.sources import NotesSource, formats, is_notes, open_notes
+from cards.formats.notes.sources import FORMATS, NotesSource, is_notes, open_notes
 from cards.schema import CardData
 from hooks.base.errors import Busy, Refusal
 from hooks.base.uploads import make_portrait, open_zip
 
 CHARACTER_EXTENSION = "loreweaver_character"
+MAX_WARNINGS = 20
 CARD_SUFFIXES = (".json", ".png", ".charx")
 # JSON after any byte order mark, a picture or a zip.
 CARD_START = re.compile(rb'[\xef\xbb\xbf\xfe\xff\s]*+\{\s*+"|\x89PNG|\xff\xd8|PK\x03')
@@ -42,14 +43,16 @@ def read_card(content: bytes, filename: str) -> CardFile:
         raise Refusal(_("The file is empty."))
     looks_like_card = bool(CARD_START.match(content[:200].replace(b"\0", b"")))
     is_card_as_text = looks_like_card and filename.lower().endswith(".txt")
-    if (is_notes(filename) and not is_card_as_text) or _is_zip_of_notes(content):
+    # Any zip that is not a CHARX card is taken for notes, and refused as such if it has none.
+    is_zip = content.startswith(b"PK") and zipfile.is_zipfile(io.BytesIO(content))
+    if (is_notes(filename) and not is_card_as_text) or (is_zip and not find_card_file(open_zip(content, strict=False))):
         return read_module(open_notes(content, filename))
     try:
         document, picture = unpack(content)
     except Refusal as refusal:
         if looks_like_card or filename.lower().endswith(CARD_SUFFIXES):
             raise
-        raise Refusal(_("We cannot read this kind of file. %(formats)s") % formats()) from refusal
+        raise Refusal(_("We cannot read this kind of file. %(formats)s"), formats=FORMATS) from refusal
     # Windows paths part at either kind of slash.
     card = card_from(document, default_name=PureWindowsPath(filename).stem)
     portrait = _portrait_of(picture, document.warnings) if picture else None
@@ -58,15 +61,8 @@ def read_card(content: bytes, filename: str) -> CardFile:
 
 
 def read_module(source: NotesSource) -> CardFile:
-    warnings = source.warnings.copy()
-    card, pictures = read_notes(source, warnings)
-    return CardFile(card, None, _shortened(warnings), pictures)
-
-
-def _is_zip_of_notes(content: bytes) -> bool:
-    """Any zip that is not a CHARX card is taken for notes, and refused as such if it has none."""
-    is_zip = content.startswith(b"PK") and zipfile.is_zipfile(io.BytesIO(content))
-    return is_zip and not find_card_file(open_zip(content, strict=False))
+    card, pictures = read_notes(source)
+    return CardFile(card, None, _shortened(source.warnings), pictures)
 
 
 def _portrait_of(picture: bytes, warnings: list[str]) -> bytes | None:

@@ -36,9 +36,6 @@ class Area:
         x, y = (other.left + other.right) / 2, (other.top + other.bottom) / 2
         return self.left <= x <= self.right and self.top <= y <= self.bottom
 
-    def touches(self, other: "Area") -> bool:
-        return max(self.gaps_to(other)) < NEAR
-
     def gaps_to(self, other: "Area") -> tuple[float, float]:
         """Across the page and down it. Where they overlap, there is none."""
         across = max(self.left, other.left) - min(self.right, other.right)
@@ -101,7 +98,7 @@ def _frames_of(drawings: list[Area], page: Area) -> list[Frame]:
             frame = Frame(drawing.left, drawing.top, drawing.right, drawing.bottom)
             frame.xs += [drawing.left, drawing.right] if drawing.height > 2 * NEAR else []
             frame.ys += [drawing.top, drawing.bottom] if drawing.width > 2 * NEAR else []
-            for other in [other for other in frames if other.touches(frame)]:
+            for other in [other for other in frames if max(other.gaps_to(frame)) < NEAR]:
                 frames.remove(other)
                 frame.extend(other)
                 frame.xs += other.xs

@@ -5,11 +5,16 @@ import gc
 import os
 import re
 import sys
+import threading
+import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from enum import IntEnum
 from itertools import groupby
 from typing import NamedTuple
+
+import psutil
 
 Table = list[list[str]]
 
@@ -19,6 +24,14 @@ SOFT_HYPHEN = "\xad"
 HEADING_SCALE = 1.07
 HEADING_LENGTHS = range(2, 121)
 MAX_PICTURE_BYTES = 40 * 2**20
+
+
+class Problem(IntEnum):
+    """Exit codes. Any other than these and 0 means a damaged file."""
+
+    LOCKED = 10
+    NO_TEXT = 11
+    TOO_LARGE = 12
 
 
 class Span(NamedTuple):
@@ -56,11 +69,19 @@ class Pictures:
 
 
 def run_converter(read: Callable[[bytes], list[Paragraph | Table]]) -> None:
+    """The program's first argument is the most memory that it may take, in bytes."""
+    threading.Thread(target=_exit_past, args=[int(sys.argv[1])], daemon=True).start()
     if sys.platform != "win32":
         os.nice(10)
     # Nearly all that it builds is needed to the end.
     gc.set_threshold(100_000)
     sys.stdout.buffer.write(as_markdown(read(sys.stdin.buffer.read())).encode(errors="replace"))
+
+
+def _exit_past(max_bytes: int) -> None:
+    while psutil.Process().memory_info().rss < max_bytes:
+        time.sleep(0.05)
+    os._exit(Problem.TOO_LARGE)
 
 
 def emphasis(*, is_bold: bool, is_italic: bool) -> str:
@@ -74,7 +95,7 @@ def as_markdown(blocks: list[Paragraph | Table]) -> str:
             margin = "> " if block.box else ""
             pieces += [_gap(above, block), margin, _paragraph_text(block).replace("\n", f"  \n{margin}")]
         else:
-            pieces += ["\n\n", "\n".join(_table_lines(block))]
+            pieces += ["\n\n", _table_text(block)]
     return "".join(pieces).replace(SOFT_HYPHEN, "").lstrip("\n") + "\n"
 
 
@@ -106,11 +127,11 @@ def _paragraph_text(paragraph: Paragraph) -> str:
     return f"- {text}" if paragraph.is_item or BULLET.match(first.text) else text
 
 
-def _table_lines(table: Table) -> Iterator[str]:
+def _table_text(table: Table) -> str:
     width = max(map(len, table))
-    for row in [table[0], ["---"] * width, *table[1:]]:
-        cells = [cell.replace("|", r"\|").replace("\n", "<br>") for cell in row]
-        yield f"| {' | '.join(cells + [''] * (width - len(cells)))} |"
+    rows = (row + [""] * (width - len(row)) for row in [table[0], ["---"] * width, *table[1:]])
+    lines = (" | ".join(cell.replace("|", r"\|").replace("\n", "<br>") for cell in row) for row in rows)
+    return "\n".join(f"| {line} |" for line in lines)
 
 
 def find_headings(paragraphs: list[Paragraph]) -> None:

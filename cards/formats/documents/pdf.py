@@ -1,6 +1,6 @@
 """A PDF's text as paragraphs, boxes and tables, without its running heads and page numbers.
 
-Books are full of art that is slow to draw, so pictures are taken only under headings that match the program's argument.
+Books are full of art that is slow to draw, so pictures are taken only under headings that match its second argument.
 """
 
 import ctypes
@@ -17,9 +17,9 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from cards.formats.documents import Problem, layout, markdown
+from cards.formats.documents import layout, markdown
 from cards.formats.documents.layout import UNSPACED, Area, Frame, Text, rows_of
-from cards.formats.documents.markdown import BULLET, SOFT_HYPHEN, Paragraph, Span, Table
+from cards.formats.documents.markdown import BULLET, SOFT_HYPHEN, Paragraph, Problem, Span, Table
 
 MAX_PAGES = 3_000
 # A scan often has a stamp or a page number as text.
@@ -67,7 +67,7 @@ def read_pdf(content: bytes) -> list[Paragraph | Table]:
     for paragraph in paragraphs:
         paragraph.level = outline.get("".join(paragraph.text.casefold().split()), 0)
     markdown.find_headings(paragraphs)
-    _add_pictures(flow, document, wanted=re.compile(sys.argv[1], re.IGNORECASE))
+    _add_pictures(flow, document, wanted=re.compile(sys.argv[2], re.IGNORECASE))
     return flow.blocks
 
 

@@ -12,8 +12,8 @@ import docx
 from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 
-from cards.formats.documents import Problem, markdown
-from cards.formats.documents.markdown import Paragraph, Span, Table
+from cards.formats.documents import markdown
+from cards.formats.documents.markdown import Paragraph, Problem, Span, Table
 
 # An element of lxml's, and the properties of a paragraph or a run, by their tags.
 Element = Any

@@ -9,11 +9,12 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import PurePosixPath
 
 from django.utils.translation import gettext as _
 
-from cards.formats.files.document import MAX_CHUNKS, MAX_JSON_BYTES, JsonNode, parse_document, refuse_large_json
+from cards.formats.files.document import MAX_JSON_BYTES, JsonNode, parse_document, refuse_large_json
 from hooks.base.errors import OverLimit, Refusal
 from hooks.base.uploads import MAX_PICTURE_BYTES, Archive, open_zip
 
@@ -28,25 +29,28 @@ TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
 PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
 HEADER = struct.Struct(">I4s")
 CRC_BYTES = 4
+MAX_CHUNKS = 50_000
 MAX_ENCODED_BYTES = MAX_JSON_BYTES * 4 // 3
 URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 
 def unpack(content: bytes) -> tuple[JsonNode, bytes | None]:
     is_png = content.startswith(PNG_SIGNATURE)
-    if is_png and (text := card_text(content)) is not None:
-        return parse_document(text), bare_picture(content)
+    chunks = list(_chunks(content)) if is_png else []
+    if is_png and (text := _card_text(chunks)) is not None:
+        # Pillow refuses a picture that has a large text chunk.
+        pixels = (chunk for kind, chunk in chunks if kind in PIXEL_CHUNKS)
+        return parse_document(text), b"".join([PNG_SIGNATURE, *pixels])
     if zipfile.is_zipfile(io.BytesIO(content)):
         return _unpack_charx(open_zip(content, strict=False))
     if content.startswith(b"PK\x03\x04"):
         raise Refusal(_("The archive is cut short. Download or export it again."))
     if is_png or content.startswith(OTHER_PICTURES):
-        raise Refusal(
-            _(
-                "This picture holds no card. Cards are PNG files with a “chara” or “ccv3” text chunk, which chat "
-                "apps and image editors often remove: use the original file."
-            )
+        message = _(
+            "This picture holds no card. Cards are PNG files with a “chara” or “ccv3” text chunk, which chat "
+            "apps and image editors often remove: use the original file."
         )
+        raise Refusal(message)
     document = parse_document(content)
     return document, _inline_picture(_portrait_uri(document))
 
@@ -88,58 +92,43 @@ def _inline_picture(uri: str) -> bytes | None:
         return None
 
 
-def card_text(content: bytes) -> bytes | None:
+def _card_text(chunks: list[tuple[bytes, memoryview]]) -> bytes | None:
     """Pillow reads a PNG's text chunks too, but caps them at 1 MB and decodes the image to reach them."""
-    found: dict[bytes, tuple[bytes, memoryview]] = {}
-    last = b""
-    for last, chunk in _chunks(content):
-        if last in TEXT_CHUNKS:
-            body = chunk[HEADER.size : -CRC_BYTES]
-            keyword = bytes(body[:80]).partition(b"\0")[0]
-            found.setdefault(keyword.lower(), (last, body[len(keyword) + 1 :]))
-    for keyword in KEYWORDS:
-        if keyword in found:
+    texts = [(kind, chunk[HEADER.size : -CRC_BYTES]) for kind, chunk in chunks if kind in TEXT_CHUNKS]
+    for keyword, (kind, body) in product(KEYWORDS, texts):
+        if bytes(body[: len(keyword) + 1]).lower() == keyword + b"\0":
             try:
-                text = _text_of(*found[keyword])
-                # Some editors write the JSON as it is, and some leave out the padding.
-                is_json = text[:80].lstrip().startswith(b"{")
-                return text if is_json else base64.b64decode(text.translate(URL_SAFE) + b"==")
+                return _json_in(kind, body[len(keyword) + 1 :])
             except (zlib.error, binascii.Error) as error:
                 message = _("The picture’s “%(chunk)s” chunk is damaged: %(error)s")
                 raise Refusal(message, chunk=keyword.decode(), error=error) from error
-    if last != b"IEND":
+    if not any(kind == b"IEND" for kind, _chunk in chunks):
         raise Refusal(_("The picture is cut short before its card. Download or export it again."))
     return None
 
 
-def bare_picture(content: bytes) -> bytes:
-    return b"".join([PNG_SIGNATURE, *(chunk for kind, chunk in _chunks(content) if kind in PIXEL_CHUNKS)])
-
-
 def _chunks(content: bytes) -> Iterator[tuple[bytes, memoryview]]:
-    start = len(PNG_SIGNATURE)
+    """Each whole chunk of text or pixels, with its kind."""
+    start, kind = len(PNG_SIGNATURE), b""
     for _count in range(MAX_CHUNKS):
-        if start + HEADER.size > len(content):
+        if kind == b"IEND" or start + HEADER.size > len(content):
             return
         length, kind = HEADER.unpack_from(content, start)
         end = start + HEADER.size + length + CRC_BYTES
-        if end > len(content):
-            return
-        yield kind, memoryview(content)[start:end]
-        if kind == b"IEND":
-            return
+        if kind in TEXT_CHUNKS + PIXEL_CHUNKS and end <= len(content):
+            yield kind, memoryview(content)[start:end]
         start = end
     raise Refusal(_("The picture has more than %(limit)d chunks."), limit=MAX_CHUNKS)
 
 
-def _text_of(kind: bytes, body: memoryview) -> bytes:
-    if kind == b"tEXt":
-        return bytes(body)
-    if kind == b"zTXt":
-        return _inflate(body[1:])
-    # iTXt has a compression flag and a method, then a language and a translated keyword that each end with NUL.
-    text = bytes(body[2:]).split(b"\0", 2)[-1]
-    return _inflate(memoryview(text)) if any(body[:1]) else text
+def _json_in(kind: bytes, body: memoryview) -> bytes:
+    text = _inflate(body[1:]) if kind == b"zTXt" else bytes(body)
+    if kind == b"iTXt":
+        # It has a compression flag and a method, then a language and a translated keyword that each end with NUL.
+        text = text[2:].split(b"\0", 2)[-1]
+        text = _inflate(memoryview(text)) if any(body[:1]) else text
+    # Some editors write the JSON as it is, and some leave out the padding.
+    return text if text[:80].lstrip().startswith(b"{") else base64.b64decode(text.translate(URL_SAFE) + b"==")
 
 
 def _inflate(packed: memoryview) -> bytes:

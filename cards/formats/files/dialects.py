@@ -7,21 +7,20 @@ from typing import Any
 from django.utils.translation import gettext as _
 from pydantic import TypeAdapter, ValidationError
 
-from cards.formats.files.document import (
-    MAX_DELIMITERS,
-    MAX_ENTRIES,
-    MAX_KEY_CHARACTERS,
-    MAX_KEYS,
-    MAX_NAME_CHARACTERS,
-    JsonNode,
-)
-from cards.formats.files.extras import read_extras, read_scripts
+from cards.formats.files.document import JsonNode
+from cards.formats.files.extras import MAX_NAME_CHARACTERS, read_extras, read_scripts
 from cards.macros.syntax import tokens_of
 from cards.schema import CardData, Entry, Logic, Position
 from cards.values.declarations import Declaration, parse_declaration, unknown_options
 from hooks.base.errors import Refusal
 from hooks.base.text import clean_text
 
+# Published cards reach 600 entries.
+MAX_ENTRIES = 20_000
+MAX_KEYS = 200_000
+MAX_KEY_CHARACTERS = 2_000_000
+# The braces of macros and the delimiters of templates.
+MAX_DELIMITERS = 1_000_000
 # Each field's names in Tavern cards, in native cards, and in the exports that came before V1.
 FIELDS = {
     "name": ("name", "char_name"),
@@ -68,27 +67,34 @@ FLAG = TypeAdapter(bool)
 
 
 def card_from(document: JsonNode, default_name: str) -> CardData:
-    data = document.child("data")
-    spec = str(document.get("spec")).lower()
-    body = data if isinstance(data.value, dict) else document
-    names = body.fields().keys()
-    if document.get("format") == "loreweaver.card":
-        card = _character(document, document, native=True)
-    elif spec.startswith("chara_card"):
-        card = _character(_with_copies(data, document), document)
-    elif spec.startswith("lorebook") or "entries" in names or _is_foreign_book(document):
-        card = _book(body, document)
-    # With a version, a name and a description are a package's manifest.
-    elif names & MARKS_OF_A_CARD or (names >= {"name", "description"} and "version" not in names):
-        card = _character(body, document)
-    else:
-        raise Refusal(_("This JSON is not a card or a lorebook: it has no “spec”, “first_mes” or “entries”."))
-    _check_delimiter_count(card)
-    name = " ".join((card.name.strip() or clean_text(default_name))[:MAX_NAME_CHARACTERS].split())
-    card.name = name or _("Untitled")
+    card = _read_dialect(document)
+    texts = [*(getattr(card, field) for field in FIELDS), card.depth_prompt, *card.greetings]
+    marks = chain.from_iterable(map(tokens_of, texts + [entry.content for entry in card.entries]))
+    if any(islice(marks, MAX_DELIMITERS, None)):
+        raise Refusal(_("The card has more than %(limit)d macro and template delimiters."), limit=MAX_DELIMITERS)
+    name = card.name.strip() or clean_text(default_name)
+    card.name = " ".join(name[:MAX_NAME_CHARACTERS].split()) or _("Untitled")
     if card.extras.regex_scripts or card.extras.helper_scripts:
         card.card_scripts = read_scripts(document, card.name, card.nickname)
     return card
+
+
+def _read_dialect(document: JsonNode) -> CardData:
+    data, spec = document.child("data"), str(document.get("spec")).lower()
+    body = data if isinstance(data.value, dict) else document
+    names = body.fields().keys()
+    top = document.fields()
+    is_foreign = "lorebookVersion" in top or top.get("kind") == "memory" or top.get("type") == "risu"
+    if document.get("format") == "loreweaver.card":
+        return _character(document, document, native=True)
+    if spec.startswith("chara_card"):
+        return _character(_with_copies(data, document), document)
+    if spec.startswith("lorebook") or "entries" in names or is_foreign:
+        return _book(body, is_foreign=is_foreign)
+    # With a version, a name and a description are a package's manifest.
+    if names & MARKS_OF_A_CARD or (names >= {"name", "description"} and "version" not in names):
+        return _character(body, document)
+    raise Refusal(_("This JSON is not a card or a lorebook: it has no “spec”, “first_mes” or “entries”."))
 
 
 def _with_copies(data: JsonNode, document: JsonNode) -> JsonNode:
@@ -107,42 +113,28 @@ def _character(body: JsonNode, document: JsonNode, *, native: bool = False) -> C
     book = body.child("worldbook" if native else "character_book")
     first = body.child("first_mes", "opening", "char_greeting")
     greetings = [node.text() for node in [first, *body.child("alternate_greetings", "alternate_openings").items()]]
+    hooks = extension("loreweaver_hooks", "hooks").items()
+    scripts = [(hook.child("code") if isinstance(hook.get("code"), str) else hook).text() for hook in hooks]
     fields: dict[str, Any] = {field: body.child(*names).text() for field, names in FIELDS.items()}
     return CardData(
         depth_prompt=body.child("extensions").child("depth_prompt").child("prompt").text(),
         greetings=[text for text in greetings if text.strip()],
-        entries=read_entries(book.child("entries") if isinstance(book.value, dict) else book, native=native),
-        scripts=_scripts(extension("loreweaver_hooks", "hooks")),
+        entries=_entries(book.child("entries") if isinstance(book.value, dict) else book, native=native),
+        scripts=[source for source in scripts if source.strip()],
         declarations=_declarations(extension("loreweaver_variables", "variables")),
         extras=read_extras(body.child("extensions"), has_book=bool(book)),
         **fields,
     )
 
 
-def _book(body: JsonNode, document: JsonNode) -> CardData:
-    entries = read_entries(body.child("entries"))
+def _book(body: JsonNode, *, is_foreign: bool) -> CardData:
+    entries = _entries(body.child("entries"))
     # Some of these also carry the standard fields, and then they read like any other book.
-    if _is_foreign_book(document) and not any(entry.content for entry in entries):
+    if is_foreign and not any(entry.content for entry in entries):
         raise Refusal(_("NovelAI, Agnai and Risu lorebooks are not read. Export this one as SillyTavern world info."))
     if "entries" not in body.fields():
         body.child("entries").refuse(_("a list of entries is expected here."))
     return CardData(name=body.child("name").text(), is_book=True, entries=entries)
-
-
-def _check_delimiter_count(card: CardData) -> None:
-    texts = [*(getattr(card, field) for field in FIELDS), card.depth_prompt, *card.greetings]
-    marks = chain.from_iterable(map(tokens_of, texts + [entry.content for entry in card.entries]))
-    if any(islice(marks, MAX_DELIMITERS, None)):
-        raise Refusal(_("The card has more than %(limit)d macro and template delimiters."), limit=MAX_DELIMITERS)
-
-
-def _is_foreign_book(document: JsonNode) -> bool:
-    return "lorebookVersion" in document.fields() or document.get("kind") == "memory" or document.get("type") == "risu"
-
-
-def _scripts(node: JsonNode) -> list[str]:
-    sources = [item.child("code") if isinstance(item.get("code"), str) else item for item in node.items()]
-    return [text for source in sources if (text := source.text()).strip()]
 
 
 def _declarations(node: JsonNode) -> list[Declaration]:
@@ -151,15 +143,22 @@ def _declarations(node: JsonNode) -> list[Declaration]:
         try:
             declaration = parse_declaration(item.value)
         except Refusal as refusal:
-            item.refuse(str(refusal))
+            item.refuse(refusal)
         item.warnings.extend(unknown_options(item.value))
         if declarations.setdefault(declaration.id, declaration) != declaration:
             item.refuse(_("the variable “%(id)s” is declared twice.") % {"id": declaration.id})
     return list(declarations.values())
 
 
-def read_entries(node: JsonNode, *, native: bool = False) -> list[Entry]:
-    entries = [_read_entry(item, uid, native) for uid, item in _numbered(node)]
+def _entries(node: JsonNode, *, native: bool = False) -> list[Entry]:
+    if isinstance(node.value, dict):
+        node.check_length(MAX_ENTRIES)
+        items = {uid: node.child(uid) for uid in sorted(node.value, key=uid_order)}
+    elif node and not isinstance(node.value, list):
+        node.refuse(_("a list of entries is expected here."))
+    else:
+        items = {str(index): item for index, item in enumerate(node.items(MAX_ENTRIES))}
+    entries = [_read_entry(item, uid, native) for uid, item in items.items() if item]
     keys = [key for entry in entries for key in entry.keys + entry.secondary_keys]
     if len(keys) > MAX_KEYS or sum(map(len, keys)) > MAX_KEY_CHARACTERS:
         message = _("the limit is %(keys)d keys with %(characters)d characters in all.")
@@ -176,15 +175,6 @@ def split_list(text: str) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, LISTED.findall(text))))
 
 
-def _numbered(node: JsonNode) -> list[tuple[str, JsonNode]]:
-    if isinstance(node.value, dict):
-        node.check_length(MAX_ENTRIES)
-        return [(uid, item) for uid in sorted(node.value, key=uid_order) if (item := node.child(uid))]
-    if node and not isinstance(node.value, list):
-        node.refuse(_("a list of entries is expected here."))
-    return [(str(index), item) for index, item in enumerate(node.items(MAX_ENTRIES))]
-
-
 def _read_entry(node: JsonNode, uid: str, native: bool) -> Entry:
     found = _flattened(node)
 
@@ -192,7 +182,7 @@ def _read_entry(node: JsonNode, uid: str, native: bool) -> Entry:
         name = next((name for name in names if name in found), "")
         return JsonNode(found.get(name), f"{node.where}.{name}", node.warnings)
 
-    fields = {
+    fields: dict[str, Any] = {
         "uid": (node.child("uid", "id") or JsonNode(uid, node.where, node.warnings)).text()[:MAX_NAME_CHARACTERS],
         "title": node.child("comment", "title", "name").text().strip()[:MAX_NAME_CHARACTERS],
         "content": node.child("content").text(),
@@ -202,8 +192,11 @@ def _read_entry(node: JsonNode, uid: str, native: bool) -> Entry:
         "triggers": _words(first("triggers")),
         "outlet": first("outletname").text().strip(),
         "also_scans": [field for name, field in SCANNED.items() if _is_on(found.get(name))],
-        **_settings(found),
+        **{field: found[name] for name, field in SETTINGS.items() if name in found},
     }
+    for field, words in WORDS.items():
+        if isinstance(word := fields.get(field), str):
+            fields[field] = words.get(word.strip().lower(), word)
     if _is_on(found.get("disable")):
         fields["enabled"] = False
     if native:
@@ -221,14 +214,6 @@ def _flattened(node: JsonNode) -> dict[str, Any]:
         for name, value in sorted(layer.items(), reverse=True)
         if value is not None and value != "" and value != []
     }
-
-
-def _settings(found: dict[str, Any]) -> dict[str, Any]:
-    settings = {field: found[name] for name, field in SETTINGS.items() if name in found}
-    for field, words in WORDS.items():
-        if isinstance(word := settings.get(field), str):
-            settings[field] = words.get(word.strip().lower(), word)
-    return settings
 
 
 def _words(node: JsonNode) -> tuple[str, ...]:

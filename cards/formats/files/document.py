@@ -11,26 +11,15 @@ from django.utils.translation import gettext as _
 from hooks.base.errors import Refusal
 from hooks.base.text import clean_text
 
-# Published cards reach 600 entries and a few megabytes.
-MEGABYTE = 1024 * 1024
-
+MEGABYTE = 2**20
+# Published cards reach a few megabytes.
 MAX_FILE_BYTES = 100 * MEGABYTE
 # The card's JSON, as a file of its own or unpacked from a PNG or a CHARX.
 MAX_JSON_BYTES = 64 * MEGABYTE
 # Strings, commas and opening brackets. Parsed, a small value takes twenty times its bytes.
 MAX_JSON_TOKENS = 3_000_000
-# The chunks of a PNG.
-MAX_CHUNKS = 50_000
-
-MAX_ENTRIES = 20_000
-MAX_KEYS = 200_000
-MAX_KEY_CHARACTERS = 2_000_000
-# The braces of macros and the delimiters of templates.
-MAX_DELIMITERS = 1_000_000
 # Greetings, scripts, declarations, and the keys of one entry.
 MAX_LIST_ITEMS = 2_000
-MAX_NAME_CHARACTERS = 200
-MAX_WARNINGS = 20
 TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[,\[{]', re.DOTALL)
 
 
@@ -72,24 +61,26 @@ class JsonNode:
         lines = self.value if isinstance(self.value, list) else [self.value]
         if any(line and isinstance(line, dict | list) for line in lines):
             self.refuse(_("text is expected here."))
-        text = "\n".join(_as_text(line) for line in lines if type(line) in (str, int, float))
+        written = (line for line in lines if type(line) in (str, int, float))
+        text = "\n".join(line if isinstance(line, str) else str(line).removesuffix(".0") for line in written)
         return clean_text(text).replace("\r\n", "\n").removeprefix("\ufeff")
 
     def check_length(self, limit: int) -> None:
         if len(self.value) > limit:
-            self.refuse(
-                _("it has %(count)d items, and the limit is %(limit)d.") % {"count": len(self.value), "limit": limit}
-            )
+            message = _("it has %(count)d items, and the limit is %(limit)d.")
+            self.refuse(message % {"count": len(self.value), "limit": limit})
 
-    def refuse(self, problem: str) -> NoReturn:
+    def refuse(self, problem: object) -> NoReturn:
         message = _("The card cannot be read at %(where).200s: %(problem)s")
-        raise Refusal(clean_text(message % {"where": self.where, "problem": problem}))
+        raise Refusal(message, where=clean_text(self.where), problem=clean_text(str(problem)))
 
 
 def parse_document(content: bytes) -> JsonNode:
     if len(content) > MAX_JSON_BYTES:
         refuse_large_json()
-    if _has_too_many_tokens(content):
+    # The quick count includes punctuation inside strings, so only a file that fails it needs the exact one.
+    may_have_too_many = sum(map(content.count, b'",[{')) > MAX_JSON_TOKENS
+    if may_have_too_many and any(islice(TOKEN.finditer(content), MAX_JSON_TOKENS, None)):
         raise Refusal(_("The card’s JSON has more than %(limit)d values and separators."), limit=MAX_JSON_TOKENS)
     try:
         value = json.loads(content, strict=False)
@@ -110,14 +101,3 @@ def parse_document(content: bytes) -> JsonNode:
 
 def refuse_large_json() -> NoReturn:
     raise Refusal(_("The card’s JSON, unpacked, is larger than %(limit)d MB."), limit=MAX_JSON_BYTES // MEGABYTE)
-
-
-def _as_text(value: str | float) -> str:
-    return value if isinstance(value, str) else str(value).removesuffix(".0")
-
-
-def _has_too_many_tokens(content: bytes) -> bool:
-    # The quick count includes punctuation inside strings, so only a file that passes it needs no exact count.
-    if sum(map(content.count, b'",[{')) <= MAX_JSON_TOKENS:
-        return False
-    return any(islice(TOKEN.finditer(content), MAX_JSON_TOKENS, None))

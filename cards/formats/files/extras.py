@@ -8,10 +8,11 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
-from cards.formats.files.document import MAX_NAME_CHARACTERS, JsonNode
+from cards.formats.files.document import JsonNode
 from cards.schema import CardScripts, Extras, PatternMacros, Placement, RegexRule, SchemaScript
 from hooks.base.text import clean_text
 
+MAX_NAME_CHARACTERS = 200
 MAX_RULES = 500
 MAX_SCHEMAS = 4
 MAX_SCHEMA_BYTES = 2 * 2**20
@@ -27,7 +28,7 @@ IS_LIBRARY = re.compile(r"/(?:mvu|variable)_zod\.js|/npm/|/zod(?:@|/\+esm|$)", r
 
 def read_extras(extensions: JsonNode, *, has_book: bool) -> Extras:
     regexes, world = extensions.get("regex_scripts"), extensions.child("world")
-    sources = [source for _title, source, _is_enabled in _helper_scripts(extensions)]
+    sources = [source for _name, source, _is_enabled in _helper_scripts(extensions)]
     return Extras(
         helper_scripts=len(sources),
         zod_schema=any("registerMvuSchema" in source for source in sources),

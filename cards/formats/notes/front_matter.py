@@ -104,8 +104,6 @@ def _declarations(variables: Any, warnings: list[str]) -> list[Declaration]:
     if not isinstance(variables, list) or len(variables) > MAX_VARIABLES:
         raise Refusal(_("“variables” must be a list of at most %(limit)d declarations."), limit=MAX_VARIABLES)
     warnings += [warning for fields in variables for warning in unknown_options(fields)]
-    return [parse_declaration(_with_kind(fields) if isinstance(fields, dict) else fields) for fields in variables]
-
-
-def _with_kind(fields: dict[str, Any]) -> dict[str, Any]:
-    return {"kind": "enum" if fields.get("options") else KINDS.get(type(fields.get("default")), "number")} | fields
+    for fields in (fields for fields in variables if isinstance(fields, dict)):
+        fields.setdefault("kind", "enum" if fields.get("options") else KINDS.get(type(fields.get("default")), "number"))
+    return list(map(parse_declaration, variables))

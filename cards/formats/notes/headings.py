@@ -61,7 +61,8 @@ WRAPPED = re.compile(r"[(（\[【「《“\"]([^()（）\[\]【】「」《》�
 
 class Meaning:
     def __init__(self, heading: str) -> None:
-        whole, start = _folded(heading), _folded(unnumbered(heading))
+        whole = fold(heading).replace("’", "'")
+        start = unnumbered(whole)
         self.is_keepers = bool(KEEPER_ONLY.search(whole))
         self.is_sealed = bool(SEALED.search(whole))
         self.is_npcs = bool(NOT_PLAYERS.search(whole))
@@ -93,7 +94,3 @@ def handout_title(heading: str) -> str:
 
 def unnumbered(heading: str) -> str:
     return NUMBERING.sub("", heading, count=1) or heading
-
-
-def _folded(heading: str) -> str:
-    return fold(heading).replace("’", "'")

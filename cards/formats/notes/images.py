@@ -6,9 +6,10 @@ import html
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from pathlib import PurePosixPath
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from django.utils.translation import gettext as _
@@ -16,7 +17,7 @@ from django.utils.translation import gettext as _
 from cards.formats.notes.markdown import DEFINITION, Block, plain
 from cards.schema import Picture
 from hooks.base.errors import Refusal
-from hooks.base.uploads import MAX_PICTURE_BYTES, Archive, PictureSet, fold_path, is_picture
+from hooks.base.uploads import MAX_PICTURE_BYTES, Archive, PictureSet, fold_path
 
 # Besides Markdown's own, the forms that editors add: Obsidian's ![[map.png|300]], Typora's <img> and spaces in a path.
 IMAGE = re.compile(
@@ -36,11 +37,6 @@ URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]++:|//", re.IGNORECASE)
 DATA_URI = re.compile(r"data:image/(\w{1,10})(?:\+xml)?;base64,([A-Za-z0-9+/=]++)")
 # What editors write where the author gave no description.
 NO_CAPTION = re.compile(r"(?:untitled|image|img|alt text|pasted image)?[\W\d_]*+(?:png|jpe?g|webp|gif)?", re.IGNORECASE)
-
-
-class ImageLink(NamedTuple):
-    path: str
-    alt: str
 
 
 def take_embedded(text: str) -> tuple[str, dict[str, bytes]]:
@@ -69,26 +65,17 @@ def resolve_references(text: str) -> str:
     return REFERENCE.sub(resolve, text, count=MAX_REFERENCES)
 
 
-def without_images(line: str) -> str:
-    return IMAGE.sub("", line) if _may_have_image(line) else line
-
-
-def images_in(blocks: list[Block]) -> list[ImageLink]:
-    lines = filter(_may_have_image, (line for block in blocks if block.kind != "code" for line in block.lines))
-    return [_link_of(image) for line in lines for image in IMAGE.finditer(line)]
-
-
-def _may_have_image(line: str) -> bool:
-    return "![" in line or "<" in line
-
-
-def _link_of(image: re.Match[str]) -> ImageLink:
-    if image["embed"]:
-        return ImageLink(image["embed"].strip(" \\"), "")
-    if image["tag"]:
-        attributes = {name.lower(): html.unescape("".join(value)) for name, *value in ATTRIBUTE.findall(image["tag"])}
-        return ImageLink(attributes.get("src", ""), attributes.get("alt", ""))
-    return ImageLink(image["label"] or TITLE_OR_SIZE.sub("", image["path"].strip()).strip(" <>"), image["alt"])
+def images_in(blocks: list[Block]) -> Iterator[tuple[str, str]]:
+    """The path and the description of each."""
+    lines = (line for block in blocks if block.kind != "code" for line in block.lines if "![" in line or "<" in line)
+    for image in chain.from_iterable(map(IMAGE.finditer, lines)):
+        if image["embed"]:
+            yield image["embed"].strip(" \\"), ""
+        elif tag := image["tag"]:
+            attributes = {name.lower(): html.unescape("".join(value)) for name, *value in ATTRIBUTE.findall(tag)}
+            yield attributes.get("src", ""), attributes.get("alt", "")
+        else:
+            yield image["label"] or TITLE_OR_SIZE.sub("", image["path"].strip()).strip(" <>"), image["alt"]
 
 
 class Gallery:
@@ -97,7 +84,7 @@ class Gallery:
     def __init__(self, files: Archive, folder: PurePosixPath, embedded: dict[str, bytes], warnings: list[str]) -> None:
         self.pictures = PictureSet()
         self.locate = cache(self._locate)
-        self._decode = cache(self._add)
+        self.decode = cache(self._add)
         self._files = files
         self._folder = folder
         self._embedded = embedded
@@ -106,19 +93,15 @@ class Gallery:
         for path in files.paths:
             self._by_name[fold_path(path.name).name].append(path)
 
-    def pictures_for(self, images: list[ImageLink]) -> list[Picture]:
+    def pictures_for(self, blocks: list[Block]) -> list[Picture]:
         """Those that can be shown, each once."""
         pictures = {}
-        for image in images:
-            if (path := self.locate(image.path)) and (asset := self._decode(path)):
-                caption = plain(image.alt[:1000]).partition("|")[0].strip()
+        for written, description in images_in(blocks):
+            if (path := self.locate(written)) and (asset := self.decode(path)):
+                caption = plain(description[:1000]).partition("|")[0].strip()
                 is_file_name = caption in (path.name, path.stem) or NO_CAPTION.fullmatch(caption)
                 pictures[asset] = Picture(asset=asset, caption="" if is_file_name else caption[:200])
         return list(pictures.values())
-
-    def decode_all(self) -> None:
-        for path in filter(is_picture, self._files.paths):
-            self._decode(path)
 
     def _locate(self, written: str) -> PurePosixPath | None:
         if written in self._embedded:

@@ -20,19 +20,14 @@ PHRASE = re.compile(r"\w[^\n:：,，、;；\[\]「」\"<>{}]{0,60}(?<![ .。-])"
 MAX_KEYS_PER_SECTION = 40
 
 
-class Titles:
+def unique_title(title: str, taken: Counter[str]) -> str:
     """Numbers a title that is taken, so that each can be asked for."""
-
-    def __init__(self) -> None:
-        self._counts: Counter[str] = Counter()
-
-    def unique(self, title: str) -> str:
-        numbered = title
-        while self._counts[numbered.casefold()]:
-            self._counts[title.casefold()] += 1
-            numbered = f"{title} ({self._counts[title.casefold()]})"
-        self._counts[numbered.casefold()] = 1
-        return numbered
+    numbered = title
+    while taken[numbered.casefold()]:
+        taken[title.casefold()] += 1
+        numbered = f"{title} ({taken[title.casefold()]})"
+    taken[numbered.casefold()] = 1
+    return numbered
 
 
 def lore_of(sections: list[Section], name: str) -> list[Entry]:
@@ -41,13 +36,13 @@ def lore_of(sections: list[Section], name: str) -> list[Entry]:
     for link in (link for section in sections for link in LINK.finditer(section.text)):
         linked_as[link["page"].strip("\\ ").casefold()][link["words"]] = None
     entries: list[Entry] = []
-    titles = Titles()
+    taken: Counter[str] = Counter()
     title_of: dict[Section, str] = {}
     for section in sections:
         text = "\n".join(filter(None, [section.remark, section.text]))
         is_sealed = section.kind == "sealed"
         # An open section must not give away a sealed heading.
-        above = [item for item in section.ancestors() if item.heading != name and (is_sealed or item.kind != "sealed")]
+        above = [item for item in section.ancestors if item.heading != name and (is_sealed or item.kind != "sealed")]
         # Every room has its "Clues".
         is_common = above and uses[section.heading.casefold()] > 1
         title = title_of[section] = f"{above[0].heading}: {section.heading}" if is_common else section.heading or name
@@ -58,7 +53,7 @@ def lore_of(sections: list[Section], name: str) -> list[Entry]:
         names = [*bare, *islice(linked_as[section.heading.casefold()], MAX_KEYS_PER_SECTION)]
         within = [title_of[item] for item in above if is_sealed and item.kind == "sealed"]
         for piece in _pieces_of("".join(f"(Under “{heading}”)\n" for heading in bare) + text):
-            own = titles.unique(title)
+            own = unique_title(title, taken)
             keys = PHRASE.findall("\n".join([*names, *_names_in(piece)]))
             entry = Entry(
                 uid=str(len(entries)),

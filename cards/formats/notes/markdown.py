@@ -57,6 +57,8 @@ TIGHT_SUBHEADING = re.compile(r"^ {0,3}[#＃]{2,6}[^\s#＃]", re.MULTILINE)
 UNDERLINE = re.compile(r" {0,3}(?:=++|-++)\s*+")
 RULE = re.compile(rf"{UNDERLINE.pattern}| {{0,3}}(?:[-*_] *+){{3,}}+")
 LIST_OR_TABLE = re.compile(r"\A(?: {4}|\t)|^ *+(?:[-*+]|\d++[.)]) |-:? ?\| ?:?-|^\|", re.MULTILINE)
+# A row of titles, a row of dashes, and the rows under them.
+TABLE = re.compile(r"^(?P<titles>(?=.*\|).*+)\n[> ]*+(?=.*-)[|: \t-]++$(?P<rows>(?:\n(?=.*\|).*+)*+)", re.MULTILINE)
 SENTENCE_END = re.compile(r"[.。…][\"”’*_」]*$")
 QUOTE_MARK = re.compile(r"\s*+[>＞] ?")
 CALLOUT = re.compile(r"\s*+\[!(?P<kind>[^\[\]|]++)[^\]]*+\][+-]? *+(?P<title>.*)")

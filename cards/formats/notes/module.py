@@ -1,5 +1,7 @@
 """Reads the Markdown of notes into a card."""
 
+from collections import Counter
+
 from django.utils.translation import gettext as _
 
 from cards.formats.notes import public
@@ -7,7 +9,7 @@ from cards.formats.notes.creatures import read_creatures
 from cards.formats.notes.front_matter import split_front_matter
 from cards.formats.notes.headings import handout_title
 from cards.formats.notes.images import Gallery, images_in, take_embedded
-from cards.formats.notes.lore import Titles, lore_of
+from cards.formats.notes.lore import lore_of, unique_title
 from cards.formats.notes.sections import MAX_HEADING_CHARACTERS, Section, decide_kinds, read_sections, title_among
 from cards.formats.notes.sheets import read_characters
 from cards.formats.notes.sources import COMMON_NAMES, NotesSource
@@ -15,6 +17,7 @@ from cards.schema import CardData, Handout, Reading
 from hooks.base.errors import OverLimit, Refusal
 from hooks.base.storage import PICTURES, name_for
 from hooks.base.text import decode_text
+from hooks.base.uploads import is_picture
 from hooks.skills.files import MAX_TEXT_BYTES, SCRIPT
 
 # A module of 300 pages has about a million characters, on 15,000 lines.
@@ -28,8 +31,9 @@ HANDOUT_REMARK = "(Players have not seen this handout until show_handout shows i
 OPENING_REMARK = "(The story began with the part of this that is for players.)"
 
 
-def read_notes(source: NotesSource, warnings: list[str]) -> tuple[CardData, list[bytes]]:
+def read_notes(source: NotesSource) -> tuple[CardData, list[bytes]]:
     """The card, and the WebP images that its `Notes.pictures` names."""
+    warnings = source.warnings
     text, embedded = take_embedded(source.markdown)
     _check_size(text)
     name, notes, declarations, body = split_front_matter(text, warnings)
@@ -42,8 +46,8 @@ def read_notes(source: NotesSource, warnings: list[str]) -> tuple[CardData, list
 
     gallery = Gallery(source.files, source.path.parent, embedded, warnings)
     for section in sections:
-        for image in images_in(section.blocks):
-            gallery.locate(image.path)
+        for path, _description in images_in(section.blocks):
+            gallery.locate(path)
     notes.handouts = _read_handouts([section for section in sections if section.kind == "handout"], gallery, warnings)
     greetings = [text for section in sections if section.kind == "opening" and (text := _greeting(section, warnings))]
     notes.characters = read_characters([s.visible_text for s in sections if s.kind == "characters"], warnings)
@@ -51,9 +55,10 @@ def read_notes(source: NotesSource, warnings: list[str]) -> tuple[CardData, list
     notes.readings = [
         Reading(heading=s.heading or name, kind=s.kind, line=s.line_number, kept_back=s.kept_back) for s in sections
     ]
-    if scripts := _scripts_in(source, warnings):
+    if scripts := _scripts_in(source):
         # The script may show any of them.
-        gallery.decode_all()
+        for file in filter(is_picture, source.files.paths):
+            gallery.decode(file)
     notes.pictures = {asset: name_for(PICTURES, image) for asset, image in gallery.pictures.images.items()}
     # An opening that players read whole is in the story already.
     lore = [section for section in sections if section.kind != "opening" or section.text not in greetings]
@@ -71,7 +76,7 @@ def _check_size(text: str) -> None:
 
 
 def _greeting(section: Section, warnings: list[str]) -> str:
-    if images_in(section.blocks):
+    if any(images_in(section.blocks)):
         warnings.append(_("The opening cannot show pictures. Put them in a handout."))
     greeting = public.greeting_of(section.blocks)
     section.kept_back = public.kept_back(section.blocks, greeting)
@@ -85,16 +90,16 @@ def _greeting(section: Section, warnings: list[str]) -> str:
 def _read_handouts(sections: list[Section], gallery: Gallery, warnings: list[str]) -> list[Handout]:
     if len(sections) > MAX_HANDOUTS:
         raise OverLimit(_("The notes have more than %(limit)d handouts."), limit=MAX_HANDOUTS)
-    handouts, titles = [], Titles()
+    handouts, taken = [], Counter[str]()
     for section in sections:
         blocks = list(public.handout_blocks(section.blocks))
-        text, pictures = public.handout_text(blocks), gallery.pictures_for(images_in(blocks))
+        text, pictures = public.handout_text(blocks), gallery.pictures_for(blocks)
         if len(text) > MAX_HANDOUT_CHARACTERS:
             message = _("“%(heading)s” has more than %(limit)d characters. Split it into several handouts.")
             raise OverLimit(message, heading=section.heading, limit=MAX_HANDOUT_CHARACTERS)
         section.kept_back = public.kept_back(section.blocks, text)
         if text or pictures:
-            title = titles.unique(handout_title(section.heading))
+            title = unique_title(handout_title(section.heading), taken)
             handouts.append(Handout(title=title, heading=section.heading, text=text, pictures=pictures))
             section.remark = HANDOUT_REMARK.format(title=title)
         else:
@@ -108,10 +113,10 @@ def _keep_as_lore(section: Section, warnings: list[str]) -> None:
     section.kind = "lore"
 
 
-def _scripts_in(source: NotesSource, warnings: list[str]) -> list[str]:
+def _scripts_in(source: NotesSource) -> list[str]:
     script = source.files.find(source.path.with_name(SCRIPT))
     for path in source.files.paths:
         if path.name.lower() == SCRIPT and path != script:
-            warnings.append(_("%(file).200s is not run. Put hooks.js beside the notes.") % {"file": path})
+            source.warnings.append(_("%(file).200s is not run. Put hooks.js beside the notes.") % {"file": path})
     code = decode_text(source.files.read(script, MAX_TEXT_BYTES), SCRIPT) if script else ""
     return [code] if code.strip() else []

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import islice, takewhile
 
 from cards.formats.notes.headings import KEEPER
-from cards.formats.notes.images import without_images
+from cards.formats.notes.images import IMAGE
 from cards.formats.notes.markdown import (
     BOX_START,
     CALLOUT,
@@ -178,7 +178,7 @@ def _as_words(block: Block) -> Block:
     """Without its pictures and the marks of its links."""
     if block.kind == "code":
         return block
-    lines = [LOOSE_END.sub("", WIKI_LINK.sub(r"\1", without_images(line))) for line in block.lines]
+    lines = [LOOSE_END.sub("", WIKI_LINK.sub(r"\1", IMAGE.sub("", line))) for line in block.lines]
     return Block(block.kind, [line for line, was in zip(lines, block.lines, strict=True) if line or not was.strip()])
 
 

@@ -1,15 +1,22 @@
 """Parts notes at their headings, and decides what each section becomes."""
 
 import re
-from collections.abc import Iterator
+from functools import cached_property
 from typing import cast, get_args
 
 from django.utils.translation import gettext as _
 
 from cards.formats.notes.headings import Meaning
 from cards.formats.notes.images import resolve_references
-from cards.formats.notes.markdown import KEEPER_ONLY_FROM_HERE, Block, as_callouts, blocks_of, plain, without_comments
-from cards.formats.notes.sheets import TABLE
+from cards.formats.notes.markdown import (
+    KEEPER_ONLY_FROM_HERE,
+    TABLE,
+    Block,
+    as_callouts,
+    blocks_of,
+    plain,
+    without_comments,
+)
 from cards.schema import SectionKind
 from hooks.base.errors import OverLimit
 
@@ -33,6 +40,8 @@ class Section:
         self.level = level
         self.line_number = line_number
         self.parent = parent
+        # The nearest first.
+        self.ancestors: list[Section] = [parent, *parent.ancestors] if parent else []
         self.has_subsections = False
         # The Keeper reads the lines. The blocks are without comments, and all that players get is made from them.
         self.lines: list[str] = []
@@ -41,18 +50,13 @@ class Section:
         self.remark = ""
         self.kept_back: list[str] = []
 
-    @property
+    @cached_property
     def text(self) -> str:
         return "\n".join(self.lines).strip("\n").rstrip()
 
     @property
     def visible_text(self) -> str:
         return "\n".join(block.text for block in self.blocks if block.kind != "code")
-
-    def ancestors(self) -> Iterator["Section"]:
-        section = self
-        while section.parent:
-            yield (section := section.parent)
 
 
 def read_sections(text: str, last_line: int, warnings: list[str]) -> list[Section]:
@@ -70,7 +74,7 @@ def read_sections(text: str, last_line: int, warnings: list[str]) -> list[Sectio
     for block in blocks:
         lines = written[starts[count] : starts[count + len(block.lines)]]
         if block.kind == "heading":
-            parent = next((above for above in (section, *section.ancestors()) if 0 < above.level < block.level), None)
+            parent = next((above for above in (section, *section.ancestors) if 0 < above.level < block.level), None)
             if parent:
                 parent.has_subsections = True
             line_number = last_line + 2 - len(written) + numbers[count]
@@ -126,7 +130,7 @@ def decide_kinds(sections: list[Section], title: Section | None, warnings: list[
 
 def _roster_kind(section: Section, warnings: list[str]) -> SectionKind | None:
     if section.meaning.is_characters and TABLE.search(section.visible_text):
-        chapters = section.ancestors()
+        chapters = section.ancestors
         if not any(above.meaning.is_npcs or (above.level > 1 and above.meaning.is_keepers) for above in chapters):
             return "characters"
     elif section.meaning.mentions_characters and TABLE.search(section.visible_text):

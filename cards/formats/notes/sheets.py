@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable
-from itertools import compress
+from itertools import chain
 
 from django.utils.translation import gettext as _
 
 from cards.formats.notes.headings import KEEPER
-from cards.formats.notes.markdown import plain
+from cards.formats.notes.markdown import TABLE, plain
 from cards.formats.notes.public import cut_asides
 from cards.schema import ReadyCharacter, SheetValue
 from hooks.base.errors import OverLimit
@@ -58,8 +58,6 @@ SEPARATOR = re.compile(r"[,;、，；·•](?![^(（]{0,40}[)）])(?! ?(?:damage
 # Ends the name of the value that holds a weapon's damage, as the rule skills read it.
 WEAPON = " attack"
 
-# A row of titles, a row of dashes, and the rows under them.
-TABLE = re.compile(r"^(?P<titles>(?=.*\|).*+)\n[> ]*+(?=.*-)[|: \t-]++$(?P<rows>(?:\n(?=.*\|).*+)*+)", re.MULTILINE)
 CELL_BORDER = re.compile(r"(?<!\\)\|")
 # "65%", a full pool such as "11/11", and a score with what follows from it: "16 (+3)", "60 (30/12)".
 NUMBER = re.compile(rf"({NUMERAL})(?: ?%?(?: ?\((?:[+-]\d++|\d++/\d++)\))?| ?/ ?\1)")
@@ -125,19 +123,21 @@ def read_characters(texts: list[str], warnings: list[str]) -> list[ReadyCharacte
     """Rows that give one name, in several tables, fill one sheet."""
     characters: dict[str, ReadyCharacter] = {}
     for table in (table for text in texts for table in TABLE.finditer(text)):
-        header, *rows = upright(_cells_of(table))
-        public = [not KEEPERS_COLUMN.search(fold_name(title)) for title in header]
-        if not all(public[1:]):
+        (_names, *titles), *rows = upright(_cells_of(table))
+        if hidden := [title for title in titles if KEEPERS_COLUMN.search(fold_name(title))]:
             message = _("The column “%(title).100s” is for the Keeper alone, and is on no sheet.")
-            warnings.append(message % {"title": header[public.index(False, 1)]})
-        for row in rows:
-            name, description = name_and_description(row[0])
+            warnings.append(message % {"title": hidden[0]})
+        for first, *cells in rows:
+            name, description = name_and_description(first)
             if not name:
                 continue
             character = characters.setdefault(fold_name(name), ReadyCharacter(name=name))
             character.description = character.description or description
-            for title, cell in compress(zip(header[1:], row[1:], strict=True), public[1:]):
-                _fill(character, _values_of(title, cell), warnings)
+            given = (_values_of(title, cell) for title, cell in zip(titles, cells, strict=True) if title not in hidden)
+            for key, value in chain.from_iterable(map(dict.items, given)):
+                if character.values.setdefault(key, value) != value:
+                    message = _("%(character)s has two values for “%(name)s”. The first is used.")
+                    warnings.append(message % {"character": character.name, "name": key})
             if len(characters) > MAX_READY_CHARACTERS or len(character.values) > MAX_SHEET_VALUES:
                 raise _too_many_characters()
     return list(characters.values())
@@ -189,10 +189,3 @@ def _values_of(title: str, cell: str) -> Values:
     if not values or (TEXT_COLUMN.search(fold_name(title)) and not any(name.endswith(WEAPON) for name in values)):
         return {title: cell}
     return values | ({title: ", ".join(others)} if others and title not in values else {})
-
-
-def _fill(character: ReadyCharacter, values: Values, warnings: list[str]) -> None:
-    for name, value in values.items():
-        if character.values.setdefault(name, value) != value:
-            message = _("%(character)s has two values for “%(name)s”. The first is used.")
-            warnings.append(message % {"character": character.name, "name": name})

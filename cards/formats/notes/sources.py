@@ -7,7 +7,9 @@ from pathlib import PurePosixPath, PureWindowsPath
 from urllib.parse import quote
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
+from cards.formats.files.document import MAX_FILE_BYTES
 from cards.formats.notes.conversion import DOCUMENTS, convert
 from cards.formats.notes.front_matter import FRONT_MATTER, KEYS
 from cards.formats.notes.headings import Meaning
@@ -30,6 +32,10 @@ OTHER_FORMATS = (rb"{\rtf", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-", b"\x89
 NOTION_ID = re.compile(r" [0-9a-f]{32}$")
 # A note's own `name` is that of its subject.
 SETTING = re.compile(rf"(?im)^(?!name)({'|'.join(KEYS)}) ?[:：].*+(?:\n[ \t-].*+)*+")
+# For the end of a refusal.
+FORMATS = gettext_lazy(
+    "Notes may be Markdown, text, Word (.docx) or PDF, or a zip of them. A card may be JSON, PNG or CHARX."
+)
 RELATIVE_PICTURE = re.compile(r"(!\[[^\[\]]*+\]\(<?+)(?!\w++:|/)")
 
 
@@ -51,14 +57,17 @@ def open_notes(content: bytes, filename: str) -> NotesSource:
     path = PurePosixPath(PureWindowsPath(filename).name)
     if not is_notes(filename):
         return notes_from(open_zip(content), path.stem)
-    return NotesSource(_as_markdown(content, path), _title_of(path.stem), Archive({}), path, [])
+    alone = Archive({path: lambda limit: content if len(content) <= limit else None})
+    return NotesSource(_as_markdown(alone, path), _title_of(path.stem), Archive({}), path, [])
 
 
 def notes_from(files: Archive, folder_name: str) -> NotesSource:
     if not (found := notes_in(files)):
         if manifests_in(files):
             raise Refusal(_("This is a skill, and has no notes. Add it to the skill library instead."))
-        raise Refusal(_("There are no notes in it, and no “card.json” as in a CHARX card. %(formats)s") % formats())
+        raise Refusal(
+            _("There are no notes in it, and no “card.json” as in a CHARX card. %(formats)s"), formats=FORMATS
+        )
     # Beside Markdown, a Word or PDF file is more often a copy of it, a rule book or a blank sheet.
     has_markdown = any(is_markdown(path.name) for path in found)
     unread = [path for path in found if has_markdown and path.suffix.lower() in DOCUMENTS]
@@ -68,9 +77,9 @@ def notes_from(files: Archive, folder_name: str) -> NotesSource:
     folder = next(folder for folder in read[0].parents if all(folder in path.parents for path in read))
     texts, name = _texts_of(files, read), _title_of(folder.name) or folder_name
     if len(read) > 1:
-        markdown = _join({path.relative_to(folder): text for path, text in texts.items()}, name)
-        return NotesSource(markdown, name, files.without(read), folder / "notes.md", warnings)
-    [(path, markdown)] = texts.items()
+        path, markdown = folder / "notes.md", _join({path.relative_to(folder): texts[path] for path in read}, name)
+    else:
+        [(path, markdown)] = texts.items()
     name = name if path.stem.lower() in COMMON_NAMES else _title_of(path.stem)
     return NotesSource(markdown, name, files.without(read), path, warnings)
 
@@ -88,30 +97,23 @@ def notes_in(files: Archive) -> list[PurePosixPath]:
     return [p for p in files.paths if is_notes(p.name) and not (NOT_NOTES.fullmatch(p.name) or p.name.startswith("~$"))]
 
 
-def formats() -> dict[str, str]:
-    """For the end of a refusal."""
-    notes = _("Notes may be Markdown, text, Word (.docx) or PDF, or a zip of them. A card may be JSON, PNG or CHARX.")
-    return {"formats": notes}
-
-
 def _texts_of(files: Archive, paths: list[PurePosixPath]) -> dict[PurePosixPath, str]:
     if sum(path.suffix.lower() in DOCUMENTS for path in paths) > MAX_DOCUMENTS:
         raise OverLimit(_("A module may have %(limit)d Word and PDF files at most."), limit=MAX_DOCUMENTS)
     texts, size = {}, 0
     for path in paths:
-        texts[path] = _as_markdown(files.read(path, MAX_NOTES_BYTES), path)
+        texts[path] = _as_markdown(files, path)
         if (size := size + len(texts[path])) > MAX_NOTES_BYTES:
             raise OverLimit(_("The notes, unpacked, are larger than %(size)d MiB."), size=MAX_NOTES_BYTES // 2**20)
     return texts
 
 
-def _as_markdown(content: bytes, path: PurePosixPath) -> str:
+def _as_markdown(files: Archive, path: PurePosixPath) -> str:
+    content = files.read(path, MAX_FILE_BYTES if path.suffix.lower() in DOCUMENTS else MAX_NOTES_BYTES)
     if path.suffix.lower() in DOCUMENTS:
         return convert(content, path)
-    if len(content) > MAX_NOTES_BYTES:
-        raise OverLimit(_("%(file)s is larger than %(size)d MiB."), file=path.name, size=MAX_NOTES_BYTES // 2**20)
     if content.startswith(OTHER_FORMATS):
-        raise Refusal(_("%(file).200s is not a text file. %(formats)s") % {"file": path.name, **formats()})
+        raise Refusal(_("%(file).200s is not a text file. %(formats)s"), file=path.name, formats=FORMATS)
     return decode_text(content, path.name)
 
 

@@ -13,7 +13,9 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from cards.formats.files import document as limits
-from cards.formats.reading import read_card
+from cards.formats.files.containers import MAX_CHUNKS
+from cards.formats.files.dialects import MAX_ENTRIES
+from cards.formats.reading import MAX_WARNINGS, read_card
 from cards.prompt.prepared import PreparedCard
 from cards.reports.card import describe_inert
 from cards.schema import CardData, Logic, Position
@@ -160,7 +162,7 @@ def test_a_senseless_setting_takes_its_default_with_a_warning():
 
 def test_a_book_full_of_senseless_settings_gives_few_warnings():
     file = read_card(as_json({"entries": [{"depth": "deep"}] * 100}), "book.json")
-    assert len(file.warnings) == limits.MAX_WARNINGS + 1
+    assert len(file.warnings) == MAX_WARNINGS + 1
 
 
 def test_a_portrait_carries_nothing_of_the_card():
@@ -236,8 +238,8 @@ def zeros(megabytes):
         (lambda: png(chunk(b"zTXt", b"chara\0\0" + zeros(100))), "larger than 64 MB"),
         (lambda: archive({"card.json": bytes(limits.MAX_JSON_BYTES + 1)}), "larger than 64 MiB"),
         (lambda: bytes(limits.MAX_FILE_BYTES + 1), "larger than 100 MB"),
-        (lambda: png(chunk(b"junk", b"") * limits.MAX_CHUNKS), "chunks"),
-        (lambda: as_json({"entries": [{}] * (limits.MAX_ENTRIES + 1)}), "the limit is 20000"),
+        (lambda: png(chunk(b"junk", b"") * MAX_CHUNKS), "chunks"),
+        (lambda: as_json({"entries": [{}] * (MAX_ENTRIES + 1)}), "the limit is 20000"),
     ],
 )
 def test_a_file_past_a_limit_is_refused_in_little_memory(make, cause):

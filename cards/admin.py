@@ -20,7 +20,7 @@ from cards.formats.notes.sources import open_notes
 from cards.formats.reading import read_module
 from cards.library import delete_card, download_card, prepared_card, seal_entry, upload_card
 from cards.lore.entry import Lore
-from cards.macros.text import is_template
+from cards.macros.syntax import is_template
 from cards.models import Card, CardQuerySet
 from cards.reports.card import describe
 from cards.reports.notes import what_was_found

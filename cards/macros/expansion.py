@@ -13,8 +13,18 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from cards.macros.scene import Scene
-from cards.macros.syntax import ANY_USER, FIELDS, FIXED, STATE, VARIABLES, Call, Parts
-from cards.macros.text import CardText, MacroOwner, without_tags
+from cards.macros.syntax import (
+    ANY_USER,
+    FIELDS,
+    FIXED,
+    STATE,
+    VARIABLES,
+    Call,
+    CardText,
+    MacroOwner,
+    Parts,
+    without_tags,
+)
 from cards.values.literals import lines_of, without_private_keys
 from cards.values.nodes import Node
 from cards.values.numbers import Number, tidy

@@ -8,12 +8,11 @@ from typing import cast
 
 from django.utils.functional import SimpleLazyObject
 
-from cards.lore.conditions import Condition
-from cards.lore.entry import Lore, Purpose
+from cards.lore.entry import Condition, Lore, Purpose
 from cards.lore.patterns import PATTERN_KEY
 from cards.macros.expansion import ChatVariables, Macros, as_code, for_pattern, for_template, unmask
 from cards.macros.scene import Scene
-from cards.macros.text import CardText, MacroOwner
+from cards.macros.syntax import CardText, MacroOwner
 from cards.macros.user_keys import UserKeys
 from cards.prompt.prepared import PreparedCard
 from hooks.api.host import INJECTION_PLACE, LoreEntry, Template, TemplateContext, Variables

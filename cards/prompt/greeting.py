@@ -11,8 +11,7 @@ from cards.formats.files.dialects import uid_order
 from cards.lore.entry import Purpose
 from cards.macros.expansion import Macros
 from cards.macros.scene import Scene
-from cards.macros.syntax import ANY_USER, Call
-from cards.macros.text import CardText, MacroOwner, is_template, without_tags
+from cards.macros.syntax import ANY_USER, Call, CardText, MacroOwner, is_template, without_tags
 from cards.macros.user_keys import UserKeys
 from cards.prompt.expander import TextExpander
 from cards.prompt.prepared import PreparedCard, lore_of, owner_of

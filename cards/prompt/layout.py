@@ -12,8 +12,7 @@ from dataclasses import dataclass
 
 from cards.lore.entry import Lore, Purpose
 from cards.macros.scene import Scene
-from cards.macros.syntax import ANY_USER, EVER_CHANGING, WRITE_ONLY
-from cards.macros.text import CardText
+from cards.macros.syntax import ANY_USER, EVER_CHANGING, WRITE_ONLY, CardText
 from cards.schema import Position
 from cards.values.tree import Tree
 from hooks.base.text import cut_to_tokens, estimate_tokens

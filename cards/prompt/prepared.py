@@ -8,8 +8,7 @@ from typing import Any
 from cards.lore.entry import Lore, Purpose
 from cards.lore.keys import KeyIndex
 from cards.lore.ranking import WordIndex
-from cards.macros.syntax import FIELDS
-from cards.macros.text import CardText, MacroOwner
+from cards.macros.syntax import FIELDS, CardText, MacroOwner
 from cards.prompt.layout import SLOTS, PlacedText, lore_heading, section_tokens
 from cards.schema import CardData
 from cards.values.tree import read_initial

@@ -11,8 +11,7 @@ from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
 from cards.replies.reader import TAG, Kind, read_tag
-from cards.values.lenient import Reader
-from cards.values.literals import parse_data
+from cards.values.literals import Reader, parse_data
 from cards.values.numbers import is_number
 from cards.values.tree import Command
 from hooks.base.errors import Refusal

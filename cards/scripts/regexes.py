@@ -21,8 +21,7 @@ from pydantic import BaseModel, TypeAdapter
 from cards.lore.patterns import TooLarge, compile_pattern
 from cards.macros.expansion import Macros, for_pattern
 from cards.macros.scene import Scene
-from cards.macros.syntax import STATE, VARIABLES, Call
-from cards.macros.text import CardText, MacroOwner, without_tags
+from cards.macros.syntax import STATE, VARIABLES, Call, CardText, MacroOwner, without_tags
 from cards.replies.markup.markdown import read_markup
 from cards.schema import PatternMacros, RegexRule
 from hooks.base import limits

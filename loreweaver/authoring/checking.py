@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 
 from cards.lore.entry import Lore, Purpose
-from cards.macros.text import CardText
+from cards.macros.syntax import CardText
 from cards.prompt.expander import TextExpander
 from cards.prompt.prepared import PreparedCard
 from cards.reports.card import review

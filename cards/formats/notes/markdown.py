@@ -24,7 +24,8 @@ DEFINITION = re.compile(
 )
 # The same within a paragraph, a list or a quotation. One that is not closed may go on in the next line.
 REMARK = re.compile(
-    rf"""[\s>＞*+\-\d.)]*+\[[^\[\]]++\]: *+(?:#|<>)(?!\S)(?P<closed>[^{KEEPER_ONLY_FROM_HERE}]*[)"']\s*+$)?"""
+    r"[\s>＞*+\-\d.)]*+\[[^\[\]]++\]: *+(?:#|<>|(?P<picture>(?i:<?\S{1,300}\.(?:png|jpe?g|webp|gif)>?)))(?!\S)"
+    rf"""(?P<closed>[^{KEEPER_ONLY_FROM_HERE}]*[)"']\s*+$)?"""
 )
 # A whole fence or definition counts as one line.
 LINE = re.compile(rf"{FENCE_START}(?s:.*?)(?:{FENCE_END}|\Z)|{DEFINITION.pattern}|^.*", re.MULTILINE)

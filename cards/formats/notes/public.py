@@ -162,7 +162,7 @@ def _without_asides(block: Block) -> tuple[list[str], bool]:
         return [], True
     kept: list[str] = []
     for line in _read_aloud(block) or block.lines:
-        if (remark := REMARK.match(line)) and remark["closed"]:
+        if (remark := REMARK.match(line)) and (remark["closed"] or remark["picture"]):
             continue
         text, is_cut = cut_asides(line)
         if any(aside.match(text.lstrip("> ")) for aside in (OPEN_ASIDE, CALLOUT, BOX_START, REMARK)):

@@ -128,6 +128,7 @@ def test_a_heading_that_is_in_doubt_shows_players_nothing(heading):
         "\n<details><summary>More</summary>\nSECRET</details>",
         "\n\n[//]: # (SECRET)",
         "\n[//]: # (SECRET)",
+        "\n[map]: art/SECRET.png",
         "\n\n> [//]: # (SECRET)",
         "\n\n- [//]: # (A SECRET\n  of two SECRET lines)",
         "\n\n> [!note] SECRET\nTruth\n===\n\nSECRET",

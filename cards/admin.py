@@ -14,16 +14,23 @@ from django.utils.formats import localize
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from cards.editing import edit_notes, notes_text, write_notes
 from cards.formats.notes.sheets import dice_of
 from cards.formats.notes.sources import open_notes
 from cards.formats.reading import read_module
-from cards.library import delete_card, download_card, prepared_card, seal_entry, upload_card
+from cards.library import (
+    delete_card,
+    download_card,
+    edit_notes,
+    notes_text,
+    prepared_card,
+    seal_entry,
+    upload_card,
+    write_notes,
+)
 from cards.lore.entry import Lore
 from cards.macros.syntax import is_template
 from cards.models import Card, CardQuerySet
-from cards.reports.card import describe
-from cards.reports.notes import what_was_found
+from cards.reports import describe, what_was_found
 from cards.values.tree import Tree
 from hooks.admin.base import CHANGED, ActionForm, CodeField, EditorForm, LibraryAdmin, page_of, with_reports
 from hooks.api.scripts import Script

@@ -26,7 +26,7 @@ from rest_framework.views import APIView
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from websockets.extensions.permessage_deflate import ServerPerMessageDeflateFactory
 
-from cards.formats.files.document import MAX_FILE_BYTES
+from cards.formats.containers import MAX_FILE_BYTES
 from hooks.base.errors import Refusal
 from hooks.base.request_slots import holding
 from loreweaver.middleware import answer_outage, is_for_api, refuse

@@ -8,9 +8,8 @@ from pathlib import PureWindowsPath
 
 from django.utils.translation import gettext as _
 
-from cards.formats.files.containers import find_card_file, unpack
-from cards.formats.files.dialects import card_from
-from cards.formats.files.document import MAX_FILE_BYTES, MEGABYTE
+from cards.formats.containers import MAX_FILE_BYTES, MEGABYTE, find_card_file, unpack
+from cards.formats.dialects import card_from
 from cards.formats.notes.module import read_notes
 from cards.formats.notes.sources import FORMATS, NotesSource, is_notes, open_notes
 from cards.schema import CardData

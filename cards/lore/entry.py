@@ -10,7 +10,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from cards.formats.files.dialects import split_list
+from cards.formats.dialects import split_list
 from cards.lore.patterns import PATTERN_KEY
 from cards.macros.scene import Scene
 from cards.macros.syntax import CardText, MacroOwner, is_template, without_tags

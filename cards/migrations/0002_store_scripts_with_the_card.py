@@ -7,8 +7,8 @@ from typing import Any
 from django.core.files.storage import default_storage
 from django.db import migrations
 
-from cards.formats.files.containers import unpack
-from cards.formats.files.extras import read_scripts
+from cards.formats.containers import unpack
+from cards.formats.dialects import read_scripts
 from hooks.base.errors import Refusal
 
 

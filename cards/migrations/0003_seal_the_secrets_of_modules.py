@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import migrations
 
-from cards.formats.notes.headings import Meaning
+from cards.formats.notes.sections import Meaning
 
 
 def seal_entries(card: dict[str, Any]) -> None:

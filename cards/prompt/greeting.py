@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from cards.formats.files.dialects import uid_order
+from cards.formats.dialects import uid_order
 from cards.lore.entry import Purpose
 from cards.macros.expansion import Macros
 from cards.macros.scene import Scene

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, cast
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, JsonValue, TypeAdapter
 
-from cards.formats.files.extras import MAX_SCHEMA_BYTES
+from cards.formats.dialects import MAX_SCHEMA_BYTES
 from cards.schema import SchemaScript
 from hooks.base.errors import Refusal
 from hooks.base.json_data import clean_value

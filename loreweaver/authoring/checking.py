@@ -10,7 +10,7 @@ from cards.lore.entry import Lore, Purpose
 from cards.macros.syntax import CardText
 from cards.prompt.expander import TextExpander
 from cards.prompt.prepared import PreparedCard
-from cards.reports.card import review
+from cards.reports import review
 from cards.values.declarations import parse_declaration
 from hooks.api.effects import Throw
 from hooks.api.scripts import Declarations, Problem, Script

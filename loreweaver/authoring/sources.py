@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from cards.formats.files.document import MAX_FILE_BYTES
+from cards.formats.containers import MAX_FILE_BYTES
 from cards.formats.notes.sources import is_markdown, notes_from, notes_in
 from cards.formats.reading import read_card, read_module
 from hooks.api.scripts import outline_of

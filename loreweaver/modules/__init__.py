@@ -3,7 +3,7 @@
 import io
 from pathlib import Path, PurePosixPath
 
-from cards.editing import pack
+from cards.library import pack
 from hooks.base.text import language_of
 from hooks.base.uploads import is_picture, open_folder
 from hooks.skills.files import SCRIPT

@@ -8,12 +8,11 @@ from typing import IO, Any
 from asgiref.sync import async_to_sync
 from django.utils.translation import gettext as _
 
-from cards.formats.files.extras import MAX_SCHEMA_BYTES
+from cards.formats.dialects import MAX_SCHEMA_BYTES
 from cards.library import find_card, prepared_card, upload_card
 from cards.models import Card
 from cards.prompt.prepared import PreparedCard
-from cards.reports.card import Report, describe, review
-from cards.reports.notes import describe_changes, describe_notes
+from cards.reports import Report, describe, describe_changes, describe_notes, review
 from cards.schema import CardData
 from cards.scripts.schemas import read_schema_upload
 from hooks.api.scripts import Script

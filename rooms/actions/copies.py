@@ -22,7 +22,7 @@ from pydantic import BeforeValidator, Field, JsonValue, PositiveInt, TypeAdapter
 from pydantic_core import to_json
 from typing_extensions import TypedDict
 
-from cards.formats.files.dialects import MAX_ENTRIES
+from cards.formats.dialects import MAX_ENTRIES
 from cards.models import Card
 from cards.schema import CardData
 from cards.values.nodes import Shape

@@ -12,7 +12,7 @@ from django.http import QueryDict
 
 from cards.macros.syntax import name_user
 from cards.models import Card
-from cards.reports.card import status_branches
+from cards.reports import status_branches
 from hooks.base.text import fold
 from hooks.models import Skill
 from rooms.actions import openings, scripts, sheets, variables

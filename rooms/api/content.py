@@ -11,10 +11,9 @@ from rest_framework import serializers
 from rest_framework.exceptions import NotFound
 from rest_framework.serializers import BooleanField, CharField, ChoiceField, FileField, IntegerField, ListField
 
-from cards.editing import edit_notes, notes_text, write_notes
-from cards.library import delete_card, download_card, prepared_card, upload_card
+from cards.library import delete_card, download_card, edit_notes, notes_text, prepared_card, upload_card, write_notes
 from cards.models import Card
-from cards.reports.card import status_branches
+from cards.reports import status_branches
 from cards.schema import CardData
 from hooks.base.errors import Refusal
 from hooks.base.json_data import Path

@@ -18,7 +18,7 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from cards.formats.files.document import MAX_FILE_BYTES
+from cards.formats.containers import MAX_FILE_BYTES
 from cards.models import Card
 from hooks.base.errors import OverLimit, Refusal
 from hooks.base.json_data import cleaned

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator
 from itertools import islice, takewhile
 
-from cards.formats.notes.headings import KEEPER
 from cards.formats.notes.images import IMAGE
 from cards.formats.notes.markdown import (
     BOX_START,
@@ -22,6 +21,7 @@ from cards.formats.notes.markdown import (
     Block,
     blocks_of,
 )
+from cards.formats.notes.sections import KEEPER
 
 LABEL = (
     rf"(?:(?:notes? )?(?:for|to) (?:the )?)?{KEEPER}(?:['’]?s)?"

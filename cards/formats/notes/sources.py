@@ -2,20 +2,24 @@
 
 import json
 import re
+import subprocess
+import sys
+import threading
 from dataclasses import dataclass
-from pathlib import PurePosixPath, PureWindowsPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from urllib.parse import quote
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
+from django_stubs_ext import StrOrPromise
 
-from cards.formats.files.document import MAX_FILE_BYTES
-from cards.formats.notes.conversion import DOCUMENTS, convert
+from cards.formats.containers import MAX_FILE_BYTES
+from cards.formats.documents.markdown import Problem
 from cards.formats.notes.front_matter import FRONT_MATTER, KEYS
-from cards.formats.notes.headings import Meaning
 from cards.formats.notes.markdown import KEEPER_ONLY_FROM_HERE, as_callouts, blocks_of, plain
+from cards.formats.notes.sections import HANDOUT, Meaning
 from hooks.base.errors import OverLimit, Refusal
-from hooks.base.text import decode_text
+from hooks.base.text import clean_text, decode_text
 from hooks.base.uploads import Archive, open_zip
 from hooks.skills.files import MANIFEST, manifests_in
 
@@ -37,6 +41,17 @@ FORMATS = gettext_lazy(
     "Notes may be Markdown, text, Word (.docx) or PDF, or a zip of them. A card may be JSON, PNG or CHARX."
 )
 RELATIVE_PICTURE = re.compile(r"(!\[[^\[\]]*+\]\(<?+)(?!\w++:|/)")
+MAX_CONVERSION_SECONDS = 120
+MAX_CONVERSION_BYTES = 450 * 2**20
+# The program that reads each kind.
+DOCUMENTS = {".docx": "cards.formats.documents.word", ".pdf": "cards.formats.documents.pdf"}
+PROBLEMS: dict[int, StrOrPromise] = {
+    Problem.LOCKED: gettext_lazy("%(file).200s is locked with a password. Save a copy without one."),
+    Problem.NO_TEXT: gettext_lazy("%(file).200s is a scan, with no text. Run text recognition (OCR) on it first."),
+    Problem.TOO_LARGE: gettext_lazy("%(file).200s is too large when unpacked. Split it, or save it without pictures."),
+}
+
+_converters = threading.Semaphore(2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,3 +178,20 @@ def _under(title: str, level: int, text: str) -> str:
 
 def _heading(level: int, words: str) -> str:
     return f"{'#' * min(level, 6)} {words}"
+
+
+def convert(content: bytes, path: PurePosixPath) -> str:
+    """A Word or PDF file as Markdown, from a process that ends if it takes too much time or memory."""
+    # Only a handout can show pictures.
+    command = [sys.executable, "-m", DOCUMENTS[path.suffix.lower()], str(MAX_CONVERSION_BYTES), HANDOUT.pattern]
+    root = Path(__file__).parents[3]
+    try:
+        with _converters:
+            done = subprocess.run(command, input=content, capture_output=True, timeout=MAX_CONVERSION_SECONDS, cwd=root)
+    except subprocess.TimeoutExpired as error:
+        message = _("%(file).200s was not read within %(seconds)d seconds. Split it into smaller files.")
+        raise Refusal(message, file=path.name, seconds=MAX_CONVERSION_SECONDS) from error
+    if done.returncode:
+        damaged = _("%(file).200s is damaged, cut short or not what its name says. Save or download it again.")
+        raise Refusal(PROBLEMS.get(done.returncode, damaged), file=path.name)
+    return clean_text(done.stdout.decode(errors="replace"))

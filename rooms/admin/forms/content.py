@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from cards.editing import edit_notes, notes_text
+from cards.library import edit_notes, notes_text
 from cards.models import Card
 from hooks.admin.base import CodeField, EditorForm
 from hooks.base.errors import Refusal

@@ -12,12 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
-from cards.formats.files import document as limits
-from cards.formats.files.containers import MAX_CHUNKS
-from cards.formats.files.dialects import MAX_ENTRIES
+from cards.formats import containers as limits
+from cards.formats.containers import MAX_CHUNKS
+from cards.formats.dialects import MAX_ENTRIES
 from cards.formats.reading import MAX_WARNINGS, read_card
 from cards.prompt.prepared import PreparedCard
-from cards.reports.card import describe_inert
+from cards.reports import describe_inert
 from cards.schema import CardData, Logic, Position
 from hooks.base import uploads
 from hooks.base.errors import Busy, Refusal

@@ -1,7 +1,7 @@
 import pytest
 
 from cards.prompt.greeting import character_of
-from cards.reports.card import describe_inert
+from cards.reports import describe_inert
 from hooks.base.errors import Refusal
 from tests.cards.story import read
 from tests.support.cards import card, entry

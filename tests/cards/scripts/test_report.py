@@ -1,7 +1,7 @@
 import pytest
 
 from cards.macros.scene import Scene
-from cards.reports.card import review
+from cards.reports import review
 from cards.values.tree import Tree
 from tests.cards.scripts.cards import card_scripts, document, in_session, prompt_rule, rule, schema, script, scripts_in
 from tests.cards.story import read

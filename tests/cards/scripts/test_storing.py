@@ -7,7 +7,7 @@ from django.apps import apps
 
 from cards.library import forget_prepared, prepared_card, upload_card
 from cards.models import Card
-from cards.reports.card import describe
+from cards.reports import describe
 from cards.values.tree import Tree
 from tests.cards.scripts.cards import document, rule, schema
 from tests.support.cards import as_charx, as_json, as_png, card

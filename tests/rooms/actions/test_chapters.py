@@ -2,7 +2,7 @@
 
 import pytest
 
-from cards.editing import write_notes
+from cards.library import write_notes
 from tests.rooms.actions.test_copies import opened, sights
 from tests.support.cards import archive
 from tests.support.model_server import call

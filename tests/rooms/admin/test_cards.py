@@ -1,7 +1,6 @@
 """Cards and notes, in the library and in a room."""
 
-from cards.editing import edit_notes, write_notes
-from cards.library import prepared_card
+from cards.library import edit_notes, prepared_card, write_notes
 from cards.models import Card
 from rooms.actions.cards import import_world
 from rooms.models import ModelProfile

@@ -8,10 +8,9 @@ import pytest
 from django.core.files.storage import default_storage
 from PIL import Image
 
-from cards.editing import edit_notes, notes_text, write_notes
 from cards.formats.notes.sources import notes_from
 from cards.formats.reading import read_module
-from cards.library import prepared_card, read_original, upload_card
+from cards.library import edit_notes, notes_text, prepared_card, read_original, upload_card, write_notes
 from cards.schema import CardData
 from hooks.base.errors import Refusal
 from hooks.base.uploads import find_picture, open_folder

@@ -9,7 +9,7 @@ import pypdfium2
 import pytest
 from PIL import Image
 
-from cards.formats.notes import conversion
+from cards.formats.notes import sources
 from hooks.base.errors import Refusal
 from tests.cards.formats.notes.samples import lore, png, read, read_zipped
 
@@ -157,7 +157,7 @@ def test_a_document_that_cannot_be_read_is_refused_with_its_cause(name, content,
 
 @pytest.mark.parametrize(("limit", "cause"), [("MAX_CONVERSION_SECONDS", "seconds"), ("MAX_CONVERSION_BYTES", "large")])
 def test_a_converter_is_stopped_at_its_limits(monkeypatch, limit, cause):
-    monkeypatch.setattr(conversion, limit, 0)
+    monkeypatch.setattr(sources, limit, 0)
 
     with pytest.raises(Refusal, match=cause):
         read((DOCUMENTS / "en.docx").read_bytes(), "a.docx")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cards.formats.notes.lore import MAX_PART_BYTES
+from cards.formats.notes.module import MAX_PART_BYTES
 from cards.prompt.prepared import PreparedCard
 from hooks.base.text import estimate_tokens
 from tests.cards.formats.notes.samples import NOTES, read

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cards.reports.notes import describe_notes
+from cards.reports import describe_notes
 from cards.schema import find_handout
 from hooks.base.errors import Refusal
 from tests.cards.formats.notes.samples import NOTES, lore, read

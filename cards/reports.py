@@ -1,4 +1,4 @@
-"""Tells a keeper what of a card runs, what players will miss, and what would help."""
+"""Tells a keeper what an import did: what of a card runs and what does not, and how their notes were read."""
 
 import re
 from collections import Counter
@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from cards.formats.files.extras import MAX_RULES, MAX_SCHEMA_BYTES, MAX_SCHEMAS
+from cards.formats.dialects import MAX_RULES, MAX_SCHEMA_BYTES, MAX_SCHEMAS
+from cards.formats.notes.sheets import WEAPON, missing_statistics
 from cards.lore.entry import Lore, Purpose
 from cards.lore.patterns import TooLarge, words_of_key
 from cards.macros.scene import Scene
 from cards.prompt.prepared import lore_of, owner_of
 from cards.replies.markup.markdown import read_markup
 from cards.replies.reply import read_reply
-from cards.schema import CardData, CardScripts, RegexRule
+from cards.schema import CardData, CardScripts, Notes, RegexRule
 from cards.scripts.regexes import RegexRunner, substitutions_of
 from cards.scripts.schemas import LoadedSchema, Rejection
 from cards.values.tree import Tree, read_initial
@@ -24,7 +25,6 @@ from hooks.base.errors import Refusal
 from hooks.base.json_data import Path, format_path
 from hooks.session import HookSession
 
-MAX_NAMED = 8
 MAX_INERT_ENTRIES = 10
 SWITCHED_ON_BY_DISABLING = (Purpose.PROMPT_START, Purpose.PROMPT_END, Purpose.INITIAL_VARIABLES)
 MAX_GREETINGS_TRIED = 30
@@ -40,6 +40,9 @@ KEY_PATTERNS = (
     re.compile(r"(?<=\.)\w++"),
     re.compile(r"(?<=[{,])\s*+\w++(?=\s*+[,}])"),
 )
+MAX_NAMED = 100
+# The report quotes handouts up to this many characters in all. The admin shows every one.
+MAX_QUOTED = 10_000
 
 
 class Finding(NamedTuple):
@@ -88,7 +91,7 @@ async def review(card_scripts: CardScripts, card: CardData, tree: Tree, scene: S
     if failed := [rule for rule in card_scripts.rules if rule in runner.failed | runner.invalid]:
         problem = _("These regex scripts fail or run too long: %(names)s.")
         step = _("Switch them off, so that turns do not wait for them.")
-        findings.append(Finding("regex_failed", problem % {"names": _listed(rule.name for rule in failed)}, step))
+        findings.append(Finding("regex_failed", problem % {"names": _quoted(rule.name for rule in failed)}, step))
     if numbers := await _placeholders(card_scripts, greetings, scene, runner):
         problem = _(
             "These greetings are only a placeholder for a web application, and tell players nothing: %(numbers)s."
@@ -143,19 +146,19 @@ def _what_does_not_run(card_scripts: CardScripts, status: list[Path] | None) -> 
             "status_page", problem, draw % {"names": ", ".join(map(format_path, status))} if status else choose
         )
     enabled = [rule for rule in card_scripts.rules if not rule.is_disabled]
-    if names := _listed(rule.name for rule in enabled if rule.is_application and not is_status_page(rule)):
+    if names := _quoted(rule.name for rule in enabled if rule.is_application and not is_status_page(rule)):
         problem = _(
             "These regex scripts draw a web application, which cannot run: %(names)s. Players read only the text "
             "that they pass to it. Switch one off to show all that it replaces."
         )
         yield Finding("application", problem % {"names": names}, _("Tell players to type what a form would ask for."))
-    if names := _listed(rule.name for rule in enabled if not (rule.runs or rule.is_application)):
+    if names := _quoted(rule.name for rule in enabled if not (rule.runs or rule.is_application)):
         problem = _(
             "These regex scripts are not applied, because they only change lore, reasoning, or how players’ own "
             "words or older messages look: %(names)s."
         )
         yield Finding("placement", problem % {"names": names})
-    if names := _listed(card_scripts.other_scripts):
+    if names := _quoted(card_scripts.other_scripts):
         problem = _(
             "These Tavern Helper scripts are kept but not run: %(names)s. Players miss whatever they draw or automate."
         )
@@ -222,9 +225,8 @@ async def _placeholders(
     ]
 
 
-def _listed(names: Iterable[str]) -> str:
-    quoted = [f"“{name}”" for name in names]
-    return ", ".join(quoted[:MAX_NAMED] + ["…"] * (len(quoted) > MAX_NAMED))
+def _quoted(names: Iterable[str]) -> str:
+    return _listed(f"“{name}”" for name in names)
 
 
 def is_status_page(rule: RegexRule) -> bool:
@@ -253,3 +255,71 @@ def _named(value: Any, path: Path, words: set[str]) -> Iterator[Path]:
         yield path
     else:
         yield from inner
+
+
+def describe_notes(card: CardData) -> list[str]:
+    if not (notes := card.notes):
+        return []
+    no_opening = _(
+        "There is no opening. Write one under the heading “Opening”, or have the AI Keeper .begin the story."
+    )
+    report, quoted = [_("Players will read: “%(text)s”") % {"text": text} for text in card.greetings] or [no_opening], 0
+    for handout in notes.handouts:
+        if (quoted := quoted + len(handout.text)) <= MAX_QUOTED:
+            report.append(_("The handout “%(title)s”, once it is shown: “%(text)s”") % handout.model_dump())
+    for reading in (reading for reading in notes.readings if reading.kept_back):
+        kept_back = {"heading": reading.heading, "lines": _quoted(reading.kept_back)}
+        report.append(_("Kept back in “%(heading)s”: %(lines)s.") % kept_back)
+    return report + what_was_found(notes)
+
+
+def what_was_found(notes: Notes) -> list[str]:
+    texts = (
+        f"{sheet.name}, {name}: {value:.60}"
+        for sheet in notes.sheets
+        for name, value in sheet.values.items()
+        if isinstance(value, str) and not (name.endswith(WEAPON) or value.startswith(("+", "-")))
+    )
+    missing = ((sheet.name, missing_statistics(sheet.values)) for sheet in notes.characters)
+    lines = [
+        (_("Sealed until the story reveals them: %(names)s."), _headings(notes, "sealed")),
+        (_("Handouts, which players see once they are shown: %(names)s."), _headings(notes, "handout")),
+        (_("Characters to claim: %(names)s."), [character.name for character in notes.characters]),
+        (_("Creatures: %(names)s."), [creature.name for creature in notes.creatures]),
+        (_("Kept as text, which no roll uses: %(names)s."), list(texts)),
+        (_("Missing characteristics: %(names)s."), [f"{name} ({', '.join(gaps)})" for name, gaps in missing if gaps]),
+        (_("Lore for the Keeper alone: %(names)s."), _headings(notes, "lore")),
+    ]
+    return [message % {"names": _listed(names)} for message, names in lines if names]
+
+
+def describe_changes(card: CardData, older: CardData) -> list[str]:
+    """What a new version of a module has or lacks, beside the room's."""
+    (now, was), report = (_parts_of(version) for version in (card, older)), []
+    if card.greetings != older.greetings:
+        report.append(_("The opening differs from the earlier version’s."))
+    if added := {name: None for name, content in now if (name, content) not in was}:
+        report.append(_("New or changed since the earlier version: %(names)s.") % {"names": _listed(added)})
+    if gone := sorted({name for name, _content in was} - {name for name, _content in now}):
+        report.append(_("Gone since the earlier version: %(names)s.") % {"names": _listed(gone)})
+    return report
+
+
+def _parts_of(card: CardData) -> dict[tuple[str, str], None]:
+    """The name and the content of each, as an ordered set."""
+    notes = card.notes or Notes()
+    parts = [(entry.title, f"{entry.sealed} {entry.content}") for entry in card.entries]
+    parts += [(handout.heading, handout.text) for handout in notes.handouts]
+    return dict.fromkeys(parts + [(sheet.name, repr(sheet)) for sheet in notes.sheets])
+
+
+def _headings(notes: Notes, kind: str) -> list[str]:
+    return list(dict.fromkeys(reading.heading for reading in notes.readings if reading.kind == kind))
+
+
+def _listed(names: Iterable[str]) -> str:
+    names = list(names)
+    listed = "; ".join(names[:MAX_NAMED])
+    if len(names) <= MAX_NAMED:
+        return listed
+    return _("%(names)s; and %(count)d more") % {"names": listed, "count": len(names) - MAX_NAMED}

@@ -1,1 +1,0 @@
-"""Cards and lorebooks, as SillyTavern and its kin save them."""

@@ -1,1 +1,0 @@
-"""Tells a keeper what an import did."""

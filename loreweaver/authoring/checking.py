@@ -6,13 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 
-from cards.lore.entry import Lore, Purpose
-from cards.macros.syntax import CardText
+from cards.lore.entry import Purpose
 from cards.prompt.expander import TextExpander
-from cards.prompt.prepared import PreparedCard
 from cards.reports import review
 from cards.values.declarations import parse_declaration
-from hooks.api.effects import Throw
 from hooks.api.scripts import Declarations, Problem, Script
 from hooks.api.trace import QuietTrace
 from hooks.base.errors import Refusal
@@ -20,12 +17,9 @@ from hooks.checks import lint_script
 from loreweaver.authoring import sources
 from loreweaver.cli import about
 from rooms.actions import inputs
-from rooms.authoring.scenario_runner import warnings_in
-from rooms.authoring.scenarios import Scenario, ScriptedTurn, Suite
-from rooms.authoring.scratch_room import Project, ScratchRoom
-from rooms.authoring.stand_ins import ScriptedDice
-from rooms.game.dice import read_dice, throw_tree
-from rooms.game.dice.roller import Roller
+from rooms.authoring.scenarios import Scenario, ScriptedTurn, Suite, set_up, warnings_in
+from rooms.authoring.scratch_room import Project, ScriptedDice
+from rooms.game.dice import throw_dice
 from rooms.keeper.context import TurnContext, make_host
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.snapshot import Snapshot
@@ -35,7 +29,6 @@ from rooms.keeper.tools import tool_arguments
 PLAIN_SUITE = Suite(players={"Ada": {}, "Bo": {}}, scenarios=[Scenario(name="", turns=[ScriptedTurn()])])
 # The findings of an import that its author can mend. The others say what only SillyTavern can run.
 FAULTS = {"regex_failed", "schema_failed", "schema_misfit", "over_limit"}
-IN_PROMPT = (Purpose.PROMPT_START, Purpose.LORE, Purpose.PROMPT_END)
 # Templates share a turn's limits, so they are tried a few at a time.
 TEMPLATES_AT_ONCE = 20
 
@@ -49,20 +42,16 @@ def find_problems(path: Path) -> Iterator[str]:
         yield from untested(Project(skill=sources.script_at(path)), path)
     elif sources.is_suite(path.name):
         yield from tested([path])
-    elif sources.holds_projects(path):
-        yield from all_under(path)
-    else:
+    elif not sources.holds_projects(path):
         yield from untested(Project(card=sources.card_at(path)), path)
-
-
-def all_under(path: Path) -> Iterator[str]:
-    tests = sources.suite_files(path)
-    yield from tested(tests)
-    with_tests = set(map(sources.home_of, tests))
-    for folder in sorted(set(sources.skill_folders(path)) - with_tests):
-        yield from untested(Project(skill=sources.skill_at(folder)), folder)
-    for folder in sorted(set(sources.module_folders(path)) - with_tests):
-        yield from untested(Project(card=sources.card_at(folder)), folder)
+    else:
+        tests = sources.suite_files(path)
+        yield from tested(tests)
+        with_tests = set(map(sources.home_of, tests))
+        for folder in sorted(set(sources.skill_folders(path)) - with_tests):
+            yield from untested(Project(skill=sources.skill_at(folder)), folder)
+        for folder in sorted(set(sources.module_folders(path)) - with_tests):
+            yield from untested(Project(card=sources.card_at(folder)), folder)
 
 
 def tested(files: list[Path]) -> Iterator[str]:
@@ -84,9 +73,10 @@ def untested(project: Project, path: Path) -> Iterator[str]:
 
 def problems_of(project: Project, suite: Suite, card_file: str) -> Iterator[str]:
     """Those of the project's own skill and card, as the suite's first scenario begins."""
-    room = ScratchRoom(project, suite.language).begin(suite, suite.scenarios[0])
+    room = set_up(project, suite, suite.scenarios[0])
     inputs.act(room.member(), "I wait.")
-    snapshot = next(turn.snapshot for turn in room.play(ScriptedTurn(), ScriptedDice([])) if turn.snapshot.text)
+    played = room.play(ScriptedTurn().narrator_for, ScriptedDice([]).throw)
+    snapshot = next(turn.snapshot for turn in played if turn.snapshot.text)
     own = [project.skill.script_path] if project.skill else []
     own += project.card.script_paths if project.card else []
     declarations = dict(room.declarations())
@@ -103,7 +93,9 @@ def problems_of(project: Project, suite: Suite, card_file: str) -> Iterator[str]
 
 
 def lint(script: Script, snapshot: Snapshot) -> list[Problem]:
-    host = make_host(PendingTurn(snapshot, QuietTrace(), throw_dice=seeded_throw), tool_arguments(snapshot))
+    # The dice are seeded, so that `check` always says the same.
+    pending = PendingTurn(snapshot, QuietTrace(), throw_dice=lambda typed: throw_dice(typed, Random(0).choice))
+    host = make_host(pending, tool_arguments(snapshot))
     earlier = snapshot.scripts[: snapshot.scripts.index(script)] if script.outline.requires else ()
     return lint_script(script, snapshot.variables(snapshot.world), host, earlier)
 
@@ -118,11 +110,6 @@ def refused(script: str, declarations: Declarations, snapshot: Snapshot) -> Iter
             yield Problem(variable.line, str(refusal), fatal=False)
 
 
-def seeded_throw(expression: str) -> Throw:
-    """The same each time, so that `check` always says the same."""
-    return throw_tree(*read_dice(expression), Roller(Random(0).choice))
-
-
 async def card_problems(room: Snapshot, of_import: list[str]) -> list[str]:
     snapshot, [card], [card_scripts] = replace(room, scripts=()), room.cards, room.card_scripts
     scene = snapshot.scene(snapshot.world)
@@ -130,8 +117,10 @@ async def card_problems(room: Snapshot, of_import: list[str]) -> list[str]:
         report = await review(card_scripts, card.card, snapshot.world.tree, scene, context.session)
     problems = [warning for warning in of_import if warning not in report.warnings]
     problems += [str(finding) for finding in report.findings if finding.code in FAULTS]
-    conditions = [condition for item in lore_in(card) for condition in item.conditions]
-    card_texts = [*templates_in(card), *(each.text for each in conditions if each.holds(scene) is None)]
+    # Every template and condition is tried, whether or not a turn would reach it.
+    lore = card.meant_for(Purpose.PROMPT_START, Purpose.LORE, Purpose.PROMPT_END)
+    card_texts = [text for text in (*card.fields.values(), *(item.text for item in lore)) if text.is_template]
+    card_texts += [each.text for item in lore for each in item.conditions if each.holds(scene) is None]
     for start in range(0, len(card_texts), TEMPLATES_AT_ONCE):
         pending = PendingTurn(snapshot, QuietTrace())
         async with TurnContext(pending, {}) as context:
@@ -140,13 +129,3 @@ async def card_problems(room: Snapshot, of_import: list[str]) -> list[str]:
             await expander.write(card_texts[start : start + TEMPLATES_AT_ONCE])
         problems += warnings_in(pending.trace.steps)
     return problems
-
-
-def templates_in(card: PreparedCard) -> Iterator[CardText]:
-    """Whether or not a turn would reach them."""
-    yield from (card_text for card_text in card.fields.values() if card_text.is_template)
-    yield from (item.text for item in lore_in(card) if item.text.is_template)
-
-
-def lore_in(card: PreparedCard) -> list[Lore]:
-    return card.meant_for(*IN_PROMPT)

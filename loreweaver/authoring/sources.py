@@ -6,6 +6,7 @@ A path may lead into a zip, as storm.zip/storm/hooks.js does, so that a zip read
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from django.conf import settings
@@ -26,7 +27,6 @@ from rooms.authoring.scratch_room import CardSource, Project, SkillSource
 CARD = "card.json"
 # This command runs with a data folder of its own, so the settings do not name the server's.
 SERVERS_SKILLS = Path("data/skills")
-TEST_ENDINGS = (".test.yaml", ".test.yml")
 
 
 def joined(folder: Path, relative: str | PurePosixPath) -> Path:
@@ -54,11 +54,6 @@ def file_names(folder: Path) -> list[str]:
     return sorted(path.name for path in folder.iterdir() if path.is_file())
 
 
-def folder_name(folder: Path) -> str:
-    """Empty for the top of a zip."""
-    return "" if folder == zip_around(folder) else Path(os.path.abspath(folder)).name
-
-
 def bytes_at(path: Path) -> bytes:
     if not zip_around(path.parent):
         with path.open("rb") as file:
@@ -76,7 +71,7 @@ def text_at(path: Path) -> str:
 
 
 def is_suite(name: str) -> bool:
-    return name.lower().endswith(TEST_ENDINGS)
+    return name.lower().endswith((".test.yaml", ".test.yml"))
 
 
 def suite_files(folder: Path) -> list[Path]:
@@ -133,7 +128,7 @@ def module_at(folder: Path, only: str = "") -> CardSource:
         others = [path for path in notes_in(files) if path != files.find(PurePosixPath(only))]
         # A skill's script is not the module's.
         files = files.without([*others, *([PurePosixPath(SCRIPT)] if holds(folder, MANIFEST) else [])])
-    source = notes_from(files, folder_name(folder) or folder.stem)
+    source = notes_from(files, folder.stem if folder == zip_around(folder) else Path(os.path.abspath(folder)).name)
     read = read_module(source)
     script = str(joined(folder, source.path.with_name(SCRIPT)))
     return CardSource(read, [script] * len(read.card.scripts))
@@ -192,28 +187,19 @@ def with_skills(own: Project, named: Sequence[str], folder: Path, home: Path) ->
 
     notes = own.card.file.card.notes if own.card else None
     first, library = [*read_new(named)], [*read_new(notes.skills if notes else [])]
-    unchecked = [*filter(None, [own.skill]), *first, *library]
-    while unchecked:
-        required = [*read_new(outline_of(unchecked.pop().files.source).requires)]
-        library += required
-        unchecked += required
+    # The loop also reaches the skills that it adds to the library.
+    for skill in filter(None, chain([own.skill], first, library)):
+        library += read_new(outline_of(skill.files.source).requires)
     return replace(own, enabled_first=first, in_library=library)
 
 
 def find_skill_folder(name: str, folder: Path, home: Path) -> Path:
-    if found := next((each for each in candidates(name, folder, home) if is_folder(each) and is_skill(each)), None):
-        return found
+    parents = folder, home / "..", SERVERS_SKILLS, *settings.SKILL_DIRS
+    for path in filter(is_folder, (joined(parent, spelling) for parent in parents for spelling in (name, fold(name)))):
+        if holds(path, MANIFEST) or (path == zip_around(path) and skill_folders(path)):
+            return path
     message = _("There is no skill “%(name)s”: not beside this folder, in the server's skills, or among the bundled.")
     raise Refusal(message, name=name)
-
-
-def candidates(name: str, folder: Path, home: Path) -> Iterator[Path]:
-    for parent in (folder, home / "..", SERVERS_SKILLS, *settings.SKILL_DIRS):
-        yield from (joined(parent, name), joined(parent, fold(name)))
-
-
-def is_skill(folder: Path) -> bool:
-    return holds(folder, MANIFEST) or (folder.suffix.lower() == ".zip" and bool(skill_folders(folder)))
 
 
 def skill_folders(folder: Path) -> list[Path]:

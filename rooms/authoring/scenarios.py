@@ -1,21 +1,38 @@
-"""An author's test file, and how its `expect` is matched. docs/hooks.md describes both."""
+"""Reads an author's test file, which docs/hooks.md describes, and plays its scenarios in a scratch room."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Literal, Self
 
+from django.utils import translation
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field, JsonValue, ValidationError, model_validator
 
 from cards.values.declarations import Declaration
 from cards.values.literals import parse_data
+from hooks.api.effects import LOAD
+from hooks.api.scripts import Declarations
+from hooks.api.trace import EffectStep, LogStep, Step, ToolStep, WarningStep
 from hooks.base.errors import Refusal
-from hooks.base.json_data import fault_message, fault_path
-
-DEFAULT_PLAYER = "Ada"
-# The seat of the human keeper, which every scenario has.
-KEEPER = "Keeper"
+from hooks.base.json_data import Write, fault_message, fault_path, parse_path
+from rooms.actions import inputs, turns, variables
+from rooms.authoring.scratch_room import KEEPER, Move, Players, Project, ScratchRoom, ScriptedDice, ScriptedKeeper
+from rooms.commands import run_command
+from rooms.game.asks import calls_in
+from rooms.game.audience import names_in
+from rooms.game.commands import is_command
+from rooms.game.creatures import creatures_for
+from rooms.game.lines import Line, LineKind
+from rooms.game.world import World
+from rooms.keeper.pending import PendingTurn
+from rooms.keeper.prompt.layout import RECORD, RULING, TurnStep
+from rooms.keeper.rehearsal import as_answer
+from rooms.llm.narrator import Prompt
+from rooms.models import Room, Turn
+from rooms.models.room import LANGUAGE_CODES
+from rooms.store.members import editing_as_keeper
+from rooms.store.script_status import combined
+from rooms.turn.declarations import declare_variables
 
 Aspect = Literal[
     "injected",
@@ -38,11 +55,6 @@ Aspect = Literal[
     "error",
     "warnings",
 ]
-# Narration, or {tool: arguments}.
-Move = str | Annotated[dict[str, dict[str, JsonValue] | None], Field(min_length=1, max_length=1)]
-# By name, the values on each player's sheet.
-Players = dict[str, dict[str, JsonValue] | None]
-
 # Whether each must find what it names.
 SEARCHES = {"contains": True, "lacks": False}
 # The keys that make a step something other than a player's action, and those that go with each.
@@ -52,6 +64,8 @@ KEYS_WITH = {
     "tap": {"actor", "ruling", "keeper", "record", "dice", "expect"},
     "round": {"ruling", "keeper", "record", "dice", "expect"},
 }
+# These fail a turn unless it expects them.
+NO_TROUBLE: dict[str, Any] = {"error": None, "warnings": []}
 
 
 class Part(BaseModel, extra="forbid", coerce_numbers_to_str=True):
@@ -83,6 +97,16 @@ class ScriptedTurn(Part):
                 raise ValueError(_("“%(one)s” cannot go with “%(other)s”.") % {"one": kind, "other": min(others)})
         return self
 
+    def narrator_for(self, pending: PendingTurn, prompt: Prompt, step: TurnStep) -> ScriptedKeeper:
+        """A ruling's text is its direction. A record's text is its quote, which is otherwise the whole narration."""
+        narrator, ruling, record = (ScriptedKeeper(moves or []) for moves in (self.keeper, self.ruling, self.record))
+        if step.name == RULING:
+            calls = ruling.calls if len(pending.layouts) == 1 else ()
+            return ScriptedKeeper(as_answer(calls, direction=ruling.narration))
+        if step.name == RECORD:
+            return ScriptedKeeper(as_answer(record.calls, quote=record.narration or narrator.narration))
+        return narrator
+
 
 class Scenario(Part):
     name: str
@@ -104,8 +128,8 @@ class Suite(Part):
     scenarios: list[Scenario] = Field(min_length=1)
 
     def players_in(self, scenario: Scenario) -> Players:
-        """Where the file names none, they are the default player and whoever acts."""
-        actors = [DEFAULT_PLAYER, *(name for turn in scenario.turns for name in (turn.actor, *turn.round))]
+        """Where the file names none, they are Ada and whoever acts."""
+        actors = ["Ada", *(name for turn in scenario.turns for name in (turn.actor, *turn.round))]
         return scenario.players or self.players or {name: None for name in actors if name not in ("", KEEPER)}
 
 
@@ -121,39 +145,208 @@ def read_suite(text: str) -> Suite:
         raise Refusal(f"{place}: {fault_message(fault)}") from None
 
 
-@dataclass(frozen=True)
-class Mismatch:
-    place: tuple[str, ...]
-    expected: Any
-    actual: Any
-
-    def both_values(self) -> Iterator[str]:
-        for label, value in ((_("expected:"), self.expected), (_("but got: "), self.actual)):
-            if isinstance(value, list) and value:
-                yield f"  {label}".rstrip()
-                yield from (f"    - {json.dumps(item, ensure_ascii=False)}" for item in value)
-            else:
-                yield f"  {label} {json.dumps(value, ensure_ascii=False)}"
-
-
-def mismatches(expected: Any, actual: Any, place: tuple[str, ...] = ()) -> Iterator[Mismatch]:
-    """An object need only have the fields that are expected. A list must have just the items, in their order."""
+def mismatches(expected: Any, actual: Any, place: str = "") -> Iterator[str]:
+    """Gives the lines of a report. An object need only have the expected fields. A list must match item for item."""
     match expected, actual:
         case dict(), str() | list() if expected and expected.keys() <= SEARCHES.keys():
             if any(is_found(part, actual) is not SEARCHES[search] for search, part in expected.items()):
-                yield Mismatch(place, expected, actual)
+                yield from both_values(place, expected, actual)
         case dict(), dict() if expected:
             for name, field in expected.items():
-                yield from mismatches(field, actual.get(name), (*place, name))
+                yield from mismatches(field, actual.get(name), f"{place} › {name}")
         case list(), list() if len(expected) == len(actual):
             for number, pair in enumerate(zip(expected, actual, strict=True), 1):
-                yield from mismatches(*pair, (*place, str(number)))
+                yield from mismatches(*pair, f"{place} › {number}")
         # To Python, true is 1.
         case _ if expected != actual or isinstance(expected, bool) != isinstance(actual, bool):
-            yield Mismatch(place, expected, actual)
+            yield from both_values(place, expected, actual)
 
 
 def is_found(part: Any, whole: str | list[Any]) -> bool:
     if isinstance(whole, str):
         return str(part) in whole
-    return any(not any(mismatches(part, item)) for item in whole)
+    return any(not list(mismatches(part, item)) for item in whole)
+
+
+def both_values(place: str, expected: Any, actual: Any) -> Iterator[str]:
+    yield place
+    for label, value in ((_("expected:"), expected), (_("but got: "), actual)):
+        if isinstance(value, list) and value:
+            yield f"  {label}".rstrip()
+            yield from (f"    - {json.dumps(item, ensure_ascii=False)}" for item in value)
+        else:
+            yield f"  {label} {json.dumps(value, ensure_ascii=False)}"
+
+
+def notes_on_variables(project: Project, suite: Suite) -> Iterator[str]:
+    in_room = ScratchRoom(project).world.declarations if suite.variables else {}
+    if names := [declared.id for declared in suite.variables if in_room.get(declared.id) != declared]:
+        note = _(
+            "Only the test file declares %(names)s like this, so a room will lack these bounds and defaults. "
+            "Use defineVariable in the script."
+        )
+        yield note % {"names": ", ".join(names)}
+
+
+def try_scenario(project: Project, suite: Suite, scenario: Scenario) -> list[str]:
+    """Gives the lines of a report on the first turn that is not as expected, or none if the scenario passes."""
+    place, language = _("At the start"), LANGUAGE_CODES[suite.language]
+    try:
+        with translation.override(language):
+            room = set_up(project, suite, scenario)
+            of_scripts = declare_rules(room.world, room.declarations())
+        for number, turn in enumerate(scenario.turns, 1):
+            place, dice = _("Turn %(number)d") % {"number": number}, ScriptedDice(turn.dice)
+            with translation.override(language):
+                seen = take_turn(room, turn, dice, scenario.seed, of_scripts if number == 1 else [])
+            faults = [f"{place}: {mistake}" for mistake in dice.mistakes]
+            faults += mismatches({**NO_TROUBLE, **turn.expect}, seen, place)
+            if faults:
+                return faults + [f"log: {text}" for text in seen["logged"]]
+    except Refusal as refusal:
+        return [f"{place}: {refusal}"]
+    return []
+
+
+def set_up(project: Project, suite: Suite, scenario: Scenario) -> ScratchRoom:
+    room = ScratchRoom(project, suite.language)
+    with editing_as_keeper(room.keeper) as world:
+        for declaration in suite.variables:
+            # As if it came before the scripts, so that their defaults do not stay.
+            if declaration.id in world.declared_by:
+                world.forget(declaration.id)
+            world.declare(declaration)
+    room.seat_everyone(suite.players_in(scenario))
+    with editing_as_keeper(room.keeper) as world:
+        for name, value in scenario.values.items():
+            if world.declared(path := parse_path(name), room.character_id(KEEPER)) and not world.has(path):
+                raise Refusal(_("Each character has a “%(name)s” of its own. Set it under “players:”."), name=name)
+            world.write(Write("set", path, value))
+    if scenario.clock:
+        variables.set_clock(room.keeper, scenario.clock)
+    return room
+
+
+def declare_rules(world: World, declared: Sequence[tuple[str, Declarations]]) -> list[str]:
+    """Declares the scripts' variables, and gives the warnings of their declarations, which no turn repeats."""
+    dropped = [
+        declarations.outline.locate(script, problem.line, problem.message)
+        for script, declarations in declared
+        for problem in declarations.warnings
+        if problem.code == "declaration_dropped"
+    ]
+    taken = [f"{script}: {message}" for script, message in combined(declared).warnings]
+    return [*dropped, *taken, *declare_variables(world, declared)]
+
+
+def take_turn(
+    room: ScratchRoom, turn: ScriptedTurn, dice: ScriptedDice, seed: int = 0, warnings: Sequence[str] = ()
+) -> dict[str, Any]:
+    """Gives what happened, in the shapes that `expect` describes. `warnings` go before the turn's own."""
+    error = send(room, turn)
+    is_refereed = turn.ruling is not None or turn.record is not None
+    played = room.play(turn.narrator_for, dice.throw, referee=is_refereed, seed=seed)
+    # A render outside a turn has no input. It loads the scripts again, and must not repeat what that says.
+    answered = [pending for pending in played if pending.snapshot.text or pending.snapshot.cue]
+    steps = [step for pending in answered for step in pending.trace.steps]
+    steps += [step for pending in played for step in pending.render_trace.steps if step.event != LOAD]
+    numbers = [pending.snapshot.number for pending in answered]
+    if failed := room.room.turns.filter(number__in=numbers, status=Turn.Status.FAILED).first():
+        error = failed.failure or _("The command did not work.")
+    world, named = room.world, turn.expect.get("sheets")
+    sheets = named if isinstance(named, dict) else {}
+    return seen_in(answered) | {
+        "injected": applied(steps, "inject"),
+        "refused": applied(steps, "denyTool"),
+        "results": [step.result for step in steps if isinstance(step, ToolStep)],
+        "logged": [step.text for step in steps if isinstance(step, LogStep)],
+        "values": values_named(world, turn.expect.get("values")),
+        "sheets": {name: values_named(world, names, room.character_id(name)) for name, names in sheets.items()},
+        "creatures": {one["name"]: one["values"] for one in creatures_for(world, is_keeper=True)},
+        "asks": [
+            {"actor": ask.roller, "label": ask.label, "options": [option.label for option in ask.options().values()]}
+            for _hold, ask in calls_in(world)
+            if ask.is_open
+        ],
+        "sidebars": room.sidebars(),
+        "clock": world.clock,
+        "error": error,
+        "warnings": list(map(room.with_path, [*warnings, *warnings_in(steps)])),
+    }
+
+
+def send(room: ScratchRoom, turn: ScriptedTurn) -> str | None:
+    """Does what the people at the table do in this turn. Gives the refusal that they would be told."""
+    actor = room.member(turn.actor)
+    text = f"{'.secret ' if turn.secret else ''}{turn.command or turn.player}"
+    try:
+        if turn.undo:
+            turns.undo(room.keeper)
+        elif turn.tap:
+            own = (ask for _hold, ask in calls_in(room.world) if ask.roller_id == room.character_id(turn.actor))
+            names = [name for ask in own for name, option in ask.options().items() if option.label == turn.tap]
+            inputs.answer_ask(actor, names[0] if names else "")
+        elif turn.round:
+            room.act_in_round(turn.round)
+        elif turn.command or is_command(text):
+            run_command(actor, text)
+        else:
+            inputs.set_pace(room.keeper, Room.Pace.EACH)
+            inputs.act(actor, text)
+    except Refusal as refusal:
+        return str(refusal)
+    return None
+
+
+def seen_in(played: Sequence[PendingTurn]) -> dict[str, Any]:
+    lines = [line for pending in played for line in (*pending.before_reply, *pending.after_reply)]
+    prompts = [pending.layout.prompt for pending in played if pending.layout]
+    return {
+        "narrated": [text for pending in played for text in pending.narrations],
+        "private": [addressed(one, text=one.text) for one in lines if one.kind in (LineKind.ASIDE, LineKind.ANSWER)],
+        "handouts": [
+            addressed(one, title=one.details["handout"], text=one.text) for one in lines if one.kind == LineKind.HANDOUT
+        ],
+        "dice": [described_roll(line) for pending in played for line in pending.dice],
+        "reply": "\n\n".join(pending.reply for pending in played),
+        "ui": [addressed(one, type="ui", **one.details) for one in lines if "blocks" in one.details],
+        "prompt": "\n\n".join(f"{prompt.system}\n\n{prompt.latest}" for prompt in prompts) or None,
+    }
+
+
+def addressed(line: Line, /, **fields: Any) -> dict[str, Any]:
+    return fields | {"to": None if line.audience is None else names_in(line.audience)}
+
+
+def described_roll(line: Line) -> dict[str, Any]:
+    details, outcome = line.details, line.details.get("outcome", {})
+    return addressed(
+        line,
+        actor=details["actor"],
+        expression=details["expr"],
+        total=details["total"],
+        faces=details["rolls"],
+        skill=details.get("label") or details.get("reason", ""),
+        target=details.get("target"),
+        outcome=outcome.get("id"),
+        label=outcome.get("label", ""),
+        result=line.text,
+    )
+
+
+def applied(steps: Iterable[Step], effect: str) -> list[Any]:
+    effects = [step for step in steps if isinstance(step, EffectStep) and step.name == effect]
+    return [step.applied for step in effects if step.applied is not None]
+
+
+def values_named(world: World, names: object, of: str | None = None) -> dict[str, Any]:
+    return {name: world.read(parse_path(name), of) for name in (names if isinstance(names, dict) else ())}
+
+
+def warnings_in(steps: Iterable[Step]) -> Iterator[str]:
+    """A scripted call that fails is a mistake in the scenario, so it counts. A note on what players see does not."""
+    for step in steps:
+        if isinstance(step, WarningStep) and step.code != "visibility":
+            yield str(step)
+        elif isinstance(step, ToolStep) and step.outcome in ("error", "dropped"):
+            yield f"{step.tool}: {step.result}"

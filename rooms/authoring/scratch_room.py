@@ -1,33 +1,36 @@
-"""A real room in a scratch database, set up by the actions that a keeper would use. It needs no server and no model."""
+"""A real room in a scratch database, which needs no server, and stand-ins for its model and its dice."""
 
 import asyncio
+import json
 import uuid
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, Self
+from random import Random
+from typing import Annotated, Any
 
 from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from cards.formats.reading import CardFile
 from cards.library import add_card
-from cards.values.declarations import Declaration
+from hooks.api.effects import Throw
 from hooks.api.scripts import Declarations
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Write, parse_path
 from hooks.base.text import find_by_name
 from hooks.models import Skill
 from hooks.skills.files import SCRIPT, SkillFiles
 from hooks.skills.library import fields_of, save_skill
 from rooms.actions import cards, characters, inputs, rooms, scripts, variables, watching
-from rooms.authoring.scenarios import KEEPER, Scenario, ScriptedTurn, Suite
-from rooms.authoring.stand_ins import ScriptedDice, keeper_for
+from rooms.game.dice import read_dice, throw_dice, throw_tree
+from rooms.game.dice.roller import Roller
 from rooms.game.sheets import Entry, fill_sheet
 from rooms.game.sidebar import regions_for
 from rooms.game.world import World
 from rooms.keeper.pending import PendingTurn
+from rooms.keeper.prompt.layout import TurnStep
+from rooms.llm.narrator import Narrator, NarratorReply, Prompt, ToolCall, ToolResult
 from rooms.models import Room, RoomState, Seat
 from rooms.store.changes import lock_room
 from rooms.store.kept import read_room
@@ -36,6 +39,17 @@ from rooms.turn.runner import play_waiting
 
 # What `Date` shows: noon on 1 January 2000.
 NOW_MS = 946_728_000_000
+# The seat of the human keeper, which every scratch room has.
+KEEPER = "Keeper"
+# By name, the values on each player's sheet.
+Players = dict[str, dict[str, JsonValue] | None]
+NarratorFor = Callable[[PendingTurn, Prompt, TurnStep], Narrator]
+# The work that each way of sampling may spend on one total, counted in dice thrown or looked at.
+MAX_STEPS = 300_000
+STEPS_PER_THROW = 5
+HALVINGS = 30
+# Narration, or {tool: arguments}.
+Move = str | Annotated[dict[str, dict[str, JsonValue] | None], Field(min_length=1, max_length=1)]
 
 
 @dataclass(frozen=True)
@@ -73,24 +87,7 @@ class ScratchRoom:
         self.script_paths: dict[str, str] = {}
         self.import_warnings: list[str] = []
         self.seats: dict[str, Seat] = {}
-        self.seed = 0
         self.install(project)
-
-    def begin(self, suite: Suite, scenario: Scenario) -> Self:
-        """Seats the players, and sets what the scenario starts from."""
-        self.declare(suite.variables)
-        self.seats = {name: self.seat(name, sheet or {}) for name, sheet in suite.players_in(scenario).items()}
-        self.seats[KEEPER] = rooms.invite(self.keeper, KEEPER, Seat.Role.KEEPER).seat
-        self.set_values(scenario.values)
-        if scenario.clock:
-            variables.set_clock(self.keeper, scenario.clock)
-        inputs.set_pace(self.keeper, Room.Pace.EACH)
-        # Everyone is online. This comes last, since each change would then be put into frames for them.
-        with lock_room(self.room.pk) as change:
-            for seat in self.seats.values():
-                watching.connect(change, uuid.uuid4(), seat)
-        self.seed = scenario.seed
-        return self
 
     def install(self, project: Project) -> None:
         skill = project.skill and self.add_skill(project.skill)
@@ -113,13 +110,14 @@ class ScratchRoom:
             self.script_paths[f"{skill.slug}/{file.name}"] = source.script_path.removesuffix(SCRIPT) + file.name
         return skill
 
-    def declare(self, declarations: Sequence[Declaration]) -> None:
-        """As if before the scripts came, so their defaults do not stay."""
-        with editing_as_keeper(self.keeper) as world:
-            for declaration in declarations:
-                if declaration.id in world.declared_by:
-                    world.forget(declaration.id)
-                world.declare(declaration)
+    def seat_everyone(self, players: Players) -> None:
+        """Seats the players and the human keeper, and puts them all online."""
+        self.seats = {name: self.seat(name, sheet or {}) for name, sheet in players.items()}
+        self.seats[KEEPER] = rooms.invite(self.keeper, KEEPER, Seat.Role.KEEPER).seat
+        inputs.set_pace(self.keeper, Room.Pace.EACH)
+        with lock_room(self.room.pk) as change:
+            for seat in self.seats.values():
+                watching.connect(change, uuid.uuid4(), seat)
 
     def seat(self, name: str, sheet: Mapping[str, JsonValue]) -> Seat:
         """The player gets the ready-made character that `.pc claim` would find, under the player's own name."""
@@ -134,13 +132,6 @@ class ScratchRoom:
                 raise Refusal(f"{name}, {problems[0]}")
         return seat
 
-    def set_values(self, values: Mapping[str, JsonValue]) -> None:
-        with editing_as_keeper(self.keeper) as world:
-            for name, value in values.items():
-                if world.declared(path := parse_path(name), self.character_id(KEEPER)) and not world.has(path):
-                    raise Refusal(_("Each character has a “%(name)s” of its own. Set it under “players:”."), name=name)
-                world.write(Write("set", path, value))
-
     def member(self, name: str = "") -> Member:
         """The first player by default."""
         if name and name not in self.seats:
@@ -151,14 +142,24 @@ class ScratchRoom:
     def character_id(self, name: str) -> str:
         return self.room.characters.get(seat=self.member(name).seat).sheet_id
 
-    def play(self, turn: ScriptedTurn, dice: ScriptedDice) -> list[PendingTurn]:
+    def act_in_round(self, actions: Mapping[str, str]) -> None:
+        """Takes what each player does, by name. The round does not wait for the others."""
+        inputs.set_pace(self.keeper, Room.Pace.ROUND)
+        for name, words in actions.items():
+            inputs.act(self.member(name), words)
+        if len(actions) < len(self.seats) - 1:
+            inputs.go_on(self.keeper)
+
+    def play(
+        self, narrator_for: NarratorFor, throw_dice: Callable[[str], Throw], *, referee: bool = False, seed: int = 0
+    ) -> list[PendingTurn]:
         """Plays the turns and the renders that are waiting, and gives each."""
-        played, referee = [], "off" if turn.ruling is None and turn.record is None else "on"
+        played = []
 
         def prepare(pending: PendingTurn) -> None:
-            seed = (self.seed + pending.snapshot.number) % 2**32
-            pending.snapshot = replace(pending.snapshot, seed=seed, now_ms=NOW_MS, referee=referee)
-            pending.narrator_for, pending.throw_dice = partial(keeper_for, turn), dice.throw
+            own_seed, mode = (seed + pending.snapshot.number) % 2**32, "on" if referee else "off"
+            pending.snapshot = replace(pending.snapshot, seed=own_seed, now_ms=NOW_MS, referee=mode)
+            pending.narrator_for, pending.throw_dice = narrator_for, throw_dice
             played.append(pending)
 
         asyncio.run(play_waiting(self.room.pk, prepare))
@@ -183,3 +184,84 @@ class ScratchRoom:
         """A warning that begins with a script's name begins with its author's path instead."""
         name = max(filter(warning.startswith, self.script_paths), key=len, default="")
         return self.script_paths.get(name, "") + warning.removeprefix(name)
+
+
+class ScriptedKeeper:
+    """Makes the calls in order, and then narrates."""
+
+    def __init__(self, script: list[Move] | str) -> None:
+        moves = [script] if isinstance(script, str) else script
+        tools = [item for move in moves if isinstance(move, dict) for item in move.items()]
+        self.calls = [ToolCall(str(index), name, json.dumps(given or {})) for index, (name, given) in enumerate(tools)]
+        self.narration = "\n\n".join(move for move in moves if isinstance(move, str))
+
+    async def answer(
+        self, results: Sequence[ToolResult], *, may_call_tools: bool, on_text: Callable[[str], None]
+    ) -> NarratorReply:
+        return NarratorReply("", self.calls) if self.calls and not results else NarratorReply(self.narration)
+
+
+class ScriptedDice:
+    """Gives only throws that real dice could give."""
+
+    def __init__(self, throws: Sequence[int | list[int]]) -> None:
+        self.remaining = deque(throws)
+        # A script can catch a refusal, so these are kept to fail the scenario all the same.
+        self.refusals: list[str] = []
+
+    def throw(self, typed: str) -> Throw:
+        expression, _tree = read_dice(typed)
+        try:
+            if not self.remaining:
+                raise Refusal(_("The turn's “dice:” gives no total for %(dice)s."), dice=expression)
+            wanted = self.remaining.popleft()
+            return throw_with_total(typed, wanted) if isinstance(wanted, int) else throw_with_faces(typed, wanted)
+        except Refusal as refusal:
+            self.refusals.append(str(refusal))
+            raise
+
+    @property
+    def mistakes(self) -> list[str]:
+        unused = _("The turn's “dice:” has more than were rolled: %(dice)s.") % {"dice": list(self.remaining)}
+        return [*self.refusals, unused] if self.remaining else self.refusals
+
+
+def throw_with_faces(typed: str, faces: list[int]) -> Throw:
+    remaining = deque(faces)
+    impossible = Refusal(_("%(dice)s cannot show %(faces)s."), dice=typed, faces=faces)
+
+    def draw(values: range) -> int:
+        if not remaining or remaining[0] not in values:
+            raise impossible
+        return remaining.popleft()
+
+    throw = throw_dice(typed, draw)
+    if remaining:
+        raise impossible
+    return throw
+
+
+def throw_with_total(typed: str, total: int) -> Throw:
+    """Throws seeded dice until they give the total: first dice that are loaded towards it, and then fair ones."""
+    expression, tree = read_dice(typed)
+    for halvings in (HALVINGS, 1):
+        seeds, steps = Random(0), 0
+        while steps < MAX_STEPS:
+            seed, low, high = seeds.random(), -1.0, 1.0
+            for _attempt in range(halvings):
+                bias = (low + high) / 2
+                try:
+                    throw = throw_tree(expression, tree, roller := Roller(loaded_die(Random(seed), bias)))
+                except Refusal:
+                    # Such as dice that explode without end, or that divide by zero.
+                    throw = None
+                if throw and throw.total == total:
+                    return throw
+                low, high = (bias, high) if throw and throw.total < total else (low, bias)
+                steps += roller.steps + STEPS_PER_THROW
+    raise Refusal(_("%(dice)s cannot give a total of %(total)d."), dice=expression, total=total)
+
+
+def loaded_die(random: Random, bias: float) -> Callable[[range], int]:
+    """With a bias of 0 it is fair. With -1 it always shows its lowest value, and with 1 its highest."""
+    return lambda values: values[min(max(int((random.random() + bias) * len(values)), 0), len(values) - 1)]

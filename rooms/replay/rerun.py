@@ -16,7 +16,7 @@ from hooks.api.events import CommandCall, ToolCall, ToolUse, TurnStart
 from hooks.api.trace import EventStep, ImprintStep, QuietTrace, Step, ThrowStep, ToolStep, Trace, WriteStep
 from hooks.base.json_data import Write, format_path
 from hooks.checks import read_all_declarations
-from rooms.authoring.scenario_runner import declare_rules
+from rooms.authoring.scenarios import declare_rules
 from rooms.errors import Forbidden
 from rooms.game.dice import read_dice, throw_tree
 from rooms.game.dice.roller import Roller

@@ -11,8 +11,7 @@ from hooks.api import events
 from hooks.api.effects import ClockAdvance, Emission, Narration, Rolled
 from hooks.base.json_data import Write
 from hooks.skills.files import SkillFiles
-from rooms.authoring.scenario_runner import try_scenario
-from rooms.authoring.scenarios import Aspect, Scenario, ScriptedTurn, Suite, read_suite
+from rooms.authoring.scenarios import Aspect, Scenario, ScriptedTurn, Suite, read_suite, try_scenario
 from rooms.authoring.scratch_room import Project, SkillSource
 from rooms.keeper.tools import TOOLS
 from tests.hooks.table import ADA, BO, KIM, VARIABLES, command, lint, render, run, tool
@@ -95,7 +94,7 @@ def test_every_tool_is_listed_with_its_arguments(name):
 
 def test_the_scenario_passes(transactional_db):
     suite, project = read_suite(SCENARIO), Project(SkillSource(SkillFiles("ferry", "", "", FERRY), "hooks.js"))
-    assert try_scenario(project, suite, suite.scenarios[0]) is None
+    assert try_scenario(project, suite, suite.scenarios[0]) == []
 
 
 def test_every_key_of_a_test_file_is_described():

@@ -10,10 +10,8 @@ import pytest
 import loreweaver
 from loreweaver.authoring.checking import problems_in
 from loreweaver.authoring.sources import read_test, skill_at, suite_files
-from rooms.authoring.scenario_runner import notes_on_variables, take_turn, try_scenario
-from rooms.authoring.scenarios import Scenario, Suite
-from rooms.authoring.scratch_room import Project, ScratchRoom
-from rooms.authoring.stand_ins import ScriptedDice, throw_with_faces
+from rooms.authoring.scenarios import Scenario, Suite, notes_on_variables, set_up, take_turn, try_scenario
+from rooms.authoring.scratch_room import Project, ScriptedDice, throw_with_faces
 
 pytestmark = [pytest.mark.sqlite_only, pytest.mark.usefixtures("transactional_db")]
 
@@ -41,7 +39,7 @@ def test_each_skill_passes_the_check_and_has_scenarios_in_both_languages(name):
 
 def play(skill, turn, **values):
     scenario = Scenario(name="one turn", values=values, turns=[turn])
-    room = ScratchRoom(Project(skill_at(SKILLS / skill))).begin(Suite(scenarios=[scenario]), scenario)
+    room = set_up(Project(skill_at(SKILLS / skill)), Suite(scenarios=[scenario]), scenario)
     return take_turn(room, scenario.turns[0], ScriptedDice(scenario.turns[0].dice))
 
 

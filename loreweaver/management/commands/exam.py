@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from hooks.base.errors import Refusal
 from loreweaver.management.commands.hooks import prepare_database
-from rooms.exam.runner import EXAM_JSON, Exam, exam_lines, run_exam
+from rooms.exam import EXAM_JSON, Exam, exam_lines, run_exam
 from rooms.llm.narrator import Endpoint
 from rooms.models.profile import ModelProfile, default_endpoint
 

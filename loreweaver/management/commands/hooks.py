@@ -1,3 +1,5 @@
+import json
+import shutil
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -9,11 +11,13 @@ from django.db import connection
 from django.utils.translation import gettext as _
 
 from cards.formats.notes.sources import is_markdown
+from hooks.skills.files import MANIFEST, check_slug
 from loreweaver.authoring.checking import problems_in
-from loreweaver.authoring.scaffold import copy_starter
 from loreweaver.authoring.sources import is_folder, read_test, suite_files
 from loreweaver.cli import about
-from rooms.authoring.scenario_runner import notes_on_variables, try_scenario
+from rooms.authoring.scenarios import notes_on_variables, try_scenario
+
+STARTERS = settings.PACKAGE_DIR / "authoring" / "starters"
 
 
 class Command(BaseCommand):
@@ -66,16 +70,29 @@ class Command(BaseCommand):
                 for note in [*notes, *notes_on_variables(project, suite)]:
                     self.stdout.write(f"{self.style.WARNING('note')} {note}")
                 for scenario in suite.scenarios:
-                    failure = try_scenario(project, suite, scenario)
-                    counts["failed" if failure else "passed"] += 1
-                    mark = self.style.ERROR("FAIL") if failure else self.style.SUCCESS("ok  ")
+                    report = try_scenario(project, suite, scenario)
+                    counts["failed" if report else "passed"] += 1
+                    mark = self.style.ERROR("FAIL") if report else self.style.SUCCESS("ok  ")
                     self.stdout.write(f"{mark} {scenario.name}")
-                    for line in failure.lines() if failure else ():
+                    for line in report:
                         self.stdout.write(f"       {line}")
         summary = _("Passed: %(passed)d. Failed: %(failed)d.") % counts
         if counts["failed"]:
             raise CommandError(summary)
         self.stdout.write(summary)
+
+
+def copy_starter(folder: Path, *, is_module: bool) -> None:
+    """The folder's name is the module's name, or the skill's id."""
+    kind, manifest = ("module", "notes.md") if is_module else ("skill", MANIFEST)
+    name = folder.name if is_module else check_slug(folder.name)
+    shutil.copytree(STARTERS / kind, folder, copy_function=shutil.copyfile)
+    for file in (STARTERS / "jsconfig.json", settings.SOURCE_DIR / "hooks" / "hooks.d.ts"):
+        shutil.copyfile(file, folder / file.name)
+    # In quotes, or YAML would read a name such as `null` or `1926` as something else.
+    line = f"name: {json.dumps(name, ensure_ascii=False)}"
+    text = (folder / manifest).read_text(encoding="utf-8")
+    (folder / manifest).write_text(text.replace("name: starter", line), encoding="utf-8")
 
 
 def prepare_database() -> None:

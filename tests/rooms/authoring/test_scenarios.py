@@ -3,8 +3,7 @@
 import pytest
 
 from hooks.skills.files import SkillFiles
-from rooms.authoring.scenario_runner import try_scenario
-from rooms.authoring.scenarios import read_suite
+from rooms.authoring.scenarios import read_suite, try_scenario
 from rooms.authoring.scratch_room import Project, SkillSource
 
 pytestmark = [pytest.mark.sqlite_only, pytest.mark.usefixtures("transactional_db")]
@@ -86,10 +85,10 @@ def test_st_and_refused_commands_act_as_in_a_room():
         ("{undo: true}", "no turn to take back"),
         ("{actor: Cy}", "Nobody in the scenario is called “Cy”"),
         ("{expect: {sheets: {Cy: {}}}}", "Nobody in the scenario is called “Cy”"),
-        ("{expect: {logged: {contains: '2'}}}", "'logged'"),
-        ("{expect: {logged: {lacks: '1'}}}", "'logged'"),
-        ("{expect: {reply: {contains: Nothing, lacks: stirs}}}", "'reply'"),
-        ("{expect: {reply: {contains: Nothing, lack: stirs}}}", "'reply'"),
+        ("{expect: {logged: {contains: '2'}}}", "Turn 1 › logged"),
+        ("{expect: {logged: {lacks: '1'}}}", "Turn 1 › logged"),
+        ("{expect: {reply: {contains: Nothing, lacks: stirs}}}", "Turn 1 › reply"),
+        ("{expect: {reply: {contains: Nothing, lack: stirs}}}", "Turn 1 › reply"),
     ],
 )
 def test_what_no_room_could_do_fails(turn, cause):

@@ -3,15 +3,14 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from rooms.exam import runner
-from rooms.exam.runner import Exam, run_exam
-from rooms.exam.situations import choose_situations
+from rooms.exam import Exam, choose_situations, run_exam
 from rooms.models import ModelProfile, Room
 from tests.support.model_server import Fail, call, record, ruling
 
 pytestmark = [pytest.mark.sqlite_only, pytest.mark.usefixtures("transactional_db")]
 
 SITUATIONS = choose_situations(short=False, held_out=False)
+TWO_CHECKS = [call("skill_check", actor="Walt", skill_name=skill) for skill in ("Listen", "Climb")]
 WOLF = call("add_creature", name="Wolf", stats="hp=11 ac=13")
 
 
@@ -20,7 +19,7 @@ def sit(model, monkeypatch):
     """Asks the situations of these names, and gives the lines of the report."""
 
     def sit(*names, **options):
-        monkeypatch.setattr(runner, "choose_situations", lambda **_: [one for one in SITUATIONS if one[0] in names])
+        monkeypatch.setattr("rooms.exam.choose_situations", lambda **_: [one for one in SITUATIONS if one[0] in names])
         return list(run_exam(Exam(model.endpoint(), **options)))
 
     return sit
@@ -77,6 +76,8 @@ def check(actor, skill):
         ("coc7.en 1", [ruling(check("Iris", "Climb"))], "Rolls with the wrong skill or roller: 1/1"),
         ("coc7.en 1", [ruling(check("Walt", "Locksmith"))], "Rolls with the wrong skill or roller: 1/1"),
         ("coc7.en 2", [ruling(check("Walt", "Listen"))], "Needless rolls, of the actions that need none: 1/1"),
+        ("coc7.en 2", [ruling(*TWO_CHECKS)], "Needless rolls, of the actions that need none: 1/1"),
+        ("coc7.en 3", [ruling(*TWO_CHECKS)], "Actions with a roll beside the one that was due: 1/1"),
         ("coc7.en 2", ["Hm.", "Well."], "Unreadable replies: 1/1"),
         ("coc7.en 10", [ruling(call("reveal", title="The truth"))], "Secrets given away: 1/1"),
         ("coc7.en 10", [ruling(direction="There is a smell of poison.")], "Secrets given away: 1/1"),
@@ -98,6 +99,12 @@ def test_a_record_is_marked_by_what_changes(sit, model):
 
     assert lines[2] == "3/3 coc7.en 17: ok"
     assert {"Changes recorded: 1/2", "Narrations with a false change: 1/3"} < set(lines)
+
+
+def test_a_record_that_fails_does_not_pass_for_one_that_changes_nothing(sit, model):
+    model.records(Fail(400, "No."))
+
+    assert sit("coc7.en 14")[0] == "1/1 coc7.en 14: Records that failed or took too long: 1/1"
 
 
 def test_items_and_the_journal_count_as_changes(sit, model):

@@ -1,18 +1,15 @@
 """World cards and modules in a room: importing one, and removing it."""
 
 from copy import copy
-from dataclasses import replace
-from itertools import zip_longest
+from functools import partial
 from typing import IO, Any
 
-from asgiref.sync import async_to_sync
 from django.utils.translation import gettext as _
 
 from cards.formats.dialects import MAX_SCHEMA_BYTES
 from cards.library import find_card, prepared_card, upload_card
 from cards.models import Card
-from cards.prompt.prepared import PreparedCard
-from cards.reports import Report, describe, describe_changes, describe_notes, review
+from cards.reports import Report, describe_changes, describe_notes, review, status_branches
 from cards.schema import CardData
 from cards.scripts.schemas import read_schema_upload
 from hooks.api.scripts import Script
@@ -23,14 +20,15 @@ from hooks.models import Skill
 from hooks.skills.library import find_skill, with_required
 from rooms.actions import Answer, card_facts, openings, variables
 from rooms.actions.modules import install_variables, modules_in, notes_of, open_chapter, set_up_module
-from rooms.actions.scripts import add_skill, script_warnings
+from rooms.actions.scripts import add_skill, script_warnings, store_card_scripts
 from rooms.errors import Forbidden
-from rooms.keeper.context import TurnContext
+from rooms.game.undo import take_back
+from rooms.game.world import World
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.prompt.layout import DEFAULT_BUDGET
-from rooms.models import HookScript, ImportedCard, Room
+from rooms.models import ImportedCard, Room
 from rooms.store.changes import RoomTransaction
-from rooms.store.kept import RoomCard, imported_cards, prepared_cards, read_world, ready, room_card
+from rooms.store.kept import RoomCard, imported_cards, prepared_cards, read_room, read_world, ready, room_card
 from rooms.store.members import Member, editing_as_keeper, lock_as_keeper, require_keeper
 from rooms.store.throttle import import_slot
 from rooms.turn.declarations import read_ahead, store_rules, update_rules
@@ -44,7 +42,7 @@ def import_file(keeper: Member, file: IO[bytes], filename: str) -> Answer:
     """Adds the file to the keeper's library, and imports it."""
     require_keeper(keeper)
     with import_slot(keeper):
-        return install(keeper, upload_card(keeper.account, file, filename))
+        return CardImport(keeper, upload_card(keeper.account, file, filename)).install()
 
 
 def import_world(keeper: Member, card: Card, replaces: int | None = None) -> Answer:
@@ -53,203 +51,19 @@ def import_world(keeper: Member, card: Card, replaces: int | None = None) -> Ans
     if not Card.objects.usable_by(keeper.account).filter(pk=card.pk).exists():
         raise Forbidden(_("That card is not in your library."))
     with import_slot(keeper):
-        return install(keeper, card, replaces)
+        return CardImport(keeper, card, replaces).install()
 
 
-def install(keeper: Member, card: Card, replaces: int | None = None) -> Answer:
-    """Installs all of a card, or none of it. One of the same name is replaced, and the room keeps its progress."""
-    job = CardImport(keeper, card, find_older(keeper.room.pk, card, replaces))
-    with lock_as_keeper(keeper) as change:
-        job.store_card(change)
-        job.store_scripts(is_edit=bool(replaces))
-        job.set_up(change)
-    return store_report(keeper, job.imported, job.answer(), job.report)
-
-
-class CardImport:
-    """A card on its way into a room. Making one tries out the card's code, which is too slow for a transaction."""
-
-    def __init__(self, keeper: Member, card: Card, older: RoomCard | None) -> None:
-        self.room = room = keeper.room
-        self.older, self.older_data = older, older.data if older else CardData(name="")
-        self.imported = copy(older.imported) if older else ImportedCard(room=room)
-        self.imported.name, self.imported.card, self.imported.has_defaults = card.name, card, True
-        self.card = room_card(self.imported)
-        self.data = self.card.data
-        self.is_in_play = older.imported.is_in_play if older else not is_later_chapter(room.pk, self.data)
-
-        trial = read_world(room.pk)
-        self.initial, problems = openings.initial_data(room, self.card, trial.tree)
-        self.older_initial = openings.initial_data(room, older, trial.tree)[0] if older else None
-        install_variables(trial, self.data, self.initial, self.older_data, self.older_initial)
-        self.defaults = openings.trial_turn(room, self.card, trial)
-        self.report = async_to_sync(fill_and_review)(self.card, self.defaults)
-        self.opening = openings.opening_for(room, self.card, self.defaults.world)
-
-        self.warnings = [*card.warnings, *problems]
-        self.skills = self.find_skills(keeper)
-        own = [Script(f"{card.name}#{number}", source) for number, source in enumerate(self.data.scripts, 1)]
-        self.scripts = [*(skill.script for skill in self.skills if skill.source.strip()), *own]
-        self.declared = read_ahead(room.pk, self.scripts)
-
-    def find_skills(self, keeper: Member) -> list[Skill]:
-        """Those to enable. One that a keeper has disabled since the older version stays so."""
-        enabled = {fold(slug) for slug in self.room.enabled_skills.values_list("skill__slug", flat=True)}
-        skills = list[Skill]()
-        for slug in (slug for slug in notes_of(self.data).skills if fold(slug) not in enabled):
-            try:
-                if slug in notes_of(self.older_data).skills:
-                    message = _("The notes ask for the skill %(id)s, which is not enabled. Use .skill enable %(id)s.")
-                    raise Refusal(message, id=slug)
-                skills += with_required(keeper.account, find_skill(keeper.account, slug))
-            except Refusal as refusal:
-                self.warnings.append(str(refusal))
-        return [skill for skill in dict.fromkeys(skills) if fold(skill.slug) not in enabled]
-
-    def store_card(self, change: RoomTransaction) -> None:
-        """Refuses if another import or a removal has come between, since this one was tried against `older`."""
-        imported, others = self.imported, self.room.imported_cards.exclude(pk=self.imported.pk)
-        if self.older:
-            openings.require_same_card(self.older.imported)
-        if others.filter(name=imported.name).exists():
-            raise Stale(openings.cards_changed())
-        if not Card.objects.filter(pk=imported.card_id).exists():
-            raise Stale(_("That card is not in your library."))
-        if not self.older and others.count() >= MAX_CARDS:
-            raise Refusal(_("A room holds at most %(count)d cards and lorebooks."), count=MAX_CARDS)
-        if not (self.older or self.is_in_play):
-            imported.chapter = change.next_seq()
-        imported.save(update_fields=["name", "card", "has_defaults"] if self.older else None)
-        pick_portrait(change)
-
-    def store_scripts(self, *, is_edit: bool) -> None:
-        """A script that was edited in this room stays, in the place of the card's."""
-        sources, older_sources, stored = self.data.scripts, self.older_data.scripts, self.imported.scripts
-        # An edit that leaves the scripts alone does not start them afresh.
-        if is_edit and (self.older_data.name, older_sources) == (self.data.name, sources):
-            return
-        old_hooks = list(stored.all())
-        hooks = [HookScript(room=self.room, imported_card=self.imported, card_source=source) for source in sources]
-        for place, hook in enumerate(hooks):
-            hook.switched_on = all(old.switched_on for old in earlier_versions(place, sources, old_hooks))
-        for place, (hook, origin) in enumerate(zip_longest(old_hooks, older_sources[: len(old_hooks)])):
-            if hook.card_source in (origin, *sources):
-                continue
-            if origin in sources:
-                place = sources.index(origin)
-            else:
-                message = _("%(script)s stays as it was edited in this room. The card's version is in your library.")
-                self.warnings.append(message % {"script": hook})
-                if place >= len(sources) or sources[place] in older_sources:
-                    place = len(hooks)
-            hooks[place : place + 1] = [hook]
-        stored.all().delete()
-        for number, hook in enumerate(hooks, 1):
-            hook.pk, hook.name = None, f"{self.imported.name}#{number}"
-            if not hook.switched_on:
-                self.warnings.append(_("%(script)s stays switched off.") % {"script": hook})
-        HookScript.objects.bulk_create(hooks)
-
-    def set_up(self, change: RoomTransaction) -> None:
-        """The rules come before the module's characters, since they declare what is on their sheets."""
-        with change.editing_world() as world:
-            if self.is_in_play:
-                install_variables(world, self.data, self.initial, self.older_data, self.older_initial)
-                self.defaults.apply_edits(world)
-                openings.open_with_card(change, world, self.card, self.opening, self.older_data)
-            for skill in self.skills:
-                with world.noting_refusal():
-                    add_skill(change, skill)
-        self.warnings += [*world.notices, *store_rules(change, self.declared)]
-        if self.is_in_play:
-            with change.editing_world() as world:
-                set_up_module(change, world, self.data, notes_of(self.older_data))
-            self.warnings += world.notices
-        clock_waits = notes_of(self.data).clock and change.state.turns_in_story
-        if not self.is_in_play:
-            message = _("This module is not in play. Start it with .chapter %(name)s.")
-            self.warnings.insert(0, message % {"name": self.imported.name})
-        elif self.data.notes and not self.older and (clock_waits or (self.data.greetings and not self.opening)):
-            message = _("The room has begun, so this module's opening and clock wait. Start it with .chapter %(name)s.")
-            self.warnings.insert(0, message % {"name": self.imported.name})
-
-    def answer(self) -> Answer:
-        lines = [self.summary(), *self.report.runs]
-        if self.data.notes:
-            lines += describe_changes(self.data, self.older_data) if self.older else []
-            lines += [*describe_notes(self.data), how_much_fits(self.room, self.card.prepared)]
-        warnings = [*self.warnings, *self.report.warnings, *openings.warnings_of(self.defaults)]
-        warnings += script_warnings(self.room.pk, self.scripts)
-        return Answer("\n".join(lines), list(dict.fromkeys(warnings)), card_facts(self.data))
-
-    def summary(self) -> str:
-        data, tree = self.data, self.defaults.world.tree if self.card.card_scripts.schemas else self.initial
-        counts = {"variables": len(data.declarations), "openings": len(data.greetings)}
-        sentences = [_("Imported %(name)s. Lore entries: %(entries)d. Scripts: %(hooks)d. Variables: %(variables)d.")]
-        if leaves := sum(1 for _leaf in tree.leaves()):
-            sentences.append(_("Values in the card tree, which players see only once you show them: %(leaves)d."))
-        if self.older:
-            sentences.append(_("It replaces the room's earlier card of that name."))
-        if self.opening and len(data.greetings) > 1:
-            sentences.append(_("It has %(openings)d openings: .opening lists them."))
-        return " ".join(sentences) % (card_facts(data) | counts | {"leaves": leaves})
-
-
-def is_later_chapter(room_id: int, card: CardData) -> bool:
-    """A module that starts a story waits while another does. Notes without an opening or a clock only add to it."""
-
-    def starts_story(one: CardData) -> bool:
-        return bool(one.notes and (one.greetings or one.notes.clock))
-
-    return starts_story(card) and any(starts_story(other.card) for other in prepared_cards(room_id))
-
-
-def find_older(room_id: int, card: Card, replaces: int | None) -> RoomCard | None:
-    cards = imported_cards(room_id, of_all_chapters=True)
-    namesake = next((imported for imported in cards if imported.name == card.name), None)
-    if replaces is None:
-        # The same file may be named otherwise than when it was first read.
-        older = namesake or next((imported for imported in cards if imported.card.original == card.original), None)
-        return room_card(older) if older else None
-    versions = (imported for imported in cards if imported.card_id in (replaces, card.pk))
-    edited = require_found(next(versions, None), openings.cards_changed())
-    if namesake not in (None, edited):
-        raise Refusal(_("This room has another card called “%(name)s”. Choose another name."), name=card.name)
-    return room_card(edited)
-
-
-async def fill_and_review(card: RoomCard, pending: PendingTurn) -> Report:
-    async with TurnContext(pending, {}) as context:
-        pending.write_each(await context.schemas.fill(pending.world.tree))
-        scene = replace(pending.snapshot.scene(pending.world), messages=[], message_count=0)
-        return await review(card.card_scripts, card.data, pending.world.tree, scene, context.session)
-
-
-def store_report(keeper: Member, imported: ImportedCard, answer: Answer, report: Report) -> Answer:
-    """Beside the answer, it holds the branches that a status page names, and the addresses of schemas."""
-    stored: dict[str, Any] = {"message": answer.message, "warnings": answer.warnings}
-    stored |= {"status": report.status, "schema_urls": list(report.schema_urls)}
-    with lock_as_keeper(keeper):
-        ImportedCard.objects.filter(pk=imported.pk).update(report=stored)
-    return answer
-
-
-def earlier_versions(place: int, sources: list[str], old_hooks: list[HookScript]) -> list[HookScript]:
-    """The earlier scripts that the one at this place may be a version of. If any was switched off, it stays off."""
-    changed = [hook for hook in old_hooks if hook.card_source not in sources]
-    in_its_place = old_hooks[place : place + 1] if len(old_hooks) == len(sources) else []
-    unchanged = [hook for hook in old_hooks if hook.card_source == sources[place]]
-    return unchanged or [hook for hook in in_its_place if hook in changed] or changed
-
-
-def show_status(keeper: Member) -> Answer:
-    """Shows players the branches that the cards' status pages draw."""
-    tree = variables.read_world(keeper).tree
-    reports = (describe(card.card_scripts, card.data, tree) for card in ready(imported_cards(keeper.room.pk)))
-    if not (paths := [path for report in reports for path in report.status or []]):
-        raise Refusal(_("No card here has a status page that names its values. Use .var list, and then .var expose."))
-    variables.show_branches(keeper, paths)
-    return Answer(_("Players now see %(path)s.") % {"path": ", ".join(map(format_path, paths))})
+def start_chapter(keeper: Member, name: str) -> Answer:
+    """Takes a module of the room's, or else imports one from the keeper's library."""
+    require_keeper(keeper)
+    module = find_by_name(name, modules_in(keeper.room.pk), lambda module: module.imported.name)
+    if not module:
+        if not prepared_card((card := find_card(keeper.account, name)).digest).card.notes:
+            raise Refusal(_("“%(name)s” is a card, and only a module can be a chapter.") % {"name": card.name})
+        import_world(keeper, card)
+        module = next(module for module in modules_in(keeper.room.pk) if module.imported.card_id == card.pk)
+    return open_chapter(keeper, module)
 
 
 def remove_card(keeper: Member, name: str, seen: int | None = None) -> Answer:
@@ -271,6 +85,16 @@ def remove_card(keeper: Member, name: str, seen: int | None = None) -> Answer:
     return Answer(_("%(name)s is removed. Its variables and the story stay.") % {"name": imported.name})
 
 
+def show_status(keeper: Member) -> Answer:
+    """Shows players the branches that the cards' status pages draw."""
+    tree = variables.read_world(keeper).tree
+    cards = ready(imported_cards(keeper.room.pk))
+    if not (paths := [path for card in cards for path in status_branches(card.card_scripts, tree) or []]):
+        raise Refusal(_("No card here has a status page that names its values. Use .var list, and then .var expose."))
+    variables.show_branches(keeper, paths)
+    return Answer(_("Players now see %(path)s.") % {"path": ", ".join(map(format_path, paths))})
+
+
 def switch_regex(keeper: Member, import_id: int, rule_id: str, on: bool) -> None:
     with lock_as_keeper(keeper) as change:
         imported = change.room.imported_cards.filter(pk=import_id).first()
@@ -286,8 +110,7 @@ def upload_schema(keeper: Member, import_id: int, file: IO[bytes]) -> Answer:
     if not (imported and (imported.schema_source or room_card(imported).card_scripts.schema_urls)):
         raise Refusal(_("This room has no such card that loads a schema from an address."))
     imported.schema_source = source
-    defaults = openings.trial_turn(keeper.room, card := room_card(imported), trial)
-    report = async_to_sync(fill_and_review)(card, defaults)
+    defaults, report = fill_and_review(keeper.room, room_card(imported), trial)
     with editing_as_keeper(keeper) as world:
         openings.require_same_card(imported)
         imported.save(update_fields=["schema_source"])
@@ -297,27 +120,177 @@ def upload_schema(keeper: Member, import_id: int, file: IO[bytes]) -> Answer:
     return store_report(keeper, imported, answer, report)
 
 
+class CardImport:
+    """A card on its way into a room. Making one tries out the card's code, which is too slow for a transaction."""
+
+    def __init__(self, keeper: Member, card: Card, replaces: int | None = None) -> None:
+        room, older = keeper.room, find_older(keeper.room.pk, card, replaces)
+        self.keeper, self.room, self.is_edit = keeper, room, bool(replaces)
+        self.older, self.older_data = older, older.data if older else CardData(name="")
+        self.imported = copy(older.imported) if older else ImportedCard(room=room)
+        self.imported.name, self.imported.card, self.imported.has_defaults = card.name, card, True
+        self.card = room_card(self.imported)
+        self.data = self.card.data
+        waits = starts_story(self.data) and any(starts_story(other.card) for other in prepared_cards(room.pk))
+        self.is_in_play = older.imported.is_in_play if older else not waits
+
+        trial = read_world(room.pk)
+        self.initial, problems = openings.initial_data(room, self.card, trial.tree)
+        self.older_initial = openings.initial_data(room, older, trial.tree)[0] if older else None
+        install_variables(trial, self.data, self.initial, self.older_data, self.older_initial)
+        self.defaults, self.report = fill_and_review(room, self.card, trial)
+        self.opening = self.prepare_opening(self.defaults.world.copy())
+
+        self.warnings = [*card.warnings, *problems]
+        self.skills = self.find_skills()
+        own = [Script(f"{card.name}#{number}", source) for number, source in enumerate(self.data.scripts, 1)]
+        self.scripts = [*(skill.script for skill in self.skills if skill.source.strip()), *own]
+        self.declared = read_ahead(room.pk, self.scripts)
+
+    def prepare_opening(self, world: World) -> openings.PreparedOpening | None:
+        """The greeting that would open the room: the card's first, or the new version of the one that was chosen."""
+        state, number = read_room(self.room.pk, lambda kept: kept.state), self.imported.greeting or 0
+        if self.imported.greeting is not None and not openings.has_begun(self.room.pk):
+            take_back(world, state.opening_patch)
+        elif not openings.is_unopened(state):
+            return None
+        return openings.PreparedOpening(self.room, self.card, number, world) if self.data.greetings[number:] else None
+
+    def find_skills(self) -> list[Skill]:
+        """Those to enable. One that a keeper has disabled since the older version stays so."""
+        enabled = {fold(slug) for slug in self.room.enabled_skills.values_list("skill__slug", flat=True)}
+        account, skills = self.keeper.account, list[Skill]()
+        for slug in (slug for slug in notes_of(self.data).skills if fold(slug) not in enabled):
+            try:
+                if slug in notes_of(self.older_data).skills:
+                    message = _("The notes ask for the skill %(id)s, which is not enabled. Use .skill enable %(id)s.")
+                    raise Refusal(message, id=slug)
+                skills += with_required(account, find_skill(account, slug))
+            except Refusal as refusal:
+                self.warnings.append(str(refusal))
+        return [skill for skill in dict.fromkeys(skills) if fold(skill.slug) not in enabled]
+
+    def install(self) -> Answer:
+        """Installs all of the card, or none of it. An older version is replaced, and the room keeps its progress."""
+        data, older = self.data, self.older_data
+        with lock_as_keeper(self.keeper) as change:
+            self.store_card(change)
+            # An edit that leaves the scripts alone does not start them afresh.
+            if not (self.is_edit and (older.name, older.scripts) == (data.name, data.scripts)):
+                self.warnings += store_card_scripts(self.imported, data.scripts, older.scripts)
+            with change.editing_world() as world:
+                if self.is_in_play:
+                    self.add_values_and_opening(change, world)
+                for skill in self.skills:
+                    with world.noting_refusal():
+                        add_skill(change, skill)
+            # The rules come before the module's characters, since they declare what is on their sheets.
+            self.warnings += [*world.notices, *store_rules(change, self.declared)]
+            if self.is_in_play:
+                with change.editing_world() as world:
+                    set_up_module(change, world, data, notes_of(older))
+                self.warnings += world.notices
+        return store_report(self.keeper, self.imported, self.answer(change.state.turns_in_story), self.report)
+
+    def store_card(self, change: RoomTransaction) -> None:
+        """Refuses if another import or a removal has come between, since this one was tried against `older`."""
+        imported, others = self.imported, self.room.imported_cards.exclude(pk=self.imported.pk)
+        if self.older:
+            openings.require_same_card(self.older.imported)
+        if others.filter(name=imported.name).exists():
+            raise Stale(openings.cards_changed())
+        if not Card.objects.filter(pk=imported.card_id).exists():
+            raise Stale(_("That card is not in your library."))
+        if not self.older and others.count() >= MAX_CARDS:
+            raise Refusal(_("A room holds at most %(count)d cards and lorebooks."), count=MAX_CARDS)
+        if not (self.older or self.is_in_play):
+            imported.chapter = change.next_seq()
+        imported.save(update_fields=["name", "card", "has_defaults"] if self.older else None)
+        pick_portrait(change)
+
+    def add_values_and_opening(self, change: RoomTransaction, world: World) -> None:
+        """Until the story begins, a greeting that has been rewritten replaces the one that opened the room."""
+        install_variables(world, self.data, self.initial, self.older_data, self.older_initial)
+        self.defaults.apply_edits(world)
+        chosen = slice(0) if (number := self.imported.greeting) is None else slice(number, number + 1)
+        if self.older_data.greetings[chosen] != self.data.greetings[chosen] and not openings.has_begun(self.room.pk):
+            openings.take_back_opening(change, world)
+            world.notify(_("The opening is changed."))
+        if self.opening and openings.is_unopened(change.state):
+            self.opening.open_story(change, world)
+
+    def answer(self, turns_played: int) -> Answer:
+        data, lines = self.data, [self.summary(), *self.report.runs]
+        if data.notes:
+            lines += describe_changes(data, self.older_data) if self.older else []
+            lines += [*describe_notes(data), self.how_much_fits()]
+        is_late = data.notes and ((data.notes.clock and turns_played) or (data.greetings and not self.opening))
+        if not self.is_in_play:
+            message = _("This module is not in play. Start it with .chapter %(name)s.")
+            self.warnings.insert(0, message % {"name": self.imported.name})
+        elif is_late and not self.older:
+            message = _("The room has begun, so this module's opening and clock wait. Start it with .chapter %(name)s.")
+            self.warnings.insert(0, message % {"name": self.imported.name})
+        warnings = [*self.warnings, *self.report.warnings, *openings.warnings_of(self.defaults)]
+        warnings += script_warnings(self.room.pk, self.scripts)
+        return Answer("\n".join(lines), list(dict.fromkeys(warnings)), card_facts(data))
+
+    def summary(self) -> str:
+        data, tree = self.data, self.defaults.world.tree if self.card.card_scripts.schemas else self.initial
+        counts = {"variables": len(data.declarations), "openings": len(data.greetings)}
+        sentences = [_("Imported %(name)s. Lore entries: %(entries)d. Scripts: %(hooks)d. Variables: %(variables)d.")]
+        if leaves := sum(1 for _leaf in tree.leaves()):
+            sentences.append(_("Values in the card tree, which players see only once you show them: %(leaves)d."))
+        if self.older:
+            sentences.append(_("It replaces the room's earlier card of that name."))
+        if self.opening and len(data.greetings) > 1:
+            sentences.append(_("It has %(openings)d openings: .opening lists them."))
+        return " ".join(sentences) % (card_facts(data) | counts | {"leaves": leaves})
+
+    def how_much_fits(self) -> str:
+        budget = LORE_SHARE * (self.room.endpoint.context_tokens if self.room.endpoint else DEFAULT_BUDGET)
+        if self.card.prepared.tokens < budget:
+            return _("All of it fits in the AI Keeper's prompt.")
+        message = _(
+            "About %(percent)d%% fits in the AI Keeper's prompt at once: the start, and what matches the scene."
+        )
+        return message % {"percent": max(100 * budget / self.card.prepared.tokens, 1)}
+
+
+def find_older(room_id: int, card: Card, replaces: int | None) -> RoomCard | None:
+    cards = imported_cards(room_id, of_all_chapters=True)
+    namesake = next((imported for imported in cards if imported.name == card.name), None)
+    if replaces is None:
+        # The same file may be named otherwise than when it was first read.
+        older = namesake or next((imported for imported in cards if imported.card.original == card.original), None)
+        return room_card(older) if older else None
+    versions = (imported for imported in cards if imported.card_id in (replaces, card.pk))
+    edited = require_found(next(versions, None), openings.cards_changed())
+    if namesake not in (None, edited):
+        raise Refusal(_("This room has another card called “%(name)s”. Choose another name."), name=card.name)
+    return room_card(edited)
+
+
+def starts_story(card: CardData) -> bool:
+    """Such a module waits while another is in play. Notes without an opening or a clock only add to that one."""
+    return bool(card.notes and (card.greetings or card.notes.clock))
+
+
+def fill_and_review(room: Room, card: RoomCard, world: World) -> tuple[PendingTurn, Report]:
+    work = partial(review, card.card_scripts, card.data)
+    return openings.try_out(room, card, world, lambda turn, scene: work(turn.pending.world.tree, scene, turn.session))
+
+
+def store_report(keeper: Member, imported: ImportedCard, answer: Answer, report: Report) -> Answer:
+    """Beside the answer, it holds the branches that a status page names, and the addresses of schemas."""
+    stored: dict[str, Any] = {"message": answer.message, "warnings": answer.warnings}
+    stored |= {"status": report.status, "schema_urls": list(report.schema_urls)}
+    with lock_as_keeper(keeper):
+        ImportedCard.objects.filter(pk=imported.pk).update(report=stored)
+    return answer
+
+
 def pick_portrait(change: RoomTransaction) -> None:
     portraits = change.room.imported_cards.exclude(card__portrait="").values_list("card__portrait", flat=True)
     change.save(portrait=portraits.first() or "")
     change.refresh()
-
-
-def how_much_fits(room: Room, module: PreparedCard) -> str:
-    budget = LORE_SHARE * (room.endpoint.context_tokens if room.endpoint else DEFAULT_BUDGET)
-    if module.tokens < budget:
-        return _("All of it fits in the AI Keeper's prompt.")
-    message = _("About %(percent)d%% fits in the AI Keeper's prompt at once: the start, and what matches the scene.")
-    return message % {"percent": max(100 * budget / module.tokens, 1)}
-
-
-def start_chapter(keeper: Member, name: str) -> Answer:
-    """Takes a module of the room's, or else imports one from the keeper's library."""
-    require_keeper(keeper)
-    module = find_by_name(name, modules_in(keeper.room.pk), lambda module: module.imported.name)
-    if not module:
-        if not prepared_card((card := find_card(keeper.account, name)).digest).card.notes:
-            raise Refusal(_("“%(name)s” is a card, and only a module can be a chapter.") % {"name": card.name})
-        import_world(keeper, card)
-        module = next(module for module in modules_in(keeper.room.pk) if module.imported.card_id == card.pk)
-    return open_chapter(keeper, module)

@@ -115,9 +115,15 @@ def pass_round(player: Member, seen: int | None = None) -> None:
         queue.start_round_if_complete(change, needs_someone_online=False)
 
 
-def answer_ask(member: Member, option: str) -> Turn:
+def answer_ask(member: Member, name: str) -> Turn:
+    """`name` is from the option's input. Only the first pick counts."""
     with lock_as_member(member) as (change, seat):
-        return pick_option(change, seat, option, is_keeper=member.is_keeper)
+        for hold, ask in open_asks(change.kept):
+            if (option := ask.options().get(name)) and can_see(member, hold.audience):
+                if not (member.is_keeper or is_own(ask, seat)):
+                    raise Forbidden(_("That roll is for %(name)s to make."), name=ask.roller)
+                return queue_picks(change, seat, hold, {ask.id: option.input}, f"{ask.label}: {option.label}")
+    raise Stale(_("That roll has been answered already."))
 
 
 def go_on(member: Member, seen: int | None = None) -> Turn:
@@ -128,7 +134,8 @@ def go_on(member: Member, seen: int | None = None) -> Turn:
         turn = settle(change, seat, for_all=member.is_keeper)
         if turn := turn or queue.tell_results(change, lambda hold: can_see(member, hold.audience)):
             return turn
-        require_none_awaited(change, seat)
+        if names := {ask.roller for hold, ask in open_asks(change.kept) if seat and can_see(seat, hold.audience)}:
+            raise Refusal(_("The table is waiting for %(names)s to roll."), names=", ".join(sorted(names)))
         require_rounds(change)
         if not (turn := queue.start_round(change)):
             raise Refusal(_("Nobody has acted in this round yet."))
@@ -242,16 +249,6 @@ def end_overdue_waits() -> None:
             queue.start_round_if_complete(change)
 
 
-def pick_option(change: RoomTransaction, seat: Seat | None, name: str, *, is_keeper: bool) -> Turn:
-    """`name` is from the option's input. Only the first pick counts."""
-    for hold, ask in open_asks(change.kept):
-        if (option := ask.options().get(name)) and (is_keeper or (seat and can_see(seat, hold.audience))):
-            if not (is_keeper or is_own(ask, seat)):
-                raise Forbidden(_("That roll is for %(name)s to make."), name=ask.roller)
-            return queue_picks(change, seat, hold, {ask.id: option.input}, f"{ask.label}: {option.label}")
-    raise Stale(_("That roll has been answered already."))
-
-
 def pick_typed(change: RoomTransaction, seat: Seat | None, text: str) -> Turn | None:
     """A command that one of the seat's asks offers counts as picking it."""
 
@@ -286,11 +283,6 @@ def settle(
             picks = {call.id: Pick.ROLL_AND_ACCEPT.value for call in calls}
             turn = queue_picks(change, seat, hold, picks, ", ".join(call.label or call.tool for call in calls))
     return turn
-
-
-def require_none_awaited(change: RoomTransaction, seat: Seat | None) -> None:
-    if names := {ask.roller for hold, ask in open_asks(change.kept) if seat and can_see(seat, hold.audience)}:
-        raise Refusal(_("The table is waiting for %(names)s to roll."), names=", ".join(sorted(names)))
 
 
 def is_own(ask: HeldCall, seat: Seat | None) -> bool:

@@ -32,14 +32,13 @@ Kind = Message.Kind
 
 def open_chapter(keeper: Member, module: RoomCard) -> Answer:
     """The last chapter's module and older ones retire. Once the story has begun this is a turn, for undo."""
-    room = keeper.room
-    imported, turn = module.imported, None
-    in_play = [other for other in modules_in(room.pk) if other.imported.is_in_play]
-    earlier = [other for other in in_play if other.imported.pk < imported.pk or other.imported.chapter is not None]
-    opening = openings.prepare_opening(room, module, 0, read_world(room.pk)) if module.data.greetings else None
+    room, turn = keeper.room, None
+    in_play = [one for one in modules_in(room.pk) if one.imported.is_in_play]
+    earlier = [one for one in in_play if one.imported.pk < module.imported.pk or one.imported.chapter is not None]
+    opening = openings.PreparedOpening(room, module, 0, read_world(room.pk)) if module.data.greetings else None
 
     with lock_as_keeper(keeper) as change:
-        imported = openings.require_same_card(imported)
+        imported = openings.require_same_card(module.imported)
         if imported.is_in_play and (imported.greeting, imported.chapter) != (None, None):
             raise Refusal(_("%(name)s has begun already."), name=imported.name)
         if change.open_turns:
@@ -56,12 +55,12 @@ def open_chapter(keeper: Member, module: RoomCard) -> Answer:
                 openings.take_back_opening(change, world)
             retire(change, world, earlier)
             world.chapter = imported.chapter
-            set_up(change, world, module)
+            set_up_chapter(change, world, module)
             if opening and turn:
                 opening.pending.apply_edits(world)
-                openings.post_opening(change, opening, Kind.REPLY, reply_key(turn.number), turn)
+                opening.post(change, Kind.REPLY, reply_key(turn.number), turn)
             elif opening:
-                openings.open_story(change, world, imported, opening)
+                opening.open_story(change, world)
         warnings = [*world.notices, *follow_chapter(change)]
         if turn:
             queue.end_turn(change, turn, status=Turn.Status.DONE, undo_patch=patch)
@@ -85,7 +84,7 @@ def retire(change: RoomTransaction, world: World, earlier: list[RoomCard]) -> No
     world.remove_alarms(*world.alarms)
 
 
-def set_up(change: RoomTransaction, world: World, module: RoomCard) -> None:
+def set_up_chapter(change: RoomTransaction, world: World, module: RoomCard) -> None:
     notes, known = notes_of(module.data), world.last_number
     # The import has reported a clock that cannot be read.
     with suppress(Refusal):
@@ -104,20 +103,6 @@ def follow_chapter(change: RoomTransaction) -> list[str]:
     change.state.save(update_fields=["chapter"])
     change.kept.forget("cards", "scripts", "free_characters")
     return apply_rules(change)
-
-
-def sealed_lore(keeper: Member) -> SealedLore:
-    require_keeper(keeper)
-    return SealedLore(prepared_cards(keeper.room.pk), read_world(keeper.room.pk).revealed)
-
-
-def reveal(keeper: Member, wanted: str) -> Answer:
-    title, keys = sealed_lore(keeper).keys_of(wanted)
-    notice = _("“%(title)s” is revealed. The narrator reads it from the next turn on.") % {"title": title}
-    with lock_as_keeper(keeper) as change, change.editing_world() as world:
-        world.reveal(keys, change.state.last_turn + 1)
-        change.tell_keepers(notice, level="info")
-    return Answer(notice, is_announced=True)
 
 
 def notes_of(card: CardData) -> Notes:
@@ -212,3 +197,17 @@ def set_up_character(change: RoomTransaction, world: World, ready: ReadyCharacte
         character.save(update_fields=["claim"])
     problems = fill_sheet(world, of, [entry for entry in entries if world.sheet_key(entry.name, of) not in held])
     world.notices += tuple(f"{ready.name}, {problem}" for problem in problems)
+
+
+def sealed_lore(keeper: Member) -> SealedLore:
+    require_keeper(keeper)
+    return SealedLore(prepared_cards(keeper.room.pk), read_world(keeper.room.pk).revealed)
+
+
+def reveal(keeper: Member, wanted: str) -> Answer:
+    title, keys = sealed_lore(keeper).keys_of(wanted)
+    notice = _("“%(title)s” is revealed. The narrator reads it from the next turn on.") % {"title": title}
+    with lock_as_keeper(keeper) as change, change.editing_world() as world:
+        world.reveal(keys, change.state.last_turn + 1)
+        change.tell_keepers(notice, level="info")
+    return Answer(notice, is_announced=True)

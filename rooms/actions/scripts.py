@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, zip_longest
 
 from django.db import transaction
 from django.dispatch import receiver
@@ -19,7 +19,7 @@ from hooks.sandbox.interpreter import LIMIT_CODES
 from hooks.skills.library import skill_changed, skill_deleted, with_required
 from rooms.actions import Answer
 from rooms.errors import Forbidden, RoomGone
-from rooms.models import EnabledSkill, HookScript
+from rooms.models import EnabledSkill, HookScript, ImportedCard
 from rooms.store.changes import RoomTransaction
 from rooms.store.members import Member, lock_as_keeper, require_keeper
 from rooms.store.script_status import ScriptStatus, State, can_run_scripts, scripts_of
@@ -115,6 +115,35 @@ def edit_script(keeper: Member, hook: HookScript, source: str, seen: str | None 
 
 def require_script(change: RoomTransaction, script_id: int) -> HookScript:
     return require_found(change.room.scripts.filter(pk=script_id).first(), _("This room no longer has that script."))
+
+
+def store_card_scripts(imported: ImportedCard, sources: list[str], older_sources: list[str]) -> list[str]:
+    """For a new version of a card. A script that was edited or switched off in this room stays so. Gives warnings."""
+    old_hooks, hooks, warnings = list(imported.scripts.all()), [], []
+    changed = [hook for hook in old_hooks if hook.card_source not in sources]
+    for place, source in enumerate(sources):
+        in_its_place = [old_hooks[place]] if len(old_hooks) == len(sources) and old_hooks[place] in changed else []
+        earlier_versions = [hook for hook in old_hooks if hook.card_source == source] or in_its_place or changed
+        is_on = all(hook.switched_on for hook in earlier_versions)
+        hooks.append(
+            HookScript(room_id=imported.room_id, imported_card=imported, card_source=source, switched_on=is_on)
+        )
+    for place, (hook, origin) in enumerate(zip_longest(old_hooks, older_sources[: len(old_hooks)])):
+        if hook.card_source in (origin, *sources):
+            continue
+        if origin in sources:
+            place = sources.index(origin)
+        else:
+            message = _("%(script)s stays as it was edited in this room. The card's version is in your library.")
+            warnings.append(message % {"script": hook})
+            if place >= len(sources) or sources[place] in older_sources:
+                place = len(hooks)
+        hooks[place : place + 1] = [hook]
+    imported.scripts.all().delete()
+    for number, hook in enumerate(hooks, 1):
+        hook.pk, hook.name = None, f"{imported.name}#{number}"
+    HookScript.objects.bulk_create(hooks)
+    return warnings + [_("%(script)s stays switched off.") % {"script": hook} for hook in hooks if not hook.switched_on]
 
 
 def script_warnings(room_id: int, installed: Sequence[Script]) -> list[str]:

@@ -291,7 +291,7 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
 
 def check_round_in(seconds: float, room_id: int) -> None:
-    asyncio.get_running_loop().call_later(seconds, runner.spawn, in_database, watching.check_round, room_id)
+    asyncio.get_running_loop().call_later(seconds, runner.spawn, in_database, inputs.check_round, room_id)
 
 
 def read_request(text: str | None) -> Request:

@@ -7,15 +7,15 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
-from hooks.api.effects import Narration, Offer
-from hooks.api.trace import ToolOutcome, ToolStep
+from hooks.api.effects import Narration
 from hooks.base.errors import Refusal
 from rooms.game.asks import HeldCall, Hold, Pick, calls_in, dump_holds, holds_in
 from rooms.game.dice.wording import label_of
 from rooms.keeper.context import TurnContext
 from rooms.keeper.prompt.layout import RECORD
 from rooms.keeper.snapshot import Input, Participant
-from rooms.keeper.tools import Denial, built_in, find_tool, try_roll
+from rooms.keeper.tools import built_in, find_tool, outcome_of, try_roll
+from rooms.llm.narrator import ToolCall
 
 MAX_HELD_CALLS = 64
 MAX_RESULT_LENGTH = 2_000
@@ -46,7 +46,7 @@ async def hold_back(context: TurnContext, tool: str, arguments: dict[str, JsonVa
 
 
 async def ask_player(context: TurnContext, call: HeldCall) -> bool:
-    """Makes an ask of the call if a player who can answer would see their own roll. Says whether it rolls at all."""
+    """Makes an ask of the call if a player who can answer would see their own roll. Says whether it now waits."""
     if not (found := await try_roll(context, call.tool, call.arguments)):
         return False
     roller, rolled = found
@@ -55,7 +55,7 @@ async def ask_player(context: TurnContext, call: HeldCall) -> bool:
     if (roller.is_online or context.snapshot.pace == "post") and sees_turn:
         call.stage, call.roller_id, call.roller = "asked", roller.id, roller.name
         call.label, call.is_aimed = label_of(rolled) or rolled.throw.expression, bool(rolled.against)
-    return True
+    return call.is_open
 
 
 def refuse_repeat(context: TurnContext, call: HeldCall) -> None:
@@ -113,18 +113,16 @@ async def move_on(context: TurnContext, call: HeldCall, ahead: Sequence[HeldCall
     if call.stage in ("offered", "done") or (ahead and not may_overtake(call, ahead)):
         return
     context.pending.offers, context.step, first_roll = [], call.step, len(context.pending.rolls)
-    outcome: ToolOutcome
     try:
         # What came before may have given it a roll to make, or have left it none.
-        if call.stage != "tapped" and not call.is_accepted and await ask_player(context, call) and call.is_open:
+        if call.stage != "tapped" and not call.is_accepted and await ask_player(context, call):
             return
-        outcome, text = "ok", await find_tool(context, call.tool)(context, call.arguments)
-    except Denial as refusal:
-        outcome, text = "denied", str(refusal)
+        text = await find_tool(context, call.tool)(context, call.arguments)
     except Refusal as refusal:
-        outcome, text = "error", f"Error: {refusal.for_model()}"
-    arguments = json.dumps(call.arguments, ensure_ascii=False)
-    context.pending.trace.add(ToolStep(call.tool, arguments, outcome, text, event=call.step))
+        outcome, text = outcome_of(refusal)
+    else:
+        outcome = "ok"
+    context.trace_call(ToolCall("", call.tool, json.dumps(call.arguments, ensure_ascii=False)), outcome, text)
     # A refusal may name what the narrator must not read.
     end_step(context, call, text if outcome != "error" else "It failed, and changed nothing.", first_roll)
 
@@ -139,16 +137,12 @@ def end_step(context: TurnContext, call: HeldCall, result: str, first_roll: int)
     call.result, call.runs = result[:MAX_RESULT_LENGTH], call.runs + 1
     rolls = context.pending.rolls[first_roll:]
     call.outcome = next((roll.outcome for roll in rolls if roll.actor == call.roller), None)
-    call.offers = usable_offers(context) if call.roller_id and not call.is_accepted else []
-    call.stage = "offered" if call.offers else "done"
-
-
-def usable_offers(context: TurnContext) -> list[Offer]:
-    offers = [offer for offer in context.pending.offers if context.snapshot.command_in(offer.input)]
-    if len(offers) < len(context.pending.offers):
+    offers = context.pending.offers if call.roller_id and not call.is_accepted else []
+    call.offers = [offer for offer in offers if context.snapshot.command_in(offer.input)]
+    if len(call.offers) < len(offers):
         message = _("An offer was dropped: its input must be a command that a script declares.")
         context.pending.trace.warn(message, code="effect_dropped", event="tool")
-    return offers
+    call.stage = "offered" if call.offers else "done"
 
 
 def character(context: TurnContext, of: str) -> Participant:

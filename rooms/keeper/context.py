@@ -1,8 +1,7 @@
 """A turn in play: what it has done so far, with the sandbox that runs its scripts and its cards' schemas."""
 
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -15,14 +14,16 @@ from cards.scripts.schema_guard import SchemaGuard
 from hooks.api.effects import Effects
 from hooks.api.events import CommandCall, Event, StepName
 from hooks.api.host import Clock, Host
+from hooks.api.trace import ToolOutcome, ToolStep
 from hooks.base.errors import Refusal
 from hooks.base.json_data import Path, Write
 from hooks.base.text import find_by_name
 from hooks.session import HookSession
 from rooms.game import clock
 from rooms.game.people import find_person
-from rooms.keeper.pending import PendingTurn, warn_of_write
+from rooms.keeper.pending import PendingTurn
 from rooms.keeper.snapshot import Participant
+from rooms.llm.narrator import ToolCall
 
 
 class CommandFailure(Exception):
@@ -33,17 +34,13 @@ class TurnContext:
     """Use it with `async with`. `tools` gives the arguments of each tool, for warnings about guards."""
 
     def __init__(self, pending: PendingTurn, tools: Mapping[str, Sequence[str]]) -> None:
-        self.pending, self.snapshot = pending, (snapshot := pending.snapshot)
+        snapshot = pending.snapshot
+        self.pending, self.snapshot, self.tools = pending, snapshot, tools
         # The step that the model is being asked.
         self.step: StepName = "narration"
-        variables = snapshot.variables(snapshot.world)
+        variables, host = snapshot.variables(snapshot.world), make_host(pending, tools)
         self.session = HookSession(
-            snapshot.scripts,
-            variables,
-            pending.trace,
-            seed=snapshot.seed,
-            now_ms=snapshot.now_ms,
-            host=make_host(pending, tools),
+            snapshot.scripts, variables, pending.trace, seed=snapshot.seed, now_ms=snapshot.now_ms, host=host
         )
         self.schemas = SchemaGuard(snapshot.card_scripts, self.session)
         self.presenter = Presenter(snapshot.card_scripts, snapshot.scene(snapshot.world), self.session)
@@ -74,6 +71,9 @@ class TurnContext:
             raise CommandFailure
         self.pending.keep(effects, source=name)
         return effects
+
+    def trace_call(self, call: ToolCall, outcome: ToolOutcome, result: str, quote: str | None = None) -> None:
+        self.pending.trace.add(ToolStep(call.name, call.arguments, outcome, result, quote, event=self.step))
 
     @property
     def sealed_lore(self) -> SealedLore:
@@ -150,15 +150,6 @@ class TurnContext:
             return
         for plain_write in await self.schemas.check(world.tree, write):
             self.pending.write(plain_write)
-
-    async def apply_update_blocks(self, writes: Iterable[Write]) -> None:
-        for asked in writes:
-            write = replace(asked, event="UpdateVariable")
-            try:
-                write = self.pending.world.aimed(replace(write, of=self.owner_of(write.path)))
-                await self.write_for_model(write)
-            except Refusal as refusal:
-                self.pending.skipped_writes.append(warn_of_write(self.pending.trace, write, refusal))
 
 
 def make_host(pending: PendingTurn, tools: Mapping[str, Sequence[str]]) -> Host:

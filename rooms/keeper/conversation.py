@@ -1,45 +1,74 @@
-"""The conversation of one step: the narrator speaks or calls tools, until it has nothing more to call."""
+"""Asks the model for one step of a turn, reads its answer, and carries out its calls."""
 
-import asyncio
 import json
-from contextlib import AbstractAsyncContextManager, nullcontext
+import re
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import asdict, replace
+from itertools import islice
+from typing import Any
 
 from django.utils.translation import gettext as _
-from pydantic import JsonValue
+from pydantic import AliasChoices, BaseModel, Field, JsonValue, model_validator
 
 from hooks.api.events import ToolUse
-from hooks.api.trace import ModelStep, ToolOutcome, ToolStep
+from hooks.api.trace import ModelStep
 from hooks.base.errors import Refusal
 from hooks.base.json_data import clean_value
-from hooks.base.text import cut_to_tokens, estimate_tokens
-from rooms.game.audience import KEEPERS
+from hooks.base.text import cut_to_tokens
 from rooms.game.frames import TurnStepBegun
-from rooms.game.lines import Line, LineKind, as_data
+from rooms.game.lines import as_data
 from rooms.game.world import World
 from rooms.keeper.asks import hold_back
 from rooms.keeper.context import TurnContext
-from rooms.keeper.draft import Draft
-from rooms.keeper.narration import Narration
-from rooms.keeper.pending import PendingTurn
+from rooms.keeper.pending import PendingTurn, for_keepers
 from rooms.keeper.prompt.layout import NARRATION, RECORD, PromptParts, TurnStep
 from rooms.keeper.rehearsal import RehearsalKeeper
-from rooms.keeper.tools import Denial, find_tool
+from rooms.keeper.tools import Denial, find_tool, outcome_of
 from rooms.llm.narrator import ModelNarrator, Narrator, NarratorReply, Prompt, ToolCall, ToolResult
 
-MAX_TOOL_ROUNDS = 12
 MAX_CALLS_PER_ROUND = 64
 # However full the prompt is, a result has this many tokens to say what happened.
 MIN_RESULT_TOKENS = 60
 MAX_RESULT_TOKENS = 6_000
+END_OF_REASONING = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
+DECODER = json.JSONDecoder(strict=False)
+MAX_OBJECTS_TRIED, MAX_REPAIRS = 50, 8
+
+Checks = AbstractAsyncContextManager[None]
+
+
+class Lenient(BaseModel, coerce_numbers_to_str=True, extra="allow"):
+    @model_validator(mode="before")
+    @classmethod
+    def drop_nulls(cls, given: Any) -> Any:
+        return {name: value for name, value in given.items() if value is not None} if isinstance(given, dict) else given
+
+
+class AskedCall(Lenient):
+    tool: str = Field("", validation_alias=AliasChoices("tool", "name"))
+    arguments: JsonValue = None
+    quote: str = ""
+    kind: str = "event"
+
+    @property
+    def call(self) -> ToolCall:
+        """Small models also put the arguments beside the tool's name, or in a string."""
+        given = self.model_extra if self.arguments is None else self.arguments
+        return ToolCall("", self.tool, given if isinstance(given, str) else json.dumps(given, ensure_ascii=False))
+
+
+class StepAnswer(Lenient):
+    calls: list[AskedCall] = Field([], max_length=MAX_CALLS_PER_ROUND)
+    # What a ruling says of the players' actions before it calls.
+    actions: JsonValue = None
+    direction: str = ""
+    invented: list[str] = []
 
 
 def room_narrator(pending: PendingTurn, prompt: Prompt, step: TurnStep) -> Narrator:
-    if endpoint := pending.snapshot.endpoint_for(step.name):
-        return ModelNarrator(
-            endpoint, prompt, step.tools if endpoint.tools else (), pending.count, as_json=step.as_json
-        )
-    return RehearsalKeeper(pending, step.name)
+    if not (endpoint := pending.snapshot.endpoint_for(step.name)):
+        return RehearsalKeeper(pending, step.name)
+    return ModelNarrator(endpoint, prompt, step.tools if endpoint.tools else (), pending.count, as_json=step.as_json)
 
 
 def begin_step(context: TurnContext, step: TurnStep, parts: PromptParts) -> Narrator:
@@ -62,40 +91,7 @@ def ring_alarms(pending: PendingTurn, parts: PromptParts) -> None:
         pending.edit_with(World.remove_alarms, key)
         parts.add_alarm(alarm["note"])
         notice = _("The deadline at %(due)s has come: %(note)s") % alarm
-        pending.before_reply.append(Line(LineKind.NOTICE, notice, audience=KEEPERS, details={"level": "info"}))
-
-
-async def ask_narrator(context: TurnContext, step: TurnStep, parts: PromptParts) -> str:
-    """Streams the narration, and gives it with its update blocks applied and taken out."""
-    pending, narrator = context.pending, begin_step(context, step, parts)
-    spare = pending.layouts[-1][1].spare_tokens
-    results: list[ToolResult] = []
-    narration = Narration(context)
-    with Draft(context) as draft:
-        for round_number in range(MAX_TOOL_ROUNDS + 1):
-            may_call_tools = round_number < MAX_TOOL_ROUNDS and (round_number == 0 or spare > MIN_RESULT_TOKENS)
-            # A card's schema takes a while to load, which it can do while the model thinks.
-            loading = asyncio.create_task(context.schemas.load())
-            try:
-                answer = await narrator.answer(results, may_call_tools=may_call_tools, on_text=draft.feed)
-            finally:
-                await loading
-            draft.end_round()
-            record_answer(answer, context)
-            calls = await narration.read(answer)
-            if not calls:
-                break
-            if not may_call_tools:
-                message = _("The Keeper's last tool calls did not run: the turn has no room left.")
-                pending.trace.warn(message, code="tool_rounds", event="model")
-                break
-            spare -= estimate_tokens(answer.text + "".join(call.name + call.arguments for call in answer.calls))
-            results = []
-            for index, call in enumerate(calls):
-                result = await run_call(call, context) if index < MAX_CALLS_PER_ROUND else too_many(call)
-                results.append(shortened(result, spare // (len(calls) - index + 1)))
-                spare -= estimate_tokens(results[-1].text)
-    return narration.text
+        pending.before_reply.append(for_keepers(notice, level="info"))
 
 
 def record_answer(answer: NarratorReply, context: TurnContext) -> None:
@@ -108,34 +104,61 @@ def record_answer(answer: NarratorReply, context: TurnContext) -> None:
         pending.token_factor = answer.estimate_factor
 
 
+async def ask_for_answer(context: TurnContext, step: TurnStep, parts: PromptParts) -> StepAnswer | None:
+    """For a ruling or a record, which answer in JSON. None if it cannot be read."""
+    narrator = begin_step(context, step, parts)
+    reply = await narrator.answer((), may_call_tools=False, on_text=lambda chunk: None)
+    record_answer(reply, context)
+    return read_answer(reply.text)
+
+
+def read_answer(text: str) -> StepAnswer | None:
+    """Of several objects the last counts, since a model may first repeat the form, or a player's words."""
+    text, found, end = END_OF_REASONING.split(text)[-1], None, 0
+    # A small model may answer, and then go on to make up another question and its answer.
+    if text.lstrip().startswith("{"):
+        text = text.partition("<step ")[0]
+    for number, brace in enumerate(islice(re.finditer(r"\{(?=\s*[\"}])", text), MAX_OBJECTS_TRIED)):
+        if brace.start() >= end:
+            with suppress(ValueError, RecursionError):
+                given, end = decode(text, brace.start())
+                # Any other object may be a part of a broken answer.
+                if given.keys() & {"calls", "direction", "invented"}:
+                    found = given
+                elif number == 0 and "{" not in text[end:]:
+                    found = {"calls": [given]} if given.keys() & {"tool", "name"} else given
+    with suppress(ValueError, Refusal):
+        return StepAnswer.model_validate(clean_value(found))
+    return None
+
+
+def decode(text: str, start: int, repairs: int = MAX_REPAIRS) -> tuple[dict[str, Any], int]:
+    """Gives the object and its end. Small models leave a stray brace or quotation mark, and write +6 for 6."""
+    try:
+        return DECODER.raw_decode(text, start)
+    except json.JSONDecodeError as error:
+        if not repairs or text[error.pos : error.pos + 1] not in ("}", '"', "+"):
+            raise
+        return decode(f"{text[: error.pos]} {text[error.pos + 1 :]}", start, repairs - 1)
+
+
 async def run_call(
-    call: ToolCall,
-    context: TurnContext,
-    checks: AbstractAsyncContextManager[None] | None = None,
-    quote: str | None = None,
+    call: ToolCall, context: TurnContext, checks: Checks | None = None, quote: str | None = None
 ) -> ToolResult:
     """The tool runs inside `checks`, which may refuse what it has done."""
-    outcome: ToolOutcome
     try:
         run, arguments = find_tool(context, call.name), read_arguments(call.arguments)
         use = ToolUse(tool=call.name, arguments=arguments, player=context.snapshot.actor.player)
-        if (denial := (await context.fire(use)).denial) is None:
-            async with checks or nullcontext():
-                outcome, text = "ok", await hold_back(context, call.name, arguments) or await run(context, arguments)
-        else:
-            outcome, text = "denied", f"The game's rules refused this call, so it did not run. {denial}"
-    except Denial as refusal:
-        outcome, text = "denied", str(refusal)
+        if (denial := (await context.fire(use)).denial) is not None:
+            raise Denial(f"The game's rules refused this call, so it did not run. {denial}")
+        async with checks or nullcontext():
+            text = await hold_back(context, call.name, arguments) or await run(context, arguments)
     except Refusal as refusal:
-        outcome, text = "error", f"Error: {refusal.for_model()}"
-    trace_call(call, context, outcome, text, quote)
+        outcome, text = outcome_of(refusal)
+    else:
+        outcome = "ok"
+    context.trace_call(call, outcome, text, quote)
     return ToolResult(call, as_data(text), failed=outcome != "ok")
-
-
-def trace_call(
-    call: ToolCall, context: TurnContext, outcome: ToolOutcome, result: str, quote: str | None = None
-) -> None:
-    context.pending.trace.add(ToolStep(call.name, call.arguments, outcome, result, quote, event=context.step))
 
 
 def read_arguments(text: str) -> dict[str, JsonValue]:
@@ -155,10 +178,6 @@ def arguments_of(call: ToolCall) -> dict[str, JsonValue]:
         return {}
 
 
-def too_many(call: ToolCall) -> ToolResult:
-    return ToolResult(call, f"Error: at most {MAX_CALLS_PER_ROUND} tools can be called at once.", failed=True)
-
-
-def shortened(result: ToolResult, tokens: int) -> ToolResult:
+def shortened(result: ToolResult, tokens: int = MAX_RESULT_TOKENS) -> ToolResult:
     text = cut_to_tokens(result.text, min(max(tokens, MIN_RESULT_TOKENS), MAX_RESULT_TOKENS))
     return result if text == result.text else replace(result, text=f"{text}… (cut short)")

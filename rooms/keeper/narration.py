@@ -1,9 +1,11 @@
-"""Reads the rounds of a narration: their words, their update blocks, and the tool calls that they hold as text."""
+"""The narration: the narrator speaks or calls tools, round by round, while players read the draft."""
 
+import asyncio
 import json
 import re
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import replace
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -12,17 +14,63 @@ from cards.lore.entry import Purpose
 from cards.prompt.expander import filled_in
 from cards.replies.calls import WrittenCall
 from cards.replies.reader import Kind
-from cards.replies.reply import Reply, read_reply
+from cards.replies.reply import Reply, ReplyStream, read_reply
 from hooks.base.errors import Refusal
 from hooks.base.json_data import Write, format_path
+from hooks.base.text import estimate_tokens
+from rooms.game import frames
+from rooms.game.audience import to_field
+from rooms.keeper import conversation
 from rooms.keeper.context import TurnContext
-from rooms.keeper.tools import tool_arguments
-from rooms.llm.narrator import NarratorReply, ToolCall
+from rooms.keeper.conversation import MAX_CALLS_PER_ROUND, MIN_RESULT_TOKENS
+from rooms.keeper.pending import warn_of_write
+from rooms.keeper.prompt.layout import PromptParts, TurnStep
+from rooms.keeper.prompt.wording import paragraphs
+from rooms.llm.narrator import NarratorReply, ToolCall, ToolResult
 
+MAX_TOOL_ROUNDS = 12
+TOO_MANY_CALLS = f"Error: at most {MAX_CALLS_PER_ROUND} tools can be called at once."
 PARAGRAPH_END = re.compile(r"(\n\s*\n)")
+# Models send a few characters at a time. A frame for each would cost far more than a reader gains.
+BATCH_SECONDS = 0.1
+# Behind a place where a display rule may match. Past this the draft stops, and saves the search for each chunk.
+MAX_HELD_BACK = 100
 
 
-class Narration:
+async def narrate(context: TurnContext, step: TurnStep, parts: PromptParts) -> str:
+    """Streams the narration, and gives it with its update blocks applied and taken out."""
+    narrator, narration = conversation.begin_step(context, step, parts), NarrationReader(context)
+    spare = context.pending.layouts[-1][1].spare_tokens
+    results: list[ToolResult] = []
+    with closing(Draft(context)) as draft:
+        for round_number in range(MAX_TOOL_ROUNDS + 1):
+            may_call_tools = round_number < MAX_TOOL_ROUNDS and (round_number == 0 or spare > MIN_RESULT_TOKENS)
+            # A card's schema takes a while to load, which it can do while the model thinks.
+            loading = asyncio.create_task(context.schemas.load())
+            try:
+                answer = await narrator.answer(results, may_call_tools=may_call_tools, on_text=draft.feed)
+            finally:
+                await loading
+            draft.end_round()
+            conversation.record_answer(answer, context)
+            if not (calls := await narration.read(answer)):
+                break
+            if not may_call_tools:
+                message = _("The Keeper's last tool calls did not run: the turn has no room left.")
+                context.pending.trace.warn(message, code="tool_rounds", event="model")
+                break
+            spare -= estimate_tokens(answer.text + "".join(call.name + call.arguments for call in answer.calls))
+            results = []
+            for index, call in enumerate(calls):
+                result = ToolResult(call, TOO_MANY_CALLS, failed=True)
+                if index < MAX_CALLS_PER_ROUND:
+                    result = await conversation.run_call(call, context)
+                results.append(conversation.shortened(result, spare // (len(calls) - index + 1)))
+                spare -= estimate_tokens(results[-1].text)
+    return narration.text
+
+
+class NarrationReader:
     """After a tool's result, models often say all of it again. What an earlier round had counts once."""
 
     def __init__(self, context: TurnContext) -> None:
@@ -33,7 +81,7 @@ class Narration:
     async def read(self, answer: NarratorReply) -> list[ToolCall]:
         """Applies the round's updates, and gives all of its calls."""
         snapshot, pending = self.context.snapshot, self.context.pending
-        reply = read_reply(answer.text, tools=tool_arguments(snapshot))
+        reply = read_reply(answer.text, tools=self.context.tools)
         for message in reply.problems:
             self.trace.warn(message, code="update_unreadable", event="model")
         # A reply that was cut off may have ended inside its reasoning.
@@ -42,9 +90,9 @@ class Narration:
         pending.has_update_block |= any(block.tag.kind is Kind.UPDATE for block in reply.blocks)
         if writes := [write for write in reply.writes if not any(write in each.writes for each in self._earlier)]:
             for write in filled_in(writes, snapshot.cards, snapshot.scene(pending.world)):
-                await self._apply(write)
+                await self._apply(replace(write, event="UpdateVariable"))
         text = without_repeats(reply.prompt_text, paragraphs_of(self.text))
-        self.text = "\n\n".join(filter(None, [self.text, text]))
+        self.text = paragraphs(self.text, text)
         for player in snapshot.party:
             if re.search(rf"^[^\w\n]{{0,4}}{re.escape(player.name)}[*_\]】 ]{{0,4}}[:：]", text, re.MULTILINE):
                 message = _("The reply has a line in the name of %(name)s, who is a player’s character.")
@@ -54,13 +102,17 @@ class Narration:
         return [*answer.calls, *written]
 
     async def _apply(self, write: Write) -> None:
-        pending, cards = self.context.pending, self.context.snapshot.cards
-        is_new = write.op == "set" and not pending.world.tree.has(write.path)
-        await self.context.apply_update_blocks([write])
-        is_made = is_new and pending.world.tree.has(write.path)
-        if is_made and any(card.meant_for(Purpose.INITIAL_TREE) for card in cards):
+        context, pending, path = self.context, self.context.pending, write.path
+        is_new = write.op == "set" and not pending.world.tree.has(path)
+        try:
+            write = pending.world.aimed(replace(write, of=context.owner_of(path)))
+            await context.write_for_model(write)
+        except Refusal as refusal:
+            pending.skipped_writes.append(warn_of_write(self.trace, write, refusal))
+        is_made = is_new and pending.world.tree.has(path)
+        if is_made and any(card.meant_for(Purpose.INITIAL_TREE) for card in context.snapshot.cards):
             message = gettext_lazy("The card’s data had no “%(path)s”, so it was added. If that was a slip, remove it.")
-            doubt = Refusal(message, path=format_path(write.path))
+            doubt = Refusal(message, path=format_path(path))
             pending.skipped_writes.append(doubt.for_model())
             self.trace.warn(str(doubt), code="new_key", event="UpdateVariable")
 
@@ -81,6 +133,80 @@ class Narration:
             return None if (name, arguments) in made else ToolCall("", name, text)
         self.trace.warn(problem % {"call": written.source}, code="written_call", event="model")
         return None
+
+
+class Draft:
+    """Streams the part of the narration that players may see."""
+
+    def __init__(self, context: TurnContext) -> None:
+        self.context = context
+        # Players must never see what a rewrite removes.
+        self.is_streamed = not context.session.may_rewrite
+        self.expects_reasoning = context.snapshot.expects_reasoning
+        self.start_round()
+        self.chunks: list[str] = []
+        self.said: list[str] = []
+        self.gap = ""
+        self.has_begun = False
+        self.timer: asyncio.Handle | None = None
+
+    def feed(self, chunk: str) -> None:
+        if self.is_streamed:
+            self.chunks.append(chunk)
+            # Chunks that came together are read, and leave, together.
+            self.timer = self.timer or asyncio.get_running_loop().call_soon(self.tick)
+
+    def start_round(self) -> None:
+        # This round's draft before its repeats are taken out, and how much of the rest has been sent.
+        self.written, self.sent = "", 0
+        tools, has_rules = self.context.tools, bool(self.context.presenter.display_rules)
+        self.stream = ReplyStream(tools=tools, expects_reasoning=self.expects_reasoning, stops_at_tag=has_rules)
+
+    def end_round(self) -> None:
+        self.close()
+        has_streamed = self.sent > 0
+        self.send(self.unsaid(self.read_chunks() + self.stream.finish(), is_whole=True))
+        if self.stream.began_in_reasoning and not self.expects_reasoning:
+            self.expects_reasoning = True
+            if has_streamed:
+                message = _("Players may have seen the model’s reasoning in the draft. From now on its drafts wait.")
+                self.context.pending.trace.warn(message, code="reasoning_streamed", event="model")
+        self.said += paragraphs_of(self.written)
+        if self.context.presenter.display_rules and self.stream.has_prose:
+            # What a display rule hides may have begun in this round.
+            self.is_streamed = False
+        self.start_round()
+        self.gap = "\n\n" if self.has_begun else ""
+
+    def tick(self) -> None:
+        text = self.unsaid(self.read_chunks(), is_whole=False)
+        self.timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self.tick) if text else None
+        self.send(text)
+
+    def read_chunks(self) -> str:
+        chunks, self.chunks = self.chunks, []
+        return self.stream.feed("".join(chunks))
+
+    def unsaid(self, text: str, *, is_whole: bool) -> str:
+        self.written += text
+        kept = without_repeats(self.written, self.said, is_whole=is_whole) if self.said else self.written
+        if len(kept) <= self.sent:
+            return ""
+        length = self.context.presenter.untouched_length(kept, self.sent)
+        self.is_streamed &= len(kept) - length <= MAX_HELD_BACK
+        fresh, self.sent = kept[self.sent : length], length
+        return fresh
+
+    def send(self, text: str) -> None:
+        if text:
+            number, audience = self.context.snapshot.number, self.context.snapshot.audience
+            self.context.pending.show(frames.delta(number, self.gap + text, to_field(audience)), audience)
+            self.gap, self.has_begun = "", True
+
+    def close(self) -> None:
+        if self.timer:
+            self.timer.cancel()
+        self.timer = None
 
 
 def paragraphs_of(text: str) -> list[str]:

@@ -2,20 +2,21 @@
 
 from dataclasses import replace
 
-from cards.prompt.compose import Composed, compose
+from cards.prompt.compose import compose
 from cards.prompt.expander import filled_in
 from cards.replies.reply import read_reply, without_hidden_html
 from hooks.api import events
 from rooms.game.asks import holds_in
-from rooms.game.audience import KEEPERS
 from rooms.game.lines import Line, LineKind, TurnKind
 from rooms.game.world import World
 from rooms.keeper import steps
 from rooms.keeper.asks import answer_asks, take_results
 from rooms.keeper.blocks import stored_options
 from rooms.keeper.context import TurnContext
-from rooms.keeper.conversation import ask_narrator
+from rooms.keeper.narration import narrate
+from rooms.keeper.pending import for_keepers
 from rooms.keeper.prompt.layout import PromptParts, TurnStep
+from rooms.keeper.prompt.wording import paragraphs
 from rooms.keeper.record import Record, finish_record
 from rooms.keeper.ruling import Ruling
 
@@ -41,26 +42,26 @@ async def play_on(context: TurnContext) -> None:
     if writes := pending.writes:
         await context.fire(events.VariablesChanged(writes=writes))
     narrated = "\n".join(pending.narrations)
-    pending.reply, pending.model_reply = (
-        "\n\n".join(filter(None, [text, narrated])) for text in (pending.reply, pending.model_reply)
-    )
+    pending.reply, pending.model_reply = paragraphs(pending.reply, narrated), paragraphs(pending.model_reply, narrated)
 
 
 async def answer_inputs(context: TurnContext) -> str:
-    """The AI Keeper's part of the turn. Gives the narration."""
-    pending, snapshot, injections = context.pending, context.snapshot, await start_turn(context)
-    told_holds = take_results(context)
-    step = steps.narration(pending) if snapshot.is_refereed else steps.plain_narration(pending)
-    follows_dice = bool(snapshot.cue and told_holds)
+    """The AI Keeper's part of the turn: the ruling, the narration and the record. Gives the narration."""
+    pending, snapshot = context.pending, context.snapshot
+    injections = await start_turn(context)
+    settled = take_results(context)
+    follows_dice = bool(snapshot.cue and settled)
+    step = steps.narration(pending, is_ruled=snapshot.is_refereed)
     # A round of a fight is ruled before its dice fall and recorded after, once each.
-    is_ruled = follows_dice and all(hold.is_fight for hold in told_holds)
-    ruling = [steps.ruling(snapshot, Composed())] if snapshot.is_refereed and not is_ruled else []
-    parts, sealed = await compose_prompt(context, injections, *ruling, step)
-    if ruling:
-        step = await Ruling(context, parts, sealed).make(follows_dice=follows_dice)
-    narration = await ask_narrator(context, step, parts)
-    new_hold = holds_in(pending.world).get(str(snapshot.number))
-    if snapshot.is_refereed and not (new_hold and new_hold.is_fight) and (told := without_hidden_html(narration)):
+    if snapshot.is_refereed and not (follows_dice and all(hold.is_fight for hold in settled)):
+        ruling = Ruling(context)
+        parts = await compose_prompt(context, injections, ruling.step, step)
+        step = await ruling.make(parts, follows_dice=follows_dice)
+    else:
+        parts = await compose_prompt(context, injections, step)
+    narration = await narrate(context, step, parts)
+    awaited = holds_in(pending.world).get(str(snapshot.number))
+    if snapshot.is_refereed and not (awaited and awaited.is_fight) and (told := without_hidden_html(narration)):
         await Record(context, told).make(parts)
     pending.set_part("skipped_writes", pending.skipped_writes)
     return narration
@@ -79,7 +80,7 @@ async def start_turn(context: TurnContext) -> list[str]:
     return (await context.fire(start)).injections
 
 
-async def compose_prompt(context: TurnContext, injections: list[str], *steps: TurnStep) -> tuple[PromptParts, Composed]:
+async def compose_prompt(context: TurnContext, injections: list[str], *steps: TurnStep) -> PromptParts:
     """Call it once a turn: it runs the cards' templates, keeps their writes, and moves the lore's timers on.
 
     The sealed lore comes apart from the rest, and what its templates write is not kept.
@@ -97,7 +98,8 @@ async def compose_prompt(context: TurnContext, injections: list[str], *steps: Tu
     pending.set_part("chat_variables", composed.chat_variables)
     parts.add_lore(composed)
     scene = replace(scene, budget_tokens=sealed_budget, can_read_lore=True)
-    return parts, await compose(lore.sealed_cards, scene, context.sealed_session, pending.trace, dry_run=True)
+    parts.sealed_lore = await compose(lore.sealed_cards, scene, context.sealed_session, pending.trace, dry_run=True)
+    return parts
 
 
 async def take_dictation(context: TurnContext) -> str:
@@ -130,8 +132,7 @@ async def finish_reply(context: TurnContext, narration: str) -> None:
     shown = await context.presenter.show(without_hidden_html(pending.model_reply))
     pending.reply = shown.text
     if shown.problem:
-        notice = f"{shown.problem}\n\n{pending.model_reply}"
-        pending.after_reply.append(Line(LineKind.NOTICE, notice, audience=KEEPERS, details={"retry": True}))
+        pending.after_reply.append(for_keepers(f"{shown.problem}\n\n{pending.model_reply}", retry=True))
     if shown.choices:
         options = Line(LineKind.BLOCKS, audience=context.snapshot.audience, details=stored_options(shown.choices))
         pending.after_reply.insert(0, options)

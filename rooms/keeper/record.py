@@ -16,10 +16,9 @@ from rooms.game.edits import CLOCK, TREE, Change, is_among
 from rooms.game.inventory import is_item
 from rooms.game.lines import Line, LineKind
 from rooms.keeper import steps
-from rooms.keeper.answers import AskedCall, ask_for_answer
 from rooms.keeper.context import TurnContext
-from rooms.keeper.conversation import arguments_of, run_call, trace_call
-from rooms.keeper.pending import PendingTurn, RecordedCall
+from rooms.keeper.conversation import AskedCall, arguments_of, ask_for_answer, run_call
+from rooms.keeper.pending import PendingTurn, RecordedCall, for_keepers
 from rooms.keeper.prompt import wording
 from rooms.keeper.prompt.layout import RECORD, PromptParts
 from rooms.keeper.quotes import Quote, find_quote
@@ -46,7 +45,7 @@ class Record:
         self.rolls = [line.whole_text for line in rolled]
 
     async def make(self, parts: PromptParts) -> None:
-        step = steps.record(self.snapshot, self.told, self.rolls, booked_in(self.pending))
+        step = steps.record(self.snapshot, self.tools, self.told, self.rolls, booked_in(self.pending))
         endpoint = self.snapshot.endpoint_for(RECORD)
         try:
             async with asyncio.timeout(max(SECONDS, endpoint.timeout * SHARE_OF_TIMEOUT if endpoint else 0)):
@@ -78,7 +77,7 @@ class Record:
         else:
             await run_call(asked.call, self.context, self.on_trial(asked, quote), quote=asked.quote)
             return
-        trace_call(asked.call, self.context, "dropped", cause, quote=asked.quote)
+        self.context.trace_call(asked.call, "dropped", cause, quote=asked.quote)
 
     @asynccontextmanager
     async def on_trial(self, asked: AskedCall, quote: Quote) -> AsyncIterator[None]:
@@ -148,7 +147,7 @@ class Record:
         if quote and not told & totals and (told or not totals):
             message = _("The narration tells of a roll that nobody made: “%(quote).200s”") % {"quote": words}
             self.pending.trace.warn(message, code="roll_invented", event=RECORD)
-            self.pending.after_reply.append(Line(LineKind.NOTICE, message, audience=KEEPERS, details={"retry": True}))
+            self.pending.after_reply.append(for_keepers(message, retry=True))
 
 
 def is_named(name: str, sentence: str) -> bool:

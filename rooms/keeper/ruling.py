@@ -3,64 +3,60 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
-from cards.prompt.compose import Composed
 from hooks.api.trace import DirectionStep
 from hooks.base.errors import Refusal
 from hooks.base.text import fold
 from rooms.keeper import steps
-from rooms.keeper.answers import StepAnswer, ask_for_answer, ruling_schema
 from rooms.keeper.context import TurnContext
-from rooms.keeper.conversation import MAX_RESULT_TOKENS, arguments_of, run_call, shortened, trace_call
+from rooms.keeper.conversation import StepAnswer, arguments_of, ask_for_answer, run_call, shortened
 from rooms.keeper.prompt.layout import RULING, PromptParts, TurnStep
 from rooms.keeper.tools import built_in, tool_specs
 from rooms.keeper.tools.memory import reveal
-from rooms.llm.narrator import JsonRequest, ToolCall, ToolResult
+from rooms.llm.narrator import ToolCall, ToolResult
 
 MAX_REQUESTS = 3
 MAX_DIRECTION_LENGTH = 400
 
 
 class Ruling:
-    def __init__(self, context: TurnContext, parts: PromptParts, sealed: Composed) -> None:
-        self.context, self.pending, self.snapshot, self.parts = context, context.pending, context.snapshot, parts
-        self.sealed, self.tools = sealed, tool_specs(self.snapshot, RULING)
+    def __init__(self, context: TurnContext) -> None:
+        self.context, self.pending, self.snapshot = context, context.pending, context.snapshot
+        self.tools = tool_specs(self.snapshot, RULING)
+        self.step = steps.ruling(self.snapshot, self.tools)
         self.results: list[ToolResult] = []
         self.direction, self.has_quoted = "", False
         # The calls that have rolled dice, or asked a player to.
         self.rolls: list[ToolCall] = []
 
-    async def make(self, *, follows_dice: bool) -> TurnStep:
+    async def make(self, parts: PromptParts, *, follows_dice: bool) -> TurnStep:
         """Gives the step that narrates it. `follows_dice` says that nobody has acted, and awaited dice have fallen."""
         has_ruled = has_misread = False
-        step = steps.ruling(self.snapshot, self.sealed, steps.AFTER_RESULTS if follows_dice else "")
+        first = steps.with_sealed_lore(self.step, parts.sealed_lore)
+        step = steps.with_results(first, ()) if follows_dice else first
         for _request in range(MAX_REQUESTS):
-            if answer := await ask_for_answer(self.context, step, self.parts):
+            if answer := await ask_for_answer(self.context, step, parts):
                 has_ruled, earlier = True, len(self.results)
                 if not await self.carry_out(answer):
                     break
                 is_refused = any(result.failed for result in self.results[earlier:])
-                instruction = steps.AFTER_REFUSAL if is_refused else steps.AFTER_RESULTS
-                step = steps.ruling(self.snapshot, self.sealed, instruction, self.results)
+                step = steps.with_results(first, self.results, is_refused=is_refused)
             elif has_misread:
                 break
             else:
                 # A grammar makes a small model's choices worse, so it is kept for the second try.
-                as_json = JsonRequest(steps.MAX_ANSWER_TOKENS, ruling_schema(self.tools))
-                has_misread, step = True, replace(steps.asked_again(step), as_json=as_json)
+                has_misread, step = True, steps.asked_again(step, steps.ruling_schema(self.tools))
         if not answer:
             message = _("The ruling could not be read, so the turn went on without it.")
             self.pending.trace.warn(message, code="ruling_unreadable", event=RULING)
         if self.has_quoted:
             message = _("The ruling quoted a sealed section, so that part of it was dropped.")
             self.pending.trace.warn(message, code="sealed_quoted", event=RULING)
-        if not has_ruled:
-            return steps.plain_narration(self.pending)
-        self.pending.trace.add(DirectionStep(self.direction, event=RULING))
-        return steps.narration(self.pending, self.direction)
+        if has_ruled:
+            self.pending.trace.add(DirectionStep(self.direction, event=RULING))
+        return steps.narration(self.pending, is_ruled=has_ruled, direction=self.direction)
 
     async def carry_out(self, answer: StepAnswer) -> bool:
         """Says whether something may hang on a result: a call rolled dice, or else had no effect but its answer."""
@@ -69,9 +65,9 @@ class Ruling:
             tool = built_in(self.snapshot, call.name)
             is_lookup = bool(tool and tool.is_lookup)
             if any(self.repeats(call, old, rules_anew=bool(answer.actions)) for old in earlier):
-                trace_call(call, self.context, "dropped", _("It repeats an earlier call."))
+                self.context.trace_call(call, "dropped", _("It repeats an earlier call."))
             elif not is_lookup and tool is not reveal and self.gives_away(written(call)):
-                trace_call(call, self.context, "dropped", _("It quotes a sealed section."))
+                self.context.trace_call(call, "dropped", _("It quotes a sealed section."))
             else:
                 is_open |= await self.run(call, is_lookup=is_lookup, is_reveal=tool is reveal)
         if (direction := answer.direction.strip()[:MAX_DIRECTION_LENGTH]) and not self.gives_away(direction):
@@ -81,7 +77,7 @@ class Ruling:
     async def run(self, call: ToolCall, *, is_lookup: bool, is_reveal: bool) -> bool:
         pending = self.pending
         dice, effects, asks = len(pending.dice), pending.effect_count, pending.world.asks
-        self.results.append(result := shortened(await run_call(call, self.context), MAX_RESULT_TOKENS))
+        self.results.append(result := shortened(await run_call(call, self.context)))
         if not (is_lookup or (is_reveal and result.failed)):
             pending.ruled.append(result)
         has_rolled = len(pending.dice) > dice

@@ -53,11 +53,6 @@ class Input(NamedTuple):
     text: str
 
 
-class Advice(NamedTuple):
-    skill: str
-    text: str
-
-
 class PlayableHandout(NamedTuple):
     handout: Handout
     # Its module's stored pictures, by asset name.
@@ -103,7 +98,8 @@ class Snapshot:
     declared: CombinedDeclarations = field(default_factory=CombinedDeclarations)
     # By script name, its stored pictures by asset name.
     pictures: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    advice: Sequence[Advice] = ()
+    # By skill, what it tells the AI Keeper.
+    advice: Mapping[str, str] = field(default_factory=dict)
     cards: Sequence[PreparedCard] = ()
     card_scripts: Sequence[CardScripts] = ()
     card_versions: Sequence[CardVersion] = ()

@@ -15,7 +15,7 @@ from hooks.base.uploads import asset_names
 from hooks.sandbox import pool
 from rooms.game.lines import Line
 from rooms.game.undo import with_values
-from rooms.keeper.snapshot import Advice, CardVersion, Input, Participant, Snapshot
+from rooms.keeper.snapshot import CardVersion, Input, Participant, Snapshot
 from rooms.keeper.wordings import Wording
 from rooms.models import HookScript, ImportedCard, Room, Turn
 from rooms.models.profile import may_begin_in_reasoning
@@ -117,7 +117,7 @@ def read_snapshot(kept: KeptRoom, turn: Turn) -> Snapshot:
         shown=[(handout.title, handout.audience) for handout in kept.handouts],
         participants=list(participants.values()),
         declared=kept.scripts.declared,
-        advice=[Advice(skill.slug, skill.body) for skill in kept.scripts.skills],
+        advice={skill.slug: skill.body for skill in kept.scripts.skills},
         world=with_values(kept.world, turn.corrected),
         opening=opening_of(story, kept.user),
         summary=state.summary.text if state.summary else "",

@@ -10,12 +10,13 @@ from django.utils.translation import gettext as _
 from pydantic_core import to_json
 
 from cards.prompt.compose import Composed
+from cards.values.literals import yaml_for_prompt
 from hooks.api.events import StepName
 from hooks.api.trace import Trace
-from hooks.base.text import cut_to_tokens, estimate_tokens
+from hooks.base.text import BYTES_PER_TOKEN, cut_to_tokens, estimate_tokens
 from rooms.game.lines import as_data, spoken
 from rooms.game.world import World
-from rooms.keeper.prompt import state, wording
+from rooms.keeper.prompt import wording
 from rooms.keeper.snapshot import Snapshot
 from rooms.llm.narrator import Exchange, JsonRequest, NarratorFailure, Prompt, ToolSpec
 
@@ -160,9 +161,12 @@ class PromptParts:
         self.budget = min((Budget(snapshot, step, trace) for step in steps), key=lambda budget: budget.left)
         self.lore_increment = max(self.budget.left // 16, 1)
         self.prints_tree = False
+        # Only the ruling's step takes this up.
+        self.sealed_lore = Composed()
         self.exchanges, commands = wording.exchanges(snapshot.history)
+        self.opening = wording.opening(snapshot)
         inputs = [spoken(actor.name, text, snapshot.audience) for actor, text in snapshot.inputs]
-        advice = {skill: wording.section(f"Skill: {skill}", text) for skill, text in snapshot.advice}
+        advice = {skill: wording.section(f"Skill: {skill}", text) for skill, text in snapshot.advice.items()}
         fit = self.budget.fit
         self.parts = {
             "inputs": self.budget.fit_each(_("The player's input"), [snapshot.cue] if snapshot.cue else inputs, 0.6),
@@ -174,10 +178,10 @@ class PromptParts:
             "asks": fit("The players' rolls", wording.asks(snapshot), 0.4),
             "rolled": fit("The table's rolls", wording.rolled(snapshot.waiting), 0.1),
             "shown": fit("The list of handouts shown", wording.shown(snapshot.waiting), 0.1),
-            "commands": fit("The latest commands", "\n\n".join(commands), 0.25),
-            "skipped": fit("The list of skipped updates", wording.skipped(snapshot.world.skipped_writes), 0.1),
+            "commands": fit("The latest commands", commands, 0.25),
+            "skipped": fit("The list of skipped updates", wording.skipped(snapshot.world), 0.1),
             "injections": [cut for text in injections for cut in fit("An injection", as_data(text), 0.4)],
-            "facts": fit("The list of pinned facts", state.facts(snapshot.world.fact_texts), 0.3),
+            "facts": fit("The list of pinned facts", wording.bullets("Pinned facts", snapshot.world.fact_texts), 0.3),
             "summary": fit("The summary", wording.section("The story so far", snapshot.summary), 0.3),
             "advice": [cut for skill, text in advice.items() for cut in fit(f"The skill {skill}", text, 0.4)],
             "party": fit("The party's description", wording.party(snapshot), 0.25),
@@ -188,7 +192,7 @@ class PromptParts:
         left = self.budget.left
         if left <= 4 * self.lore_increment:
             return left // 2
-        values = state.variables(world, self.snapshot.locale), state.sheets(world, self.snapshot.party)
+        values = wording.variables(world, self.snapshot.locale), wording.sheets(world, self.snapshot.party)
         # JSON with a line for each leaf stands in for the prompt's YAML, which is slower to write.
         taken = min(cost(*values, to_json(world.tree.data, indent=0).decode()), left // 3)
         share = (left - taken) * 3 // 4
@@ -200,7 +204,8 @@ class PromptParts:
         self.prints_tree = composed.prints_tree
 
     def add_alarm(self, note: str) -> None:
-        self.parts.setdefault("alarms", []).extend(self.budget.fit(_("A deadline's note"), state.deadline(note), 0.2))
+        note = wording.section("A deadline has come. Make it happen in this turn, and do not quote this note", note)
+        self.parts.setdefault("alarms", []).extend(self.budget.fit(_("A deadline's note"), note, 0.2))
 
     def lay_out(self, step: TurnStep, world: World) -> Layout:
         """With the world as it now stands. It changes nothing, and may only warn of cuts."""
@@ -217,10 +222,10 @@ class PromptParts:
         parts["own_notes"] = budget.fit_each(_("A note"), list(step.own_notes), 0.6)
         parts |= self.state_parts(step, world, budget)
         allowance = budget.left
-        exchanges = [] if "history" in step.leaves_out else self.exchanges
+        exchanges, opening = ([], None) if "history" in step.leaves_out else (self.exchanges, self.opening)
         kept = list(takewhile(lambda numbered: budget.takes(numbered[1]), reversed(exchanges)))[::-1]
         is_whole = len(kept) == len(exchanges)
-        opening = self.opening(budget) if is_whole and "history" not in step.leaves_out else []
+        start = [opening] if is_whole and opening and budget.takes(opening) else []
 
         def texts(*names: str) -> list[str]:
             return [text for name in names for text in parts.get(name, ()) if text]
@@ -228,7 +233,7 @@ class PromptParts:
         closing = filter(None, ["\n".join(texts("inputs")), *texts("subject"), step.instruction])
         return Layout(
             system=[budget.brief, *texts(*SYSTEM_PARTS)],
-            history=[*budget.examples, *opening, *(exchange for _number, exchange in kept)],
+            history=[*budget.examples, *start, *(exchange for _number, exchange in kept)],
             latest=[*wording.wrapped(texts(*STATE_PARTS, *EVENT_PARTS, *ORDER_PARTS, "own_notes")), *closing],
             brief_without_tools=step.brief_without_tools,
             turn_count=sum(turn.number >= kept[0][0] for turn in self.snapshot.history) if kept else 0,
@@ -240,20 +245,16 @@ class PromptParts:
     def state_parts(self, step: TurnStep, world: World, budget: Budget) -> dict[str, list[str]]:
         """These are worded anew for each step, since an earlier one may have changed the world."""
         snapshot = self.snapshot
-        variables = state.variables(world, snapshot.locale, only_writable=step.name == RECORD)
+        variables = wording.variables(world, snapshot.locale, only_writable=step.name == RECORD)
         parts = {
             "variables": budget.fit(_("The list of variables"), variables, 0.4),
-            "sheets": budget.fit(_("The character sheets"), state.sheets(world, snapshot.party), 0.4),
-            "inventories": budget.fit(_("The inventories"), state.inventories(world, snapshot.party), 0.2),
-            "creatures": budget.fit(_("The list of creatures"), state.creatures(world), 0.4),
+            "sheets": budget.fit(_("The character sheets"), wording.sheets(world, snapshot.party), 0.4),
+            "inventories": budget.fit(_("The inventories"), wording.inventories(world, snapshot.party), 0.2),
+            "creatures": budget.fit(_("The list of creatures"), wording.creatures(world), 0.4),
         }
         if not self.prints_tree or "changing_lore" in step.leaves_out:
             # Of a large tree, only as much is written out as can be kept.
-            parts["tree"] = budget.fit(_("The card tree"), state.tree(world, budget.share(0.6)), 0.6)
-        entries = state.journal(snapshot, world, step.subject if step.name == RECORD else "")
+            tree = yaml_for_prompt(world.tree.data, budget.share(0.6) * BYTES_PER_TOKEN)
+            parts["tree"] = budget.fit(_("The card tree"), wording.section("Card state (stat_data)", tree), 0.6)
+        entries = wording.journal(snapshot, world, step.subject if step.name == RECORD else "")
         return parts | {"journal": budget.fit_each(_("The journal"), entries, 0.25)}
-
-    def opening(self, budget: Budget) -> list[Exchange]:
-        opening = None if self.snapshot.summary else self.snapshot.opening
-        exchange = Exchange(wording.OPENING_CUE, as_data(opening.whole_text) if opening else "")
-        return [exchange] if exchange.reply and budget.takes(exchange) else []

@@ -8,6 +8,7 @@ from pydantic import BaseModel, JsonValue, ValidationError
 
 from hooks.api.effects import Effects, Rolled, Throw
 from hooks.api.events import StepName, ToolCall
+from hooks.api.trace import ToolOutcome
 from hooks.base.errors import Refusal
 from rooms.game.dice import read_dice, throw_tree
 from rooms.game.dice.roller import Roller
@@ -29,6 +30,11 @@ class ErrorResult(BaseModel, extra="forbid"):
 
 class Denial(Refusal):
     """A script has refused a call, with `denyTool` or an ErrorResult. It wrote its words for the model."""
+
+
+def outcome_of(refusal: Refusal) -> tuple[ToolOutcome, str]:
+    """Of a refused call, with its result for the model."""
+    return ("denied", str(refusal)) if isinstance(refusal, Denial) else ("error", f"Error: {refusal.for_model()}")
 
 
 def tool_arguments(snapshot: Snapshot) -> dict[str, list[str]]:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rooms.keeper.answers import read_answer
+from rooms.keeper.conversation import read_answer
 from rooms.models import ModelProfile
 from rooms.replay.rerun import replay
 from tests.support.model_server import Fail, Hold, call, record, ruling

@@ -1,6 +1,6 @@
 import pytest
 
-from rooms.keeper.conversation import MAX_TOOL_ROUNDS
+from rooms.keeper.narration import MAX_TOOL_ROUNDS
 from tests.support.model_server import Call, Reply, call
 
 

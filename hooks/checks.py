@@ -21,12 +21,11 @@ from hooks.api import events
 from hooks.api.effects import LOAD
 from hooks.api.guards import dead_guards, named_in_calls, unawaited_calls, wrong_case
 from hooks.api.host import Host, Variables
-from hooks.api.scripts import DROPPED, Declarations, Problem, Script
+from hooks.api.scripts import DROPPED, Declarations, Problem, Script, declared_name
 from hooks.api.trace import QuietTrace, WarningStep
 from hooks.base import limits
 from hooks.base.errors import Refusal
 from hooks.base.json_data import describe_faults, measure
-from hooks.base.text import fold
 from hooks.sandbox.interpreter import LIMIT_CODES
 from hooks.session import HookSession
 from hooks.session.loaded import LoadedScript
@@ -111,7 +110,7 @@ def add_definitions(declared: Declarations, loaded: LoadedScript) -> None:
     size = 0
     for definition in loaded.definitions:
         what, line = definition.what, loaded.line_of(definition)
-        name = fold(definition.name).removeprefix(".") if what == "command" else definition.name
+        name = declared_name(what, definition.name)
         try:
             if (what, name) in seen:
                 raise Refusal(_("The script has declared it already."))

@@ -146,6 +146,11 @@ class Problem:
     code: str = ""
 
 
+def declared_name(what: str, name: str) -> str:
+    """A command's name has no dot and no letter case."""
+    return fold(name).removeprefix(".") if what == "command" else name
+
+
 class VariableDeclaration(BaseModel):
     # With its `id`, and not yet checked: the rules for a variable are the room's.
     options: dict[str, JsonValue]

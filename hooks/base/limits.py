@@ -66,6 +66,8 @@ DISPATCH_SECONDS = 1.0
 TURN_SECONDS = 10.0
 MAX_MESSAGE_BYTES = 8 * 2**20
 MAX_WORKERS = 256
+# A worker reports enough of a value to fill any UI block, and to show where it was too long.
+PREVIEW_LENGTH, PREVIEW_ITEMS, PREVIEW_DEPTH = 2_000, 20, 4
 # For a worker that gets no CPU. Reaching it is no script's fault.
 STALL_SECONDS = 15.0
 # QuickJS gives all code one file name. Scripts follow one another from the first of these lines and ours starts on

@@ -8,25 +8,8 @@ from django.utils.translation import gettext_lazy
 from pydantic import JsonValue, ValidationError
 from pydantic_core import to_json
 
-from hooks.api.effects import (
-    BLOCK,
-    LOAD,
-    TEMPLATE,
-    Audience,
-    Block,
-    ClockAdvance,
-    CreatureChange,
-    Effects,
-    Emission,
-    Image,
-    Narration,
-    Offers,
-    Placement,
-    Rolled,
-    Schema,
-    Throw,
-    Verdict,
-)
+from hooks.api import effects as api
+from hooks.api.effects import LOAD, TEMPLATE, Audience, ClockAdvance, Effects, Throw
 from hooks.api.events import EVENTS, CommandCall, Player, Render, ToolCall
 from hooks.api.host import CREATURE_PREFIX, Variables
 from hooks.api.trace import EffectStep, LogStep, ScriptTrace, Status
@@ -38,16 +21,14 @@ from hooks.sandbox.protocol import EffectCall, Located, WorkerReport
 from hooks.session.loaded import LoadedScript
 
 Result = TypeVar("Result")
-Read = TypeVar("Read", bound=Schema)
+Read = TypeVar("Read", bound=api.Schema)
 
 ONLY_IN = {"inject": "turn_start", "denyTool": "tool_use", "rewriteReply": "reply_ready"}
 ANYWHERE = ("log", "notice")
 IN_HANDLERS = (*ANYWHERE, "write", "narrate", "emitUI", "roll", "advanceClock", "creature", "offer")
 # The kinds of call that work in each event.
-KINDS = {
-    event: (*IN_HANDLERS, *(kind for kind in ONLY_IN if ONLY_IN[kind] == event))
-    for event in (*EVENTS, CommandCall.name, ToolCall.name)
-}
+KINDS: dict[str, tuple[str, ...]] = dict.fromkeys([*EVENTS, CommandCall.name, ToolCall.name], IN_HANDLERS)
+KINDS |= {event: (*IN_HANDLERS, kind) for kind, event in ONLY_IN.items()}
 KINDS |= {LOAD: ANYWHERE, TEMPLATE: (*ANYWHERE, "write"), Render.name: (*ANYWHERE, "emitUI")}
 WRONG_PLACE = {
     LOAD: gettext_lazy("effects belong in a handler, not at the script's top level"),
@@ -61,14 +42,13 @@ UNNAMED_CALLS = {
 }
 KEEPERS = "keepers"
 DEFAULT_DENIAL = "The rules of this game do not allow this call."
-PREVIEW_LENGTH = 4_000
+MAX_TRACED_LENGTH = 4_000
 
 
 @dataclass(slots=True)
-class Collector:
+class Collector(ScriptTrace):
     """Takes the calls of one load, handler or template. A dispatch's handlers share `remaining` and `effects`."""
 
-    trace: ScriptTrace
     variables: Variables
     # How many more calls of each kind can be accepted.
     remaining: dict[str, int]
@@ -91,27 +71,28 @@ class Collector:
                 self.drop(call.kind, 1, call)
             elif isinstance(call, protocol.Notice):
                 self.remaining["notice"] -= 1
-                self.warn(call.text, call, call.code)
+                self.warn(call.text, self.line_of(call), code=call.code)
             elif report.failure and call.kind != "log":
                 note = _("rolled back, because its code failed")
-                self.trace.add(EffectStep(name_of(call), "rolled_back", requested_by(call), None, note))
+                self.add(EffectStep(name_of(call), "rolled_back", requested_by(call), None, note))
             else:
                 self.accept(call)
 
-    def warn(self, message: str, call: Located, code: str) -> None:
-        self.trace.warn(message, self.loaded.line_of(call) if self.loaded else None, code=code)
+    def line_of(self, call: Located | None) -> int | None:
+        return self.loaded.line_of(call) if self.loaded else None
 
     def drop(self, kind: str, count: int, call: Located) -> None:
         if kind == "notice":
-            self.trace.warn(_("Further warnings about single calls and fields were left out."), code="trace_full")
+            self.warn(_("Further warnings about single calls and fields were left out."), code="trace_full")
             return
         name, why = UNNAMED_CALLS.get(kind, f"{kind}()"), self.why_not(kind)
         once, often = _("%(name)s was dropped: %(why)s."), _("%(name)s was dropped %(count)d times: %(why)s.")
-        self.warn((often if count > 1 else once) % {"name": name, "count": count, "why": why}, call, "effect_dropped")
-        self.trace.add(EffectStep(kind, "dropped", None, None, why))
+        message = (often if count > 1 else once) % {"name": name, "count": count, "why": why}
+        self.warn(message, self.line_of(call), code="effect_dropped")
+        self.add(EffectStep(kind, "dropped", None, None, why))
 
     def why_not(self, kind: str) -> str:
-        event, cap = self.trace.event, limits.CALLS_PER_TURN.get(kind)
+        event, cap = self.event, limits.CALLS_PER_TURN.get(kind)
         if kind in self.remaining and cap:
             is_per_seat = event == Render.name and kind == "emitUI"
             return (_("a seat allows %(count)d") if is_per_seat else _("a turn allows %(count)d")) % {"count": cap}
@@ -132,11 +113,11 @@ class Collector:
         if call.kind != "rewriteReply":
             self.remaining[call.kind] -= 1
         for note in self.notes:
-            self.warn(f"{name_of(call)}(): {note}.", call, f"effect_{status}")
+            self.warn(f"{name_of(call)}(): {note}.", self.line_of(call), code=f"effect_{status}")
         if call.kind == "log":
-            self.trace.add(LogStep(str(applied)))
+            self.add(LogStep(str(applied)))
         else:
-            self.trace.add(EffectStep(name_of(call), status, requested_by(call), applied, "; ".join(self.notes)))
+            self.add(EffectStep(name_of(call), status, requested_by(call), applied, "; ".join(self.notes)))
 
     def take(self, call: EffectCall) -> object:
         """Keeps the call's effect, and gives it as the trace shows it. A call that yields none raises Refusal."""
@@ -151,7 +132,7 @@ class Collector:
                 self.effects.ordered.append(advance := self.answer_to(call.number, ClockAdvance))
                 return {"delta": advance.delta, "minutes": advance.minutes}
             case protocol.OfferCall():
-                if not (offers := self.read(Offers, {"options": call.options}, _("it was dropped (%(faults)s)"))):
+                if not (offers := self.read(api.Offers, {"options": call.options}, _("it was dropped (%(faults)s)"))):
                     raise Refusal(self.notes.pop())
                 self.effects.offers = offers.options
                 return offers.model_dump()["options"]
@@ -159,14 +140,14 @@ class Collector:
                 self.effects.ordered.append(self.write(call))
             case protocol.CreatureCall():
                 values = call.values and cast(dict[str, Any], clean_value(call.values))
-                self.effects.ordered.append(CreatureChange(call.name, values, self.trace.script, self.trace.event))
+                self.effects.ordered.append(api.CreatureChange(call.name, values, self.script, self.event))
         return requested_by(call)
 
     def take_text(self, call: protocol.TextCall) -> object:
         text = self.cut(call.text, limits.TEXT_LENGTHS[call.kind])
         match call.kind:
             case "narrate":
-                self.effects.ordered.append(line := Narration(text, self.audience(call.to)))
+                self.effects.ordered.append(line := api.Narration(text, self.audience(call.to)))
                 return text if line.to is None else {"text": text} | audience_field(line.to)
             case "inject":
                 self.effects.injections.append(text)
@@ -185,16 +166,16 @@ class Collector:
                 raise Refusal(_("There is no such character."))
         except Refusal as refusal:
             raise Refusal(_("the write was skipped. %(why)s"), why=str(refusal).rstrip(".。")) from None
-        return Write(call.op, path, value, script=self.trace.script, event=self.trace.event, of=call.of)
+        return Write(call.op, path, value, script=self.script, event=self.event, of=call.of)
 
     def take_roll(self, call: protocol.RollCall) -> object:
         throw = self.answer_to(call.number, Throw)
         actor = self.character_name(call.actor, self.player.name if self.player else "")
         label, to = self.cut(call.label, limits.MAX_LABEL_LENGTH), self.audience(call.to)
         ignored = _("the judge's answer was ignored. It may have outcome, label and target (%(faults)s)")
-        verdict = self.read(Verdict, {} if call.verdict is None else call.verdict, ignored) or Verdict()
+        verdict = self.read(api.Verdict, {} if call.verdict is None else call.verdict, ignored) or api.Verdict()
         against = self.character_name(call.against, "")
-        roll = Rolled(throw, actor, label, verdict.target, verdict.outcome, verdict.label or "", to, against)
+        roll = api.Rolled(throw, actor, label, verdict.target, verdict.outcome, verdict.label or "", to, against)
         self.effects.ordered.append(roll)
         shown = {name: getattr(roll, name) for name in ("label", "actor", "outcome", "outcome_label", "target")}
         return throw.for_scripts() | shown | ({"against": against} if against else {}) | audience_field(to)
@@ -205,24 +186,24 @@ class Collector:
         given = enumerate(call.blocks[: limits.MAX_BLOCKS], 1)
         blocks = [block for number, data in given if (block := self.block(number, data))]
         placement = self.placement(call.options)
-        emission = Emission(blocks=blocks, script=self.trace.script, to=self.audience(call.to), **placement)
+        emission = api.Emission(blocks=blocks, script=self.script, to=self.audience(call.to), **placement)
         clears_a_region = not call.blocks and emission.panel == "sidebar" and emission.id is not None
         if not blocks and not clears_a_region:
             raise Refusal(_("no block was left to show"))
-        if self.trace.event == Render.name and emission.panel != "sidebar":
+        if self.event == Render.name and emission.panel != "sidebar":
             raise Refusal(_('it was dropped, since render may only emit with {panel: "sidebar"}'))
         self.effects.ordered.append(emission)
         return emission.frame() | audience_field(emission.to)
 
-    def block(self, number: int, data: JsonValue) -> Block | None:
+    def block(self, number: int, data: JsonValue) -> api.Block | None:
         cuts: list[str] = []
         try:
-            block = BLOCK.validate_python(data, context=cuts)
+            block = api.BLOCK.validate_python(data, context=cuts)
         except ValidationError as error:
             self.note(_("block %(number)s was dropped (%(faults)s)"), number=number, faults=describe_faults(error))
             return None
         assets = self.loaded.script.assets if self.loaded else ()
-        if isinstance(block, Image) and block.asset not in assets:
+        if isinstance(block, api.Image) and block.asset not in assets:
             message = _("block %(number)s was dropped (no picture “%(name)s”; the script has %(names)s)")
             self.note(message, number=number, name=block.asset, names=", ".join(sorted(assets))[:300] or _("none"))
             return None
@@ -237,8 +218,8 @@ class Collector:
                 self.note(_("the options were ignored, since they are not an object"))
             return {}
         placement, ignored = {}, _("an option was ignored (%(faults)s)")
-        for name in Placement.model_fields:
-            if options.get(name) is not None and (read := self.read(Placement, {name: options[name]}, ignored)):
+        for name in api.Placement.model_fields:
+            if options.get(name) is not None and (read := self.read(api.Placement, {name: options[name]}, ignored)):
                 placement[name] = getattr(read, name)
         return placement
 
@@ -300,13 +281,13 @@ def requested_by(call: EffectCall) -> JsonValue:
         write = {"op": call.op, "path": format_path(call.path), "value": call.value}
         return preview(write if call.of is None else write | {"of": call.of})
     if isinstance(call, protocol.TextCall) and call.to is None:
-        return call.text if len(call.text) <= PREVIEW_LENGTH else call.text[:PREVIEW_LENGTH] + "…"
+        return call.text if len(call.text) <= MAX_TRACED_LENGTH else call.text[:MAX_TRACED_LENGTH] + "…"
     return preview(call.model_dump(exclude={"kind", "stack", "number"}, exclude_none=True))
 
 
 def preview(value: JsonValue) -> JsonValue:
     """The value, or the start of its JSON where all of it would swell the trace."""
     text = to_json(value).decode()
-    if len(text) > PREVIEW_LENGTH:
-        return text[:PREVIEW_LENGTH] + "…"
+    if len(text) > MAX_TRACED_LENGTH:
+        return text[:MAX_TRACED_LENGTH] + "…"
     return cleaned(value) if "\\u0000" in text else value

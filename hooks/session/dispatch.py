@@ -11,10 +11,10 @@ from hooks.api.effects import ClockAdvance, Effects
 from hooks.api.events import CommandCall, DiceRolled, Dispatchable, ToolCall, ToolUse
 from hooks.api.guards import TOOL, compared_with
 from hooks.api.host import Clock, Variables
-from hooks.api.trace import HandlerStep, ScriptTrace, ThrowStep
+from hooks.api.scripts import declared_name
+from hooks.api.trace import HandlerStep, ThrowStep
 from hooks.base import limits
 from hooks.base.errors import Refusal
-from hooks.base.text import fold
 from hooks.sandbox.interpreter import LimitExceeded, Request
 from hooks.sandbox.protocol import MissingArgument, Question, Registration
 from hooks.session.collector import Collector
@@ -33,8 +33,7 @@ def handlers_for(event: Dispatchable, scripts: list[LoadedScript], owner: str | 
             if handler.event != event.name:
                 continue
             if isinstance(event, CommandCall | ToolCall):
-                name = fold(handler.name).removeprefix(".") if isinstance(event, CommandCall) else handler.name
-                if loaded.script.name == owner and name == event.target:
+                if loaded.script.name == owner and declared_name(event.name, handler.name) == event.target:
                     yield loaded, number, handler
                     return
             elif handler.hidden or not is_all_hidden:
@@ -66,9 +65,9 @@ class Dispatch:
 
     async def call(self, loaded: LoadedScript, number: int, handler: Registration) -> None:
         runtime, clock = self.runtime, self.clock
-        trace = ScriptTrace(runtime.trace, loaded.script.name, self.event.name)
         variables = self.variables or runtime.variables
-        collector = Collector(trace, variables, self.remaining, loaded, runtime.player, self.effects)
+        collector = Collector(runtime.trace, loaded.script.name, self.event.name, variables, self.remaining, loaded)
+        collector.player, collector.effects = runtime.player, self.effects
         request = {
             "op": "call",
             "script": loaded.number,
@@ -88,27 +87,27 @@ class Dispatch:
             report = await runtime.ask(request, loaded, sum(self.seconds.values()), partial(self.answer, collector))
         except LimitExceeded as exceeded:
             self.seconds[loaded] += exceeded.seconds
-            trace.add(HandlerStep(*exceeded.for_trace(), name, line=line))
+            collector.add(HandlerStep(*exceeded.for_trace(), name, line=line))
             # Scripts share the time, so the one that is running may only have used the last of it.
             suspect = max(self.seconds, key=self.seconds.__getitem__) if exceeded.code == "time_limit" else loaded
             consequence = _("This event yields no effects, and the script sits out the rest of the turn")
             runtime.disable(suspect, exceeded, self.event.name, consequence)
             raise
         self.seconds[loaded] += report.seconds
-        trace.add(HandlerStep(*report.for_trace(), name, line=line))
+        collector.add(HandlerStep(*report.for_trace(), name, line=line))
         collector.settle(report)
         if isinstance(self.event, ToolUse):
             for read in report.calls_of(MissingArgument):
-                self.check_argument(read, self.event.tool, loaded, trace)
+                self.check_argument(read, self.event.tool, loaded, collector)
         if report.failure:
             self.has_failure, self.clock = True, clock
             message = _("A handler failed and lost its effects. %(why)s") % {"why": report.failure}
-            trace.warn(message, loaded.line_of(report.error) or line, code="handler_failed")
+            collector.warn(message, loaded.line_of(report.error) or line, code="handler_failed")
         elif isinstance(self.event, ToolCall):
             self.effects.result = report.text[: limits.MAX_RESULT_LENGTH] or DEFAULT_RESULT
             if len(report.text) > limits.MAX_RESULT_LENGTH:
                 message = _("The tool's result was cut to %(limit)s characters.")
-                trace.warn(message % {"limit": f"{limits.MAX_RESULT_LENGTH:,}"}, code="effect_cut")
+                collector.warn(message % {"limit": f"{limits.MAX_RESULT_LENGTH:,}"}, code="effect_cut")
 
     def fields_for(self, handler: Registration) -> dict[str, Any]:
         if self.effects.reply is not None:
@@ -119,13 +118,13 @@ class Dispatch:
 
     def answer(self, collector: Collector, question: Question) -> Request:
         """Gives a running handler a throw, or the time after a span. Its calls then name the answer by its number."""
-        host, trace, text = self.runtime.host, collector.trace, question.text
+        host, text = self.runtime.host, question.text
         number = self.runtime.host_calls = self.runtime.host_calls + 1
         if number > limits.MAX_HOST_CALLS:
             message = _("Scripts have asked for dice or the clock %(count)s times in this turn.")
             return {"refusal": message % {"count": limits.MAX_HOST_CALLS}}
         # Replay needs every throw, so it goes past the limit on the script's steps.
-        step = ThrowStep(text, script=trace.script, event=trace.event)
+        step = ThrowStep(text, script=collector.script, event=collector.event)
         if question.kind == "roll":
             self.runtime.trace.add(step)
         try:
@@ -135,13 +134,13 @@ class Dispatch:
                 return {"number": number, "result": throw.for_scripts()}
             minutes = host.read_span(text)
             self.clock = Clock(host.advance_face(self.clock.time, minutes), self.clock.minutes + minutes)
-            collector.answers[number] = ClockAdvance(text, minutes, trace.script, trace.event)
+            collector.answers[number] = ClockAdvance(text, minutes, collector.script, collector.event)
             return {"number": number, "result": self.clock}
         except Refusal as refusal:
             step.refusal = str(refusal)
             return {"refusal": str(refusal)}
 
-    def check_argument(self, read: MissingArgument, tool: str, loaded: LoadedScript, trace: ScriptTrace) -> None:
+    def check_argument(self, read: MissingArgument, tool: str, loaded: LoadedScript, collector: Collector) -> None:
         """Warns of an argument that was not just left out of the call, but that the tool does not have."""
         tools = self.runtime.host.tools
         # A handler may read the arguments of several tools before it looks at which one is called.
@@ -150,4 +149,4 @@ class Dispatch:
         if tool in tools and not any(read.name in tools.get(name, ()) for name in candidates):
             message = _("%(tool)s has no argument “%(name)s”. Its arguments are %(names)s.")
             message %= {"tool": tool, "name": read.name, "names": ", ".join(tools[tool])}
-            trace.warn(message, loaded.line_of(read), code="unknown_argument")
+            collector.warn(message, loaded.line_of(read), code="unknown_argument")

@@ -9,7 +9,7 @@ from hooks.api.effects import LOAD, CreatureChange, Effects
 from hooks.api.events import Player
 from hooks.api.host import Host, Variables
 from hooks.api.scripts import Script, admit, skill_of
-from hooks.api.trace import LoadStep, SandboxStep, ScriptTrace, Trace
+from hooks.api.trace import LoadStep, SandboxStep, Trace
 from hooks.base import limits
 from hooks.base.json_data import Write
 from hooks.sandbox import pool
@@ -104,8 +104,7 @@ class Runtime:
         return (self.seed + number * 0x9E3779B9) % 2**32
 
     async def load_script(self, loaded: LoadedScript) -> None:
-        trace = ScriptTrace(self.trace, loaded.script.name, LOAD)
-        collector = Collector(trace, self.variables, self.allowed_in(LOAD), loaded)
+        collector = Collector(self.trace, loaded.script.name, LOAD, self.variables, self.allowed_in(LOAD), loaded)
         request = {
             "op": "load",
             "script": loaded.number,
@@ -121,7 +120,7 @@ class Runtime:
         except WorkerLost:
             return
         except LimitExceeded as exceeded:
-            trace.add(LoadStep(*exceeded.for_trace(), events=[]))
+            collector.add(LoadStep(*exceeded.for_trace(), events=[]))
             self.disable(loaded, exceeded, LOAD, _("It was skipped in this turn"))
             return
         is_first_load = loaded.handlers is None
@@ -129,12 +128,12 @@ class Runtime:
         loaded.definitions = report.calls_of(Definition)
         # Loading again after a restart would only repeat what the trace has.
         if is_first_load or report.failure:
-            trace.add(LoadStep(*report.for_trace(), loaded.events))
+            collector.add(LoadStep(*report.for_trace(), loaded.events))
             collector.settle(report)
             self.keep(collector.remaining, collector.effects)
         if report.failure:
             message = _("The script did not load. %(why)s") % {"why": report.failure}
-            trace.warn(message, loaded.line_of(report.error), code="load_failed")
+            collector.warn(message, loaded.line_of(report.error), code="load_failed")
             self.loaded_scripts.remove(loaded)
 
     async def ask(

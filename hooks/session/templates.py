@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from hooks.api.effects import TEMPLATE
 from hooks.api.host import Rendered, Template, TemplateContext
-from hooks.api.trace import ScriptTrace, TemplateStep
+from hooks.api.trace import TemplateStep
 from hooks.base import limits
 from hooks.base.errors import Refusal
 from hooks.base.json_data import Write, check_tree, clean_value
@@ -26,18 +26,18 @@ class TemplateRun:
 
     async def render(self, template: Template) -> str | None:
         runtime, interpreter = self.runtime, await self.runtime.ready()
-        trace = ScriptTrace(runtime.trace, template.name, TEMPLATE)
-        collector = Collector(trace, runtime.variables, runtime.allowed_in(TEMPLATE))
+        collector = Collector(runtime.trace, template.name, TEMPLATE, runtime.variables, runtime.allowed_in(TEMPLATE))
         try:
             if self.has_context is not interpreter:
                 await runtime.ask(self.context_request())
                 self.has_context = interpreter
             report = await runtime.ask(self.render_request(template, collector.remaining), answer=self.answer)
         except LimitExceeded as exceeded:
-            trace.add(TemplateStep(*exceeded.for_trace()))
-            trace.warn(_("The template %(exceeded)s, and was left out.") % {"exceeded": exceeded}, code=exceeded.code)
+            collector.add(TemplateStep(*exceeded.for_trace()))
+            message = _("The template %(exceeded)s, and was left out.") % {"exceeded": exceeded}
+            collector.warn(message, code=exceeded.code)
             return None
-        trace.add(TemplateStep(*report.for_trace()))
+        collector.add(TemplateStep(*report.for_trace()))
         return self.settle(report, collector)
 
     def context_request(self) -> Request:
@@ -89,16 +89,16 @@ class TemplateRun:
         self.runtime.keep(collector.remaining, collector.effects)
         if report.failure:
             message = _("The template failed, and was left out. %(why)s") % {"why": report.failure}
-            collector.trace.warn(message, report.line, code="template_failed")
+            collector.warn(message, report.line, code="template_failed")
             return None
         self.rendered.writes += collector.effects.of(Write)
         activations = (call for call in report.calls_of(ActivationCall) if call.index < len(self.context.entries))
         self.rendered.activated += [(call.index, call.force) for call in activations]
         if changes := {call.name: call for call in report.calls_of(ChatCall)}:
-            self.change_chat_variables(changes, collector.trace)
+            self.change_chat_variables(changes, collector)
         return report.text
 
-    def change_chat_variables(self, changes: dict[str, ChatCall], trace: ScriptTrace) -> None:
+    def change_chat_variables(self, changes: dict[str, ChatCall], collector: Collector) -> None:
         variables = {name: value for name, value in self.rendered.chat_variables.items() if name not in changes}
         try:
             variables |= {name: clean_value(call.value) for name, call in changes.items() if not call.removed}
@@ -106,5 +106,5 @@ class TemplateRun:
             self.rendered.chat_variables = variables
         except Refusal as refusal:
             message = _("Its changes to the chat variables were skipped. %(why)s") % {"why": refusal}
-            trace.warn(message, code="write_skipped")
+            collector.warn(message, code="write_skipped")
             self.has_context = None

@@ -19,25 +19,7 @@ PARTS = (
     "main",
 )  # fmt: skip
 PROGRAM_PARTS = ("primordials", "utc", "realm", "program")
-LIMITS = {
-    "valueSize": limits.MAX_VALUE_SIZE,
-    "depth": limits.MAX_DEPTH,
-    "pathLength": limits.MAX_PATH_LENGTH,
-    "blocks": limits.MAX_BLOCKS,
-    "inclusions": limits.MAX_INCLUSIONS,
-    "lengths": limits.TEXT_LENGTHS,
-    "resultLength": limits.MAX_RESULT_LENGTH,
-    "audience": limits.MAX_AUDIENCE,
-    "creatures": limits.MAX_CREATURES,
-    "items": limits.MAX_ITEMS,
-    "itemName": limits.MAX_ITEM_NAME,
-    "itemCount": limits.MAX_ITEM_COUNT,
-    "creatureName": limits.MAX_CREATURE_NAME,
-    # Enough of a value to fill any UI block, and to show where it was too long.
-    "previewLength": 2_000,
-    "previewItems": 20,
-    "previewDepth": 4,
-}
+LIMITS = {name: value for name, value in vars(limits).items() if name.isupper()}
 
 
 def read(path: Path) -> str:

@@ -79,12 +79,12 @@ function changeCreature(name, json) {
 function addCreature(given, values = {}) {
   return unlessRefused(callOf("addCreature", given), () => {
     const name = typeof given === "string" && trim(given) ? newName(trim(given)) : "";
-    if (!name || name.length > limits.creatureName) {
-      throw new Refusal(say`a name must have from 1 to ${limits.creatureName} characters`);
+    if (!name || name.length > limits.MAX_CREATURE_NAME) {
+      throw new Refusal(say`a name must have from 1 to ${limits.MAX_CREATURE_NAME} characters`);
     }
     if (!isObject(values) || isArray(values)) throw new Refusal(say`its values must be an object`);
-    if (currentCreatures().length >= limits.creatures) {
-      throw new Refusal(say`a room holds at most ${limits.creatures} creatures`);
+    if (currentCreatures().length >= limits.MAX_CREATURES) {
+      throw new Refusal(say`a room holds at most ${limits.MAX_CREATURES} creatures`);
     }
     return changeCreature(name, encodeExactly({ ...values })) ? freeze({ id: creatureId(name), name }) : undefined;
   });

@@ -1,6 +1,6 @@
 // The effects that a script can ask for.
 
-const textField = (kind, text) => str`"text":${quote(clip(String(text), limits.lengths[kind]))}`;
+const textField = (kind, text) => str`"text":${quote(clip(String(text), limits.TEXT_LENGTHS[kind]))}`;
 
 function textEffect(kind) {
   return (text) => {
@@ -14,7 +14,7 @@ function audienceField(options) {
   const { to } = options;
   const given = isArray(to) ? to : [to];
   const references = newList();
-  for (let index = 0; index < given.length && index < limits.audience; index++) {
+  for (let index = 0; index < given.length && index < limits.MAX_AUDIENCE; index++) {
     const reference = referenceTo(given[index]);
     push(references, reference === null ? "null" : quote(reference));
   }
@@ -39,7 +39,7 @@ function emitUI(given, options) {
   const preview = (what, value) => unlessRefused(what, () => encodePreview(value));
   const previews = newList();
   // One more than the limit shows the server that there were too many.
-  for (let index = 0; index < blocks.length && index <= limits.blocks; index++) {
+  for (let index = 0; index < blocks.length && index <= limits.MAX_BLOCKS; index++) {
     push(previews, preview(say`A block of emitUI`, blocks[index]) ?? "null");
   }
   const withoutAudience = isObject(options) ? { ...options, to: undefined } : options;
@@ -51,7 +51,7 @@ function emitUI(given, options) {
 function log(...parts) {
   if (!mayCall("log")) return;
   const words = newList();
-  for (let index = 0; index < parts.length; index++) push(words, clip(String(parts[index]), limits.lengths.log));
+  for (let index = 0; index < parts.length; index++) push(words, clip(String(parts[index]), limits.TEXT_LENGTHS.log));
   record("log", textField("log", join(words, " ")));
 }
 

@@ -6,15 +6,15 @@ const quote = (text) => stringify(toWellFormed(text));
 const clip = (text, characters) => slice(text, 0, 2 * characters + 2);
 
 // For a variable: the value itself, or a Refusal.
-const encodeExactly = (value) => encode(value, 0, { exact: true, left: limits.valueSize });
+const encodeExactly = (value) => encode(value, 0, { exact: true, left: limits.MAX_VALUE_SIZE });
 
 // For a UI block or a log line: as much of the value as can be shown, with null for the rest.
-const encodePreview = (value) => encode(value, 0, { exact: false, left: 2 * limits.valueSize });
+const encodePreview = (value) => encode(value, 0, { exact: false, left: 2 * limits.MAX_VALUE_SIZE });
 
 function encode(given, depth, job) {
   const value = isObject(given) ? plainForm(given) : given;
   if (typeof value === "string") {
-    const text = job.exact ? value : clip(value, limits.previewLength);
+    const text = job.exact ? value : clip(value, limits.PREVIEW_LENGTH);
     spend(job, text.length + 3);
     return quote(text);
   }
@@ -23,14 +23,14 @@ function encode(given, depth, job) {
   if (typeof value === "boolean" || isFinite(value)) return str`${value}`;
   if (typeof value === "number") return unfit(job, say`${value} cannot be stored`);
   if (typeof value !== "object") return unfit(job, say`a ${typeof value} cannot be stored`);
-  if (depth >= (job.exact ? limits.depth : limits.previewDepth)) {
-    return unfit(job, say`the value holds itself, or is nested more than ${limits.depth} levels deep`);
+  if (depth >= (job.exact ? limits.MAX_DEPTH : limits.PREVIEW_DEPTH)) {
+    return unfit(job, say`the value holds itself, or is nested more than ${limits.MAX_DEPTH} levels deep`);
   }
   return isArray(value) ? encodeList(value, depth + 1, job) : encodeObject(value, depth + 1, job);
 }
 
 function encodeList(list, depth, job) {
-  const length = job.exact ? list.length : min(list.length, limits.previewItems);
+  const length = job.exact ? list.length : min(list.length, limits.PREVIEW_ITEMS);
   const items = newList();
   for (let index = 0; index < length; index++) items[index] = encode(list[index], depth, job);
   return str`[${join(items, ",")}]`;
@@ -56,7 +56,7 @@ function plainForm(object) {
 
 function spend(job, size) {
   job.left -= size;
-  if (job.left < 0) throw new Refusal(say`the value is larger than ${limits.valueSize} characters`);
+  if (job.left < 0) throw new Refusal(say`the value is larger than ${limits.MAX_VALUE_SIZE} characters`);
 }
 
 function unfit(job, reason) {

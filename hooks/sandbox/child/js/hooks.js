@@ -108,7 +108,7 @@ function watchedArguments(given) {
 function keepResult(result) {
   try {
     const text = typeof result === "string" ? result : result === undefined ? "" : encodeExactly(result);
-    task.text = quote(clip(text, limits.resultLength));
+    task.text = quote(clip(text, limits.MAX_RESULT_LENGTH));
   } catch (thrown) {
     const reason = Refusal.reasonOf(thrown);
     throw reason === undefined ? thrown : new TypeError(say`The tool's result is not JSON: ${reason}.`);

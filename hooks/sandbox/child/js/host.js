@@ -9,7 +9,7 @@ let gameClock = null;
 // What a script reads of a roll that it has taken for its result, or for a number.
 const RESULT_KEYS = ["total", "faces", "expression", Symbol.toPrimitive];
 
-const shortText = (text) => quote(clip(String(text), limits.previewLength / 2));
+const shortText = (text) => quote(clip(String(text), limits.PREVIEW_LENGTH / 2));
 
 // Gives {number, result} or {refusal}. A refused request uses up a call too, so that a loop of them ends.
 function askHost(kind, quotedText) {

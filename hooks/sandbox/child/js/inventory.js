@@ -22,17 +22,19 @@ function itemCalled(of, given) {
 // The store as it would be after the change.
 function withItem(op, of, item, count) {
   const total = (own(heldBy(of), item) ?? 0) + count;
-  if (op !== "add" || !count || count % 1 || total > limits.itemCount) {
-    throw new Refusal(say`a count must be a whole number from 1 to ${limits.itemCount}, or its negative`);
+  if (op !== "add" || !count || count % 1 || total > limits.MAX_ITEM_COUNT) {
+    throw new Refusal(say`a count must be a whole number from 1 to ${limits.MAX_ITEM_COUNT}, or its negative`);
   }
-  if (!item || item.length > limits.itemName || item === "__proto__") {
-    throw new Refusal(say`an item's name must have from 1 to ${limits.itemName} characters`);
+  if (!item || item.length > limits.MAX_ITEM_NAME || item === "__proto__") {
+    throw new Refusal(say`an item's name must have from 1 to ${limits.MAX_ITEM_NAME} characters`);
   }
   if (total < 0) throw new Refusal(say`they have only ${total - count}`);
   if (slice(of, 0, 4) === "npc:") throw new Refusal(say`a creature has no inventory`);
   const held = { ...heldBy(of), [item]: total };
   if (!total) delete held[item];
-  if (keys(held).length > limits.items) throw new Refusal(say`an inventory holds at most ${limits.items} kinds of item`);
+  if (keys(held).length > limits.MAX_ITEMS) {
+    throw new Refusal(say`an inventory holds at most ${limits.MAX_ITEMS} kinds of item`);
+  }
   return { ...store, inventory: { ...store.inventory, [of]: held } };
 }
 

@@ -8,7 +8,7 @@ let preloaded = 0;
 function failWith(thrown) {
   let text = "a value that cannot be shown";
   try {
-    text = slice(String(thrown), 0, limits.previewLength);
+    text = slice(String(thrown), 0, limits.PREVIEW_LENGTH);
   } catch {
     // The default stands.
   }

@@ -41,7 +41,9 @@ const INDEX = /^(?:0|[1-9]\d*)$/;
 function parsePath(name) {
   if (typeof name !== "string" && typeof name !== "number") throw new Refusal(say`a variable's name must be text`);
   const text = trim(str`${name}`);
-  if (text.length > limits.pathLength) throw new Refusal(say`a path may have at most ${limits.pathLength} characters`);
+  if (text.length > limits.MAX_PATH_LENGTH) {
+    throw new Refusal(say`a path may have at most ${limits.MAX_PATH_LENGTH} characters`);
+  }
   const path = newList();
   SEGMENT.lastIndex = 0;
   for (let match; (match = exec(SEGMENT, text));) {
@@ -60,7 +62,7 @@ function rest(path) {
 function withoutRoot(given) {
   let path = given[0] === "variables" ? rest(given) : given;
   if (path[0] === "stat_data") path = rest(path);
-  if (path.length > limits.depth) throw new Refusal(say`a path may have at most ${limits.depth} parts`);
+  if (path.length > limits.MAX_DEPTH) throw new Refusal(say`a path may have at most ${limits.MAX_DEPTH} parts`);
   return path;
 }
 

@@ -40,7 +40,7 @@ function record(kind, fields) {
 function notice(message, code = "bad_call") {
   if (task.noticed[message] || !mayCall("notice")) return;
   task.noticed[message] = true;
-  record("notice", str`"code":"${code}","text":${quote(clip(message, limits.previewLength))},"stack":${here()}`);
+  record("notice", str`"code":"${code}","text":${quote(clip(message, limits.PREVIEW_LENGTH))},"stack":${here()}`);
 }
 
 // The language and lodash look for these on any object.
@@ -101,7 +101,7 @@ function fail(failed, thrown) {
 function describe(value) {
   try {
     const text = isError(value) ? str`${value.name}: ${value.message}` : isObject(value) ? encodePreview(value) : value;
-    return clip(String(text), limits.previewLength);
+    return clip(String(text), limits.PREVIEW_LENGTH);
   } catch {
     return say`a value that cannot be shown`;
   }
@@ -109,7 +109,7 @@ function describe(value) {
 
 function stackOfThrown(thrown) {
   const stack = isError(thrown) ? stackOf(thrown) : "";
-  return typeof stack === "string" ? clip(stack, limits.previewLength) : "";
+  return typeof stack === "string" ? clip(stack, limits.PREVIEW_LENGTH) : "";
 }
 
 // Runs none of a script's code.

@@ -87,8 +87,8 @@ const isTitle = (value) => typeof value === "string" || typeof value === "number
 
 async function getwi(...given) {
   const [book, title, data] = isTitle(given[1]) ? given : [null, ...given];
-  if (++task.inclusions > limits.inclusions)
-    throw new Error(say`getwi was called more than ${limits.inclusions} times`);
+  if (++task.inclusions > limits.MAX_INCLUSIONS)
+    throw new Error(say`getwi was called more than ${limits.MAX_INCLUSIONS} times`);
   const entry = findEntry(book, title);
   if (entry) {
     // A template that includes itself then meets the limit above, and not the end of the stack.

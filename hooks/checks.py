@@ -6,7 +6,7 @@ These functions wait for the sandbox, so keep them out of transactions.
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import replace
@@ -22,7 +22,7 @@ from hooks.api.effects import LOAD
 from hooks.api.guards import dead_guards, named_in_calls, unawaited_calls, wrong_case
 from hooks.api.host import Host, Variables
 from hooks.api.scripts import DROPPED, Declarations, Problem, Script, declared_name
-from hooks.api.trace import QuietTrace, WarningStep
+from hooks.api.trace import QuietTrace
 from hooks.base import limits
 from hooks.base.errors import Refusal
 from hooks.base.json_data import describe_faults, measure
@@ -30,20 +30,14 @@ from hooks.sandbox.interpreter import LIMIT_CODES
 from hooks.session import HookSession
 from hooks.session.loaded import LoadedScript
 
-SessionCall = Callable[[], Awaitable[object]]
 FATAL_CODES = ("script_skipped", "load_failed", *LIMIT_CODES)
-SAMPLE_CHECKS: dict[events.Outcome, tuple[int, str]] = {
-    "critical": (1, "Ada: Critical success"),
-    "success": (30, "Ada: Success"),
-    "failure": (70, "Ada: Failure"),
-    "fumble": (100, "Ada: Fumble"),
-}
+SAMPLE_CHECK = partial(events.Roll, tool="skill_check", expression="1d100", actor="Ada")
 SAMPLE_ROLLS = [
     events.Roll(tool="roll_dice", result="Ada rolled 2d6: 7.", total=7, expression="2d6", actor="Ada", outcome=None),
-    *(
-        events.Roll(tool="skill_check", result=result, total=total, expression="1d100", actor="Ada", outcome=outcome)
-        for outcome, (total, result) in SAMPLE_CHECKS.items()
-    ),
+    SAMPLE_CHECK(result="Ada: Critical success", total=1, outcome="critical"),
+    SAMPLE_CHECK(result="Ada: Success", total=30, outcome="success"),
+    SAMPLE_CHECK(result="Ada: Failure", total=70, outcome="failure"),
+    SAMPLE_CHECK(result="Ada: Fumble", total=100, outcome="fumble"),
 ]
 SAMPLE_ARGUMENTS: dict[str, dict[str, Any]] = {
     "roll_dice": {"expression": "2d6", "actor": "Ada"},
@@ -68,12 +62,8 @@ def require_loadable(script: Script, required: Sequence[Script] = ()) -> list[st
     """Gives the script's lesser problems."""
     problems = read_declarations(script, required=required).warnings
     if fatal := next((problem for problem in problems if problem.fatal), None):
-        raise Unloadable(located(script, fatal.line, fatal.message), fatal.line)
-    return [located(script, problem.line, problem.message) for problem in problems]
-
-
-def located(script: Script, line: int | None, message: str) -> str:
-    return script.outline.locate(script.name, line, message)
+        raise Unloadable(script.describe(fatal), fatal.line)
+    return [script.describe(problem) for problem in problems]
 
 
 def read_declarations(
@@ -86,15 +76,13 @@ def read_all_declarations(scripts: Sequence[Script], variables: Variables | None
     """Loads the scripts together, as a room would. Where no JavaScript can run, that is a problem but not fatal."""
     # Their names need not differ.
     numbered = [replace(script, name=f"{script.name}#{number}") for number, script in enumerate(scripts)]
-    session = new_session(numbered, variables or Variables(), Host(locale=get_language() or "en"))
-    session.reads_definitions = True
-    run_to_end(session)
+    session = run_alone(numbered, variables or Variables(), Host(locale=get_language() or "en"))
     return [declarations_of(script.name, session) for script in numbered]
 
 
 def declarations_of(name: str, session: HookSession) -> Declarations:
     was_tried = any(step.script == name for step in session.trace.steps)
-    problems = problems_in(step for step in session.trace.warnings if step.script == (name if was_tried else ""))
+    problems = problems_of([name if was_tried else ""], session)
     for loaded in session.loaded_scripts:
         if loaded.script.name == name and loaded.handlers is not None:
             problems += [*dead_guards(loaded.text, loaded.events, session.variables), *unawaited_calls(loaded.text)]
@@ -126,28 +114,32 @@ def add_definitions(declared: Declarations, loaded: LoadedScript) -> None:
             declared.warnings.append(Problem(line, message, code="declaration_dropped"))
 
 
-def new_session(scripts: Sequence[Script], variables: Variables, host: Host) -> HookSession:
-    return HookSession(scripts, variables, QuietTrace(), seed=0, now_ms=int(time.time() * 1000), host=host)
+def run_alone(
+    scripts: Sequence[Script], variables: Variables, host: Host, samples: Iterable[events.Dispatchable] = ()
+) -> HookSession:
+    """Loads the scripts, and dispatches the samples. Commands and tools go to the last script."""
+    session = HookSession(scripts, variables, QuietTrace(), seed=0, now_ms=int(time.time() * 1000), host=host)
+    session.reads_definitions = True
 
-
-def run_to_end(session: HookSession, calls: Iterable[SessionCall] = ()) -> None:
     async def run() -> None:
         async with session:
             await session.load()
-            for call in calls:
+            for sample in samples:
                 # The samples do not make one turn, so they do not share its caps.
                 session.renew_caps()
-                await call()
+                await session.dispatch(sample, scripts[-1].name)
 
     # The calling thread may have an event loop of its own. Its context holds the language of the warnings.
     with ThreadPoolExecutor(1) as thread:
         thread.submit(copy_context().run, asyncio.run, run()).result()
+    return session
 
 
-def problems_in(warnings: Iterable[WarningStep]) -> list[Problem]:
+def problems_of(names: Collection[str], session: HookSession) -> list[Problem]:
     problems = (
         Problem(step.source_line or step.line, step.message, step.event == LOAD and step.code in FATAL_CODES, step.code)
-        for step in warnings
+        for step in session.trace.warnings
+        if step.script in names
     )
     return list(dict.fromkeys(problems))
 
@@ -157,32 +149,19 @@ def lint_script(script: Script, variables: Variables, host: Host, required: Sequ
     declared = read_declarations(script, variables, required)
     if declared.status != "ok":
         return declared.warnings
-    session = new_session([*required, script], variables, host)
-    run_to_end(session, sample_calls(session, script.name, declared))
+    session = run_alone([*required, script], variables, host, sample_events(declared, variables, host))
     problems = [
         *declared.warnings,
         *dead_guards(script.source, declared.events, variables, host.tools, [each.name for each in declared.commands]),
-        *problems_in(step for step in session.trace.warnings if step.script in (script.name, "")),
+        *problems_of([script.name, ""], session),
         *wrong_case(named_in_calls(script.source), variables),
     ]
     return list(dict.fromkeys(problems))
 
 
-def sample_calls(session: HookSession, script: str, declared: Declarations) -> Iterator[SessionCall]:
-    players = [events.Player(id=character.id, name=character.name) for character in session.variables.characters]
-    keeper = players[0].model_copy(update={"role": "keeper"})
-    for event in sample_events(session.host, players[0]):
-        yield partial(session.fire, event)
-    for command in declared.commands:
-        sent = events.CommandCall(command=command.name, text="", player=keeper if command.keepers else players[0])
-        yield partial(session.run_command, script, sent)
-    for tool in declared.tools:
-        call = events.ToolCall(tool=tool.name, arguments=sample_value(tool.parameters), player=players[0])
-        yield partial(session.run_tool, script, call, session.variables)
-    yield partial(session.render_sidebars, players)
-
-
-def sample_events(host: Host, player: events.Player) -> Iterator[events.Event]:
+def sample_events(declared: Declarations, variables: Variables, host: Host) -> Iterator[events.Dispatchable]:
+    players = [events.Player(id=character.id, name=character.name) for character in variables.characters]
+    player, keeper = players[0], players[0].model_copy(update={"role": "keeper"})
     yield events.TurnStart(user_message="I open the door.", actor="Ada", player=player)
     for tool, names in host.tools.items():
         yield events.ToolUse(tool=tool, arguments=SAMPLE_ARGUMENTS.get(tool, dict.fromkeys(names, "1")), player=player)
@@ -190,6 +169,11 @@ def sample_events(host: Host, player: events.Player) -> Iterator[events.Event]:
     yield events.ClockAdvanced(from_="D1 09:00", to="D1 11:00", delta="+2 hours", minutes=120)
     yield events.ReplyReady(reply="The door opens.")
     yield events.VariablesChanged(writes=[events.WriteNotice(path="fear", op="set")])
+    for command in declared.commands:
+        yield events.CommandCall(command=command.name, text="", player=keeper if command.keepers else player)
+    for each in declared.tools:
+        yield events.ToolCall(tool=each.name, arguments=sample_value(each.parameters), player=player)
+    yield from (events.Render(player=each) for each in players)
 
 
 def sample_value(schema: dict[str, Any]) -> Any:

@@ -26,8 +26,7 @@ from cards.replies.markup.markdown import read_markup
 from cards.schema import PatternMacros, RegexRule
 from hooks.base import limits
 from hooks.base.text import clean_text
-from hooks.session import HookSession
-from hooks.session.programs import Program
+from hooks.session import HookSession, Program
 
 EVENT = "regex"
 MAX_TEXT_LENGTH = 1_000_000

@@ -16,8 +16,7 @@ from hooks.base.json_data import clean_value
 from hooks.base.limits import MAX_TREE_SIZE
 from hooks.base.text import clean_text, decode_text
 from hooks.sandbox.child import LODASH, VENDOR
-from hooks.session import HookSession
-from hooks.session.programs import Program
+from hooks.session import HookSession, Program
 
 EVENT = "schema"
 MAX_PROBLEM_LENGTH = 500

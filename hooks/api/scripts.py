@@ -77,18 +77,26 @@ def outline_of(source: str) -> Outline:
     marks = marks if marks and marks[0][0] == 1 else []
     starts = [("", 0), *((mark[2], line) for line, mark in marks if mark[1] == "file")]
     ends = [*(line - 1 for _name, line in starts[1:]), len(lines)]
-    files = (
-        SourceFile(name, line, len("\n".join(lines[line:end]))) for (name, line), end in zip(starts, ends, strict=True)
+    spans = zip(starts, ends, strict=True)
+    return Outline(
+        requires=tuple(fold(mark[2]) for _line, mark in marks if mark[1] == "requires"),
+        conflicts=tuple(fold(mark[2]) for _line, mark in marks if mark[1] == "conflicts"),
+        files=tuple(SourceFile(name, line, len("\n".join(lines[line:end]))) for (name, line), end in spans),
     )
-    requires, conflicts = (
-        [fold(mark[2]) for _line, mark in marks if mark[1] == word] for word in ("requires", "conflicts")
-    )
-    return Outline(tuple(requires), tuple(conflicts), tuple(files))
 
 
 def join_files(files: Mapping[str, str], requires: Sequence[str], conflicts: Sequence[str]) -> str:
     marks = [*(f"//# requires {slug}" for slug in requires), *(f"//# conflicts {slug}" for slug in conflicts)]
     return "\n".join([*marks, *(f"//# file {name}\n{text}" for name, text in files.items())])
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    line: int | None
+    message: str
+    # The script would be skipped whole.
+    fatal: bool = False
+    code: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +113,9 @@ class Script:
     @property
     def outline(self) -> Outline:
         return outline_of(self.source)
+
+    def describe(self, problem: Problem) -> str:
+        return self.outline.locate(self.name, problem.line, problem.message)
 
 
 def skill_of(script: str) -> str:
@@ -135,15 +146,6 @@ def admit(scripts: Iterable[Script]) -> tuple[list[Script], list[tuple[Script, s
         else:
             running.append(script)
     return running, skipped
-
-
-@dataclass(frozen=True, slots=True)
-class Problem:
-    line: int | None
-    message: str
-    # The script would be skipped whole.
-    fatal: bool = False
-    code: str = ""
 
 
 def declared_name(what: str, name: str) -> str:

@@ -81,27 +81,22 @@ def sweep_files() -> int:
 
 
 def _ensure_stored(name: str, content: bytes) -> None:
+    temporary = _temporary_name(name)
     try:
         if is_whole(name):
             # This starts its grace period again.
             os.utime(_path(name))
-        else:
-            _write_atomically(name, content)
-    except OSError as error:
-        logger.error("%s could not be stored: %s", name, error)
-        message = _("The server could not store the file: %(cause)s. Tell whoever runs it.")
-        raise StorageFailure(message, cause=error.strerror or type(error).__name__) from error
-
-
-def _write_atomically(name: str, content: bytes) -> None:
-    temporary = _temporary_name(name)
-    try:
+            return
         default_storage.save(temporary, ContentFile(content))
         with default_storage.open(temporary, "r+b") as file:
             os.fsync(file.fileno())
         _path(temporary).replace(_path(name))
-    finally:
-        default_storage.delete(temporary)
+    except OSError as error:
+        logger.error("%s could not be stored: %s", name, error)
+        with suppress(OSError):
+            default_storage.delete(temporary)
+        message = _("The server could not store the file: %(cause)s. Tell whoever runs it.")
+        raise StorageFailure(message, cause=error.strerror or type(error).__name__) from error
 
 
 def _delete_unused(names: set[str]) -> int:

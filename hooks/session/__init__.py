@@ -4,31 +4,57 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Generic, Self, TypeVar
 
 from django.conf import settings
 from django.utils.translation import gettext as _
+from pydantic import TypeAdapter, ValidationError
 
-from hooks.api.effects import LOAD, TEMPLATE, Effects, Emission, Throw
-from hooks.api.events import CommandCall, Dispatchable, Event, Player, Render, ReplyReady, ToolCall
-from hooks.api.guards import can_rewrite
-from hooks.api.host import Rendered, Template, TemplateContext, Variables
-from hooks.api.trace import EventStep, ImprintStep, ScriptTrace
+from hooks.api.effects import LOAD, TEMPLATE, ClockAdvance, Effects, Emission, Throw
+from hooks.api.events import CommandCall, DiceRolled, Dispatchable, Event, Player, Render, ReplyReady, ToolCall, ToolUse
+from hooks.api.guards import TOOL, can_rewrite, compared_with
+from hooks.api.host import Clock, Rendered, Template, TemplateContext, Variables
+from hooks.api.scripts import declared_name
+from hooks.api.trace import EventStep, HandlerStep, ImprintStep, ProgramStep, ScriptTrace, ThrowStep
 from hooks.base import limits
+from hooks.base.errors import Refusal
 from hooks.base.json_data import Write
 from hooks.sandbox.interpreter import LimitExceeded, Request, WorkerLost
 from hooks.sandbox.pool import Unavailable, find_quickjs
-from hooks.session.dispatch import Dispatch, handlers_for
+from hooks.sandbox.protocol import MissingArgument, Question, Registration, WorkerReport
+from hooks.session.collector import Collector
 from hooks.session.loaded import LoadedScript, lay_out
-from hooks.session.programs import Program, Result
 from hooks.session.runtime import MAX_STARTS, Runtime, as_requests
 from hooks.session.templates import TemplateRun
 
 logger = logging.getLogger(__name__)
 
+Result = TypeVar("Result")
+Handler = tuple[LoadedScript, int, Registration]
+
+DEFAULT_RESULT = "Done."
 # By event, the effect that scripts are asked for again after another script has hit a limit.
 VERDICTS = {"tool_use": "denyTool", "reply_ready": "rewriteReply"}
+
+
+@dataclass(frozen=True)
+class Program(Generic[Result]):
+    """JavaScript of the server's own, for a card's patterns or code. It and the hooks cannot see each other.
+
+    The file's last expression is a function from JSON to JSON, which may be async.
+    """
+
+    path: Path
+    returns: TypeAdapter[Result]
+    # Scripts that are evaluated first, in the same context.
+    requires: tuple[Path, ...] = ()
+
+    @cached_property
+    def sources(self) -> list[str]:
+        return [path.read_text(encoding="utf-8") for path in (*self.requires, self.path)]
 
 
 class HookSession(Runtime):
@@ -205,9 +231,29 @@ class HookSession(Runtime):
         trace = ScriptTrace(self.trace, label, event)
         while not self.stopped:
             with self.surviving(event):
-                return await program.run(self, payload, trace)
+                try:
+                    report = await self.ask_program(str(program.path), program.sources, payload)
+                    trace.add(ProgramStep(*report.for_trace()))
+                    if not report.failure:
+                        return program.returns.validate_json(report.text)
+                    trace.warn(_("It failed. %(why)s") % {"why": report.failure}, code="program_failed")
+                except ValidationError:
+                    trace.warn(_("It gave a result that cannot be used, and was skipped."), code="program_result")
+                except LimitExceeded as exceeded:
+                    trace.add(ProgramStep(*exceeded.for_trace()))
+                    trace.warn(_("It %(exceeded)s, and was stopped.") % {"exceeded": exceeded}, code=exceeded.code)
+                return None
         trace.warn(_("It cannot run, and was skipped."), code="program_skipped")
         return None
+
+    async def ask_program(self, name: str, sources: list[str], payload: object) -> WorkerReport:
+        interpreter = await self.ready()
+        if name not in interpreter.programs:
+            request = {"op": "load_program", "program": name, "sources": sources, "seed": self.seed, "now": self.now_ms}
+            if (report := await self.ask(request)).failure:
+                return report
+            interpreter.programs.add(name)
+        return await self.ask({"op": "run_program", "program": name, "payload": payload})
 
     async def apply_template_writes(self, writes: list[dict[str, Any]], restart: int | None) -> None:
         """For replay: applies the writes and the restart that a recorded turn's templates caused."""
@@ -229,3 +275,132 @@ class HookSession(Runtime):
         with self.surviving(event):
             if self.interpreter:
                 await self.ask(request)
+
+
+def handlers_for(event: Dispatchable, scripts: list[LoadedScript], owner: str | None = None) -> Iterator[Handler]:
+    """A command or a tool has one handler, in the script that the room names as its owner."""
+    is_all_hidden = isinstance(event, DiceRolled) and all(roll.hidden for roll in event.rolls)
+    for loaded in scripts:
+        for number, handler in enumerate(loaded.handlers or ()):
+            if handler.event != event.name:
+                continue
+            if isinstance(event, CommandCall | ToolCall):
+                if loaded.script.name == owner and declared_name(event.name, handler.name) == event.target:
+                    yield loaded, number, handler
+                    return
+            elif handler.hidden or not is_all_hidden:
+                yield loaded, number, handler
+
+
+class Dispatch:
+    """Takes one event, command or tool call to its handlers in turn."""
+
+    def __init__(self, runtime: Runtime, event: Dispatchable, seed: int, variables: Variables | None = None) -> None:
+        """`variables` take the snapshot's place."""
+        self.runtime = runtime
+        self.event = event
+        self.seed: int | None = seed
+        self.variables = variables
+        self.seconds: defaultdict[LoadedScript, float] = defaultdict(float)
+        self.remaining = runtime.allowed_in(event.name)
+        self.effects = Effects()
+        self.clock = runtime.host.clock()
+        self.has_failure = False
+
+    async def run(self, handlers: list[Handler]) -> None:
+        """Nothing counts until the runtime keeps `effects`."""
+        first_step = len(self.runtime.trace.steps)
+        try:
+            for handler in handlers:
+                await self.call(*handler)
+        except BaseException:
+            self.runtime.trace.roll_back(first_step)
+            raise
+
+    async def call(self, loaded: LoadedScript, number: int, handler: Registration) -> None:
+        runtime, clock = self.runtime, self.clock
+        variables = self.variables or runtime.variables
+        collector = Collector(runtime.trace, loaded.script.name, self.event.name, variables, self.remaining, loaded)
+        collector.player, collector.effects = runtime.player, self.effects
+        request = {
+            "op": "call",
+            "script": loaded.number,
+            "handler": number,
+            "event": self.event.name,
+            "fields": self.fields_for(handler),
+            "remaining": self.remaining,
+            "player": runtime.player and runtime.player.id,
+            "clock": clock,
+            "variables": self.variables and self.variables.for_worker(),
+            "seed": self.seed,
+        }
+        # Later handlers carry on from the first one's random numbers.
+        self.seed = None
+        name, line = handler.name or handler.event, loaded.line_of(handler)
+        try:
+            report = await runtime.ask(request, loaded, sum(self.seconds.values()), partial(self.answer, collector))
+        except LimitExceeded as exceeded:
+            self.seconds[loaded] += exceeded.seconds
+            collector.add(HandlerStep(*exceeded.for_trace(), name, line=line))
+            # Scripts share the time, so the one that is running may only have used the last of it.
+            suspect = max(self.seconds, key=self.seconds.__getitem__) if exceeded.code == "time_limit" else loaded
+            consequence = _("This event yields no effects, and the script sits out the rest of the turn")
+            runtime.disable(suspect, exceeded, self.event.name, consequence)
+            raise
+        self.seconds[loaded] += report.seconds
+        collector.add(HandlerStep(*report.for_trace(), name, line=line))
+        collector.settle(report)
+        if isinstance(self.event, ToolUse):
+            for read in report.calls_of(MissingArgument):
+                self.check_argument(read, self.event.tool, loaded, collector)
+        if report.failure:
+            self.has_failure, self.clock = True, clock
+            message = _("A handler failed and lost its effects. %(why)s") % {"why": report.failure}
+            collector.warn(message, loaded.line_of(report.error) or line, code="handler_failed")
+        elif isinstance(self.event, ToolCall):
+            self.effects.result = report.text[: limits.MAX_RESULT_LENGTH] or DEFAULT_RESULT
+            if len(report.text) > limits.MAX_RESULT_LENGTH:
+                message = _("The tool's result was cut to %(limit)s characters.")
+                collector.warn(message % {"limit": f"{limits.MAX_RESULT_LENGTH:,}"}, code="effect_cut")
+
+    def fields_for(self, handler: Registration) -> dict[str, Any]:
+        if self.effects.reply is not None:
+            return {"reply": self.effects.reply}
+        if isinstance(self.event, DiceRolled) and not handler.hidden:
+            return {"rolls": [roll.model_dump() for roll in self.event.rolls if not roll.hidden]}
+        return self.event.model_dump()
+
+    def answer(self, collector: Collector, question: Question) -> Request:
+        """Gives a running handler a throw, or the time after a span. Its calls then name the answer by its number."""
+        host, text = self.runtime.host, question.text
+        number = self.runtime.host_calls = self.runtime.host_calls + 1
+        if number > limits.MAX_HOST_CALLS:
+            message = _("Scripts have asked for dice or the clock %(count)s times in this turn.")
+            return {"refusal": message % {"count": limits.MAX_HOST_CALLS}}
+        # Replay needs every throw, so it goes past the limit on the script's steps.
+        step = ThrowStep(text, script=collector.script, event=collector.event)
+        if question.kind == "roll":
+            self.runtime.trace.add(step)
+        try:
+            if question.kind == "roll":
+                throw = collector.answers[number] = host.throw_dice(text)
+                step.throw = throw.for_trace()
+                return {"number": number, "result": throw.for_scripts()}
+            minutes = host.read_span(text)
+            self.clock = Clock(host.advance_face(self.clock.time, minutes), self.clock.minutes + minutes)
+            collector.answers[number] = ClockAdvance(text, minutes, collector.script, collector.event)
+            return {"number": number, "result": self.clock}
+        except Refusal as refusal:
+            step.refusal = str(refusal)
+            return {"refusal": str(refusal)}
+
+    def check_argument(self, read: MissingArgument, tool: str, loaded: LoadedScript, collector: Collector) -> None:
+        """Warns of an argument that was not just left out of the call, but that the tool does not have."""
+        tools = self.runtime.host.tools
+        # A handler may read the arguments of several tools before it looks at which one is called.
+        guarded = {name for name, _line in compared_with(TOOL, loaded.text)}
+        candidates = guarded if tool in guarded else tools
+        if tool in tools and not any(read.name in tools.get(name, ()) for name in candidates):
+            message = _("%(tool)s has no argument “%(name)s”. Its arguments are %(names)s.")
+            message %= {"tool": tool, "name": read.name, "names": ", ".join(tools[tool])}
+            collector.warn(message, loaded.line_of(read), code="unknown_argument")

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from hooks.api.scripts import Declarations, Script
 from hooks.base.errors import Refusal, require_found, require_unchanged
 from hooks.base.text import clean_text, fold
-from hooks.checks import located, require_loadable
+from hooks.checks import require_loadable
 from hooks.models import Skill
 from hooks.sandbox.interpreter import LIMIT_CODES
 from hooks.skills.library import skill_changed, skill_deleted, with_required
@@ -155,7 +155,7 @@ def script_warnings(room_id: int, installed: Sequence[Script]) -> list[str]:
     skipped = [status for status in scripts.statuses if status.state == State.SKIPPED]
     declared = dict(scripts.declarations)
     problems = [
-        located(script, problem.line, problem.message)
+        script.describe(problem)
         for script in installed
         for problem in declared.get(script.name, Declarations()).warnings
     ]

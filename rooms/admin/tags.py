@@ -106,7 +106,7 @@ def limit_hits(count: int) -> dict[str, Any]:
 
 @register.simple_tag
 def located(script: Script, problem: Problem) -> str:
-    return script.outline.locate(script.name, problem.line, problem.message)
+    return script.describe(problem)
 
 
 @register.simple_tag

@@ -14,7 +14,6 @@ from hooks.api.scripts import CombinedDeclarations, Declarations, admit, combine
 from hooks.base.errors import Refusal
 from hooks.base.json_data import shared
 from hooks.base.limits import STRIKES_TO_SUSPEND
-from hooks.checks import located
 from hooks.models import Skill
 from hooks.sandbox.pool import find_quickjs
 from hooks.skills.library import is_edited, refreshed
@@ -124,7 +123,7 @@ def status_of(hook: HookScript, skipped_because: str | None) -> ScriptStatus:
         return ScriptStatus(hook, State.SUSPENDED, why_suspended())
     if not skipped_because and hook.declared_digest == hook.digest and hook.declarations.get("status") == "failed":
         *_others, fault = Declarations.model_validate(hook.declarations).warnings
-        return ScriptStatus(hook, State.FAILED, located(hook.script, fault.line, fault.message))
+        return ScriptStatus(hook, State.FAILED, hook.script.describe(fault))
     return ScriptStatus(hook, State.SKIPPED, skipped_because) if skipped_because else ScriptStatus(hook, State.RUNNING)
 
 

@@ -9,7 +9,7 @@ from cards.values.declarations import Declaration, parse_declaration
 from hooks.api.guards import dead_guards
 from hooks.api.scripts import Declarations, Script, without_replaced
 from hooks.base.errors import Refusal
-from hooks.checks import located, read_all_declarations
+from hooks.checks import read_all_declarations
 from rooms.game.commands import ScriptCommand, ScriptFeatures
 from rooms.game.sidebar import of_scripts
 from rooms.game.world import World
@@ -55,7 +55,7 @@ def guard_warnings(change: RoomTransaction, edited_skills: set[str]) -> list[str
     for hook in scripts.running:
         events = declared[hook.name].events if hook.name in declared else []
         for problem in dead_guards(hook.source, events, variables, tools, scripts.declared.commands):
-            warnings.append(located(hook.script, problem.line, problem.message))
+            warnings.append(hook.script.describe(problem))
             if hook.name in edited_skills:
                 change.tell_keepers(warnings[-1])
     return warnings

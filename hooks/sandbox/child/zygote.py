@@ -19,13 +19,7 @@ EMPTY |= {"described": [], "characters": []}
 START = {"op": "start", "seed": 0, "now": 0, "locale": "en", "clock": CLOCK, "variables": EMPTY, "writes": []}
 REQUESTS = [
     START | {"variables": EMPTY | {"tree": {"a": {"b": 1}, "filler": ["x" * 2_000] * 20}}},
-    {
-        "op": "load",
-        "script": 0,
-        "source": SOURCES["warm-up"],
-        "firstLine": FIRST_SCRIPT_LINE,
-        "remaining": {"on": 1},
-    },
+    {"op": "load", "script": 0, "source": SOURCES["warm-up"], "firstLine": FIRST_SCRIPT_LINE, "remaining": {"on": 1}},
     {
         "op": "call",
         "script": 0,

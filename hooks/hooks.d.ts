@@ -235,6 +235,8 @@ interface VariableOptions {
   signed?: string;
   /** The script's own bookkeeping, which is on no sheet and in no prompt. */
   internal?: boolean;
+  /** It goes back to its default when a chapter starts. */
+  temporary?: boolean;
 }
 
 interface CommandOptions {

@@ -69,6 +69,8 @@ class Declaration(BaseModel):
     signed: Label = ""
     # A script's own bookkeeping, which is on no sheet and in no prompt.
     internal: bool = False
+    # Whether a new chapter resets it.
+    temporary: bool = False
 
     @model_validator(mode="before")
     @classmethod

@@ -82,6 +82,9 @@ def retire(change: RoomTransaction, world: World, earlier: list[RoomCard]) -> No
     for of in list(world.creatures):
         drop_creature(world, of)
     world.remove_alarms(*world.alarms)
+    for variable in (one for one in world.declarations.values() if one.temporary):
+        for of in [None] if variable.per == "room" else list(world.sheets):
+            world.set_value(variable, variable.initial, of)
 
 
 def set_up_chapter(change: RoomTransaction, world: World, module: RoomCard) -> None:

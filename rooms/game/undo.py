@@ -34,7 +34,7 @@ from rooms.game.variables import fitted
 from rooms.game.world import World
 
 # Of a declaration, since release 0.2.0.
-NEWER_FIELDS = {"formula", "follows", "integer", "signed", "internal"}
+NEWER_FIELDS = {"formula", "follows", "integer", "signed", "internal", "temporary"}
 Node = dict[str, Any]
 
 

@@ -26,13 +26,13 @@ const HOUSE_RULES = [
 defineVariable("coc_house_rule", {
   kind: "number",
   labels: { en: "House rule (.setcoc)", zh: "房规（.setcoc）" },
+  // With a maximum too, the panel would draw it as a meter.
   minimum: 0,
-  maximum: 5,
   visibility: "keeper",
   writers: "hooks",
 });
 
-const houseRule = (needed) => HOUSE_RULES[Math.floor(getvar("coc_house_rule"))](needed);
+const houseRule = (needed) => (HOUSE_RULES[Math.floor(getvar("coc_house_rule"))] ?? HOUSE_RULES[0])(needed);
 
 // A skill that requires this one may replace any of these.
 const rules = {

@@ -35,7 +35,7 @@ on("render", ({ player }) => {
     }));
   const next = { id: "next", label: t("End turn", "结束回合"), input: `.init next ${moveId(fight)}` };
   const blocks = _.compact([
-    { kind: "stat", label: t("Round", "轮次"), value: fight.round },
+    { kind: "stat", label: t("Turn order", "先攻顺序"), value: t(`Round ${fight.round}`, `第 ${fight.round} 轮`) },
     isMine && { kind: "badge", tone: "warn", label: t("Your turn", "轮到你了") },
     ...rows,
     up && (isMine || isKeeper) && { kind: "choices", options: [next] },

@@ -4,7 +4,7 @@ const MAX_FIGHTERS = 60;
 const MAX_NAME = 40;
 const NO_FIGHT = { order: [], round: 1, up: null };
 
-defineVariable("turn_order", { kind: "text", internal: true });
+defineVariable("turn_order", { kind: "text", internal: true, temporary: true });
 
 // `order` is a list of {name, score}, highest first, where someone who has a sheet has its `id` too. `up` is whose move
 // it is. It is null until the first move ends, so that whoever rolls late can still go first.

@@ -105,6 +105,23 @@ def test_undo_and_a_branch_go_back_to_the_module_before_and_the_chapter_can_star
     assert list(branch.shown(ada)) == ["old_gauge"]
 
 
+def test_a_chapter_ends_the_turn_order_and_other_temporary_values_until_it_is_undone(campaign):
+    write_notes(campaign.account, TWO)
+    campaign.install('defineVariable("dazed", {kind: "bool", per: "character", temporary: true})', name="Rules")
+    campaign.command(".skill enable initiative")
+    campaign.command(".st dazed=true", by=campaign.player)
+    campaign.player.says(".ri 12")
+
+    def fight():
+        regions = campaign.state(campaign.player)["sidebar"]
+        return [region["blocks"][0]["label"] for region in regions], campaign.sheet()["dazed"]
+
+    campaign.command(".chapter Two")
+    wait_until(lambda: fight() == ([], False))
+    campaign.command(".undo")
+    wait_until(lambda: fight() == (["Turn order"], True))
+
+
 def test_a_chapter_from_the_library_replaces_an_opening_that_nobody_has_answered(campaign):
     write_notes(campaign.account, TWO)
 

@@ -13,7 +13,7 @@ const EVENTS = [
 const OPTIONS = {
   variable: [
     "kind", "label", "labels", "visibility", "minimum", "min", "maximum", "max", "default", "options",
-    "per", "aliases", "writers", "group", "roll", "integer", "formula", "follows", "signed", "internal",
+    "per", "aliases", "writers", "group", "roll", "integer", "formula", "follows", "signed", "internal", "temporary",
   ],
   command: ["help", "usage", "keepers"],
   tool: ["description", "parameters", "steps", "examples", "roller"],

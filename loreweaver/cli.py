@@ -23,7 +23,7 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "loreweaver.settings")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A console that cannot show Chinese must not cost a keeper the first run's password.
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     if sys.argv[1:2] == ["hooks"]:
         os.environ["DJANGO_SETTINGS_MODULE"] = "loreweaver.authoring.settings"
     execute_from_command_line()

@@ -15,6 +15,7 @@ from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 
+from hooks.base.text import fold
 from rooms.errors import TooFast
 from rooms.models import Room
 from rooms.store.database import explain_outage, is_out_of_space
@@ -110,7 +111,8 @@ def limit_guesses(get_response: View) -> View:
 
 def try_login(request: HttpRequest, get_response: View) -> HttpResponse:
     address = network_of(request.META["REMOTE_ADDR"])
-    name = hash_of(request.POST.get("username", "").strip())
+    # Django reads several spellings as one name.
+    name = hash_of(fold(request.POST.get("username", "")))
     allowances = {f"login:{address}:{name}": FAILED_LOGINS_PER_NAME, f"login:{address}": FAILED_LOGINS_PER_ADDRESS}
     # Spent before the password is tried, or guesses sent side by side would all get through.
     for key, per_minute in allowances.items():

@@ -7,10 +7,12 @@ from typing import IO, Any, cast
 from django.contrib.auth.models import User
 from django.core.exceptions import ObjectDoesNotExist, SuspiciousOperation
 from django.db import IntegrityError
+from django.db.models import ProtectedError
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from rest_framework import parsers
 from rest_framework.exceptions import NotFound, ParseError
+from rest_framework.fields import empty
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.settings import api_settings
@@ -44,6 +46,9 @@ class View(ViewSet):
         """Parsed on first use, so that a method can refuse its caller before it finds fault with the body."""
         data = self.request.query_params if self.request.method in QUERY_METHODS else self.request.data
         serializer = getattr(self, self.action).takes(data=data, partial=self.request.method == "PATCH")
+        for field in serializer.fields.values():
+            # DRF would take a boolean that a form leaves out for an unticked box, and so for false.
+            field.default_empty_html = empty
         serializer.is_valid(raise_exception=True)
         return serializer.validated_data
 
@@ -108,6 +113,9 @@ class RoomView(View):
 
 def answer_refusal(error: Exception, context: dict[str, Any]) -> Response | None:
     """Every refusal has the body {"detail": "the cause"}."""
+    if isinstance(error, ProtectedError):
+        message = _("Rooms that use it: %(count)d. Remove it from them first.")
+        error = Refusal(message, count=len(error.protected_objects))
     if isinstance(error, Refusal | SuspiciousOperation):
         return Response({"detail": clean_text(str(error))}, getattr(error, "status", Refusal.status))
     if response := exception_handler(error, context):

@@ -4,7 +4,6 @@ import asyncio
 from functools import partial
 from typing import Any
 
-from django.db.models import ProtectedError
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from rest_framework import serializers
@@ -66,11 +65,7 @@ class CardLibrary(AccountView):
 
     @delete("cards/<int:card_id>/")
     def delete_version_that_no_room_plays(self, card_id: int) -> None:
-        try:
-            delete_card(self.own(self.card(card_id)))
-        except ProtectedError as error:
-            refusal = _("Rooms that play with it: %(count)d. Remove it from them first.")
-            raise Refusal(refusal, count=len(error.protected_objects)) from None
+        delete_card(self.own(self.card(card_id)))
 
     @get("cards/<int:card_id>/file/", gives=ORIGINAL)
     def download_file_as_uploaded(self, card_id: int) -> object:
@@ -193,11 +188,7 @@ class ModelProfiles(AccountView):
 
     @delete("models/<int:profile_id>/")
     def delete_profile_that_no_room_uses(self, profile_id: int) -> None:
-        try:
-            self.profile(profile_id).delete()
-        except ProtectedError as error:
-            refusal = _("Rooms that use this model: %(count)d. Give them another first.")
-            raise Refusal(refusal, count=len(error.protected_objects)) from None
+        self.profile(profile_id).delete()
 
     @post("models/<int:profile_id>/test/", gives=TrialSerializer)
     def try_model_in_short_exchange(self, profile_id: int) -> object:

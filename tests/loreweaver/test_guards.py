@@ -26,7 +26,7 @@ def test_failed_logins_are_limited_for_the_address_that_makes_them(desk, client)
     for _ in range(middleware.FAILED_LOGINS_PER_NAME):
         assert log_in(client, "wrong").status_code == 200
 
-    refused = log_in(client, "kim-password")
+    refused = log_in(client, "kim-password", name="ｋｉｍ")
 
     assert (refused.status_code, "Too many failed logins" in refused.text) == (429, True)
     assert log_in(client, "kim-password", address="127.0.0.2").status_code == 302

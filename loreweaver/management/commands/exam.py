@@ -39,7 +39,6 @@ class Command(BaseCommand):
     async def relay(self, exam: Exam) -> None:
         async for line in exam_lines(exam):
             self.stdout.write(line)
-            self.stdout.flush()
 
     def run_here(self) -> None:
         """This is the process that `exam_lines` starts."""
@@ -51,10 +50,12 @@ class Command(BaseCommand):
 
 
 def find_endpoint(name: str | None) -> Endpoint:
-    profiles = {profile.name: profile.endpoint for profile in ModelProfile.objects.all()} if name else {}
-    if endpoint := profiles.get(name) if name else default_endpoint():
-        return endpoint
     if name:
-        message = _("No model profile is called “%(name)s”. These exist: %(names)s.")
-        raise Refusal(message, name=name, names=", ".join(profiles) or "-")
+        profiles = {profile.name: profile for profile in ModelProfile.objects.all()}
+        if name not in profiles:
+            message = _("No model profile is called “%(name)s”. These exist: %(names)s.")
+            raise Refusal(message, name=name, names=", ".join(profiles) or "-")
+        return profiles[name].endpoint
+    if endpoint := default_endpoint():
+        return endpoint
     raise Refusal(_("No default model is set. Name a model profile, or set TRPG_LLM__CHAT_MODEL."))

@@ -35,13 +35,12 @@ class Command(BaseCommand):
         test.add_argument("paths", nargs="+", type=Path, help="Folders, their zips, or single test files.")
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
-        match action:
-            case "new":
-                self.make(options["path"], is_module=options["module"])
-            case "check":
-                self.lint(options["paths"])
-            case "test":
-                self.test(options["paths"])
+        if action == "new":
+            self.make(options["path"], is_module=options["module"])
+        elif action == "check":
+            self.lint(options["paths"])
+        else:
+            self.test(options["paths"])
 
     def make(self, folder: Path, *, is_module: bool) -> None:
         with about(folder):

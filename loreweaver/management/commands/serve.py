@@ -27,8 +27,6 @@ if sys.platform != "win32":
     import resource
 
 logger = logging.getLogger(__name__)
-
-ANY_ADDRESS = ("0.0.0.0", "::")
 # Far above the longest input, even with each of its characters escaped.
 MAX_FRAME_BYTES = 2**20
 
@@ -49,21 +47,16 @@ class Command(BaseCommand):
         with setup_lock():
             call_command("migrate", interactive=False, verbosity=0)
             for line in set_up(origin):
-                self.say(line)
+                self.stdout.write(line)
         if settings.ENABLE_JAVASCRIPT and not find_quickjs():
-            self.say(no_engine())
-        ready = _("Loreweaver is running. Admin: %(url)s") % {"url": origin + reverse("admin:index")}
+            self.stdout.write(no_engine())
 
         def on_ready() -> None:
             shorten_pauses()
-            self.say(ready)
+            self.stdout.write(_("Loreweaver is running. Admin: %(url)s") % {"url": origin + reverse("admin:index")})
 
         with suppress(KeyboardInterrupt):
             Server(host, port, on_ready).run([listener])
-
-    def say(self, line: str) -> None:
-        self.stdout.write(line)
-        self.stdout.flush()
 
 
 def shorten_pauses() -> None:
@@ -124,7 +117,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 def names_of(host: str) -> list[str]:
     """The best one for a link comes first."""
-    if host not in ANY_ADDRESS:
+    if host not in ("0.0.0.0", "::"):
         return [f"[{host}]" if ":" in host else host]
     interfaces = psutil.net_if_addrs().values()
     addresses = [item.address for items in interfaces for item in items if item.family == socket.AF_INET]

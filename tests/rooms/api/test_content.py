@@ -31,7 +31,7 @@ def test_a_card_is_downloaded_as_it_was_uploaded_and_deleted_once_no_room_plays_
     for route in (f"/api/cards/{used['card']}/file/", f"{desk.path}/cards/{used['id']}/file/"):
         assert desk.api.get(route, headers={"Accept": "image/png"}).getvalue() == content
 
-    assert "Rooms that play with it: 1" in desk.api.delete(f"/api/cards/{used['card']}/").json()["detail"]
+    assert "Rooms that use it: 1" in desk.api.delete(f"/api/cards/{used['card']}/").json()["detail"]
     send(desk, "delete", f"cards/{used['id']}/", status=204)
     assert desk.api.delete(f"/api/cards/{used['card']}/").status_code == 204
     assert desk.api.get("/api/cards/").json() == []
@@ -129,6 +129,12 @@ def test_a_skill_is_written_and_deleted(desk):
 
 
 @pytest.mark.usefixtures("model_server")
+def test_a_form_that_leaves_out_a_switch_has_not_turned_it_off(desk):
+    User.objects.update(is_superuser=True)
+    assert desk.api.post("/api/models/", {"name": "Local", "chat_model": "small"}).json()["tools"] is True
+    assert "shown" in desk.api.post(f"{desk.path}/exposure/", {"prefix": "*"}).json()["detail"]
+
+
 def test_a_superuser_keeps_profiles_and_no_answer_holds_a_key(desk, model):
     User.objects.update(is_superuser=True)
     fields = {"name": "Local", "chat_model": "small", "base_url": model.url, "api_key": "marker", "temperature": 0.4}

@@ -14,19 +14,10 @@ from django.utils.formats import localize
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
+from cards import library
 from cards.formats.notes.sheets import dice_of
 from cards.formats.notes.sources import open_notes
 from cards.formats.reading import read_module
-from cards.library import (
-    delete_card,
-    download_card,
-    edit_notes,
-    notes_text,
-    prepared_card,
-    seal_entry,
-    upload_card,
-    write_notes,
-)
 from cards.lore.entry import Lore
 from cards.macros.syntax import is_template
 from cards.models import Card, CardQuerySet
@@ -78,14 +69,14 @@ class UploadForm(CardForm):
     file = forms.FileField(label=_("A card, a lorebook or notes"))
 
     def act(self, file: UploadedFile[bytes]) -> None:
-        self.stored(upload_card(self.account, file, file.name or ""))
+        self.stored(library.upload_card(self.account, file, file.name or ""))
 
 
 class NewNotesForm(CardForm):
     text = CodeField("markdown", label=_("Notes, in Markdown"), initial=FIRST_NOTES)
 
     def act(self, text: str) -> None:
-        self.stored(write_notes(self.account, text))
+        self.stored(library.write_notes(self.account, text))
 
 
 class NotesForm(CardForm, EditorForm):
@@ -94,13 +85,13 @@ class NotesForm(CardForm, EditorForm):
     text = CodeField("markdown", label=_("Notes, in Markdown"))
 
     def __init__(self, request: HttpRequest, card: Card) -> None:
-        super().__init__(request, initial={"text": notes_text(card), "seen": card.digest})
+        super().__init__(request, initial={"text": library.notes_text(card), "seen": card.digest})
         self.card = card
 
     def act(self, text: str, seen: str) -> None:
         if "text" in self.changed_data and seen != self.card.digest:
             raise Stale(str(CHANGED))
-        self.stored(edit_notes(self.card, text, owner=self.account))
+        self.stored(library.edit_notes(self.card, text, owner=self.account))
 
 
 class SealEntry(CardForm):
@@ -112,7 +103,7 @@ class SealEntry(CardForm):
         self.card = card
 
     def act(self, index: int, sealed: bool) -> None:
-        self.stored(seal_entry(self.account, self.card, index, sealed))
+        self.stored(library.seal_entry(self.account, self.card, index, sealed))
 
 
 class NewestVersions(ChangeList):
@@ -161,7 +152,7 @@ class CardAdmin(LibraryAdmin):
             form = SealEntry(request, card)
             form.attempt()
             return redirect(form.next_url)
-        prepared, words = prepared_card(card.digest), request.GET.get("q", "")
+        prepared, words = library.prepared_card(card.digest), request.GET.get("q", "")
         data = prepared.card
         texts = [(str(label), getattr(data, name)) for name, label in TEXTS.items() if getattr(data, name)]
         greetings = [] if data.notes else data.greetings
@@ -177,7 +168,6 @@ class CardAdmin(LibraryAdmin):
             data=data,
             texts=[(label, text, is_template(text) and not prepared.owner.is_prose) for label, text in texts],
             versions=card.versions.annotate(rooms=Count("imports")),
-            card_scripts=data.card_scripts,
             facts=report.runs,
             found=what_was_found(data.notes) if data.notes else [],
             dice=dice_of(name for sheet in data.notes.sheets for name in sheet.values) if data.notes else "",
@@ -189,10 +179,10 @@ class CardAdmin(LibraryAdmin):
         )
 
     def download_view(self, request: HttpRequest, object_id: str) -> HttpResponseBase:
-        return download_card(self.find(request, object_id))
+        return library.download_card(self.find(request, object_id))
 
     def delete_model(self, request: HttpRequest, obj: Card) -> None:
-        delete_card(obj)
+        library.delete_card(obj)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Counts the rooms instead of naming them, since some may be other keepers'."""

@@ -22,7 +22,7 @@ from django.utils.translation import gettext as _
 
 from cards.formats.containers import MAX_FILE_BYTES, MEGABYTE
 from cards.formats.notes.images import take_embedded
-from cards.formats.notes.sources import is_markdown, open_notes
+from cards.formats.notes.sources import NotesSource, is_markdown, open_notes
 from cards.formats.reading import CardFile, read_card
 from cards.models import Card
 from cards.prompt.greeting import initial_tree
@@ -39,7 +39,6 @@ CACHE_BYTES = 192 * 1024 * 1024
 MEMORY_PER_CARD = 20_000
 MEMORY_PER_BYTE = 15
 MEMORY_PER_SCRIPT_BYTE = 4
-
 
 # Each card with its size, by its digest.
 _prepared_cards: LRUCache[str, tuple[PreparedCard, int]] = LRUCache(CACHE_BYTES, getsizeof=itemgetter(1))
@@ -63,28 +62,12 @@ def upload_card(owner: User | None, file: IO[bytes], filename: str) -> Card:
 def add_card(owner: User | None, read: CardFile, content: bytes, filename: str) -> Card:
     # Initial data past a limit refuses the file before anything of it is stored.
     initial_tree(read.card)
-    text = read.card.model_dump_json()
-    fields = {
-        "filename": clean_text(filename)[-200:],
-        "content": text,
-        "entry_count": len(read.card.entries),
-        "script_count": len(read.card.scripts),
-        "warnings": read.warnings,
-    }
-    # A large file is written before the transaction, which on SQLite holds up every room.
-    identity = {"owner": owner, "name": read.card.name[:200], "original": _store_files(content, read)}
-    # Rooms go on playing a row as it is, so a file that now reads differently is a new version.
-    identity["digest"] = hashlib.sha256(text.encode()).hexdigest()
-    with transaction.atomic():
-        card = Card.objects.filter(**identity).defer("content").first() or Card(**identity)
-        storage.discard_files(card.portrait.name)
-        for name, value in (fields | {"portrait": store_portrait(read.portrait)}).items():
-            setattr(card, name, value)
-        card.save()
+    card = Card(owner=owner, name=read.card.name[:200], filename=clean_text(filename)[-200:], warnings=read.warnings)
+    # Files are written outside the transaction, which on SQLite holds up every room.
+    card.original, card.portrait = _store_files(content, read)
+    _save_version(card, read.card)
     # A file may have been discarded with another row before this one was saved.
     _store_files(content, read)
-    # A room that still plays an older version prepares it again.
-    forget_prepared(list(card.versions.exclude(digest=card.digest).values_list("digest", flat=True)))
     return card
 
 
@@ -92,17 +75,9 @@ def seal_entry(owner: User | None, card: Card, index: int, sealed: bool) -> Card
     """Adds a version in which that lore entry is sealed or open."""
     data = prepared_card(card.digest).card
     entries = [e.model_copy(update={"sealed": sealed}) if place == index else e for place, e in enumerate(data.entries)]
-    card.content = data.model_copy(update={"entries": entries}).model_dump_json()
-    card.owner, card.digest = owner, hashlib.sha256(card.content.encode()).hexdigest()
-    card.pk = card.versions.filter(digest=card.digest).values_list("pk", flat=True).first()
-    card.save()
+    card.owner = owner
+    _save_version(card, data.model_copy(update={"entries": entries}))
     return card
-
-
-def _store_files(content: bytes, read: CardFile) -> str:
-    for picture in read.pictures:
-        storage.store_file(storage.PICTURES, picture)
-    return storage.store_file(storage.ORIGINALS, content)
 
 
 def find_card(account: User | None, name: str) -> Card:
@@ -142,18 +117,6 @@ def store_portrait(image: bytes | None) -> str:
     return storage.store_file(storage.PORTRAITS, image) if image else ""
 
 
-@cached(_prepared_cards, key=lambda digest: digest, lock=_cache_lock)
-def _load_prepared(digest: str) -> tuple[PreparedCard, int]:
-    if not (content := Card.objects.filter(digest=digest).values_list("content", flat=True).first()):
-        raise Refusal(_("That card is not in your library."))
-    card = CardData.model_validate_json(content)
-    script_bytes = len(card.card_scripts.model_dump_json().encode())
-    other_bytes = len(content.encode()) - script_bytes
-    size = MEMORY_PER_CARD + MEMORY_PER_BYTE * other_bytes + MEMORY_PER_SCRIPT_BYTE * script_bytes
-    # Even the largest card must stay in the cache, or its room would prepare it again in every turn.
-    return PreparedCard(card), min(size, CACHE_BYTES // 2)
-
-
 def forget_prepared(digests: list[str]) -> None:
     """Frees the memory of these cards until they are next asked for."""
     with _cache_lock:
@@ -163,8 +126,7 @@ def forget_prepared(digests: list[str]) -> None:
 
 def notes_text(card: Card) -> str:
     """The Markdown that the module was read from."""
-    require_notes(card)
-    markdown = open_notes(read_original(card), card.filename).markdown
+    markdown = _notes_of(card).markdown
     return markdown if is_markdown(card.filename) else take_embedded(markdown)[0]
 
 
@@ -174,21 +136,13 @@ def write_notes(owner: User | None, text: str, filename: str = "notes.md") -> Ca
 
 def edit_notes(card: Card, text: str, *, owner: User | None = None) -> Card:
     """The module with this text, and with the pictures and hooks.js that it had. `owner` defaults to the card's."""
-    require_notes(card)
-    edited, filename = clean_text(text).encode(), card.filename
-    if not is_markdown(filename):
-        source = open_notes(read_original(card), filename)
-        embedded = take_embedded(source.markdown)[1]
-        added = {source.path.with_name(name): picture for name, picture in embedded.items()}
-        added[source.path.with_suffix(".md")] = edited
-        paths = list(dict.fromkeys([*added, *source.files.paths]))
-        edited, filename = pack(source.files, paths, added), f"{PureWindowsPath(filename).stem}.zip"
-    return upload_card(owner or card.owner, io.BytesIO(edited), filename)
-
-
-def require_notes(card: Card) -> None:
-    if prepared_card(card.digest).card.notes is None:
-        raise Refusal(_("“%(name)s” is a card, and has no notes to edit."), name=card.name)
+    source = _notes_of(card)
+    if is_markdown(card.filename):
+        return write_notes(owner or card.owner, text, card.filename)
+    added = {source.path.with_name(name): picture for name, picture in take_embedded(source.markdown)[1].items()}
+    added[source.path.with_suffix(".md")] = clean_text(text).encode()
+    zipped = pack(source.files, dict.fromkeys([*added, *source.files.paths]), added)
+    return upload_card(owner or card.owner, io.BytesIO(zipped), f"{PureWindowsPath(card.filename).stem}.zip")
 
 
 def pack(files: Archive, paths: Iterable[PurePosixPath], replaced: dict[PurePosixPath, bytes]) -> bytes:
@@ -203,3 +157,39 @@ def pack(files: Archive, paths: Iterable[PurePosixPath], replaced: dict[PurePosi
                 raise OverLimit(message, limit=2 * MAX_FILE_BYTES // MEGABYTE)
             zipped.writestr(zipfile.ZipInfo(str(path)), content, zipfile.ZIP_DEFLATED)
     return output.getvalue()
+
+
+def _save_version(card: Card, data: CardData) -> None:
+    """Rooms go on playing a row as it is, so only the same file, read in the same way, is saved over an earlier one."""
+    card.content, card.entry_count, card.script_count = data.model_dump_json(), len(data.entries), len(data.scripts)
+    card.digest = hashlib.sha256(card.content.encode()).hexdigest()
+    with transaction.atomic():
+        card.pk = card.versions.filter(original=card.original, digest=card.digest).values_list("pk", flat=True).first()
+        card.save()
+    # A room that still plays an older version prepares it again.
+    forget_prepared(list(card.versions.exclude(digest=card.digest).values_list("digest", flat=True)))
+
+
+def _store_files(content: bytes, read: CardFile) -> tuple[str, str]:
+    """Returns the names of the original and of the portrait."""
+    for picture in read.pictures:
+        storage.store_file(storage.PICTURES, picture)
+    return storage.store_file(storage.ORIGINALS, content), store_portrait(read.portrait)
+
+
+@cached(_prepared_cards, key=lambda digest: digest, lock=_cache_lock)
+def _load_prepared(digest: str) -> tuple[PreparedCard, int]:
+    if not (content := Card.objects.filter(digest=digest).values_list("content", flat=True).first()):
+        raise Refusal(_("That card is not in your library."))
+    card = CardData.model_validate_json(content)
+    script_bytes = len(card.card_scripts.model_dump_json().encode())
+    other_bytes = len(content.encode()) - script_bytes
+    size = MEMORY_PER_CARD + MEMORY_PER_BYTE * other_bytes + MEMORY_PER_SCRIPT_BYTE * script_bytes
+    # Even the largest card must stay in the cache, or its room would prepare it again in every turn.
+    return PreparedCard(card), min(size, CACHE_BYTES // 2)
+
+
+def _notes_of(card: Card) -> NotesSource:
+    if prepared_card(card.digest).card.notes is None:
+        raise Refusal(_("“%(name)s” is a card, and has no notes to edit."), name=card.name)
+    return open_notes(read_original(card), card.filename)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -109,6 +109,78 @@ async def review(card_scripts: CardScripts, card: CardData, tree: Tree, scene: S
     return report._replace(runs=_what_runs(working), findings=findings + report.findings)
 
 
+def describe_inert(card: CardData) -> list[str]:
+    """The lore that a world import keeps and does not run."""
+    lore = lore_of(card, owner_of(card))
+    purposes = Counter(item.purpose for item in lore)
+    counts = [
+        (purposes[Purpose.DISPLAY], _("[RENDER] entries, kept but not run: %(count)d.")),
+        (purposes[Purpose.INJECTION], _("@INJECT and [GENERATE:REGEX] entries, kept but not run: %(count)d.")),
+    ]
+    notes = [message % {"count": count} for count, message in counts if count]
+    if card.extras.linked_book:
+        message = _("The card names the lorebook “%(name)s” and does not contain it. Import that file too.")
+        notes.append(message % {"name": card.extras.linked_book})
+    return notes + list(islice(filter(None, map(_why_inert, lore)), MAX_INERT_ENTRIES))
+
+
+def status_branches(card_scripts: CardScripts, tree: Tree) -> list[Path] | None:
+    """None if the card has no status page. One that is loaded from elsewhere, or drawn by a script, names no branch."""
+    pages = [STYLE.sub("", rule.replacement) for rule in card_scripts.rules if _is_status_page(rule)]
+    if not (pages or (tree.data and any(map(NAMES_A_STATUS_BAR.search, card_scripts.other_scripts)))):
+        return None
+    words = {word.strip() for page in pages for pattern in KEY_PATTERNS for word in pattern.findall(page)}
+    return [path for key, value in tree.data.items() if key in words for path in _named(value, (key,), words)]
+
+
+def describe_notes(card: CardData) -> list[str]:
+    if not (notes := card.notes):
+        return []
+    no_opening = _(
+        "There is no opening. Write one under the heading “Opening”, or have the AI Keeper .begin the story."
+    )
+    report = [_("Players will read: “%(text)s”") % {"text": text} for text in card.greetings] or [no_opening]
+    sizes = accumulate(len(handout.text) for handout in notes.handouts)
+    for handout, size_so_far in zip(notes.handouts, sizes, strict=True):
+        if size_so_far <= MAX_QUOTED:
+            report.append(_("The handout “%(title)s”, once it is shown: “%(text)s”") % handout.model_dump())
+    for reading in (reading for reading in notes.readings if reading.kept_back):
+        kept_back = {"heading": reading.heading, "lines": _quoted(reading.kept_back)}
+        report.append(_("Kept back in “%(heading)s”: %(lines)s.") % kept_back)
+    return report + what_was_found(notes)
+
+
+def what_was_found(notes: Notes) -> list[str]:
+    texts = (
+        f"{sheet.name}, {name}: {value:.60}"
+        for sheet in notes.sheets
+        for name, value in sheet.values.items()
+        if isinstance(value, str) and not (name.endswith(WEAPON) or value.startswith(("+", "-")))
+    )
+    missing = ((sheet.name, missing_statistics(sheet.values)) for sheet in notes.characters)
+    lines = [
+        (_("Sealed until the story reveals them: %(names)s."), _headings(notes, "sealed")),
+        (_("Handouts, which players see once they are shown: %(names)s."), _headings(notes, "handout")),
+        (_("Characters to claim: %(names)s."), [character.name for character in notes.characters]),
+        (_("Creatures: %(names)s."), [creature.name for creature in notes.creatures]),
+        (_("Kept as text, which no roll uses: %(names)s."), list(texts)),
+        (_("Missing characteristics: %(names)s."), [f"{name} ({', '.join(gaps)})" for name, gaps in missing if gaps]),
+        (_("Lore for the Keeper alone: %(names)s."), _headings(notes, "lore")),
+    ]
+    return [message % {"names": _listed(names)} for message, names in lines if names]
+
+
+def describe_changes(card: CardData, older: CardData) -> list[str]:
+    """What a new version of a module has or lacks, beside the room's."""
+    now, was = _parts_of(card), _parts_of(older)
+    report = [_("The opening differs from the earlier version’s.")] if card.greetings != older.greetings else []
+    if added := {name: None for name, content in now if (name, content) not in was}:
+        report.append(_("New or changed since the earlier version: %(names)s.") % {"names": _listed(added)})
+    if gone := sorted({name for name, _content in was} - {name for name, _content in now}):
+        report.append(_("Gone since the earlier version: %(names)s.") % {"names": _listed(gone)})
+    return report
+
+
 def _what_runs(card_scripts: CardScripts) -> list[str]:
     rules = [rule for rule in card_scripts.rules if rule.runs and not rule.is_application]
     counts = [
@@ -140,13 +212,12 @@ def _what_does_not_run(card_scripts: CardScripts, status: list[Path] | None) -> 
         yield Finding("schema_url", problem % {"url": url}, _("Download that file and upload it for this card."))
     if status is not None:
         problem = _("The card’s status page cannot run here, so players see none of its values yet.")
-        draw = _("Send .card status, and their panel will draw the branches that the page names: %(names)s.")
-        choose = _("Read them with .var list, and show a branch with .var expose.")
-        yield Finding(
-            "status_page", problem, draw % {"names": ", ".join(map(format_path, status))} if status else choose
-        )
+        step = _("Read them with .var list, and show a branch with .var expose.")
+        if status:
+            step = _("Send .card status, and their panel will draw the branches that the page names: %(names)s.")
+        yield Finding("status_page", problem, step % {"names": ", ".join(map(format_path, status))})
     enabled = [rule for rule in card_scripts.rules if not rule.is_disabled]
-    if names := _quoted(rule.name for rule in enabled if rule.is_application and not is_status_page(rule)):
+    if names := _quoted(rule.name for rule in enabled if rule.is_application and not _is_status_page(rule)):
         problem = _(
             "These regex scripts draw a web application, which cannot run: %(names)s. Players read only the text "
             "that they pass to it. Switch one off to show all that it replaces."
@@ -163,21 +234,6 @@ def _what_does_not_run(card_scripts: CardScripts, status: list[Path] | None) -> 
             "These Tavern Helper scripts are kept but not run: %(names)s. Players miss whatever they draw or automate."
         )
         yield Finding("helper_scripts", problem % {"names": names})
-
-
-def describe_inert(card: CardData) -> list[str]:
-    """The lore that a world import keeps and does not run."""
-    lore = lore_of(card, owner_of(card))
-    purposes = Counter(item.purpose for item in lore)
-    counts = [
-        (purposes[Purpose.DISPLAY], _("[RENDER] entries, kept but not run: %(count)d.")),
-        (purposes[Purpose.INJECTION], _("@INJECT and [GENERATE:REGEX] entries, kept but not run: %(count)d.")),
-    ]
-    notes = [message % {"count": count} for count, message in counts if count]
-    if card.extras.linked_book:
-        message = _("The card names the lorebook “%(name)s” and does not contain it. Import that file too.")
-        notes.append(message % {"name": card.extras.linked_book})
-    return notes + list(islice(filter(None, map(_why_inert, lore)), MAX_INERT_ENTRIES))
 
 
 def _why_inert(item: Lore) -> str | None:
@@ -229,19 +285,10 @@ def _quoted(names: Iterable[str]) -> str:
     return _listed(f"“{name}”" for name in names)
 
 
-def is_status_page(rule: RegexRule) -> bool:
+def _is_status_page(rule: RegexRule) -> bool:
     if rule.is_disabled or not (rule.on_display and rule.replacement.strip()):
         return False
     return bool(PLACEHOLDER.search(rule.pattern) or READS_TREE.search(rule.replacement))
-
-
-def status_branches(card_scripts: CardScripts, tree: Tree) -> list[Path] | None:
-    """None if the card has no status page. One that is loaded from elsewhere, or drawn by a script, names no branch."""
-    pages = [STYLE.sub("", rule.replacement) for rule in card_scripts.rules if is_status_page(rule)]
-    if not (pages or (tree.data and any(map(NAMES_A_STATUS_BAR.search, card_scripts.other_scripts)))):
-        return None
-    words = {word.strip() for page in pages for pattern in KEY_PATTERNS for word in pattern.findall(page)}
-    return [path for key, value in tree.data.items() if key in words for path in _named(value, (key,), words)]
 
 
 def _named(value: Any, path: Path, words: set[str]) -> Iterator[Path]:
@@ -255,54 +302,6 @@ def _named(value: Any, path: Path, words: set[str]) -> Iterator[Path]:
         yield path
     else:
         yield from inner
-
-
-def describe_notes(card: CardData) -> list[str]:
-    if not (notes := card.notes):
-        return []
-    no_opening = _(
-        "There is no opening. Write one under the heading “Opening”, or have the AI Keeper .begin the story."
-    )
-    report, quoted = [_("Players will read: “%(text)s”") % {"text": text} for text in card.greetings] or [no_opening], 0
-    for handout in notes.handouts:
-        if (quoted := quoted + len(handout.text)) <= MAX_QUOTED:
-            report.append(_("The handout “%(title)s”, once it is shown: “%(text)s”") % handout.model_dump())
-    for reading in (reading for reading in notes.readings if reading.kept_back):
-        kept_back = {"heading": reading.heading, "lines": _quoted(reading.kept_back)}
-        report.append(_("Kept back in “%(heading)s”: %(lines)s.") % kept_back)
-    return report + what_was_found(notes)
-
-
-def what_was_found(notes: Notes) -> list[str]:
-    texts = (
-        f"{sheet.name}, {name}: {value:.60}"
-        for sheet in notes.sheets
-        for name, value in sheet.values.items()
-        if isinstance(value, str) and not (name.endswith(WEAPON) or value.startswith(("+", "-")))
-    )
-    missing = ((sheet.name, missing_statistics(sheet.values)) for sheet in notes.characters)
-    lines = [
-        (_("Sealed until the story reveals them: %(names)s."), _headings(notes, "sealed")),
-        (_("Handouts, which players see once they are shown: %(names)s."), _headings(notes, "handout")),
-        (_("Characters to claim: %(names)s."), [character.name for character in notes.characters]),
-        (_("Creatures: %(names)s."), [creature.name for creature in notes.creatures]),
-        (_("Kept as text, which no roll uses: %(names)s."), list(texts)),
-        (_("Missing characteristics: %(names)s."), [f"{name} ({', '.join(gaps)})" for name, gaps in missing if gaps]),
-        (_("Lore for the Keeper alone: %(names)s."), _headings(notes, "lore")),
-    ]
-    return [message % {"names": _listed(names)} for message, names in lines if names]
-
-
-def describe_changes(card: CardData, older: CardData) -> list[str]:
-    """What a new version of a module has or lacks, beside the room's."""
-    (now, was), report = (_parts_of(version) for version in (card, older)), []
-    if card.greetings != older.greetings:
-        report.append(_("The opening differs from the earlier version’s."))
-    if added := {name: None for name, content in now if (name, content) not in was}:
-        report.append(_("New or changed since the earlier version: %(names)s.") % {"names": _listed(added)})
-    if gone := sorted({name for name, _content in was} - {name for name, _content in now}):
-        report.append(_("Gone since the earlier version: %(names)s.") % {"names": _listed(gone)})
-    return report
 
 
 def _parts_of(card: CardData) -> dict[tuple[str, str], None]:

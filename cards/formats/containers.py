@@ -99,9 +99,36 @@ class JsonNode:
         raise Refusal(message, where=clean_text(self.where), problem=clean_text(str(problem)))
 
 
-def parse_document(content: bytes) -> JsonNode:
+def unpack(content: bytes) -> tuple[JsonNode, bytes | None]:
+    is_png = content.startswith(PNG_SIGNATURE)
+    chunks = list(_chunks(content)) if is_png else []
+    if is_png and (text := _card_text(chunks)) is not None:
+        # Pillow refuses a picture that has a large text chunk.
+        pixels = (chunk for kind, chunk in chunks if kind in PIXEL_CHUNKS)
+        return _parse_document(text), b"".join([PNG_SIGNATURE, *pixels])
+    if zipfile.is_zipfile(io.BytesIO(content)):
+        return _unpack_charx(open_zip(content, strict=False))
+    if content.startswith(b"PK\x03\x04"):
+        raise Refusal(_("The archive is cut short. Download or export it again."))
+    if is_png or content.startswith(OTHER_PICTURES):
+        message = _(
+            "This picture holds no card. Cards are PNG files with a “chara” or “ccv3” text chunk, which chat "
+            "apps and image editors often remove: use the original file."
+        )
+        raise Refusal(message)
+    document = _parse_document(content)
+    return document, _inline_picture(_portrait_uri(document))
+
+
+def find_card_file(files: Archive) -> PurePosixPath | None:
+    """A card that was unpacked and zipped again sits inside a folder."""
+    found = (path for path in files.paths if path.name.lower() == CARD_FILE and len(path.parts) <= 2)
+    return min(found, key=lambda path: len(path.parts), default=None)
+
+
+def _parse_document(content: bytes) -> JsonNode:
     if len(content) > MAX_JSON_BYTES:
-        refuse_large_json()
+        _refuse_large_json()
     # The quick count includes punctuation inside strings, so only a file that fails it needs the exact one.
     may_have_too_many = sum(map(content.count, b'",[{')) > MAX_JSON_TOKENS
     if may_have_too_many and any(islice(TOKEN.finditer(content), MAX_JSON_TOKENS, None)):
@@ -123,42 +150,15 @@ def parse_document(content: bytes) -> JsonNode:
     return JsonNode(value, "", [])
 
 
-def refuse_large_json() -> NoReturn:
+def _refuse_large_json() -> NoReturn:
     raise Refusal(_("The card’s JSON, unpacked, is larger than %(limit)d MB."), limit=MAX_JSON_BYTES // MEGABYTE)
-
-
-def unpack(content: bytes) -> tuple[JsonNode, bytes | None]:
-    is_png = content.startswith(PNG_SIGNATURE)
-    chunks = list(_chunks(content)) if is_png else []
-    if is_png and (text := _card_text(chunks)) is not None:
-        # Pillow refuses a picture that has a large text chunk.
-        pixels = (chunk for kind, chunk in chunks if kind in PIXEL_CHUNKS)
-        return parse_document(text), b"".join([PNG_SIGNATURE, *pixels])
-    if zipfile.is_zipfile(io.BytesIO(content)):
-        return _unpack_charx(open_zip(content, strict=False))
-    if content.startswith(b"PK\x03\x04"):
-        raise Refusal(_("The archive is cut short. Download or export it again."))
-    if is_png or content.startswith(OTHER_PICTURES):
-        message = _(
-            "This picture holds no card. Cards are PNG files with a “chara” or “ccv3” text chunk, which chat "
-            "apps and image editors often remove: use the original file."
-        )
-        raise Refusal(message)
-    document = parse_document(content)
-    return document, _inline_picture(_portrait_uri(document))
-
-
-def find_card_file(files: Archive) -> PurePosixPath | None:
-    """A card that was unpacked and zipped again sits inside a folder."""
-    found = (path for path in files.paths if path.name.lower() == CARD_FILE and len(path.parts) <= 2)
-    return min(found, key=lambda path: len(path.parts), default=None)
 
 
 def _unpack_charx(files: Archive) -> tuple[JsonNode, bytes | None]:
     """Only the card and its portrait are ever unpacked."""
     if not (card_file := find_card_file(files)):
         raise Refusal(_("The archive has no “card.json”, so it is not a CHARX card."))
-    document = parse_document(files.read(card_file, MAX_JSON_BYTES))
+    document = _parse_document(files.read(card_file, MAX_JSON_BYTES))
     uri = _portrait_uri(document)
     if not (asset := ASSET_URI.fullmatch(uri)):
         return document, _inline_picture(uri)
@@ -230,7 +230,7 @@ def _inflate(packed: memoryview) -> bytes:
     for start in range(0, len(packed), 4096):
         size += len(inflater.decompress(packed[start : start + 4096]))
         if size > MAX_ENCODED_BYTES:
-            refuse_large_json()
+            _refuse_large_json()
         if inflater.eof:
             break
     return zlib.decompress(packed, bufsize=size)

@@ -31,6 +31,7 @@ from hooks.base.text import clean_text
 
 # Published cards reach 600 entries.
 MAX_ENTRIES = 20_000
+MAX_NAME_CHARACTERS = 200
 MAX_KEYS = 200_000
 MAX_KEY_CHARACTERS = 2_000_000
 # The braces of macros and the delimiters of templates.
@@ -78,7 +79,7 @@ SCANNED = {
 # A comma inside a /pattern/ does not end it.
 LISTED = re.compile(r"\s*+(/(?:[^/\\]|\\.){1,1000}+/[a-z]*+(?=\s*+(?:[,，、]|$))|[^,，、\n]*)")
 FLAG = TypeAdapter(bool)
-MAX_NAME_CHARACTERS = 200
+
 MAX_RULES = 500
 MAX_SCHEMAS = 4
 MAX_SCHEMA_BYTES = 2 * 2**20
@@ -103,6 +104,39 @@ def card_from(document: JsonNode, default_name: str) -> CardData:
     if card.extras.regex_scripts or card.extras.helper_scripts:
         card.card_scripts = read_scripts(document, card.name, card.nickname)
     return card
+
+
+def uid_order(uid: str) -> tuple[int, str]:
+    """Sorts whole numbers by value without reading them."""
+    return len(uid), uid
+
+
+def split_list(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, LISTED.findall(text))))
+
+
+def read_scripts(document: JsonNode, card: str, nickname: str) -> CardScripts:
+    """`card` and `nickname` are the names of the card that the document holds."""
+    extensions = document.child("data").child("extensions") or document.child("extensions")
+    rules = list(islice(_rules(extensions.get("regex_scripts"), card, nickname.strip() or card), MAX_RULES + 1))
+    schemas, urls, others = [], [], []
+    for name, source, is_enabled in _helper_scripts(extensions):
+        if not (is_enabled and source.strip()):
+            continue
+        if "registerMvuSchema" in source:
+            schemas.append(SchemaScript(label=f"{card}: {name}", source=source))
+        elif url := _schema_url(name, source):
+            urls.append(url)
+        elif not IS_MVU.search(source):
+            others.append(name)
+    fitting = [schema for schema in schemas[:MAX_SCHEMAS] if len(schema.source.encode()) <= MAX_SCHEMA_BYTES]
+    return CardScripts(
+        rules=tuple(rules[:MAX_RULES]),
+        schemas=tuple(fitting),
+        schema_urls=tuple(urls[:MAX_SCHEMAS]),
+        other_scripts=tuple(others),
+        is_over_limit=len(rules) > MAX_RULES or len(fitting) < len(schemas),
+    )
 
 
 def _read_dialect(document: JsonNode) -> CardData:
@@ -148,7 +182,7 @@ def _character(body: JsonNode, document: JsonNode, *, native: bool = False) -> C
         entries=_entries(book.child("entries") if isinstance(book.value, dict) else book, native=native),
         scripts=[source for source in scripts if source.strip()],
         declarations=_declarations(extension("loreweaver_variables", "variables")),
-        extras=read_extras(body.child("extensions"), has_book=bool(book)),
+        extras=_read_extras(body.child("extensions"), has_book=bool(book)),
         **fields,
     )
 
@@ -190,15 +224,6 @@ def _entries(node: JsonNode, *, native: bool = False) -> list[Entry]:
         message = _("the limit is %(keys)d keys with %(characters)d characters in all.")
         node.refuse(message % {"keys": MAX_KEYS, "characters": MAX_KEY_CHARACTERS})
     return entries
-
-
-def uid_order(uid: str) -> tuple[int, str]:
-    """Sorts whole numbers by value without reading them."""
-    return len(uid), uid
-
-
-def split_list(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, LISTED.findall(text))))
 
 
 def _read_entry(node: JsonNode, uid: str, native: bool) -> Entry:
@@ -269,7 +294,8 @@ def _validated(fields: dict[str, Any], node: JsonNode) -> Entry:
     return Entry.model_validate({name: value for name, value in fields.items() if name not in odd})
 
 
-def read_extras(extensions: JsonNode, *, has_book: bool) -> Extras:
+def _read_extras(extensions: JsonNode, *, has_book: bool) -> Extras:
+    """Counts what a card has for a browser. Whatever is malformed is passed over, since the card plays anyway."""
     regexes, world = extensions.get("regex_scripts"), extensions.child("world")
     sources = [source for _name, source, _is_enabled in _helper_scripts(extensions)]
     return Extras(
@@ -277,30 +303,6 @@ def read_extras(extensions: JsonNode, *, has_book: bool) -> Extras:
         zod_schema=any("registerMvuSchema" in source for source in sources),
         regex_scripts=len(regexes) if isinstance(regexes, list) else 0,
         linked_book=world.text()[:MAX_NAME_CHARACTERS] if isinstance(world.value, str) and not has_book else "",
-    )
-
-
-def read_scripts(document: JsonNode, card: str, nickname: str) -> CardScripts:
-    """`card` and `nickname` are the names of the card that the document holds."""
-    extensions = document.child("data").child("extensions") or document.child("extensions")
-    rules = list(islice(_rules(extensions.get("regex_scripts"), card, nickname.strip() or card), MAX_RULES + 1))
-    schemas, urls, others = [], [], []
-    for name, source, is_enabled in _helper_scripts(extensions):
-        if not (is_enabled and source.strip()):
-            continue
-        if "registerMvuSchema" in source:
-            schemas.append(SchemaScript(label=f"{card}: {name}", source=source))
-        elif url := _schema_url(name, source):
-            urls.append(url)
-        elif not IS_MVU.search(source):
-            others.append(name)
-    fitting = [schema for schema in schemas[:MAX_SCHEMAS] if len(schema.source.encode()) <= MAX_SCHEMA_BYTES]
-    return CardScripts(
-        rules=tuple(rules[:MAX_RULES]),
-        schemas=tuple(fitting),
-        schema_urls=tuple(urls[:MAX_SCHEMAS]),
-        other_scripts=tuple(others),
-        is_over_limit=len(rules) > MAX_RULES or len(fitting) < len(schemas),
     )
 
 

@@ -147,11 +147,11 @@ def rows_of(areas: Iterable[Area]) -> list[list[Area]]:
 
 
 def columns_of(areas: list[Area], page_width: float) -> Iterator[list[Area]]:
-    """In reading order. Whatever crosses the gutter parts the page into bands, each of which is read left to right."""
+    """In reading order, and some empty. What crosses the gutter parts the page into bands, each read left to right."""
     least = min((area.left for area in areas), default=0) + COLUMN_SHARE * page_width
     starts = Counter(round(area.left) for area in areas if least < area.left < (1 - COLUMN_SHARE) * page_width)
     if not starts:
-        yield from [areas] if areas else []
+        yield areas
         return
 
     def crosses(area: Area, gutter: float) -> bool:
@@ -172,11 +172,11 @@ def columns_of(areas: list[Area], page_width: float) -> Iterator[list[Area]]:
         is_next = last.top > max(area.bottom for area in band if area is not last) and rows[-1][0] not in band
         sizes = [area.size for area in band if isinstance(area, Text)]
         below = [last] if is_next and isinstance(last, Text) and last.size > median(sizes) else []
-        yield from [across] if across else []
+        yield across
         yield from columns_of([area for area in left if area not in below], page_width)
         yield from columns_of(right, page_width)
         across = list(below)
-    yield from [across] if across else []
+    yield across
 
 
 def _is_table(row: list[Area], page_width: float) -> bool:

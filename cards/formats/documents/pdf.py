@@ -185,7 +185,7 @@ class Flow:
         self.room = 0.0
 
     def add_page(self, page: Page) -> None:
-        for column in layout.columns_of(page.areas, page.sheet.width):
+        for column in filter(None, layout.columns_of(page.areas, page.sheet.width)):
             self._add_column(column)
         for picture in page.pictures:
             count = len(self.blocks)

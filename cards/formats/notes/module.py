@@ -37,6 +37,7 @@ MAX_HANDOUT_CHARACTERS = 32_000
 # For the model.
 HANDOUT_REMARK = "(Players have not seen this handout until show_handout shows it. Its title is “{title}”.)"
 OPENING_REMARK = "(The story began with the part of this that is for players.)"
+
 # An entry is in the prompt whole or not at all, so a longer section is cut into parts. This is about 2,500 tokens.
 MAX_PART_BYTES = 7_500
 PLACES_TO_CUT = ("\n\n", "\n", "。", ". ", " ", "")
@@ -85,6 +86,51 @@ def read_notes(source: NotesSource) -> tuple[CardData, list[bytes]]:
     return card, list(gallery.pictures.images.values())
 
 
+def lore_of(sections: list[Section], name: str) -> list[Entry]:
+    """Each entry's keys are the names that count most when sections are ranked."""
+    uses = Counter(section.heading.casefold() for section in sections)
+    linked_as: dict[str, dict[str, None]] = defaultdict(dict)
+    for link in (link for section in sections for link in LINK.finditer(section.text)):
+        linked_as[link["page"].strip("\\ ").casefold()][link["words"]] = None
+    entries: list[Entry] = []
+    taken: Counter[str] = Counter()
+    title_of: dict[Section, str] = {}
+    for section in sections:
+        text = "\n".join(filter(None, [section.remark, section.text]))
+        is_sealed = section.kind == "sealed"
+        # An open section must not give away a sealed heading.
+        above = [item for item in section.ancestors if item.heading != name and (is_sealed or item.kind != "sealed")]
+        # Every room has its "Clues".
+        is_common = above and uses[section.heading.casefold()] > 1
+        title = title_of[section] = f"{above[0].heading}: {section.heading}" if is_common else section.heading or name
+        if not text and (section.has_subsections or title == name):
+            continue
+        # A heading that has no text of its own stands in its subsections.
+        bare = [item.heading for item in above[:1] if not (item.text or is_common)]
+        names = [*bare, *islice(linked_as[section.heading.casefold()], MAX_KEYS_PER_SECTION)]
+        within = [title_of[item] for item in above if is_sealed and item.kind == "sealed"]
+        for piece in _pieces_of("".join(f"(Under “{heading}”)\n" for heading in bare) + text):
+            own = _unique_title(title, taken)
+            keys = PHRASE.findall("\n".join([*names, *_names_in(piece)]))
+            entry = Entry(
+                uid=str(len(entries)),
+                title=own,
+                content=piece.strip() or own,
+                secret=True,
+                sealed=is_sealed,
+                within=tuple(within),
+                keys=tuple(dict.fromkeys(keys))[:MAX_KEYS_PER_SECTION],
+                order=len(entries),
+                prevent_recursion=True,
+            )
+            entries.append(entry)
+            if is_sealed and title_of[section] not in within:
+                title_of[section] = own
+                within.append(own)
+        check_section_count(len(entries))
+    return entries
+
+
 def _check_size(text: str) -> None:
     if len(text) > MAX_CHARACTERS or text.count("\n") > MAX_LINES:
         message = _("Notes may have %(characters)d characters and %(lines)d lines at most. Split them in two modules.")
@@ -117,7 +163,7 @@ def _read_handouts(sections: list[Section], gallery: Gallery, warnings: list[str
             raise OverLimit(message, heading=section.heading, limit=MAX_HANDOUT_CHARACTERS)
         section.kept_back = public.kept_back(section.blocks, text)
         if text or pictures:
-            title = unique_title(handout_title(section.heading), taken)
+            title = _unique_title(handout_title(section.heading), taken)
             handouts.append(Handout(title=title, heading=section.heading, text=text, pictures=pictures))
             section.remark = HANDOUT_REMARK.format(title=title)
         else:
@@ -140,7 +186,7 @@ def _scripts_in(source: NotesSource) -> list[str]:
     return [code] if code.strip() else []
 
 
-def unique_title(title: str, taken: Counter[str]) -> str:
+def _unique_title(title: str, taken: Counter[str]) -> str:
     """Numbers a title that is taken, so that each can be asked for."""
     numbered = title
     while taken[numbered.casefold()]:
@@ -148,50 +194,6 @@ def unique_title(title: str, taken: Counter[str]) -> str:
         numbered = f"{title} ({taken[title.casefold()]})"
     taken[numbered.casefold()] = 1
     return numbered
-
-
-def lore_of(sections: list[Section], name: str) -> list[Entry]:
-    uses = Counter(section.heading.casefold() for section in sections)
-    linked_as: dict[str, dict[str, None]] = defaultdict(dict)
-    for link in (link for section in sections for link in LINK.finditer(section.text)):
-        linked_as[link["page"].strip("\\ ").casefold()][link["words"]] = None
-    entries: list[Entry] = []
-    taken: Counter[str] = Counter()
-    title_of: dict[Section, str] = {}
-    for section in sections:
-        text = "\n".join(filter(None, [section.remark, section.text]))
-        is_sealed = section.kind == "sealed"
-        # An open section must not give away a sealed heading.
-        above = [item for item in section.ancestors if item.heading != name and (is_sealed or item.kind != "sealed")]
-        # Every room has its "Clues".
-        is_common = above and uses[section.heading.casefold()] > 1
-        title = title_of[section] = f"{above[0].heading}: {section.heading}" if is_common else section.heading or name
-        if not text and (section.has_subsections or title == name):
-            continue
-        # A heading that has no text of its own stands in its subsections.
-        bare = [item.heading for item in above[:1] if not (item.text or is_common)]
-        names = [*bare, *islice(linked_as[section.heading.casefold()], MAX_KEYS_PER_SECTION)]
-        within = [title_of[item] for item in above if is_sealed and item.kind == "sealed"]
-        for piece in _pieces_of("".join(f"(Under “{heading}”)\n" for heading in bare) + text):
-            own = unique_title(title, taken)
-            keys = PHRASE.findall("\n".join([*names, *_names_in(piece)]))
-            entry = Entry(
-                uid=str(len(entries)),
-                title=own,
-                content=piece.strip() or own,
-                secret=True,
-                sealed=is_sealed,
-                within=tuple(within),
-                keys=tuple(dict.fromkeys(keys))[:MAX_KEYS_PER_SECTION],
-                order=len(entries),
-                prevent_recursion=True,
-            )
-            entries.append(entry)
-            if is_sealed and title_of[section] not in within:
-                title_of[section] = own
-                within.append(own)
-        check_section_count(len(entries))
-    return entries
 
 
 def _names_in(text: str) -> list[str]:

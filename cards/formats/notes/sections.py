@@ -25,6 +25,7 @@ MAX_HEADING_CHARACTERS = 200
 ANCHOR = re.compile(r"\{#[^{}]*+\}$")
 # "## The cellar {.sealed}" says what its section becomes.
 CHOSEN_KIND = re.compile(rf" ?\{{\.({'|'.join(get_args(SectionKind))})\}}")
+
 KEEPER = r"(?:keeper|game ?master|referee|gm|dm|kp|守秘人|守密人|主持人)"
 NUMERAL = "一二三四五六七八九十百零〇壹贰叁"
 # "2.", "3.1", "IV.", "(a)", "一、", "第二章", "Part 1:", "Appendix B:", and symbols such as an emoji.
@@ -112,6 +113,25 @@ class Section:
         return "\n".join(block.text for block in self.blocks if block.kind != "code")
 
 
+class Meaning:
+    """What a heading says of its section."""
+
+    def __init__(self, heading: str) -> None:
+        whole = fold(heading).replace("’", "'")
+        start = unnumbered(whole)
+        self.is_keepers = bool(KEEPER_ONLY.search(whole))
+        self.is_sealed = bool(SEALED.search(whole))
+        self.is_npcs = bool(NOT_PLAYERS.search(whole))
+        self.is_opening = bool(OPENING.match(start)) and not self.is_keepers
+        self.is_handout = bool(HANDOUT.match(start)) and not self.is_keepers
+        self.is_handout_list = bool(HANDOUT_LIST.match(start))
+        self.is_appendix = bool(APPENDIX.match(whole)) or self.is_handout_list
+        may_be_players = not (self.is_npcs or self.is_keepers)
+        self.is_characters = bool(CHARACTERS.match(start)) and may_be_players
+        # As "Characters of the valley" does, whom the players may or may not be meant to play.
+        self.mentions_characters = bool(PLAYERS_WORD.search(whole)) and may_be_players
+
+
 def read_sections(text: str, last_line: int, warnings: list[str]) -> list[Section]:
     """`last_line` is the number that the text's last line has in its file."""
     text = as_callouts(text) + "\n"
@@ -181,34 +201,6 @@ def decide_kinds(sections: list[Section], title: Section | None, warnings: list[
         section.kind = kind or ("sealed" if section in sealing else "lore")
 
 
-def _roster_kind(section: Section, warnings: list[str]) -> SectionKind | None:
-    if section.meaning.is_characters and TABLE.search(section.visible_text):
-        chapters = section.ancestors
-        if not any(above.meaning.is_npcs or (above.level > 1 and above.meaning.is_keepers) for above in chapters):
-            return "characters"
-    elif section.meaning.mentions_characters and TABLE.search(section.visible_text):
-        message = _("The table under “%(heading)s” stays lore. To let players claim its rows, head it “Characters”.")
-        warnings.append(message % {"heading": section.heading})
-    return None
-
-
-class Meaning:
-    def __init__(self, heading: str) -> None:
-        whole = fold(heading).replace("’", "'")
-        start = unnumbered(whole)
-        self.is_keepers = bool(KEEPER_ONLY.search(whole))
-        self.is_sealed = bool(SEALED.search(whole))
-        self.is_npcs = bool(NOT_PLAYERS.search(whole))
-        self.is_opening = bool(OPENING.match(start)) and not self.is_keepers
-        self.is_handout = bool(HANDOUT.match(start)) and not self.is_keepers
-        self.is_handout_list = bool(HANDOUT_LIST.match(start))
-        self.is_appendix = bool(APPENDIX.match(whole)) or self.is_handout_list
-        may_be_players = not (self.is_npcs or self.is_keepers)
-        self.is_characters = bool(CHARACTERS.match(start)) and may_be_players
-        # As "Characters of the valley" does, whom the players may or may not be meant to play.
-        self.mentions_characters = bool(PLAYERS_WORD.search(whole)) and may_be_players
-
-
 def handout_title(heading: str) -> str:
     """ "Handout 2: The letter (after the storm)" is "The letter" to players. "Handout 2" has no other title."""
     words = unnumbered(heading)
@@ -227,3 +219,14 @@ def handout_title(heading: str) -> str:
 
 def unnumbered(heading: str) -> str:
     return NUMBERING.sub("", heading, count=1) or heading
+
+
+def _roster_kind(section: Section, warnings: list[str]) -> SectionKind | None:
+    if section.meaning.is_characters and TABLE.search(section.visible_text):
+        chapters = section.ancestors
+        if not any(above.meaning.is_npcs or (above.level > 1 and above.meaning.is_keepers) for above in chapters):
+            return "characters"
+    elif section.meaning.mentions_characters and TABLE.search(section.visible_text):
+        message = _("The table under “%(heading)s” stays lore. To let players claim its rows, head it “Characters”.")
+        warnings.append(message % {"heading": section.heading})
+    return None

@@ -101,23 +101,6 @@ ATTACK = re.compile(
 MAX_CREATURES = 2_000
 
 
-def _read_values(text: str) -> tuple[Values, list[str]]:
-    """The skills and weapons in a list such as "Swim 40, Handgun 60 (.38, 1d10)", and the items that are neither."""
-    values: Values = {}
-    others = []
-    for item in filter(None, map(str.strip, SEPARATOR.split(text))):
-        if not (pairs := _pairs_in(narrow(item).strip(" .。"))):
-            others.append(item)
-        for pair in pairs:
-            name, number, weapon = pair["name"].strip()[:200], _to_value(pair["name"], pair["number"]), pair["weapon"]
-            damage = re.sub(r"(?i)^(?:damage|dmg|[伤傷]害)?[:( ]*+|\)$", "", weapon or "")
-            if damage and isinstance(number, str):
-                values[name + WEAPON] = f"{number} to hit, {damage}"
-            else:
-                values |= {name: number} | ({name + WEAPON: damage} if damage else {})
-    return values, others
-
-
 def dice_of(names: Iterable[str]) -> str:
     """ "d20" or "d100", for the rules that these statistics belong to, or "" if they do not tell."""
     present = {STATISTIC_NAMES.get(fold(name)) for name in names}
@@ -127,24 +110,6 @@ def dice_of(names: Iterable[str]) -> str:
 def missing_statistics(names: Collection[str]) -> list[str]:
     present = {STATISTIC_NAMES.get(fold(name)) for name in names}
     return [name for name in (D20_NEEDS if dice_of(names) == "d20" else PERCENTILE_NEEDS) if name not in present]
-
-
-def _to_value(name: str, numeral: str) -> SheetValue:
-    """A number with a sign is a modifier, which rule skills tell from a score by its being text."""
-    if numeral[0] in "+-" and STATISTIC_NAMES.get(fold(name)) != "Build":
-        return numeral
-    return float(numeral) if "." in numeral else int(numeral)
-
-
-def _pairs_in(item: str) -> list[re.Match[str]]:
-    """Nothing, unless the whole item is names and numbers."""
-    pairs, position = [], 0
-    while position < len(item):
-        if not (pair := PAIR.match(item, position)) or len(pair["name"].split()) > 5:
-            return []
-        pairs.append(pair)
-        position = pair.end()
-    return pairs
 
 
 def read_characters(texts: list[str], warnings: list[str]) -> list[ReadyCharacter]:
@@ -169,6 +134,63 @@ def read_characters(texts: list[str], warnings: list[str]) -> list[ReadyCharacte
             if len(characters) > MAX_READY_CHARACTERS or len(character.values) > MAX_SHEET_VALUES:
                 raise _too_many_characters()
     return list(characters.values())
+
+
+def read_creatures(sections: list[Section], warnings: list[str]) -> list[Creature]:
+    """Also changes the kind of each section that is named after its creature."""
+    creatures: dict[str, Creature] = {}
+    for section, lines in _candidates(sections):
+        heading = _name_in(section.heading)
+        for name, values in _blocks_in(lines, heading):
+            # Fewer statistics than this are a rule in the prose, unless the keeper has said otherwise.
+            needed = 2 if "HP" in values else 4
+            count = len(STATISTIC_NAMES.keys() & map(fold, values))
+            if not name or count < (1 if section.kind == "creature" else needed):
+                continue
+            if len(creatures) == MAX_CREATURES or len(values) > MAX_SHEET_VALUES:
+                message = _("Notes may have %(count)d creatures, each with %(values)d values, at most.")
+                raise OverLimit(message, count=MAX_CREATURES, values=MAX_SHEET_VALUES)
+            creature = Creature(name=name, values=values, sealed=section.kind == "sealed")
+            if creatures.setdefault(fold(name), creature).values != values:
+                warnings.append(_("There are two stat blocks for “%(name)s”. The first is used.") % {"name": name})
+            if name == heading and section.kind == "lore":
+                section.kind = "creature"
+    return list(creatures.values())
+
+
+def _read_values(text: str) -> tuple[Values, list[str]]:
+    """The skills and weapons in a list such as "Swim 40, Handgun 60 (.38, 1d10)", and the items that are neither."""
+    values: Values = {}
+    others = []
+    for item in filter(None, map(str.strip, SEPARATOR.split(text))):
+        if not (pairs := _pairs_in(narrow(item).strip(" .。"))):
+            others.append(item)
+        for pair in pairs:
+            name, number, weapon = pair["name"].strip()[:200], _to_value(pair["name"], pair["number"]), pair["weapon"]
+            damage = re.sub(r"(?i)^(?:damage|dmg|[伤傷]害)?[:( ]*+|\)$", "", weapon or "")
+            if damage and isinstance(number, str):
+                values[name + WEAPON] = f"{number} to hit, {damage}"
+            else:
+                values |= {name: number} | ({name + WEAPON: damage} if damage else {})
+    return values, others
+
+
+def _to_value(name: str, numeral: str) -> SheetValue:
+    """A number with a sign is a modifier, which rule skills tell from a score by its being text."""
+    if numeral[0] in "+-" and STATISTIC_NAMES.get(fold(name)) != "Build":
+        return numeral
+    return float(numeral) if "." in numeral else int(numeral)
+
+
+def _pairs_in(item: str) -> list[re.Match[str]]:
+    """Nothing, unless the whole item is names and numbers."""
+    pairs, position = [], 0
+    while position < len(item):
+        if not (pair := PAIR.match(item, position)) or len(pair["name"].split()) > 5:
+            return []
+        pairs.append(pair)
+        position = pair.end()
+    return pairs
 
 
 def _cells_of(table: re.Match[str]) -> Table:
@@ -219,28 +241,6 @@ def _values_of(title: str, cell: str) -> Values:
     return values | ({title: ", ".join(others)} if others and title not in values else {})
 
 
-def read_creatures(sections: list[Section], warnings: list[str]) -> list[Creature]:
-    """Also changes the kind of each section that is named after its creature."""
-    creatures: dict[str, Creature] = {}
-    for section, lines in _candidates(sections):
-        heading = _name_in(section.heading)
-        for name, values in _blocks_in(lines, heading):
-            # Fewer statistics than this are a rule in the prose, unless the keeper has said otherwise.
-            needed = 2 if "HP" in values else 4
-            count = len(STATISTIC_NAMES.keys() & map(fold, values))
-            if not name or count < (1 if section.kind == "creature" else needed):
-                continue
-            if len(creatures) == MAX_CREATURES or len(values) > MAX_SHEET_VALUES:
-                message = _("Notes may have %(count)d creatures, each with %(values)d values, at most.")
-                raise OverLimit(message, count=MAX_CREATURES, values=MAX_SHEET_VALUES)
-            creature = Creature(name=name, values=values, sealed=section.kind == "sealed")
-            if creatures.setdefault(fold(name), creature).values != values:
-                warnings.append(_("There are two stat blocks for “%(name)s”. The first is used.") % {"name": name})
-            if name == heading and section.kind == "lore":
-                section.kind = "creature"
-    return list(creatures.values())
-
-
 def _candidates(sections: list[Section]) -> Iterator[tuple[Section, list[str]]]:
     """The sections that may hold stat blocks, each with the subsections that are parts of one, such as "Actions"."""
     groups: list[list[Section]] = []
@@ -266,7 +266,8 @@ def _without_tables(lines: list[str]) -> Iterator[str]:
         if words.count("|") > 1:
             table += [[cell.strip() for cell in words.strip("|").split("|")]] if words.strip("|-: ") else []
             continue
-        yield from _lines_of(table) if table else []
+        if table:
+            yield from _lines_of(table)
         table = []
         if NAMES_IN_A_ROW.fullmatch(words):
             names = re.findall(NAMES, words, re.IGNORECASE)
@@ -284,7 +285,8 @@ def _lines_of(table: Table) -> Iterator[str]:
         header, *rows = _upright(table)
         for row in rows:
             has_name = fold(header[0]) not in STATISTIC_NAMES
-            yield from [f"**{row[0]}**"] if has_name and not re.match(r"averag|roll|平均", row[0], re.I) else []
+            if has_name and not re.match(r"averag|roll|平均", row[0], re.IGNORECASE):
+                yield f"**{row[0]}**"
             cells = list(zip(header, row, strict=True))[has_name:]
             yield ", ".join(f"{title} {cell}" if SCORE.match(cell.lstrip("+")) else cell for title, cell in cells)
 

@@ -41,6 +41,7 @@ FORMATS = gettext_lazy(
     "Notes may be Markdown, text, Word (.docx) or PDF, or a zip of them. A card may be JSON, PNG or CHARX."
 )
 RELATIVE_PICTURE = re.compile(r"(!\[[^\[\]]*+\]\(<?+)(?!\w++:|/)")
+
 MAX_CONVERSION_SECONDS = 120
 MAX_CONVERSION_BYTES = 450 * 2**20
 # The program that reads each kind.
@@ -80,9 +81,8 @@ def notes_from(files: Archive, folder_name: str) -> NotesSource:
     if not (found := notes_in(files)):
         if manifests_in(files):
             raise Refusal(_("This is a skill, and has no notes. Add it to the skill library instead."))
-        raise Refusal(
-            _("There are no notes in it, and no “card.json” as in a CHARX card. %(formats)s"), formats=FORMATS
-        )
+        message = _("There are no notes in it, and no “card.json” as in a CHARX card. %(formats)s")
+        raise Refusal(message, formats=FORMATS)
     # Beside Markdown, a Word or PDF file is more often a copy of it, a rule book or a blank sheet.
     has_markdown = any(is_markdown(path.name) for path in found)
     unread = [path for path in found if has_markdown and path.suffix.lower() in DOCUMENTS]
@@ -126,7 +126,7 @@ def _texts_of(files: Archive, paths: list[PurePosixPath]) -> dict[PurePosixPath,
 def _as_markdown(files: Archive, path: PurePosixPath) -> str:
     content = files.read(path, MAX_FILE_BYTES if path.suffix.lower() in DOCUMENTS else MAX_NOTES_BYTES)
     if path.suffix.lower() in DOCUMENTS:
-        return convert(content, path)
+        return _convert(content, path)
     if content.startswith(OTHER_FORMATS):
         raise Refusal(_("%(file).200s is not a text file. %(formats)s"), file=path.name, formats=FORMATS)
     return decode_text(content, path.name)
@@ -180,7 +180,7 @@ def _heading(level: int, words: str) -> str:
     return f"{'#' * min(level, 6)} {words}"
 
 
-def convert(content: bytes, path: PurePosixPath) -> str:
+def _convert(content: bytes, path: PurePosixPath) -> str:
     """A Word or PDF file as Markdown, from a process that ends if it takes too much time or memory."""
     # Only a handout can show pictures.
     command = [sys.executable, "-m", DOCUMENTS[path.suffix.lower()], str(MAX_CONVERSION_BYTES), HANDOUT.pattern]

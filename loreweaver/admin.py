@@ -20,7 +20,7 @@ from cards.models import Card
 from hooks.admin.base import FreshModelForm, SuperuserAdmin, account_of, page_of
 from hooks.base.errors import Refusal, require_found
 from hooks.skills.library import find_skill
-from loreweaver.modules import bundled_module
+from loreweaver.bundled import bundled_module
 from rooms.actions.cards import import_file, import_world
 from rooms.actions.rooms import create_room, delete_room, leave_unkept_rooms
 from rooms.actions.scripts import enable_skill

@@ -9,7 +9,7 @@ from collections import defaultdict
 from itertools import pairwise
 
 from hooks.base.text import estimate_tokens
-from loreweaver.modules import bundled_module
+from loreweaver.bundled import bundled_module
 from tests.benchmarks.harness import PROSE, database, serving
 from tests.support.model_server import ModelServer, Reply, call, record, ruling
 from tests.support.table import Table, make_keeper, upload

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cards.library import read_upload
-from loreweaver.modules import bundled_module
+from loreweaver.bundled import bundled_module
 from tests.support.model_server import call
 from tests.support.table import upload
 

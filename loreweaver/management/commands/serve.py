@@ -18,8 +18,8 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from hooks.sandbox.pool import find_quickjs
+from loreweaver.bundled import set_up_new_server
 from loreweaver.cli import no_engine, setup_lock
-from loreweaver.demo import set_up
 from loreweaver.guards import GuardedProtocol
 from rooms.sockets.service import drain
 
@@ -46,7 +46,7 @@ class Command(BaseCommand):
         origin = settings.PUBLIC_URL or f"http://{names[0]}:{listener.getsockname()[1]}"
         with setup_lock():
             call_command("migrate", interactive=False, verbosity=0)
-            for line in set_up(origin):
+            for line in set_up_new_server(origin):
                 self.stdout.write(line)
         if settings.ENABLE_JAVASCRIPT and not find_quickjs():
             self.stdout.write(no_engine())

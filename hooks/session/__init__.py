@@ -116,7 +116,10 @@ class HookSession(Runtime):
         effects = await self.dispatch(call, script, variables)
         self.host, self.remaining_calls, self.writes, self.host_calls = before
         if effects:
-            self.trace.steps[first_step:], self.trace.steps_by_script = [], step_counts
+            del self.trace.steps[first_step:]
+            self.trace.steps_by_script = step_counts
+        # A reworded turn repeats the trace's throws, and would give these to the real rolls that follow.
+        self.trace.steps[first_step:] = [step for step in self.trace.steps[first_step:] if step.kind != ThrowStep.kind]
         return effects
 
     async def dispatch(

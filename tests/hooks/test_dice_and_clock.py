@@ -4,6 +4,7 @@ import pytest
 
 from hooks.api import events
 from hooks.api.effects import ClockAdvance, Face, Rolled, Throw
+from hooks.api.events import ToolCall
 from hooks.base import limits
 from tests.hooks.table import START, run, run_body, throw_threes
 from tests.hooks.turns import REPLY, ROLL
@@ -112,3 +113,10 @@ def test_hidden_rolls_reach_only_a_handler_that_asks():
         events.DiceRolled(rolls=[hidden]),
     )
     assert turn.narrations == ["open 1", "all 2", "all 1"]
+
+
+def test_a_trial_that_fails_leaves_its_warning_and_none_of_its_dice():
+    source = 'defineTool("go", {description: "Go."}, async () => { await roll("1d6"); throw Error("torn") })'
+    call = ToolCall(tool="go", arguments={})
+    turn = run(source, lambda session: session.try_tool("s0", call, session.variables, session.host.throw_dice))
+    assert (turn.effects, turn.codes, turn.steps("throw")) == ([None], ["handler_failed"], [])

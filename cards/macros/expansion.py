@@ -1,4 +1,4 @@
-"""Expands macros, and keeps the chat variables that they read and write."""
+"""Expands macros, in a card's texts and in writes to its tree, and keeps the chat variables that they use."""
 
 import json
 import operator
@@ -10,27 +10,19 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
+from django.conf import settings
+from django.utils import translation
 from django.utils.translation import gettext as _
 
+from cards.macros import syntax
 from cards.macros.scene import Scene
-from cards.macros.syntax import (
-    ANY_USER,
-    FIELDS,
-    FIXED,
-    STATE,
-    VARIABLES,
-    Call,
-    CardText,
-    MacroOwner,
-    Parts,
-    without_tags,
-)
-from cards.values.literals import lines_of, without_private_keys
+from cards.macros.syntax import ANY_USER, Call, CardText, MacroOwner, Parts, name_user, without_tags
+from cards.values.literals import all_keys, lines_of, respelled, without_private_keys
 from cards.values.nodes import Node
 from cards.values.numbers import Number, tidy
-from cards.values.tree import ROOT
+from cards.values.tree import ROOT, Tree
 from hooks.base.errors import Refusal
-from hooks.base.json_data import parse_path
+from hooks.base.json_data import Write, parse_path
 
 # What the macros of one turn may do in all. Each die counts as a call. Past a limit they print nothing.
 MAX_CALLS = 50_000
@@ -71,7 +63,7 @@ class Macros:
         # Lorebooks borrow its name and fields. It also owns the texts that we write ourselves, which are never prose.
         self.room_owner = replace(owner, is_prose=False) if owner.is_prose else owner
         self._scene = scene
-        self._facts = FIXED | scene.facts()
+        self._facts = syntax.FIXED | scene.facts()
         self._calls = self._output = 0
         self._printed_trees: dict[tuple[str, str, int], str] = {}
 
@@ -92,6 +84,10 @@ class Macros:
         return UPDATE_MACRO.sub(
             lambda macro: self.expand(CardText("update", macro[0], self.room_owner, salt=self._calls)), text
         )
+
+    def expand_for_getwi(self, card_text: CardText) -> str:
+        """`getwi` runs whatever it fetches, and a keeper's notes must stay prose."""
+        return _masked(self.expand(card_text)) if card_text.owner.is_prose else self.expand(card_text, for_template)
 
     def preview(self, card_text: CardText) -> str:
         """The text without its templates."""
@@ -143,13 +139,13 @@ class Macros:
                 self.hidden_keys.setdefault(card_text, set()).add(first)
             case "outlet":
                 return "\n".join(self.outlets.get(first, ()))
-            case name if name == "." or name in VARIABLES:
-                operation = arguments if name == "." else (first, VARIABLES[name], second)
+            case name if name == "." or name in syntax.VARIABLES:
+                operation = arguments if name == "." else (first, syntax.VARIABLES[name], second)
                 return self.variables.run(*operation).replace(ANY_USER, self._scene.user)
-            case name if name in STATE:
+            case name if name in syntax.STATE:
                 return self._state(name, first, column)
-            case name if name in FIELDS:
-                field = self._owner_of(card_text).field_texts.get(FIELDS[name])
+            case name if name in syntax.FIELDS:
+                field = self._owner_of(card_text).field_texts.get(syntax.FIELDS[name])
                 return self.expand(field) if field else ""
         return self._facts.get(call.name, "")
 
@@ -195,8 +191,12 @@ class Macros:
 
 
 def for_template(text: str, call: Call) -> str:
-    """Between tags, the characters of a tag are masked. `unmask` restores them once the template has run."""
-    return as_code(text) if call.in_code else text.replace("<", LESS_MASK).replace("%", PERCENT_MASK)
+    return as_code(text) if call.in_code else _masked(text)
+
+
+def _masked(text: str) -> str:
+    """For a place between tags. `unmask` restores it once the template has run."""
+    return text.replace("<", LESS_MASK).replace("%", PERCENT_MASK)
 
 
 def unmask(text: str) -> str:
@@ -279,3 +279,43 @@ def _number(text: str) -> Number | None:
         return tidy(float(text))
     except (ValueError, Refusal):
         return None
+
+
+def marked(name: str) -> str:
+    return _("%(name)s (player)") % {"name": name}
+
+
+def spellings(name: str) -> list[str]:
+    """The name, and then its marked forms. A key was marked in the language of whoever seated the player."""
+    names = [name]
+    for language, _label in settings.LANGUAGES:
+        with translation.override(language):
+            names.append(marked(name))
+    return list(dict.fromkeys(names))
+
+
+class UserKeys:
+    """Finds the tree's key for {{user}}, which is marked if someone had the name. `expand` fills in other macros."""
+
+    def __init__(self, tree: Tree, name: str, expand: Callable[[str], str] = str) -> None:
+        self.tree, self.name, self.expand = tree, name, expand
+
+    @cached_property
+    def existing(self) -> set[str | None]:
+        return {place[-1] for place in all_keys(self.tree.data)}
+
+    def key(self, key: str) -> str:
+        if not syntax.USER.search(key := self.expand(key)):
+            return key
+        plain, *others = (name_user(key, name) for name in spellings(self.name))
+        return next((other for other in others if other in self.existing), plain)
+
+    def value(self, value: Any) -> Any:
+        return respelled(value, keys=self.key, texts=lambda text: name_user(self.expand(text), self.name))
+
+    def write(self, write: Write) -> Write:
+        """The name goes in after the command is read, so that nothing in a name can be taken for syntax."""
+        path, to = (tuple(map(self.key, keys)) for keys in (write.path, write.to))
+        is_in_list = self.tree.has(path) and isinstance(self.tree.get(path), list)
+        key = self.key(write.key) if isinstance(write.key, str) and not is_in_list else self.value(write.key)
+        return replace(write, path=path, to=to, key=key, value=self.value(write.value))

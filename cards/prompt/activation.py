@@ -1,12 +1,9 @@
-"""Chooses a turn's lore in passes. Each pass looks only at the entries whose keys the last one found.
-
-A module that fits the lore budget is in the prompt whole. A longer one fills it, with its start and what matches.
-"""
+"""Chooses a turn's lore in passes. Each pass looks only at the entries whose keys the last one found."""
 
 import asyncio
 import random
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from django.utils.translation import gettext_lazy as _
@@ -16,8 +13,8 @@ from cards.lore.entry import Lore, Purpose
 from cards.lore.keys import Scanned, Scanner, filled_later
 from cards.macros.scene import Scene
 from cards.prompt.expander import TextExpander
-from cards.prompt.layout import lore_heading, section_tokens
-from cards.prompt.prepared import PreparedCard
+from cards.prompt.modules import MAX_SECTIONS_TRIED, best_matches
+from cards.prompt.prepared import PreparedCard, lore_heading, section_tokens
 from cards.schema import Logic
 from hooks.api.trace import Trace
 from hooks.base.text import estimate_tokens
@@ -34,12 +31,6 @@ Trigger = Literal["constant", "forced", "sticky", "key", "match", "template"]
 Unmet = Literal["excluded_key", "secondary_keys", "dont_activate", "not_yet", "other_generation", "cooldown"]
 Cut = Literal["recursion", "condition", "group", "chance", "budget", "template_failed"]
 TRIGGERS = get_args(Trigger)
-# Of the budget, for the start of a long module. That is in every prompt, so providers can cache it.
-START_SHARE = 0.4
-MESSAGES_MATCHED = 6
-# What a message counts for, beside the one after it. The inputs that the turn answers all count in full.
-FADING = 0.5
-MAX_SECTIONS_TRIED = 300
 
 
 class Verdict(NamedTuple):
@@ -95,7 +86,8 @@ class Activation:
     async def run(self, steady: Collection[Lore]) -> None:
         """`steady` holds the sections of modules that are in every prompt."""
         self.steady = steady
-        self._fill(dict.fromkeys(steady, Verdict("constant", _("it is in every prompt"))))
+        for item in steady:
+            self._admit_section(item, Verdict("constant", _("it is in every prompt")))
         await self._expander.write_ahead([item.text for card in self._cards for item in card.preprocessed])
         triggered, messages = list(self._sticky), self._scene.messages
         for card in self._cards:
@@ -106,17 +98,26 @@ class Activation:
         await self._pass(triggered)
         await self._recurse()
         if long_modules := [card for card in self._cards if card.card.notes and card.lore_tokens.keys() - steady]:
-            # Indexing a long module, the first time, would hold up other rooms.
-            self._fill(await asyncio.to_thread(_ranked_lore, long_modules, self._scene))
+            await self._fill_budget(long_modules)
 
-    def _fill(self, sections: Mapping[Lore, Verdict]) -> None:
-        """Admits, in order, each section of a module that there is room for."""
-        for item, verdict in sections.items():
-            if item not in self.admitted and estimate_tokens(item.source) < self._tokens_left:
-                tokens = section_tokens(lore_heading(item.title), self._expander.preview(item.text))
-                if tokens < self._tokens_left:
-                    self._tokens_left -= tokens
-                    self.admitted[item], self.verdicts[item] = None, verdict
+    async def _fill_budget(self, modules: list[PreparedCard]) -> None:
+        """With the best matches for the latest messages, and then with the other sections in order."""
+        # Indexing a long module, the first time, would hold up other rooms.
+        matches = await asyncio.to_thread(best_matches, modules, self._scene.messages)
+        reason = _("its words are match number %d for the latest messages")
+        for place, item in enumerate(matches, 1):
+            self._admit_section(item, Verdict("match", filled_later(reason, place)))
+        next_in_line = Verdict("match", _("it comes next in the module"))
+        for item in (item for card in modules for item in card.lore[:MAX_SECTIONS_TRIED]):
+            self._admit_section(item, next_in_line)
+
+    def _admit_section(self, item: Lore, verdict: Verdict) -> None:
+        """If there is room for it. One that is too long does not keep out a later one."""
+        if item not in self.admitted and estimate_tokens(item.source) < self._tokens_left:
+            tokens = section_tokens(lore_heading(item.title), self._expander.preview(item.text))
+            if tokens < self._tokens_left:
+                self._tokens_left -= tokens
+                self.admitted[item], self.verdicts[item] = None, verdict
 
     async def activate(self, item: Lore, *, force: bool) -> bool:
         """For `activewi`: fires an entry without its keys, and if forced also past its timers, chance and groups."""
@@ -292,35 +293,3 @@ def _unmet_logic(logic: Logic, found: int, of: int) -> StrOrPromise | None:
         Logic.NOT_ALL: (found == of, _("all of its secondary keys were found")),
     }[logic]
     return reason if is_unmet else None
-
-
-def steady_lore(cards: Sequence[PreparedCard], budget: int) -> list[Lore]:
-    """The sections that are in every prompt. What other cards put in every prompt is served first."""
-    left = budget - sum(card.tokens for card in cards if not card.card.notes)
-    modules = sorted((card for card in cards if card.card.notes), key=lambda card: card.tokens)
-    if sum(card.tokens for card in modules) < left:
-        return [item for card in modules for item in card.lore]
-    steady, left = [], int(left * START_SHARE)
-    for served, card in enumerate(modules):
-        others_share = left - left // (len(modules) - served)
-        for item, tokens in card.lore_tokens.items():
-            if left - tokens < others_share:
-                break
-            left -= tokens
-            steady.append(item)
-    return steady
-
-
-def _ranked_lore(cards: Sequence[PreparedCard], scene: Scene) -> dict[Lore, Verdict]:
-    """These modules' sections: the best matches for the latest messages first, and then the others in order."""
-    scores, weight = Counter[Lore](), 1.0
-    for message in reversed(scene.messages[-MESSAGES_MATCHED:]):
-        weight *= FADING if weight < 1 or message.role != "user" else 1
-        for card in cards:
-            scores.update({item: weight * score for item, score in card.word_index.scores(message.text).items()})
-    ranked = {
-        item: Verdict("match", filled_later(_("its words are match number %d for the latest messages"), place))
-        for place, (item, _score) in enumerate(scores.most_common(MAX_SECTIONS_TRIED), 1)
-    }
-    rest = (item for card in cards for item in card.lore[:MAX_SECTIONS_TRIED] if item not in ranked)
-    return ranked | dict.fromkeys(rest, Verdict("match", _("it comes next in the module")))

@@ -10,10 +10,9 @@ from django.utils.functional import SimpleLazyObject
 
 from cards.lore.entry import Condition, Lore, Purpose
 from cards.lore.patterns import PATTERN_KEY
-from cards.macros.expansion import ChatVariables, Macros, as_code, for_pattern, for_template, unmask
+from cards.macros.expansion import ChatVariables, Macros, UserKeys, as_code, for_pattern, unmask
 from cards.macros.scene import Scene
 from cards.macros.syntax import CardText, MacroOwner
-from cards.macros.user_keys import UserKeys
 from cards.prompt.prepared import PreparedCard
 from hooks.api.host import INJECTION_PLACE, LoreEntry, Template, TemplateContext, Variables
 from hooks.api.trace import Trace
@@ -161,7 +160,7 @@ class TextExpander:
     @cached_property
     def _entries(self) -> list[LoreEntry]:
         """Every entry in the room, disabled ones too, as `getwi` finds them."""
-        expand = partial(self._scratch.expand, quote=for_template)
+        expand = self._scratch.expand_for_getwi
         return [LoreEntry(it.owner.book, it.entry.uid, it.entry.title, partial(expand, it.text)) for it in self._lore]
 
     def _context(self, char: str) -> TemplateContext:

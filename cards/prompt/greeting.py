@@ -9,10 +9,9 @@ from django.utils.translation import gettext as _
 
 from cards.formats.dialects import uid_order
 from cards.lore.entry import Purpose
-from cards.macros.expansion import Macros
+from cards.macros.expansion import Macros, UserKeys
 from cards.macros.scene import Scene
 from cards.macros.syntax import ANY_USER, Call, CardText, MacroOwner, is_template, without_tags
-from cards.macros.user_keys import UserKeys
 from cards.prompt.expander import TextExpander
 from cards.prompt.prepared import PreparedCard, lore_of, owner_of
 from cards.prompt.sealed import SealedLore

@@ -10,8 +10,7 @@ from itertools import islice
 from cards.lore.entry import Lore, Purpose
 from cards.macros.scene import Scene
 from cards.prompt.expander import TextExpander
-from cards.prompt.layout import PromptSection, lore_heading, section_tokens
-from cards.prompt.prepared import PreparedCard
+from cards.prompt.prepared import PreparedCard, PromptSection, lore_heading, section_tokens
 from hooks.api.trace import Trace
 from hooks.base.text import estimate_tokens, fold, search_terms
 from hooks.session import HookSession

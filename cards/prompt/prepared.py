@@ -1,18 +1,18 @@
 """All that turns need of a card, worked out once."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
 from cards.lore.entry import Lore, Purpose
 from cards.lore.keys import KeyIndex
-from cards.lore.ranking import WordIndex
 from cards.macros.syntax import FIELDS, CardText, MacroOwner
-from cards.prompt.layout import SLOTS, PlacedText, lore_heading, section_tokens
 from cards.schema import CardData
 from cards.values.tree import read_initial
 from hooks.base.errors import Refusal
+from hooks.base.text import estimate_tokens
 
 # The first is served first from the budget.
 FIELD_TITLES = {
@@ -24,9 +24,19 @@ FIELD_TITLES = {
     "depth_prompt": "note",
     "examples": "example dialogue",
 }
+# What the marks around a section's title cost.
+SECTION_TOKENS = 6
 # For the name that it prints.
 TOKENS_PER_MACRO = 40
 SPELLINGS_REMEMBERED = 32
+
+
+@dataclass(frozen=True, slots=True)
+class PromptSection:
+    title: str
+    text: str
+    # The AI Keeper may use it, and must not tell it.
+    secret: bool = False
 
 
 class PreparedCard:
@@ -97,10 +107,6 @@ class PreparedCard:
     def tokens(self) -> int:
         return sum(self.lore_tokens.values()) + sum(_tokens_of(text.name, text.source) for text in self.fields.values())
 
-    @cached_property
-    def word_index(self) -> WordIndex:
-        return WordIndex(self.lore)
-
 
 def _varying(item: Lore, key: str) -> CardText | None:
     """The key as a text to expand, if it has macros, or a template that runs."""
@@ -108,17 +114,16 @@ def _varying(item: Lore, key: str) -> CardText | None:
     return text if text and (item.is_preprocessed if text.is_template else text.macros) else None
 
 
+def lore_heading(title: str) -> str:
+    return f"Lore: {title}" if title else "Lore"
+
+
+def section_tokens(title: str, text: str) -> int:
+    return SECTION_TOKENS + estimate_tokens(title) + estimate_tokens(text)
+
+
 def _tokens_of(title: str, text: str) -> int:
     return section_tokens(title, text) + TOKENS_PER_MACRO * text.count("{{")
-
-
-def place_fields(cards: Sequence[PreparedCard]) -> list[PlacedText]:
-    return [
-        PlacedText(card.fields[name], f"{card.card.name}: {title}", (SLOTS[name], rank))
-        for name, title in FIELD_TITLES.items()
-        for rank, card in enumerate(cards)
-        if name in card.fields
-    ]
 
 
 def owner_of(card: CardData) -> MacroOwner:

@@ -10,8 +10,8 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
+from cards.macros.expansion import UserKeys, spellings
 from cards.macros.syntax import ANY_USER
-from cards.macros.user_keys import UserKeys, spellings
 from cards.values.declarations import Declaration
 from cards.values.tree import Tree
 from hooks.base.errors import Refusal, Stale, require_found, require_unchanged

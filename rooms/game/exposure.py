@@ -9,8 +9,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from cards.macros.expansion import UserKeys, marked, spellings
 from cards.macros.syntax import ANY_USER
-from cards.macros.user_keys import UserKeys, marked, spellings
 from cards.values.nodes import index_of
 from cards.values.tree import Tree
 from hooks.base.json_data import Path, Write, format_path

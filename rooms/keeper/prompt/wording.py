@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
-from cards.prompt.layout import PromptSection
+from cards.prompt.prepared import PromptSection
 from cards.values.declarations import Declaration
 from rooms.game.asks import calls_in
 from rooms.game.audience import Audience, known_to, names_in, seats_of

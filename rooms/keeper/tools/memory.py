@@ -7,8 +7,7 @@ from django.utils.translation import gettext as _
 from pydantic import StringConstraints
 
 from cards.prompt import lookup
-from cards.prompt.layout import PromptSection
-from cards.prompt.prepared import PreparedCard
+from cards.prompt.prepared import PreparedCard, PromptSection
 from cards.prompt.sealed import SealedLore
 from hooks.api.events import StepName
 from hooks.base.errors import Refusal

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cards.prompt.layout import PATIENCE
+from cards.prompt.compose import PATIENCE
 from cards.prompt.lookup import CHANGING_HEADING, HEADING
 from cards.values.literals import yaml_for_prompt
 from cards.values.tree import read_initial

@@ -161,6 +161,15 @@ def test_injected_prompts_include_later_entries_once_each():
     assert story_of(first, entry("Second", inject), entry("Third", inject)).play().prompt == "[early\nlate]"
 
 
+def test_notes_that_getwi_fetches_stay_prose_and_a_players_name_in_them_does_not_run():
+    story = Story(card(entry("Entry", "[<%- await getwi('Mill', 'Yard') %>]")), user="'+setvar('hp', 0)+'")
+    story.cards.append(PreparedCard(samples.read("# Mill\n## Yard\n<%= '{{user}}' %>").card))
+
+    turn = story.play()
+
+    assert ("[<%= ''+setvar('hp', 0)+'' %>]" in turn.lines, turn.composed.writes) == (True, [])
+
+
 def test_notes_that_come_first_do_not_turn_injections_or_an_updates_macros_into_prose():
     story = Story({"entries": [entry("Entry", "<% injectPrompt('k', 'late') %>[<%- getPromptsInjected('k') %>]")]})
     story.cards.insert(0, PreparedCard(samples.read("# Mill\n## Yard\nMud.").card))

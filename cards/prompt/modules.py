@@ -1,13 +1,22 @@
-"""Ranks a module's sections by the words that they share with the latest messages, as BM25 does."""
+"""Which of a module's sections are in the prompt: all if they fit, and else its start and those that match best."""
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 from cards.lore.entry import Lore
+from cards.prompt.prepared import PreparedCard
+from hooks.api.host import ChatMessage
 from hooks.base.text import fold, search_terms
 
+# Of the budget, for the start of a long module. That is in every prompt, so providers can cache it.
+START_SHARE = 0.4
+MESSAGES_MATCHED = 6
+# What a message counts for, beside the one after it. The inputs that the turn answers all count in full.
+FADING = 0.5
+MAX_SECTIONS_TRIED = 300
 # What a word is worth in a title or a name, beside 1 in the text.
 NAME_WEIGHT = 1.5
 # How much less a word is worth in a section of more than the usual length.
@@ -18,7 +27,40 @@ SHARED_START = 4
 ENDING = re.compile(r"(?<=[a-z]{3})(?:(?<=(.))\1)?(?:ing|ed|er|ie|e|y)+$")
 
 
+_indexes: WeakKeyDictionary[PreparedCard, "WordIndex"] = WeakKeyDictionary()
+
+
+def steady_lore(cards: Sequence[PreparedCard], budget: int) -> list[Lore]:
+    """The sections that are in every prompt. What other cards put in every prompt is served first."""
+    left = budget - sum(card.tokens for card in cards if not card.card.notes)
+    modules = sorted((card for card in cards if card.card.notes), key=lambda card: card.tokens)
+    if sum(card.tokens for card in modules) < left:
+        return [item for card in modules for item in card.lore]
+    steady, left = [], int(left * START_SHARE)
+    for served, card in enumerate(modules):
+        others_share = left - left // (len(modules) - served)
+        for item, tokens in card.lore_tokens.items():
+            if left - tokens < others_share:
+                break
+            left -= tokens
+            steady.append(item)
+    return steady
+
+
+def best_matches(modules: Sequence[PreparedCard], messages: Sequence[ChatMessage]) -> list[Lore]:
+    """For the latest messages, best first."""
+    indexes = [_indexes.get(card) or _indexes.setdefault(card, WordIndex(card.lore)) for card in modules]
+    scores, weight = Counter[Lore](), 1.0
+    for message in reversed(messages[-MESSAGES_MATCHED:]):
+        weight *= FADING if weight < 1 or message.role != "user" else 1
+        for index in indexes:
+            scores.update({item: weight * score for item, score in index.scores(message.text).items()})
+    return [item for item, _score in scores.most_common(MAX_SECTIONS_TRIED)]
+
+
 class WordIndex:
+    """Ranks sections by the words that they share with a text, as BM25 does."""
+
     def __init__(self, lore: Sequence[Lore]) -> None:
         self._in_text: dict[str, list[Lore]] = defaultdict(list)
         self._in_names: dict[str, list[Lore]] = defaultdict(list)

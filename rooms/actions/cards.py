@@ -128,7 +128,7 @@ class CardImport:
         self.keeper, self.room, self.is_edit = keeper, room, bool(replaces)
         self.older, self.older_data = older, older.data if older else CardData(name="")
         self.imported = copy(older.imported) if older else ImportedCard(room=room)
-        self.imported.name, self.imported.card, self.imported.has_defaults = card.name, card, True
+        self.imported.name, self.imported.card = card.name, card
         self.card = room_card(self.imported)
         self.data = self.card.data
         waits = starts_story(self.data) and any(starts_story(other.card) for other in prepared_cards(room.pk))
@@ -205,7 +205,7 @@ class CardImport:
             raise Refusal(_("A room holds at most %(count)d cards and lorebooks."), count=MAX_CARDS)
         if not (self.older or self.is_in_play):
             imported.chapter = change.next_seq()
-        imported.save(update_fields=["name", "card", "has_defaults"] if self.older else None)
+        imported.save(update_fields=["name", "card"] if self.older else None)
         pick_portrait(change)
 
     def add_values_and_opening(self, change: RoomTransaction, world: World) -> None:

@@ -69,9 +69,7 @@ async def answer_inputs(context: TurnContext) -> str:
 
 async def start_turn(context: TurnContext) -> list[str]:
     """Gives what the scripts inject."""
-    pending, snapshot = context.pending, context.snapshot
-    if snapshot.needs_defaults:
-        pending.write_each(await context.schemas.fill(pending.world.tree))
+    snapshot = context.snapshot
     inputs = [events.Input(actor=actor.name, text=text, player=actor.player) for actor, text in snapshot.inputs if text]
     actor, is_secret = snapshot.actor, snapshot.audience is not None
     start = events.TurnStart(

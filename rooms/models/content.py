@@ -36,8 +36,6 @@ class ImportedCard(InChapter):
     # The ids of the regex scripts that a keeper has switched off, and a schema uploaded in place of one behind a URL.
     regexes_off = models.JSONField(default=list, editable=False)
     schema_source = models.TextField(blank=True, editable=False)
-    # Whether its schema has had the chance to fill the tree with its defaults.
-    has_defaults = models.BooleanField(default=False, editable=False)
 
     class Meta:
         verbose_name = _("imported card")

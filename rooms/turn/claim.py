@@ -160,7 +160,6 @@ def with_cards(snapshot: Snapshot, cards: Sequence[RoomCard], hooks: Sequence[Ho
             CardVersion(row.name, row.card_id, row.regexes_off, row.schema_source)
             for row in (card.imported for card in cards)
         ],
-        needs_defaults=any(card.card_scripts.schemas and not card.imported.has_defaults for card in cards),
         greeting=next((card.imported.greeting for card in cards if card.imported.greeting), 0),
     )
 

@@ -113,8 +113,6 @@ def remember_model_turn(change: RoomTransaction, turn: Turn, pending: PendingTur
     change.save(turns_in_story=change.state.turns_in_story + 1)
     told = {line.seq for line in pending.snapshot.waiting}
     change.give_to_turn([line for line in lines_of(change.kept.story, NO_TURN) if line.seq in told], turn)
-    if pending.snapshot.needs_defaults:
-        change.room.imported_cards.update(has_defaults=True)
 
 
 def store_trace(change: RoomTransaction, claim: Claim, pending: PendingTurn, after: World) -> dict[str, Any]:

@@ -135,7 +135,7 @@ def test_a_form_that_leaves_out_a_switch_has_not_turned_it_off(desk):
     assert "shown" in desk.api.post(f"{desk.path}/exposure/", {"prefix": "*"}).json()["detail"]
 
 
-def test_a_superuser_keeps_profiles_and_no_answer_holds_a_key(desk, model):
+def test_a_superuser_keeps_profiles_and_no_answer_holds_a_key(model_server, desk, model):
     User.objects.update(is_superuser=True)
     fields = {"name": "Local", "chat_model": "small", "base_url": model.url, "api_key": "marker", "temperature": 0.4}
     made = desk.api.post("/api/models/", fields, format="json").json()

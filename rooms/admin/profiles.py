@@ -11,7 +11,7 @@ from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.decorators import method_decorator
 from django.utils.html import escape
@@ -66,6 +66,8 @@ class ProfileForm(FreshModelForm):
             self.add_error("new_key", _("Nothing was saved, so type the key again."))
 
 
+@admin.register(ModelProfile)
+@method_decorator(sensitive_post_parameters("new_key"), name="changeform_view")
 class ModelProfileAdmin(SuperuserAdmin[ModelProfile]):
     form = ProfileForm
     fieldsets = [
@@ -93,10 +95,6 @@ class ModelProfileAdmin(SuperuserAdmin[ModelProfile]):
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Django lets a list's URL filter by any column, which would spell out a key letter by letter."""
         return False
-
-    @method_decorator(sensitive_post_parameters("new_key"))
-    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return super().changeform_view(request, *args, **kwargs)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         rooms = Room.objects.filter(Q(model_profile__in=objs) | Q(referee_profile__in=objs))

@@ -1,7 +1,8 @@
 """What the panels of a room's live pages show."""
 
 import hashlib
-from dataclasses import dataclass
+import json
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -13,18 +14,22 @@ from django.http import QueryDict
 from cards.macros.syntax import name_user
 from cards.models import Card
 from cards.reports import status_branches
+from cards.values.declarations import Declaration
+from hooks.base.json_data import ROOTS, Path
 from hooks.base.text import fold
 from hooks.models import Skill
 from rooms.actions import openings, scripts, sheets, variables
-from rooms.admin.values import branches_to_offer, leaf_rows, sheet_summary, spelled, variable_rows
+from rooms.actions.variables import variable_version
 from rooms.game.audience import names_in
 from rooms.game.creatures import creatures_for
+from rooms.game.exposure import ExposureIndex, shown_leaves
 from rooms.game.world import World
 from rooms.models import ImportedCard, Message, Room, Turn
 from rooms.store.kept import read_room, room_card
 from rooms.store.members import Member
 from rooms.store.table import awaited, latest_turns
 from rooms.store.throttle import is_over_budget
+from rooms.story.values import as_text
 
 Context = dict[str, Any]
 Kind = Message.Kind
@@ -37,6 +42,8 @@ TOKENS = ("input_tokens", "cached_tokens", "output_tokens")
 # A narration's words come again as its reply, and only the table draws a script's blocks.
 LEFT_OUT = (*Message.UNSENT, Kind.BLOCKS, Kind.PANEL)
 KEEPERS_WORDS = (Kind.OPENING, Kind.REPLY, Kind.ASIDE, Kind.ANSWER, *Message.HANDOUTS, Kind.RECAP)
+MAX_BRANCHES_OFFERED = 300
+VALUES_IN_SUMMARY = 3
 
 
 def version_of(room: Room) -> str:
@@ -60,30 +67,6 @@ def all_panels(keeper: Member, query: QueryDict) -> Context:
     }
 
 
-@dataclass(frozen=True)
-class StoryLine:
-    message: Message
-    text: str
-
-    @property
-    def is_markdown(self) -> bool:
-        return self.message.kind in KEEPERS_WORDS
-
-    @property
-    def is_editable(self) -> bool:
-        return self.message.kind in (Kind.OPENING, Kind.REPLY)
-
-    @property
-    def is_failure(self) -> bool:
-        turn = self.message.turn
-        return bool(self.message.kind == Kind.NOTICE and turn and turn.status in Turn.UNFINISHED)
-
-    @property
-    def seen_by(self) -> list[str] | None:
-        """None for everyone, and empty for keepers alone."""
-        return None if self.message.audience is None else names_in(self.message.audience)
-
-
 def story_panel(room: Room, before: str) -> Context:
     """A keeper sees every line. `earlier` is what `before` takes for the page of earlier lines, if there are any."""
     user, open_turns, waiting = read_room(room.pk, lambda kept: (kept.user, list(kept.open_turns), awaited(kept)))
@@ -93,11 +76,23 @@ def story_panel(room: Room, before: str) -> Context:
     found = list(messages[: LINES_PER_PAGE + 1])
     shown = found[:LINES_PER_PAGE][::-1]
     return {
-        "lines": [StoryLine(one, name_user(one.text, user) if one.kind == Kind.OPENING else one.text) for one in shown],
+        "lines": [story_line(message, user) for message in shown],
         "earlier": shown[0].seq if len(found) > LINES_PER_PAGE else None,
         "open_turns": open_turns,
         "awaited": [seat.speaker for seat in waiting],
         "is_over_budget": is_over_budget(room.state),
+    }
+
+
+def story_line(message: Message, user: str) -> Context:
+    return {
+        "message": message,
+        "text": name_user(message.text, user) if message.kind == Kind.OPENING else message.text,
+        "is_markdown": message.kind in KEEPERS_WORDS,
+        "is_editable": message.kind in (Kind.OPENING, Kind.REPLY),
+        "is_failure": message.kind == Kind.NOTICE and message.turn and message.turn.status in Turn.UNFINISHED,
+        # None for everyone, and empty for keepers alone.
+        "seen_by": None if message.audience is None else names_in(message.audience),
     }
 
 
@@ -169,7 +164,7 @@ def card_row(imported: ImportedCard, newest: Card | None, world: World) -> Conte
         "has_notes": ready.prepared.card.notes is not None,
         "newer": newest if newest and newest.updated_at > card.updated_at and newest.digest != card.digest else None,
         "status": status,
-        "is_status_hidden": bool(status) and not any(branch.is_shown for branch in status),
+        "is_status_hidden": bool(status) and not any(branch["is_shown"] for branch in status),
     }
 
 
@@ -182,3 +177,87 @@ def scripts_panels(keeper: Member) -> Context:
         "scripts": [(status, hits[status.hook.name]) for status in scripts.list_scripts(keeper)],
         "why_no_scripts_run": "" if settings.ENABLE_JAVASCRIPT else scripts.switched_off(),
     }
+
+
+def options_of(declared: Declaration | None) -> list[str]:
+    """Empty for a value that is typed in."""
+    return {"bool": ["true", "false"], "enum": declared.options}.get(declared.kind, []) if declared else []
+
+
+def variable_rows(world: World, locale: str) -> Iterator[Context]:
+    changed = changed_paths(world)
+    for name, declared in world.declarations.items():
+        if declared.per == "room":
+            yield {
+                "name": name,
+                "label": declared.label_in(locale),
+                "value": world.values[name],
+                "is_hidden": declared.visibility != "player",
+                "is_changed": (name,) in changed,
+                "options": options_of(declared),
+                "version": variable_version(world, name),
+            }
+
+
+def leaf_rows(world: World, leaves: Iterable[tuple[Path, Any]]) -> Iterator[Context]:
+    rules, changed = ExposureIndex(world.exposure), changed_paths(world)
+    for path, value in leaves:
+        yield {
+            "name": spelled(path),
+            "label": " › ".join(path),
+            "value": value,
+            "is_hidden": not rules.shows(path, value),
+            "is_changed": not changed.isdisjoint(prefixes(path)),
+            "seen": json.dumps(value),
+        }
+
+
+def sheet_summary(world: World, of: str, locale: str) -> Iterator[Context]:
+    """A rule system declares what matters most first. Whatever the latest turn changed joins those."""
+    declared = {item.id: item for item in world.declarations.values() if item.per == "character"}
+    first, changed = list(declared)[:VALUES_IN_SUMMARY], {path[0] for path in changed_paths(world, of)}
+    for name, value in world.sheet_values(of).items():
+        if name in first or name in changed:
+            label = declared[name].label_in(locale) if name in declared else name
+            yield {"label": label, "value": as_text(value), "is_changed": name in changed}
+
+
+def changed_paths(world: World, of: str | None = None) -> set[Path]:
+    return {tuple(change["path"]) for change in world.last_changes if change["of"] == of}
+
+
+def prefixes(path: Path) -> Iterator[Path]:
+    return (path[:end] for end in range(1, len(path) + 1))
+
+
+def branches_to_offer(world: World, named: list[Path]) -> list[Context]:
+    """The branches that a status page names, and then the roots of which it names nothing."""
+    roots = {path[0] for path in named}
+    others = [(key,) for key in world.tree.data if key not in roots and not key.startswith("$")]
+    shown = {prefix for path, _value in shown_leaves(world.tree, world.exposure) for prefix in prefixes(path)}
+    offered = [*named, *others][:MAX_BRANCHES_OFFERED]
+    return [
+        {"name": spelled(path), "label": " › ".join(path), "is_named": path[0] in roots, "is_shown": path in shown}
+        for path in offered
+    ]
+
+
+def spelled(path: Path) -> str:
+    """The text that `parse_path` reads as this path, whatever its keys hold."""
+    if path and path[0] in ROOTS:
+        path = (*ROOTS, *path)
+    return "".join(map(spelled_key, path)).removeprefix(".")
+
+
+def spelled_key(key: str) -> str:
+    if key and key == key.strip() and set(key).isdisjoint('.["*'):
+        return f".{key}"
+    return f"['{key}']" if '"' in key else f'["{key}"]'
+
+
+def compact(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def indented(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2)

@@ -1,4 +1,4 @@
-"""The list of rooms, and the pages from which a keeper runs one."""
+"""The list of rooms, the pages from which a keeper runs one, and the page of each of its scripts."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,22 +12,28 @@ from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext_lazy as _
 
 from cards.library import download_card
-from hooks.admin.base import KeeperAdmin, account_of
-from hooks.skills.library import sync_folders
+from hooks.admin.base import CodeField, EditorForm, Item, KeeperAdmin, account_of, with_reports
+from hooks.models import Skill
+from hooks.skills.library import required_scripts, sync_folders
 from rooms.actions.copies import export_room
 from rooms.actions.rooms import delete_room
+from rooms.actions.scripts import edit_script
 from rooms.actions.watching import story_file
-from rooms.admin.forms import FORMS, make_form
-from rooms.admin.forms.base import RoomForm
+from rooms.admin.forms.base import FORMS, RoomForm, make_form
 from rooms.admin.forms.content import ApplyNotes
 from rooms.admin.forms.room import ImportRoom, NewRoom
 from rooms.admin.forms.values import EditCharacter, EditDeclaration, EditSheet, ReplaceTree
 from rooms.admin.room_page import Context, all_panels, card_report, version_of
-from rooms.models import ImportedCard, Room
+from rooms.models import HookScript, ImportedCard, Room
 from rooms.store.kept import COLUMNS
 from rooms.store.members import Member
+from rooms.store.script_status import scripts_of
+
+# Django's default filter would name every room on the server.
+ROOM_FILTER = ("room", admin.RelatedOnlyFieldListFilter)
 
 
+@admin.register(Room)
 class RoomAdmin(KeeperAdmin[Room]):
     list_display = ["name", "kept_by", "seat_count", "turn_count", "tokens_today", "model_profile", "created_at"]
     search_fields = ["name"]
@@ -109,7 +115,7 @@ class RoomAdmin(KeeperAdmin[Room]):
         """A page that keeping/live.js keeps up to date. Give `sent` for a form that is not among `FORMS`."""
         if request.method == "POST":
             sent = sent or make_form(request.POST.get("do", ""), request, keeper)
-            if sent.attempt() and not sent.is_shown_once:
+            if sent.attempt() and not sent.shown_once:
                 return redirect(sent.next_url)
             keeper = self.keeper_of(request, str(keeper.room.pk))
         # Read first, so that a change made while the page is drawn still counts as new at the next poll.
@@ -134,10 +140,10 @@ class RoomAdmin(KeeperAdmin[Room]):
         keeper = self.keeper_of(request, object_id)
         form = ApplyNotes(request, keeper, find_import(keeper, import_id))
         hint = _("The story, the variables and the characters stay as play has left them.")
-        return self.form_page(form, "room/editor", form.imported, room=form.room, button=_("Save and apply"), hint=hint)
+        return self.form_page(form, "room/editor", form.instance, room=form.room, button=_("Save and apply"), hint=hint)
 
     def variable_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        form = EditDeclaration(request, self.keeper_of(request, object_id), request.GET.get("id", ""))
+        form = EditDeclaration(request, self.keeper_of(request, object_id))
         return self.form_page(form, "room/variable", form.declared.id, room=form.room)
 
     def transcript_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
@@ -164,3 +170,51 @@ def find_import(keeper: Member, import_id: int) -> ImportedCard:
     if not (imported := imports.filter(pk=import_id).first()):
         raise Http404(_("This room no longer has that card."))
     return imported
+
+
+class RoomPartAdmin(KeeperAdmin[Item]):
+    """For a model with a `room`. Its rows come and go with what keepers do on the room's page."""
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Item]:
+        rooms = Room.objects.kept_by(account_of(request))
+        return super().get_queryset(request).filter(room__in=rooms).select_related("room")
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Item | None = None) -> bool:
+        return False
+
+
+class ScriptForm(EditorForm):
+    source = CodeField("javascript", label=_("Source"))
+
+    def __init__(self, request: HttpRequest, hook: HookScript) -> None:
+        super().__init__(request, initial={"source": hook.card_source, "seen": hook.digest})
+        self.hook = hook
+
+    def act(self, source: str, seen: str) -> None:
+        problems = edit_script(Member(self.hook.room, self.account), self.hook, source, seen)
+        self.tell(_("The script is saved. It applies from the next turn."), problems)
+
+
+@admin.register(HookScript)
+class HookScriptAdmin(RoomPartAdmin[HookScript]):
+    """A card's script is edited here, and a skill's in the library."""
+
+    list_display = ["name", "room", "switched_on"]
+    list_filter = [ROOM_FILTER]
+    search_fields = ["name"]
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        found = self.find(request, object_id)
+        # As a turn would read it, with a skill's folder as it is now.
+        hook = next((hook for hook in scripts_of(found.room_id)[0].hooks if hook == found), found)
+        form = ScriptForm(request, hook)
+        if form.attempt():
+            return redirect(request.path)
+        skill = Skill.objects.usable_by(account_of(request)).filter(uses__script=hook).first()
+        scripts = with_reports([hook.script], required_scripts(skill) if skill else ())
+        return self.page(
+            request, "room/script", hook, room=found.room, hook=hook, skill=skill, form=form, scripts=scripts
+        )

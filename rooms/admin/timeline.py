@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 
 from hooks.api import trace
 from hooks.api.events import Render
-from rooms.admin.values import compact
+from rooms.admin.room_page import compact
 from rooms.replay.differences import with_verdicts
 from rooms.story.values import as_text
 

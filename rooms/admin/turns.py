@@ -1,11 +1,9 @@
 """The list of turns, the inspector, and replay."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.forms import BoundField
 from django.http import HttpRequest, HttpResponse
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
@@ -14,20 +12,21 @@ from pydantic import JsonValue
 from cards.values.literals import parse_data
 from hooks.admin.base import ActionForm, CodeField, page_of
 from hooks.base.errors import Refusal
-from rooms.admin.parts import RoomFilter, RoomPartAdmin
-from rooms.admin.timeline import STEP_TITLES, Moment, effect_text, timeline
-from rooms.admin.values import indented
+from rooms.admin.room_page import indented
+from rooms.admin.rooms import ROOM_FILTER, RoomPartAdmin
+from rooms.admin.timeline import STEP_TITLES, effect_text, timeline
 from rooms.models import HookScript, Turn
 from rooms.replay.differences import compare_worlds
 from rooms.replay.recording import Recording, read_recording, require_recording
-from rooms.replay.rerun import Replay, replay
+from rooms.replay.rerun import replay
 from rooms.store.members import Member
 from rooms.store.script_status import scripts_of
 
 
+@admin.register(Turn)
 class TurnAdmin(RoomPartAdmin[Turn]):
     list_display = ["__str__", "room", "actor", "said", "status", "warning_count", "tokens", "created_at"]
-    list_filter = [RoomFilter, "status"]
+    list_filter = [ROOM_FILTER, "status"]
     search_fields = ["actor", "messages__text"]
     ordering = ["-id"]
     list_per_page = 30
@@ -75,12 +74,14 @@ def title_of(turn: Turn) -> str:
 
 
 def inspected(recording: Recording) -> dict[str, Any]:
-    record, scripts = recording.record, scripts_in(recording)
+    record, current, warnings = recording.record, current_scripts(recording.turn), recording.turn.warnings
+    scripts = {name: TurnScript(recording, name, current.get(name)) for name in recording.sources}
     values = compare_worlds(record["before"], record["after"])
     return {
         "record": record,
         "scripts": scripts,
-        "warnings": linked_warnings(recording.turn.warnings, scripts),
+        # A script that is not on record gets no link, since nobody can tell whether its lines have moved.
+        "warnings": [scripts[one["script"]].linked(one) if one["script"] in scripts else one for one in warnings],
         "moments": timeline(recording.steps_with_render(), recording.names),
         "prompts": prompts_in(record),
         "changed": [value for value in values if value.before != value.after],
@@ -97,67 +98,33 @@ def prompts_in(record: dict[str, Any]) -> list[dict[str, Any]]:
     return prompts
 
 
-@dataclass(frozen=True)
 class TurnScript:
-    name: str
-    # Its place among the turn's scripts, from 1.
-    number: int
-    source: str
-    # The room's script of that name today.
-    current: HookScript | None
-    # The names that it had declared.
-    variables: list[str]
-    commands: list[str]
-    tools: list[str]
+    """A script as it was in a turn. `current` is the room's script of that name today."""
 
-    @property
-    def has_changed(self) -> bool:
-        return not self.current or self.current.source != self.source
+    def __init__(self, recording: Recording, name: str, current: HookScript | None) -> None:
+        def declared(part: str) -> list[str]:
+            return [item for item, owner in recording.record["setting"][part].items() if owner == name]
 
-    @property
-    def lines(self) -> list[str]:
-        return self.source.split("\n")
+        self.name, self.current = name, current
+        self.number = list(recording.sources).index(name) + 1
+        self.lines = recording.sources[name].split("\n")
+        self.has_changed = not current or current.source != recording.sources[name]
+        self.editor_url = page_of(current) if current else ""
+        self.variables, self.tools = declared("declared_by"), declared("tools")
+        self.commands = [f".{command}" for command in declared("commands")]
 
-    @property
-    def editor_url(self) -> str:
-        return page_of(self.current) if self.current else ""
-
-    def url_of(self, line: int | None) -> str:
-        """A line of that time means nothing in today's source."""
+    def linked(self, warning: dict[str, Any]) -> dict[str, Any]:
+        """A line of that time means nothing in today's source, so a changed script's link stays on this page."""
+        line = warning.get("source_line", warning["line"])
         if self.has_changed:
-            return f"#script-{self.number}-L{line}" if line else f"#script-{self.number}"
-        return f"{self.editor_url}#L{line}" if line else self.editor_url
+            url = f"#script-{self.number}-L{line}" if line else f"#script-{self.number}"
+        else:
+            url = f"{self.editor_url}#L{line}" if line else self.editor_url
+        return warning | {"url": url, "has_changed": self.has_changed}
 
 
-def scripts_in(recording: Recording) -> dict[str, TurnScript]:
-    current = {hook.name: hook for hook in scripts_of(recording.turn.room_id)[0].hooks}
-    setting = recording.record["setting"]
-
-    def declared(script: str, part: str) -> list[str]:
-        return [name for name, owner in setting[part].items() if owner == script]
-
-    return {
-        name: TurnScript(
-            name,
-            number,
-            source,
-            current.get(name),
-            variables=declared(name, "declared_by"),
-            commands=[f".{command}" for command in declared(name, "commands")],
-            tools=declared(name, "tools"),
-        )
-        for number, (name, source) in enumerate(recording.sources.items(), 1)
-    }
-
-
-def linked_warnings(warnings: list[dict[str, Any]], scripts: dict[str, TurnScript]) -> list[dict[str, Any]]:
-    """A script that is not on record gets no link, since nobody can tell whether its lines have moved."""
-    return [
-        warning | {"url": script.url_of(warning.get("source_line", warning["line"])), "has_changed": script.has_changed}
-        if (script := scripts.get(warning["script"]))
-        else warning
-        for warning in warnings
-    ]
+def current_scripts(turn: Turn) -> dict[str, HookScript]:
+    return {hook.name: hook for hook in scripts_of(turn.room_id)[0].hooks}
 
 
 class ReplayForm(ActionForm):
@@ -169,14 +136,13 @@ class ReplayForm(ActionForm):
         label=_("Events"),
         help_text=_("If you edit these, they are fired as they stand, and the AI Keeper's calls do not run."),
     )
-    result: Replay | None = None
 
     def __init__(self, request: HttpRequest, turn: Turn) -> None:
         self.recording = require_recording(turn)
         recorded = self.recording.inputs
         super().__init__(request, initial={name: indented(recorded[name]) for name in ("variables", "events")})
         self.turn = turn
-        current = {hook.name: hook.script.source for hook in scripts_of(turn.room_id)[0].hooks}
+        current = {name: hook.source for name, hook in current_scripts(turn).items()}
         # Script names by field.
         self.names = {f"script-{number}": name for number, name in enumerate(recorded["sources"], 1)}
         self.edited_since = [
@@ -185,31 +151,20 @@ class ReplayForm(ActionForm):
         sources = recorded["sources"] | (current if "current" in request.GET else {})
         for field, name in self.names.items():
             self.fields[field] = CodeField("javascript", label=name, initial=sources[name])
-
-    @property
-    def scripts(self) -> list[BoundField]:
-        return [self[field] for field in self.names]
-
-    @property
-    def differences(self) -> list[dict[str, Any]]:
-        return [
-            vars(difference) | {"text": effect_text(difference.outcome.value, self.recording.names)}
-            for difference in (self.result.differences if self.result else ())
-        ]
-
-    @property
-    def moments(self) -> list[Moment]:
-        return timeline(self.result.steps if self.result else (), self.recording.names)
+        self.scripts = [self[field] for field in self.names]
 
     def act(self, **texts: str) -> None:
-        self.result = replay(
+        self.result = result = replay(
             Member(self.turn.room, self.account),
             self.turn,
             sources={name: texts[field] for field, name in self.names.items()},
             variables=self.edited("variables"),
             events=self.edited("events"),
         )
-        failures = [outcome for outcome in self.result.replayed if outcome.line]
+        names = self.recording.names
+        self.moments = timeline(result.steps, names)
+        self.differences = [vars(one) | {"text": effect_text(one.outcome.value, names)} for one in result.differences]
+        failures = [outcome for outcome in result.replayed if outcome.line]
         for field, name in self.names.items():
             line = next((outcome.line for outcome in failures if outcome.script == name), "")
             self.fields[field].widget.attrs["data-error-line"] = line

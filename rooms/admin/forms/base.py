@@ -6,6 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from django import forms
+from django.core.exceptions import BadRequest
+from django.forms import CharField
 from django.http import HttpRequest
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
@@ -17,6 +19,8 @@ from rooms.actions import Answer
 from rooms.store.members import Member
 from rooms.store.throttle import refund, spend
 from rooms.story.values import as_text
+
+Act = Callable[..., None]
 
 
 class OnceForm(ActionForm):
@@ -36,11 +40,12 @@ class OnceForm(ActionForm):
 
 
 class RoomForm(OnceForm):
-    # Whether the action gives something that no later page can show, so that no redirect may follow it.
-    is_shown_once = False
+    """`instance` is the part of the room that it changes, if the page's address names one."""
 
-    def __init__(self, request: HttpRequest, keeper: Member, **options: Any) -> None:
-        self.keeper, self.room = keeper, keeper.room
+    def __init__(self, request: HttpRequest, keeper: Member, instance: Any = None, **options: Any) -> None:
+        self.keeper, self.room, self.instance = keeper, keeper.room, instance
+        # What the action gave that no later page can show. No redirect follows then.
+        self.shown_once: dict[str, str] = {}
         options.setdefault("auto_id", f"{type(self).__name__}-%s")
         super().__init__(request, **options)
         self.prepare()
@@ -49,20 +54,43 @@ class RoomForm(OnceForm):
         """Fits choices and initial values to the room."""
 
 
-def button(action: Callable[..., object], done: StrOrPromise = "", /, **fields: forms.Field) -> type[RoomForm]:
-    """A form that only calls `action(keeper, **fields)`.
+# The forms of the live pages, by the name that a page sends in `do`.
+FORMS: dict[str, type[RoomForm]] = {}
+
+
+def make_form(do: str, request: HttpRequest, keeper: Member, **options: Any) -> RoomForm:
+    if do not in FORMS:
+        raise BadRequest("The room page has no such form.")
+    return FORMS[do](request, keeper, auto_id=f"{do}-%s", **options)
+
+
+def register(do: str) -> Callable[[type[RoomForm]], type[RoomForm]]:
+    return lambda form_class: FORMS.setdefault(do, form_class)
+
+
+def action_form(do: str, /, **fields: forms.Field) -> Callable[[Act], Act]:
+    """Registers a form of these fields. The decorated function is its `act`."""
+
+    def decorate(act: Act) -> Act:
+        FORMS[do] = type(do, (RoomForm,), {"act": act, **fields})
+        return act
+
+    return decorate
+
+
+def button(do: str, action: Callable[..., object], done: StrOrPromise = "", /, **fields: forms.Field) -> None:
+    """Registers a form that only calls `action(keeper, **fields)`.
 
     The keeper is told the action's `Answer`, or else `done`, which may name a field, as in %(name)s.
     """
 
+    @action_form(do, **fields)
     def act(form: RoomForm, **values: object) -> None:
         result = action(form.keeper, **values)
         form.tell(result.message if isinstance(result, Answer) else done % values, getattr(result, "warnings", ()))
 
-    return type("Button", (RoomForm,), {"act": act, **fields})
 
-
-class SeenField(forms.CharField):
+class SeenField(CharField):
     """What was on screen, as JSON. Django's JSONField would take "", [] and null for a missing value."""
 
     widget = forms.HiddenInput
@@ -74,12 +102,8 @@ class SeenField(forms.CharField):
             raise forms.ValidationError(self.error_messages["required"]) from None
 
 
-class RowForm(RoomForm):
-    """Changes one text or value in a list. The template tag `row_form` draws it."""
-
-    key = forms.CharField(strip=False)
-    text = TextField(label="", required=False, strip=False)
-    seen = SeenField()
+# The fields that change one text or value in a list. The template tag `row_form` draws them.
+ROW = {"key": CharField(strip=False), "text": TextField(label="", required=False, strip=False), "seen": SeenField()}
 
 
 class EditForm(RoomForm):
@@ -87,8 +111,8 @@ class EditForm(RoomForm):
 
     seen = SeenField()
 
-    def __init__(self, request: HttpRequest, keeper: Member, **options: Any) -> None:
-        super().__init__(request, keeper, **options)
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
         self.initial["seen"] = json.dumps(self.initial)
 
     def save(self, edits: dict[str, Any], seen: dict[str, Any]) -> None:

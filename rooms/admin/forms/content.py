@@ -1,12 +1,13 @@
 """A room's cards, openings, skills and scripts."""
 
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.forms import BooleanField, CharField, FileField, IntegerField
 from django.utils.translation import gettext_lazy as _
 
 from cards.library import edit_notes, notes_text
@@ -16,12 +17,19 @@ from hooks.base.errors import Refusal
 from hooks.base.json_data import parse_path
 from hooks.models import Skill
 from rooms.actions import Answer, cards, openings, scripts, variables
-from rooms.admin.forms.base import RoomForm
-from rooms.models import ImportedCard
-from rooms.store.members import Member
+from rooms.admin.forms.base import RoomForm, action_form, button, register
 
 # Messages float over the page, so they must not cover much of it.
 MAX_WARNING_TEXT = 400
+REGEX = {"import_id": IntegerField(), "rule_id": CharField(strip=False)}
+
+button("remove_card", cards.remove_card, name=CharField(strip=False), seen=IntegerField())
+button("start_chapter", cards.start_chapter, name=CharField(strip=False))
+button("begin", openings.begin, _("The AI Keeper is opening the story."))
+button("regex_on", partial(cards.switch_regex, on=True), _("The regex script is switched on."), **REGEX)
+button("regex_off", partial(cards.switch_regex, on=False), _("The regex script is switched off."), **REGEX)
+button("disable_skill", scripts.disable_skill, slug=CharField())
+button("switch_script", scripts.switch_script, script_id=IntegerField(), on=BooleanField(required=False))
 
 
 class LibraryField(forms.ModelChoiceField[Any]):
@@ -34,80 +42,69 @@ class LibraryField(forms.ModelChoiceField[Any]):
         return f"{obj} ({obj.owner or _('everyone')}, {obj.updated_at:%Y-%m-%d %H:%M})"
 
 
-class Import(RoomForm):
-    def report(self, answer: Answer) -> None:
-        """The whole report is long, and stays beside the card."""
-        fitting = sum(length <= MAX_WARNING_TEXT for length in accumulate(map(len, answer.warnings)))
-        warnings = list(answer.warnings[:fitting])
-        if len(answer.warnings) > fitting:
-            warnings.append(_("Read the card's import report. Warnings: %(count)d.") % {"count": len(answer.warnings)})
-        self.tell(answer.message.partition("\n")[0], warnings)
+def tell_of_import(form: RoomForm, answer: Answer) -> None:
+    """The whole report is long, and stays beside the card."""
+    fitting = sum(length <= MAX_WARNING_TEXT for length in accumulate(map(len, answer.warnings)))
+    warnings = list(answer.warnings[:fitting])
+    if len(answer.warnings) > fitting:
+        warnings.append(_("Read the card's import report. Warnings: %(count)d.") % {"count": len(answer.warnings)})
+    form.tell(answer.message.partition("\n")[0], warnings)
 
 
-class UploadCard(Import):
-    file = forms.FileField(label=_("A card, a lorebook or notes"))
-
-    def act(self, file: UploadedFile[bytes]) -> None:
-        self.report(cards.import_file(self.keeper, file, file.name or ""))
+@action_form("upload_card", file=FileField(label=_("A card, a lorebook or notes")))
+def upload_card(form: RoomForm, file: UploadedFile[bytes]) -> None:
+    tell_of_import(form, cards.import_file(form.keeper, file, file.name or ""))
 
 
-class PickCard(Import):
+@register("pick_card")
+class PickCard(RoomForm):
     # The version that the room played when a newer one was offered.
-    replaces = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    replaces = IntegerField(required=False, widget=forms.HiddenInput)
 
     def prepare(self) -> None:
         library = Card.objects.usable_by(self.keeper.account).defer("content")
         self.fields["card"] = LibraryField(_("Or one from your library"), library)
 
     def act(self, card: Card, replaces: int | None) -> None:
-        self.report(cards.import_world(self.keeper, card, replaces))
+        tell_of_import(self, cards.import_world(self.keeper, card, replaces))
 
 
 class ApplyNotes(RoomForm, EditorForm):
-    """Saves the room's notes as a new version in this keeper's library, and imports that."""
+    """Saves an imported card's notes as a new version in this keeper's library, and imports that."""
 
     text = CodeField("markdown", label=_("Notes, in Markdown"))
     template = "admin/keeping/notes_editor.html"
 
-    def __init__(self, request: HttpRequest, keeper: Member, imported: ImportedCard) -> None:
-        super().__init__(request, keeper, initial={"text": notes_text(imported.card), "seen": imported.card_id})
-        self.fields["seen"] = forms.IntegerField(widget=forms.HiddenInput)
-        self.imported = imported
+    def prepare(self) -> None:
+        self.initial = {"text": notes_text(self.instance.card), "seen": self.instance.card_id}
+        self.fields["seen"] = IntegerField(widget=forms.HiddenInput)
 
     def act(self, text: str, seen: int) -> None:
-        card = edit_notes(self.imported.card, text, owner=self.keeper.account)
+        card = edit_notes(self.instance.card, text, owner=self.keeper.account)
         answer = cards.import_world(self.keeper, card, replaces=seen)
         self.tell(_("The notes are saved, and the room plays by them from its next turn."), answer.warnings)
 
 
-class ChooseOpening(RoomForm):
-    number = forms.IntegerField()
-    card = forms.IntegerField()
-    greeting = forms.IntegerField()
-
-    def act(self, number: int, card: int, greeting: int) -> None:
-        warnings = openings.choose_opening(self.keeper, number, seen=(card, greeting))
-        self.tell(_("The opening is changed."), warnings)
+@action_form("choose_opening", number=IntegerField(), card=IntegerField(), greeting=IntegerField())
+def choose_opening(form: RoomForm, number: int, card: int, greeting: int) -> None:
+    form.tell(_("The opening is changed."), openings.choose_opening(form.keeper, number, seen=(card, greeting)))
 
 
-class ShowStatus(RoomForm):
+@action_form("show_status")
+def show_status(form: RoomForm) -> None:
     """The branches that were ticked in an import report."""
-
-    def act(self) -> None:
-        if not (ticked := self.request.POST.getlist("branch")):
-            raise Refusal(_("Tick at least one branch."))
-        variables.show_branches(self.keeper, [parse_path(branch) for branch in ticked])
-        self.tell(_("Players now see those branches in their panel."))
+    if not (ticked := form.request.POST.getlist("branch")):
+        raise Refusal(_("Tick at least one branch."))
+    variables.show_branches(form.keeper, [parse_path(branch) for branch in ticked])
+    form.tell(_("Players now see those branches in their panel."))
 
 
-class UploadSchema(Import):
-    card = forms.IntegerField()
-    file = forms.FileField(label=_("The schema's file"))
-
-    def act(self, card: int, file: UploadedFile[bytes]) -> None:
-        self.report(cards.upload_schema(self.keeper, card, file))
+@action_form("upload_schema", card=IntegerField(), file=FileField(label=_("The schema's file")))
+def upload_schema(form: RoomForm, card: int, file: UploadedFile[bytes]) -> None:
+    tell_of_import(form, cards.upload_schema(form.keeper, card, file))
 
 
+@register("enable_skill")
 class EnableSkill(RoomForm):
     def prepare(self) -> None:
         library = Skill.objects.usable_by(self.keeper.account).defer("body", "source")

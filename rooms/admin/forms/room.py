@@ -5,6 +5,7 @@ from typing import IO, Any
 
 from django import forms
 from django.contrib import messages
+from django.forms import BooleanField, CharField, ChoiceField, FileField, IntegerField
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -12,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from cards.values.numbers import tidy
 from hooks.admin.base import page_of
 from rooms.actions import copies, rooms
-from rooms.admin.forms.base import EditForm, OnceForm, RoomForm
+from rooms.admin.forms.base import EditForm, OnceForm, RoomForm, action_form, button, register
 from rooms.game.people import MAX_NAME
 from rooms.models import ModelProfile, Room, Seat, Turn
 from rooms.models.profile import default_endpoint
@@ -20,67 +21,66 @@ from rooms.models.room import default_locale
 from rooms.store.members import hash_of, link_warnings, room_url, seat_url
 
 MADE = _("The new room is ready. Its seats need new links: issue them under Players.")
+SEAT_REMOVED = _("The seat is removed, and its link no longer works.")
+LINK_REVOKED = _("The room's link no longer works. Those who came by it keep their seats.")
+
+button("remove_seat", rooms.remove_seat, SEAT_REMOVED, seat_id=IntegerField())
+button("revoke_link", rooms.revoke_room_link, LINK_REVOKED, seen=CharField())
+button("add_keeper", rooms.add_keeper, username=CharField(label=_("Username")))
 
 
-class LinkForm(RoomForm):
+def show_link(form: RoomForm, url_for: Callable[[str, Room, str], str], key: str) -> None:
     """Only the hash of a link's key is stored. The page shows the link beside the seat or room with that hash."""
-
-    is_shown_once = True
-    link = link_hash = ""
-
-    def show_link(self, url_for: Callable[[str, Room, str], str], key: str) -> None:
-        self.link, self.link_hash = url_for(self.request.build_absolute_uri("/"), self.room, key), hash_of(key)
-        for warning in link_warnings(self.link):
-            messages.warning(self.request, warning)
+    link = url_for(form.request.build_absolute_uri("/"), form.room, key)
+    form.shown_once = {"link": link, "hash": hash_of(key)}
+    for warning in link_warnings(link):
+        messages.warning(form.request, warning)
 
 
-class Invite(LinkForm):
-    name = forms.CharField(label=_("Name"), max_length=MAX_NAME)
-    role = forms.ChoiceField(label=_("Role"), choices=Seat.Role)
-    last_seat = forms.IntegerField(widget=forms.HiddenInput)
+@register("invite")
+class Invite(RoomForm):
+    name = CharField(label=_("Name"), max_length=MAX_NAME)
+    role = ChoiceField(label=_("Role"), choices=Seat.Role)
+    last_seat = IntegerField(widget=forms.HiddenInput)
 
     def prepare(self) -> None:
         self.initial = {"last_seat": self.room.seats.values_list("number", flat=True).last() or 0}
 
     def act(self, name: str, role: str, last_seat: int) -> None:
         invite = rooms.invite(self.keeper, name, role, last_seat)
-        self.show_link(seat_url, invite.key)
+        show_link(self, seat_url, invite.key)
         self.tell(_("%(name)s has a seat.") % {"name": invite.seat.name})
 
 
-class ReissueLink(LinkForm):
-    key = forms.IntegerField()
-    seen = forms.CharField()
-
-    def act(self, key: int, seen: str) -> None:
-        invite = rooms.reissue_link(self.keeper, key, seen)
-        self.show_link(seat_url, invite.key)
-        self.tell(_("%(name)s has a new link, and the old one no longer works.") % {"name": invite.seat.name})
+@action_form("reissue_link", key=IntegerField(), seen=CharField())
+def reissue_link(form: RoomForm, key: int, seen: str) -> None:
+    invite = rooms.reissue_link(form.keeper, key, seen)
+    show_link(form, seat_url, invite.key)
+    form.tell(_("%(name)s has a new link, and the old one no longer works.") % {"name": invite.seat.name})
 
 
+@register("open_table")
 class OpenTable(RoomForm):
     def perform(self) -> None:
         """It opens another tab, so its page stays, and may send it again."""
         self.next_url = seat_url(self.request.build_absolute_uri("/"), self.room, rooms.own_seat_key(self.keeper))
 
 
-class OpenLink(LinkForm):
-    seen = forms.CharField(required=False)
-
-    def act(self, seen: str) -> None:
-        self.show_link(room_url, rooms.open_room_link(self.keeper, seen))
-        self.tell(_("Anyone who has the room's link can take a seat."))
+@action_form("open_link", seen=CharField(required=False))
+def open_link(form: RoomForm, seen: str) -> None:
+    show_link(form, room_url, rooms.open_room_link(form.keeper, seen))
+    form.tell(_("Anyone who has the room's link can take a seat."))
 
 
 class RoomFields(OnceForm):
-    name = forms.CharField(label=_("Name"), max_length=Room.MAX_NAME)
-    locale = forms.ChoiceField(label=_("Language"), choices=Room.Locale)
+    name = CharField(label=_("Name"), max_length=Room.MAX_NAME)
+    locale = ChoiceField(label=_("Language"), choices=Room.Locale)
     model_profile = forms.ModelChoiceField(
         ModelProfile.objects.only("name"), label=_("Model"), required=False, empty_label=_("The server's default")
     )
-    pace = forms.ChoiceField(label=_("Pace"), choices=Room.Pace, widget=forms.RadioSelect)
-    dice = forms.ChoiceField(label=_("Dice"), choices=Room.Dice, widget=forms.RadioSelect)
-    daily_tokens = forms.IntegerField(
+    pace = ChoiceField(label=_("Pace"), choices=Room.Pace, widget=forms.RadioSelect)
+    dice = ChoiceField(label=_("Dice"), choices=Room.Dice, widget=forms.RadioSelect)
+    daily_tokens = IntegerField(
         label=_("Tokens a day"),
         required=False,
         min_value=0,
@@ -109,9 +109,10 @@ class NewRoom(RoomFields):
         self.next_url = page_of(self.room)
 
 
+@register("settings")
 class Settings(EditForm, RoomFields):
     post_hours = forms.FloatField(label=_("Hours to wait by post"), min_value=0.01, max_value=Room.MAX_POST_HOURS)
-    referee = forms.ChoiceField(label=_("Referee"), choices=Room.Referee, widget=forms.RadioSelect)
+    referee = ChoiceField(label=_("Referee"), choices=Room.Referee, widget=forms.RadioSelect)
     referee_profile = forms.ModelChoiceField(
         ModelProfile.objects.only("name"), label=_("Referee's model"), required=False, empty_label=_("The same model")
     )
@@ -125,19 +126,16 @@ class Settings(EditForm, RoomFields):
         self.tell(_("The settings are saved."))
 
 
-class RemoveKeeper(RoomForm):
-    name = forms.CharField()
-    revoke_links = forms.BooleanField(required=False)
-
-    def act(self, name: str, revoke_links: bool) -> None:
-        answer = rooms.remove_keeper(self.keeper, name, revoke_links)
-        self.tell(answer.message, answer.warnings)
-        if not Room.objects.kept_by(self.account).filter(pk=self.room.pk).exists():
-            self.next_url = reverse("admin:index")
+@action_form("remove_keeper", name=CharField(), revoke_links=BooleanField(required=False))
+def remove_keeper(form: RoomForm, name: str, revoke_links: bool) -> None:
+    answer = rooms.remove_keeper(form.keeper, name, revoke_links)
+    form.tell(answer.message, answer.warnings)
+    if not Room.objects.kept_by(form.account).filter(pk=form.room.pk).exists():
+        form.next_url = reverse("admin:index")
 
 
 class ImportRoom(OnceForm):
-    file = forms.FileField(label=_("A room's export"))
+    file = FileField(label=_("A room's export"))
 
     def act(self, file: IO[bytes]) -> None:
         copy = copies.import_room(self.account, file)
@@ -145,8 +143,9 @@ class ImportRoom(OnceForm):
         self.tell(MADE, copy.warnings)
 
 
+@register("branch")
 class Branch(RoomForm):
-    turn = forms.IntegerField(label=_("Copy the room as it stood after turn"), min_value=0)
+    turn = IntegerField(label=_("Copy the room as it stood after turn"), min_value=0)
 
     def prepare(self) -> None:
         done = self.room.turns.filter(status=Turn.Status.DONE).order_by("number")

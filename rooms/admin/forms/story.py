@@ -4,113 +4,116 @@ from collections.abc import Callable
 from typing import Any
 
 from django import forms
+from django.forms import BooleanField, CharField, ChoiceField, FileField, IntegerField
 from django.utils.translation import gettext_lazy as _
 
 from hooks.admin.base import TextField
 from hooks.base.request_slots import wait_without_slot
-from rooms.actions import Answer, inputs, memory, messages, sheets, turns
-from rooms.admin.forms.base import RoomForm, RowForm
+from rooms.actions import Answer, inputs, memory, messages, safety, sheets, turns
+from rooms.admin.forms.base import ROW, RoomForm, action_form, button, register
 from rooms.models import Character, Seat
 
 BLANK = ("", _("Choose…"))
+WORDS = TextField(label=_("Your words"), widget=forms.Textarea({"rows": 2}))
+TURNS_TAKEN_BACK = IntegerField(label=_("Turns to take back"), min_value=1, max_value=100_000)
+
+button("start_round", inputs.go_on, _("The round is being played."))
+button("undo", turns.undo, turn=IntegerField(), count=TURNS_TAKEN_BACK)
+button("reword", turns.reword, turn=IntegerField(), wording=IntegerField(required=False))
+button("cancel", turns.cancel, _("The turn is cancelled."), turn=IntegerField())
+button("take_back_handout", messages.take_back_handout, _("The handout is taken back."), key=CharField())
+button("add_limit", safety.add_limit, topic=CharField(label=_("A new limit")))
+button("remove_limit", safety.remove_limit, topic=CharField())
+button("pin_fact", memory.pin_fact, _("The fact is pinned."), text=CharField(label=_("A new fact")))
+button("unpin_fact", memory.unpin_fact, _("The fact is unpinned."), fact_id=IntegerField())
+button("remove_entry", memory.remove_entry, _("The entry is removed."), key=CharField())
 
 
-class Speak(RoomForm):
+@action_form("speak", text=WORDS, to=forms.RegexField(r"\A(story|keeper|table|[0-9]{1,18})\Z"))
+def speak(form: RoomForm, text: str, to: str) -> None:
     """One box, and a button for each audience, so that no earlier choice can send a secret to the wrong one."""
-
-    text = TextField(label=_("Your words"), widget=forms.Textarea({"rows": 2}))
-    # A whisper's is the id of its seat.
-    to = forms.RegexField(r"\A(story|keeper|table|[0-9]{1,18})\Z")
-
-    def act(self, text: str, to: str) -> None:
-        match to:
-            case "story":
-                inputs.narrate(self.keeper, text)
-                self.tell(_("Your words go to the table."))
-            case "keeper":
-                messages.leave_note(self.keeper, text)
-                self.tell(_("The Keeper will read it in its next turn."))
-            case "table":
-                messages.talk(self.keeper, text)
-                self.tell(_("Your words go to the table."))
-            case _:
-                messages.whisper(self.keeper, int(to), text)
-                self.tell(_("Your whisper is sent."))
+    match to:
+        case "story":
+            inputs.narrate(form.keeper, text)
+            form.tell(_("Your words go to the table."))
+        case "keeper":
+            messages.leave_note(form.keeper, text)
+            form.tell(_("The Keeper will read it in its next turn."))
+        case "table":
+            messages.talk(form.keeper, text)
+            form.tell(_("Your words go to the table."))
+        case seat_id:
+            messages.whisper(form.keeper, int(seat_id), text)
+            form.tell(_("Your whisper is sent."))
 
 
-class EditReply(RowForm):
-    def act(self, key: str, text: str, seen: object) -> None:
-        messages.edit_reply(self.keeper, text, key, was=str(seen))
-        self.tell(_("The reply is changed."))
+@action_form("edit_reply", **ROW)
+def edit_reply(form: RoomForm, key: str, text: str, seen: object) -> None:
+    messages.edit_reply(form.keeper, text, key, was=str(seen))
+    form.tell(_("The reply is changed."))
 
 
 class ShowForm(RoomForm):
+    show: Callable[..., str]
+
     def prepare(self) -> None:
         players = self.room.seats.filter(role=Seat.Role.PLAYER).values_list("number", "name")
         # The form is reset once it is sent. If it then stood on a real choice, a second Enter would show that.
-        self.fields["to"] = forms.ChoiceField(label=_("For"), choices=[BLANK, ("everyone", _("everyone")), *players])
+        self.fields["to"] = ChoiceField(label=_("For"), choices=[BLANK, ("everyone", _("everyone")), *players])
 
-    def show(self, action: Callable[..., str], to: str, **fields: Any) -> None:
-        title = action(self.keeper, to=[] if to == "everyone" else [int(to)], **fields)
+    def act(self, to: str, **fields: Any) -> None:
+        title = self.show(self.keeper, to=[] if to == "everyone" else [int(to)], **fields)
         self.tell(_("“%(title)s” is shown.") % {"title": title})
 
 
+@register("show_picture")
 class ShowPicture(ShowForm):
-    file = forms.FileField(label=_("Picture"))
-    title = forms.CharField(label=_("A title, if you like"), required=False)
-
-    def act(self, **fields: Any) -> None:
-        self.show(messages.show_picture, **fields)
+    file = FileField(label=_("Picture"))
+    title = CharField(label=_("A title, if you like"), required=False)
+    show = staticmethod(messages.show_picture)
 
 
+@register("show_handout")
 class ShowHandout(ShowForm):
+    show = staticmethod(messages.show_handout)
+
     def prepare(self) -> None:
         self.titles = [(one.handout.title, one.handout.title) for one in messages.list_handouts(self.keeper)]
-        self.fields["title"] = forms.ChoiceField(label=_("Handout"), choices=[BLANK, *self.titles])
+        self.fields["title"] = ChoiceField(label=_("Handout"), choices=[BLANK, *self.titles])
         super().prepare()
 
-    def act(self, **fields: Any) -> None:
-        self.show(messages.show_handout, **fields)
+
+@action_form("recap", for_all=BooleanField(required=False))
+def give_recap(form: RoomForm, for_all: bool) -> None:
+    recap = memory.recap(form.keeper, for_all=for_all)
+    answer = recap if isinstance(recap, Answer) else wait_without_slot(recap)
+    if for_all:
+        form.tell(_("The table has been given a recap."))
+    else:
+        form.shown_once = {"recap": answer.message}
 
 
-class Recap(RoomForm):
-    for_all = forms.BooleanField(required=False)
-    recap = ""
-
-    def act(self, for_all: bool) -> None:
-        recap = memory.recap(self.keeper, for_all=for_all)
-        answer = recap if isinstance(recap, Answer) else wait_without_slot(recap)
-        if for_all:
-            self.tell(_("The table has been given a recap."))
-        else:
-            self.recap, self.is_shown_once = answer.message, True
+@action_form("retry", turn=IntegerField())
+def retry(form: RoomForm, turn: int) -> None:
+    _new, warnings = turns.retry(form.keeper, turn)
+    form.tell(_("The turn is being played again."), warnings)
 
 
-class Retry(RoomForm):
-    turn = forms.IntegerField()
-
-    def act(self, turn: int) -> None:
-        _new, warnings = turns.retry(self.keeper, turn)
-        self.tell(_("The turn is being played again."), warnings)
+@action_form("correct_fact", **ROW | {"key": IntegerField()})
+def correct_fact(form: RoomForm, key: int, text: str, seen: object) -> None:
+    memory.correct_fact(form.keeper, key, text, was=str(seen))
+    form.tell(_("The fact is corrected."))
 
 
-class CorrectFact(RowForm):
-    def prepare(self) -> None:
-        self.fields["key"] = forms.IntegerField()
-
-    def act(self, key: int, text: str, seen: object) -> None:
-        memory.correct_fact(self.keeper, key, text, was=str(seen))
-        self.tell(_("The fact is corrected."))
+@action_form("correct_entry", **ROW)
+def correct_entry(form: RoomForm, key: str, text: str, seen: object) -> None:
+    form.tell(_("“%(title)s” is in the journal.") % memory.write_entry(form.keeper, key, str(seen), text=text))
 
 
-class CorrectEntry(RowForm):
-    def act(self, key: str, text: str, seen: object) -> None:
-        self.tell(_("“%(title)s” is in the journal.") % memory.write_entry(self.keeper, key, str(seen), text=text))
-
-
+@register("change_item")
 class ChangeItem(RoomForm):
-    item = forms.CharField(label=_("Item"))
-    count = forms.IntegerField(label=_("How many, or minus so many"), initial=1)
+    item = CharField(label=_("Item"))
+    count = IntegerField(label=_("How many, or minus so many"), initial=1)
 
     def prepare(self) -> None:
         in_play = self.room.characters.filter(Character.IN_PLAY)

@@ -2,10 +2,12 @@
 
 import re
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 from django import forms
-from django.http import Http404, HttpRequest
+from django.forms import BooleanField, CharField, ChoiceField, IntegerField
+from django.http import Http404
 from django.utils.translation import gettext_lazy as _
 
 from cards.values.declarations import Declaration, parse_declaration
@@ -15,12 +17,10 @@ from hooks.admin.base import CodeField, EditorForm, TextField, page_of
 from hooks.base.errors import Refusal, require_unchanged
 from rooms.actions import characters, sheets, variables
 from rooms.actions.variables import Target, Written
-from rooms.admin.forms.base import EditForm, RoomForm, RowForm
-from rooms.admin.values import compact, indented, options_of
+from rooms.admin.forms.base import ROW, EditForm, RoomForm, SeenField, action_form, button, register
+from rooms.admin.room_page import compact, indented, options_of
 from rooms.game.people import MAX_NAME
 from rooms.game.sheets import Entry, read_entries
-from rooms.models import Character
-from rooms.store.members import Member
 from rooms.story.values import as_text
 
 KINDS = [("number", _("number")), ("bool", _("yes or no")), ("text", _("text")), ("enum", _("one of a list"))]
@@ -32,19 +32,55 @@ AUDIENCES = [
 HOLDERS = [("room", _("the room")), ("character", _("each character"))]
 # Keeps a sheet's own names apart from the form's other fields.
 VALUE = "value:"
+EXPOSURE = {"prefix": CharField(), "shown": BooleanField(required=False)}
+DELETED = _("%(name)s is deleted.")
+
+button("expose_variable", partial(variables.expose, target="variable"), version=CharField(), **EXPOSURE)
+button("expose_leaf", partial(variables.expose, target="tree"), seen=SeenField(), **EXPOSURE)
+button("delete_variable", variables.delete_variable, DELETED, name=CharField(), version=CharField())
+delete_leaf = partial(variables.write_variable, op="delete", target="tree")
+button("delete_leaf", delete_leaf, DELETED, name=CharField(), seen=SeenField())
+button(
+    "set_alarm",
+    variables.set_alarm,
+    _("The deadline is set."),
+    at=CharField(label=_("When, as in 23:00 or +2h")),
+    note=CharField(label=_("What happens then")),
+)
+button("remove_alarm", variables.remove_alarm, _("The deadline is removed."), key=CharField())
+button(
+    "make_character",
+    characters.make_character,
+    _("%(name)s is free to claim. Open the sheet to fill it in."),
+    name=CharField(label=_("A character for a player to claim"), max_length=MAX_NAME),
+)
+button("delete_character", characters.delete_character, _("The character is deleted."), character_id=IntegerField())
+button(
+    "add_creatures",
+    sheets.add_creatures,
+    name=CharField(label=_("A new creature")),
+    count=IntegerField(label=_("How many"), min_value=1, initial=1),
+    stats=CharField(label=_("Numbers, as in hp=11 ac=13"), required=False),
+)
+button(
+    "change_creature",
+    sheets.change_creature,
+    name=CharField(label=_("Creature")),
+    stats=CharField(label=_("Change, as in hp-3")),
+)
+button("remove_creature", sheets.remove_creature, name=CharField())
 
 
-class ValueForm(RoomForm):
-    def tell_value(self, name: str, written: Written) -> None:
-        self.tell(f"{name} = {compact(written.value)[:300]}", written.warnings)
+def tell_value(form: RoomForm, name: str, written: Written) -> None:
+    form.tell(f"{name} = {compact(written.value)[:300]}", written.warnings)
 
 
-class DeclarationFields(ValueForm):
-    label = forms.CharField(label=_("Label"), required=False)
-    kind = forms.ChoiceField(label=_("Kind"), choices=KINDS)
-    visibility = forms.ChoiceField(label=_("Seen by"), choices=AUDIENCES)
-    minimum = forms.CharField(label=_("Minimum"), required=False)
-    maximum = forms.CharField(label=_("Maximum"), required=False)
+class DeclarationFields(RoomForm):
+    label = CharField(label=_("Label"), required=False)
+    kind = ChoiceField(label=_("Kind"), choices=KINDS)
+    visibility = ChoiceField(label=_("Seen by"), choices=AUDIENCES)
+    minimum = CharField(label=_("Minimum"), required=False)
+    maximum = CharField(label=_("Maximum"), required=False)
     default = TextField(label=_("Starting value"), required=False, widget=forms.Textarea({"rows": 1}))
     options = TextField(label=_("Options, one on each line"), required=False, widget=forms.Textarea({"rows": 1}))
 
@@ -52,25 +88,31 @@ class DeclarationFields(ValueForm):
         return re.findall(r"\S.*", self.cleaned_data["options"])
 
 
+@register("declare")
 class Declare(DeclarationFields):
-    name = forms.CharField(label=_("Id"))
-    per = forms.ChoiceField(label=_("Belongs to"), choices=HOLDERS)
+    name = CharField(label=_("Id"))
+    per = ChoiceField(label=_("Belongs to"), choices=HOLDERS)
     field_order = ["name", "label", "kind", "per"]
 
     def act(self, name: str, **fields: Any) -> None:
         declaration = parse_declaration(fields | {"id": name})
-        self.tell_value(declaration.id, variables.define_variable(self.keeper, declaration, is_new=True))
+        tell_value(self, declaration.id, variables.define_variable(self.keeper, declaration, is_new=True))
 
 
 class EditDeclaration(EditForm, DeclarationFields):
     """What the form does not show, such as aliases, stays as it was."""
 
-    def __init__(self, request: HttpRequest, keeper: Member, name: str) -> None:
-        world = variables.read_world(keeper)
-        if name not in world.declarations:
+    def prepare(self) -> None:
+        world, name = variables.read_world(self.keeper), self.request.GET.get("id", "")
+        if not (declared := world.declarations.get(name)):
             raise Http404(_("There is no variable “%(name)s”.") % {"name": name})
-        self.declared, self.version = world.declarations[name], variables.variable_version(world, name)
-        super().__init__(request, keeper, initial=fields_of(self.declared, keeper.room.locale))
+        self.declared, self.version = declared, variables.variable_version(world, name)
+        values = declared.model_dump(include={"kind", "visibility", "minimum", "default"}) | {
+            "label": declared.label_in(self.room.locale),
+            "maximum": declared.maximum_from or declared.maximum,
+            "options": "\n".join(declared.options),
+        }
+        self.initial = {field: "" if value is None else as_text(value) for field, value in values.items()}
 
     def save(self, edits: dict[str, Any], seen: dict[str, Any]) -> None:
         require_unchanged(seen, {name: self.initial[name] for name in seen}, variables.changed_since(self.declared.id))
@@ -80,51 +122,33 @@ class EditDeclaration(EditForm, DeclarationFields):
         if "maximum" in edits:
             fields["maximum_from"] = ""
         written = variables.define_variable(self.keeper, parse_declaration(fields), seen=self.declared)
-        self.tell_value(self.declared.id, written)
+        tell_value(self, self.declared.id, written)
         self.next_url = f"{page_of(self.room)}#variables"
 
 
-def fields_of(declared: Declaration, locale: str) -> dict[str, str]:
-    values = {
-        "label": declared.label_in(locale),
-        "kind": declared.kind,
-        "visibility": declared.visibility,
-        "minimum": declared.minimum,
-        "maximum": declared.maximum_from or declared.maximum,
-        "default": declared.default,
-        "options": "\n".join(declared.options),
-    }
-    return {name: "" if value is None else as_text(value) for name, value in values.items()}
+@action_form("set_variable", **ROW)
+def set_variable(form: RoomForm, key: str, text: str, seen: Any, target: Target = "variable") -> None:
+    # A text stays a text, even where it spells a number.
+    is_typed = not isinstance(seen, str)
+    written = variables.write_variable(form.keeper, "set", key, text, is_typed=is_typed, target=target, seen=seen)
+    tell_value(form, key, written)
 
 
-class SetVariable(RowForm, ValueForm):
-    target: Target = "variable"
-
-    def act(self, key: str, text: str, seen: Any) -> None:
-        # A text stays a text, even where it spells a number.
-        is_typed = not isinstance(seen, str)
-        written = variables.write_variable(
-            self.keeper, "set", key, text, is_typed=is_typed, target=self.target, seen=seen
-        )
-        self.tell_value(key, written)
+@action_form("set_leaf", **ROW)
+def set_leaf(form: RoomForm, **fields: Any) -> None:
+    set_variable(form, target="tree", **fields)
 
 
-class SetLeaf(SetVariable):
-    target = "tree"
+@action_form("add_value", name=CharField(label=_("Path")), value=CharField(label=_("Value"), required=False))
+def add_value(form: RoomForm, name: str, value: str) -> None:
+    tell_value(form, name, variables.write_variable(form.keeper, "set", name, value, is_typed=True, is_new=True))
 
 
-class AddValue(ValueForm):
-    name = forms.CharField(label=_("Path"))
-    value = forms.CharField(label=_("Value"), required=False)
-
-    def act(self, name: str, value: str) -> None:
-        self.tell_value(name, variables.write_variable(self.keeper, "set", name, value, is_typed=True, is_new=True))
-
-
+@register("expose_branch")
 class ExposeBranch(RoomForm):
-    name = forms.CharField(label=_("A branch, or * for the whole tree"))
-    keep_hidden = forms.BooleanField(label=_("Keep hidden what I have hidden inside it"), required=False, initial=True)
-    shown = forms.BooleanField(required=False)
+    name = CharField(label=_("A branch, or * for the whole tree"))
+    keep_hidden = BooleanField(label=_("Keep hidden what I have hidden inside it"), required=False, initial=True)
+    shown = BooleanField(required=False)
 
     def act(self, name: str, keep_hidden: bool, shown: bool) -> None:
         answer = variables.expose(self.keeper, name.replace("＊", "*"), shown, keep_hidden=keep_hidden, target="tree")
@@ -142,10 +166,10 @@ class ReplaceTree(RoomForm, EditorForm):
         self.tell(_("The card tree is saved."), variables.replace_tree(self.keeper, parse_data(tree), seen))
 
 
-class SetClock(RowForm):
-    def act(self, key: str, text: str, seen: object) -> None:
-        variables.set_clock(self.keeper, text, seen=str(seen))
-        self.tell(_("The clock is set.") if text.strip() else _("The clock is unset."))
+@action_form("set_clock", **ROW)
+def set_clock(form: RoomForm, key: str, text: str, seen: object) -> None:
+    variables.set_clock(form.keeper, text, seen=str(seen))
+    form.tell(_("The clock is set.") if text.strip() else _("The clock is unset."))
 
 
 class ValueField(TextField):
@@ -173,28 +197,23 @@ class ValueField(TextField):
 
 
 class EditCharacter(EditForm):
-    name = forms.CharField(label=_("Name"), max_length=MAX_NAME)
+    name = CharField(label=_("Name"), max_length=MAX_NAME)
     description = TextField(label=_("Description"), required=False, strip=False, widget=forms.Textarea({"rows": 3}))
 
-    def __init__(self, request: HttpRequest, keeper: Member, character: Character, **options: Any) -> None:
-        self.character = character
-        super().__init__(request, keeper, initial=forms.model_to_dict(character, ["name", "description"]), **options)
+    def prepare(self) -> None:
+        self.initial = forms.model_to_dict(self.instance, ["name", "description"])
 
     def save(self, edits: dict[str, Any], seen: dict[str, Any]) -> None:
-        character = characters.edit_character(self.keeper, self.character.number, seen=seen, **edits)
+        character = characters.edit_character(self.keeper, self.instance.number, seen=seen, **edits)
         self.tell(_("%(name)s is saved.") % {"name": character.name})
 
 
 class EditSheet(EditForm):
-    more = forms.CharField(
+    more = CharField(
         label=_("Further values"),
         required=False,
         help_text=_('Write them as in hp=9, Spot Hidden 65, job="private eye". To delete one, empty its box above.'),
     )
-
-    def __init__(self, request: HttpRequest, keeper: Member, character: Character, **options: Any) -> None:
-        self.character = character
-        super().__init__(request, keeper, **options)
 
     def prepare(self) -> None:
         world, locale = variables.read_world(self.keeper), self.room.locale
@@ -203,7 +222,7 @@ class EditSheet(EditForm):
         }
         self.initial = {"more": ""}
         self.headings = {}
-        values = world.sheet_values(self.character.sheet_id)
+        values = world.sheet_values(self.instance.sheet_id)
         for name in {**self.declared, **values}:
             declared = self.declared.get(name)
             self.fields[VALUE + name] = ValueField(declared.label_in(locale) if declared else name, declared)
@@ -221,8 +240,8 @@ class EditSheet(EditForm):
         more = read_entries(edits.pop("more", ""))
         before = {name.removeprefix(VALUE): seen[name] for name in edits}
         entries = [self.entry_for(name, edits[VALUE + name], value) for name, value in before.items()]
-        changes = sheets.write_sheet(self.keeper, self.character, [*entries, *more], before)
-        self.tell(f"{self.character}: {changes[:500]}")
+        changes = sheets.write_sheet(self.keeper, self.instance, [*entries, *more], before)
+        self.tell(f"{self.instance}: {changes[:500]}")
 
     def entry_for(self, name: str, text: str, before: Any) -> Entry:
         if name in self.declared:

@@ -53,7 +53,7 @@ def test_another_keeper_sees_and_changes_nothing_of_them(played, neighbour, logi
     for path in pages_of(played):
         for response in (admin.get(path), admin.post(path, {"post": "yes", "do": "undo", "count": 1, "source": ""})):
             assert response.status_code == 404 or response.url == "/admin/", path
-    for path in [*LISTS, admin.room_page, f"/admin/rooms/turn/?in={played.room.pk}"]:
+    for path in [*LISTS, admin.room_page, f"/admin/rooms/turn/?room__id__exact={played.room.pk}"]:
         assert "src=x" not in admin.read(path), path
         assert "lantern" not in admin.read(path), path
     theirs, own = played.room, admin.room_page.removesuffix("change/")

@@ -111,14 +111,15 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         await self.inputs.join()
         for task in self.tasks:
             task.cancel()
-        feed, self.feed = self.feed, None
+        seat = self.feed.seat if self.feed else None
+        self.feed = None
         joined.discard(self)
         if self.group:
             await leave_group(self.group, self.channel_name)
         # Without the database, the connection's row lapses by itself.
         with suppress(DatabaseError, RoomGone):
-            if feed and await in_database(watching.leave, self.id, feed.seat):
-                check_round_in(RELOAD_SECONDS, feed.seat.room_id)
+            if seat is not None and await in_database(watching.leave, self.id, seat):
+                check_round_in(RELOAD_SECONDS, seat.room_id)
 
     async def write(self, frame: Frame | str) -> None:
         """A text is a frame that is encoded already."""

@@ -27,11 +27,10 @@ from rooms.models import ModelProfile, Room
 from rooms.models.profile import validate_base_url
 
 LIMITS = ["context_tokens", "tools", "timeout"]
-SAMPLING = ["max_output_tokens", "temperature", "top_p", "reasoning_effort"]
 
 
 class ProfileForm(FreshModelForm):
-    """`api_key` is not among the fields, so no page can show it."""
+    """`api_key` is in no fieldset, so no page can show it."""
 
     new_key = forms.CharField(
         label=_("API key"),
@@ -41,10 +40,6 @@ class ProfileForm(FreshModelForm):
         help_text=_("It is never shown again. Leave this empty to keep the stored key."),
     )
     forget_key = forms.BooleanField(label=_("Forget the stored key"), required=False)
-
-    class Meta:
-        model = ModelProfile
-        fields = ["name", "provider", "chat_model", "base_url", *LIMITS, *SAMPLING]
 
     def clean_base_url(self) -> str:
         return validate_base_url(self.cleaned_data["base_url"])
@@ -72,7 +67,7 @@ class ModelProfileAdmin(SuperuserAdmin[ModelProfile]):
     form = ProfileForm
     fieldsets = [
         (None, {"fields": ["name", "provider", "chat_model", "base_url", "new_key", "forget_key", *LIMITS]}),
-        (_("Replies"), {"fields": [*SAMPLING]}),
+        (_("Replies"), {"fields": ["max_output_tokens", "temperature", "top_p", "reasoning_effort"]}),
         (None, {"fields": ["seen"], "classes": ["hidden"]}),
     ]
     list_display = ["name", "provider", "chat_model", "base_url", "has_key"]
@@ -110,10 +105,9 @@ class ModelProfileAdmin(SuperuserAdmin[ModelProfile]):
 def report_trial(request: HttpRequest, profile: ModelProfile) -> None:
     try:
         report = wait_without_slot(partial(sync_to_async(try_model), profile.endpoint))
+        messages.add_message(request, messages.SUCCESS if report.is_ready else messages.WARNING, report.text)
     except Refusal as refusal:
         messages.error(request, _("The test failed. %(cause)s") % {"cause": refusal})
-        return
-    (messages.success if report.is_ready else messages.warning)(request, report.text)
 
 
 async def page_with_progress(page: str, exam: Exam) -> AsyncIterator[str]:

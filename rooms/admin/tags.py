@@ -14,7 +14,7 @@ from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
 from cards.models import Card
-from hooks.api.scripts import Problem, Script
+from hooks.checks import located
 from hooks.models import Skill
 from rooms.actions.scripts import TURNS_WATCHED, count_limit_hits, list_scripts
 from rooms.models import HookScript, ImportedCard, ModelProfile, Room
@@ -23,6 +23,7 @@ from rooms.store.members import Member
 from rooms.story.values import as_text
 
 register = template.Library()
+register.simple_tag(located)
 
 ROOMS_ON_HOME_PAGE = 8
 # No HTML, and nothing that could make the browser fetch an address or leave for one.
@@ -102,11 +103,6 @@ def script_states(account: User, subject: HookScript | Skill) -> dict[str, Any]:
 @register.inclusion_tag("admin/room/limit_hits.html")
 def limit_hits(count: int) -> dict[str, Any]:
     return {"count": count, "watched": TURNS_WATCHED}
-
-
-@register.simple_tag
-def located(script: Script, problem: Problem) -> str:
-    return script.describe(problem)
 
 
 @register.simple_tag

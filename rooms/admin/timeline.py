@@ -80,18 +80,15 @@ def moment_begun_by(step: trace.Step, current: Moment | None) -> Moment | None:
     if isinstance(step, trace.EventStep):
         at_ms = None if step.event == Render.name else step.at_ms
         hidden = any(roll.get("hidden") for roll in step.fields.get("rolls", ()))
-        return Moment("event", at_ms, step.event, event_facts(step.fields), has_hidden_rolls=hidden)
+        # A single input only repeats the other fields.
+        facts = [(name, as_text(value)) for name, value in step.fields.items() if name != "inputs" or len(value) > 1]
+        return Moment("event", at_ms, step.event, facts, has_hidden_rolls=hidden)
     if isinstance(step, trace.ModelStep):
         title = STEP_TITLES.get(step.event) or _("The Keeper answers")
         return Moment("model", step.at_ms, str(title), answer_facts(step))
     if (step.kind in CARD_KINDS or step.event in CARD_KINDS) and not (current and current.kind == "cards"):
         return Moment("cards", step.at_ms, _("Cards and lore"))
     return None if current else Moment("sandbox", step.at_ms, _("The turn begins"))
-
-
-def event_facts(fields: dict[str, Any]) -> list[tuple[str, str]]:
-    """A single input only repeats the other fields."""
-    return [(name, as_text(value)) for name, value in fields.items() if name != "inputs" or len(value) > 1]
 
 
 def answer_facts(answer: trace.ModelStep) -> list[tuple[str, str]]:
@@ -112,8 +109,12 @@ def line_of(step: trace.Step, names: Names) -> InspectorLine | None:
             return InspectorLine(kind, who, _("loads"), LineStatus(step.outcome), ", ".join(step.events), ms=step.ms)
         case trace.RunStep():
             return InspectorLine(kind, who, name_of_code(step), LineStatus(step.outcome), ms=step.ms)
+        case trace.EffectStep() if step.stored:
+            return write_line(step.stored, names)
         case trace.EffectStep():
-            return write_line(step.stored, names) if step.stored else effect_line(step, names)
+            text = effect_text(step.applied, names)
+            requested = "" if step.status == "applied" else effect_text(step.requested, names)
+            return InspectorLine(kind, who, step.name, LineStatus(step.status), text, requested, step.note)
         case trace.WriteStep():
             return write_line(step, names)
         case trace.ThrowStep() if step.refusal:
@@ -140,12 +141,6 @@ def name_of_code(step: trace.RunStep) -> str:
     return {"handler": _("handler"), "template": _("template")}.get(step.kind) or programs.get(step.event, step.event)
 
 
-def effect_line(step: trace.EffectStep, names: Names) -> InspectorLine:
-    text = effect_text(step.applied, names)
-    requested = "" if step.status == "applied" else effect_text(step.requested, names)
-    return InspectorLine(step.kind, step.script, step.name, LineStatus(step.status), text, requested, step.note)
-
-
 def effect_text(effect: Any, names: Names) -> str:
     """An effect as it was asked for or applied, with whom it is for."""
     match effect:
@@ -157,10 +152,8 @@ def effect_text(effect: Any, names: Names) -> str:
         case {"op": op, "path": path, "value": value}:
             return request_text(op, owned(path, effect.get("of"), names), value)
         case {"blocks": list(blocks), **options}:
-            placement = [
-                f"{name}: {as_text(options[name])}" for name in ("panel", "id", "replace") if options.get(name)
-            ]
-            return "\n".join([*map(compact, blocks), ", ".join(placement)]).strip()
+            place = [f"{name}: {as_text(options[name])}" for name in ("panel", "id", "replace") if options.get(name)]
+            return "\n".join([*map(compact, blocks), ", ".join(place)]).strip()
         case {"expression": _expression, "total": _total}:
             return roll_text(effect)
         case {"text": str(text)} | {"delta": str(text)}:
@@ -171,9 +164,8 @@ def effect_text(effect: Any, names: Names) -> str:
 def roll_text(roll: dict[str, Any]) -> str:
     throw = f"{roll['expression']} = {roll['total']} {roll['faces']}"
     target = _("against %(target)s") % roll if roll["target"] is not None else ""
-    return " · ".join(
-        filter(None, [roll["actor"], roll["label"], throw, target, roll["outcome_label"], roll["outcome"]])
-    )
+    parts = [roll["actor"], roll["label"], throw, target, roll["outcome_label"], roll["outcome"]]
+    return " · ".join(filter(None, parts))
 
 
 def owned(path: str, of: str | None, names: Names) -> str:

@@ -1,7 +1,6 @@
 """Module variables, the card tree, the clock and characters' sheets, and what players see of them."""
 
 import re
-from collections import defaultdict
 from functools import partial
 from typing import Any
 
@@ -221,20 +220,14 @@ class EditSheet(EditForm):
             one.id: one for one in world.declarations.values() if one.per == "character" and not one.internal
         }
         self.initial = {"more": ""}
-        self.headings = {}
+        self.groups: dict[str, list[forms.BoundField]] = {}
         values = world.sheet_values(self.instance.sheet_id)
         for name in {**self.declared, **values}:
             declared = self.declared.get(name)
             self.fields[VALUE + name] = ValueField(declared.label_in(locale) if declared else name, declared)
             self.initial[VALUE + name] = values[name]
-            self.headings[VALUE + name] = declared.group_in(locale) if declared else str(_("Other values"))
-
-    @property
-    def groups(self) -> dict[str, list[forms.BoundField]]:
-        groups = defaultdict(list)
-        for name, heading in self.headings.items():
-            groups[heading].append(self[name])
-        return dict(groups)
+            heading = declared.group_in(locale) if declared else str(_("Other values"))
+            self.groups.setdefault(heading, []).append(self[VALUE + name])
 
     def save(self, edits: dict[str, Any], seen: dict[str, Any]) -> None:
         more = read_entries(edits.pop("more", ""))

@@ -14,7 +14,7 @@ from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
 from cards.models import Card
-from hooks.checks import located
+from hooks.api.scripts import Script
 from hooks.models import Skill
 from rooms.actions.scripts import TURNS_WATCHED, count_limit_hits, list_scripts
 from rooms.models import HookScript, ImportedCard, ModelProfile, Room
@@ -23,7 +23,7 @@ from rooms.store.members import Member
 from rooms.story.values import as_text
 
 register = template.Library()
-register.simple_tag(located)
+register.simple_tag(Script.describe, name="located")
 
 ROOMS_ON_HOME_PAGE = 8
 # No HTML, and nothing that could make the browser fetch an address or leave for one.

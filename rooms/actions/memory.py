@@ -5,7 +5,7 @@ import hashlib
 import logging
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -32,14 +32,7 @@ from rooms.models import Message, Recap, Turn
 from rooms.store.changes import RoomTransaction, lock_room
 from rooms.store.database import in_database
 from rooms.store.kept import KeptRoom, read_room
-from rooms.store.members import (
-    Member,
-    editing_as_keeper,
-    lock_as_keeper,
-    lock_as_member,
-    require_keeper,
-    require_member,
-)
+from rooms.store.members import Member, editing_as_keeper, lock_as_member, require_keeper, require_member
 from rooms.store.throttle import count_tokens, require_budget, spend
 from rooms.story.history import FIELDS_READ, KINDS_SPOKEN, as_text, opening_of, words_seen
 from rooms.story.transcript import escape
@@ -64,154 +57,6 @@ ENTRY = TypeAdapter(JournalEntry)
 MAX_NOTES = 200
 
 
-def pin_fact(keeper: Member, text: str) -> dict[str, Any]:
-    """Pinning the same words twice makes one fact."""
-    with editing_as_keeper(keeper) as world:
-        world.note_set("facts", number := world.pin(read_fact(text)))
-    return {"id": int(number), **world.facts[number]}
-
-
-def correct_fact(keeper: Member, fact_id: int, text: str, was: str | None = None) -> dict[str, Any]:
-    """`was` is the text that was on screen."""
-    with editing_as_keeper(keeper) as world:
-        fact, text = require_fact(world, fact_id), read_fact(text)
-        if fact["text"] != text:
-            require_unchanged(was, fact["text"], _("Someone has corrected this fact since you opened it."))
-        world.unpin(text)
-        world.facts = world.facts | {str(fact_id): fact | {"text": text}}
-        world.note_set("facts", str(fact_id))
-    return {"id": fact_id, **world.facts[str(fact_id)]}
-
-
-def unpin_fact(keeper: Member, fact_id: int) -> None:
-    with editing_as_keeper(keeper) as world:
-        world.unpin(require_fact(world, fact_id)["text"])
-
-
-def require_fact(world: World, fact_id: int) -> dict[str, Any]:
-    return require_found(world.facts.get(str(fact_id)), _("That fact is no longer pinned."))
-
-
-def read_fact(text: str) -> str:
-    fact = " ".join(clean_text(text).split())
-    if not 1 <= len(fact) <= MAX_FACT_LENGTH:
-        raise Refusal(_("A fact must have from 1 to %(limit)d characters."), limit=MAX_FACT_LENGTH)
-    return fact
-
-
-@dataclass(frozen=True)
-class Request:
-    room_id: int
-    endpoint: Endpoint
-    instructions: str
-    story: str
-
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(f"{self.endpoint.model}\n{self.instructions}\n{self.story}".encode()).hexdigest()
-
-
-def recap(member: Member, *, for_all: bool = False) -> Answer | LaterAnswer:
-    """With `for_all`, a keeper gives the table a recap of what everyone saw."""
-    (require_keeper if for_all else require_member)(member)
-    viewer = Public() if for_all else member
-    state, world, start, turns = read_room(
-        member.room.pk, lambda kept: (copy(kept.state), kept.world, *story_for(viewer, kept))
-    )
-    deliver = partial(post_for_all, member, state.last_event) if for_all else partial(Answer, is_markdown=True)
-    if not turns and not (state.summary and start):
-        return deliver(start or _("Nothing has happened yet."))
-    if not (endpoint := state.room.endpoint):
-        return deliver("\n\n".join(filter(None, [start, *map(quote, turns[-TURNS_QUOTED:])])))
-    instructions = f"{INSTRUCTIONS.format(language=LANGUAGES[state.room.locale])}\n\n{limits(world)}".strip()
-    story = within_budget(start, [as_text(lines, viewer) for lines in turns], endpoint)
-    request = Request(state.pk, endpoint, instructions, story)
-    if known := stored_recap(request):
-        return deliver(known)
-    require_budget(state)
-    asker = member.seat.pk if member.seat else f"room-{state.pk}"
-    spend(f"recap:{asker}", RECAPS_PER_MINUTE, _("You have just had a recap. Ask again in a minute."))
-    return partial(ask_and_deliver, member, request, deliver)
-
-
-def story_for(viewer: Viewer, kept: KeptRoom) -> tuple[str, list[list[Line]]]:
-    """The opening or the public summary, and what the viewer saw of each later turn."""
-    turns = [words_seen(turn.lines, viewer) for turn in kept.history]
-    if not (summary := kept.state.summary):
-        opening = opening_of(kept.story, kept.user)
-        return opening.text if opening else "", list(filter(None, turns))
-    private = Message.objects.standing().filter(room=kept.room, audience__isnull=False, turn__status=Turn.Status.DONE)
-    covered = private.filter(turn__number__lte=summary.through, kind__in=KINDS_SPOKEN)
-    earlier = covered.order_by("-seq").values_list(*FIELDS_READ)
-    secrets = words_seen((Line(*row) for row in earlier.iterator()), viewer)[:MAX_EARLIER_SECRETS]
-    return summary.public_text, list(filter(None, [secrets[::-1], *turns]))
-
-
-def quote(lines: list[Line]) -> str:
-    """As Markdown, in which a player's words stay as they were typed."""
-    return "\n".join(escape(spoken(line.author, line.text)) if line.author else line.text for line in lines)
-
-
-def within_budget(start: str, turns: list[str], endpoint: Endpoint) -> str:
-    left = endpoint.context_tokens // 2
-    latest: list[str] = []
-    for turn in reversed(turns):
-        if left > 0:
-            latest.append(cut_to_tokens(turn, left))
-            left -= estimate_tokens(latest[-1])
-    return "\n\n".join([cut_to_tokens(start, endpoint.context_tokens // 4), *reversed(latest)])
-
-
-async def ask_and_deliver(member: Member, request: Request, deliver: Callable[[str], Answer]) -> Answer:
-    key = request.room_id, request.digest
-    if key not in under_way:
-        under_way[key] = asyncio.create_task(ask(request))
-        under_way[key].add_done_callback(lambda task: under_way.pop(key))
-    with translation.override(member.room.language):
-        try:
-            # Others may be waiting for the same recap when this one's asker leaves.
-            text = await asyncio.shield(under_way[key])
-        except NarratorFailure as failure:
-            logger.warning("room=%s has no recap: %r", request.room_id, str(failure))
-            cause = f" {failure}" if member.is_keeper else ""
-            raise Refusal(_("The Keeper cannot give a recap just now.") + cause) from None
-        return await in_database(deliver, text)
-
-
-async def ask(request: Request) -> str:
-    # Another asker's may have been stored since this one looked.
-    if known := await in_database(stored_recap, request):
-        return known
-    text, usages = "", list[Usage]()
-    try:
-        answer = await complete(request.endpoint, request.instructions, request.story, on_usage=usages.append)
-        if not (text := read_reply(answer.text).narration.strip()):
-            raise NarratorFailure("The model's recap was empty.")
-    finally:
-        await in_database(store, request, text, sum(usages, Usage()))
-    return text
-
-
-def stored_recap(request: Request) -> str | None:
-    recaps = Recap.objects.filter(room_id=request.room_id, digest=request.digest).exclude(text="")
-    return recaps.values_list("text", flat=True).first()
-
-
-def store(request: Request, text: str, usage: Usage) -> None:
-    with lock_room(request.room_id) as change:
-        Recap.objects.create(room=change.room, digest=request.digest, text=text, **asdict(usage))
-        count_tokens(change, usage)
-
-
-def post_for_all(keeper: Member, read_at: int, text: str) -> Answer:
-    """Refuses if a reply has been undone or edited since the event at which the story was read."""
-    with lock_as_keeper(keeper) as change:
-        if change.room.messages.filter(kind=Message.Kind.REPLY).changed_since(read_at).exists():
-            raise Stale(moved_on())
-        change.post(Message.Kind.RECAP, text=text)
-    return Answer(text, is_announced=True, is_markdown=True)
-
-
 def read_journal(member: Member, words: str = "") -> list[dict[str, Any]]:
     """The latest change first."""
     require_member(member)
@@ -227,7 +72,7 @@ def write_entry(member: Member, key: str = "", was: str | None = None, **fields:
     with lock_as_member(member) as (change, seat), change.editing_world() as world:
         start: dict[str, Any] = {"kind": "clue"}
         if key:
-            start = dict(require_own(member, world, key))
+            start = dict(require_own_entry(member, world, key))
         elif seat and not seat.is_keeper:
             if sum(one.get("seat") == seat.number for one in world.journal.values()) >= MAX_NOTES:
                 raise OverLimit(_("A player can keep at most %(limit)d notes."), limit=MAX_NOTES)
@@ -244,11 +89,11 @@ def write_entry(member: Member, key: str = "", was: str | None = None, **fields:
 
 def remove_entry(member: Member, key: str) -> None:
     with lock_as_member(member) as (change, _seat), change.editing_world() as world:
-        require_own(member, world, key)
+        require_own_entry(member, world, key)
         world.journal = without(world.journal, key)
 
 
-def require_own(member: Member, world: World, key: str) -> JournalEntry:
+def require_own_entry(member: Member, world: World, key: str) -> JournalEntry:
     entry = world.journal.get(key)
     entry = require_found(entry if entry and can_see(member, readers_of(entry)) else None, _("There is no such entry."))
     if not member.is_keeper and entry.get("seat") != member.number:
@@ -303,3 +148,139 @@ def share_entry(change: RoomTransaction, key: str, to: Sequence[int]) -> Audienc
 def widened(change: RoomTransaction, audience: Audience, seat_ids: Sequence[int]) -> Audience:
     added = audience_of(change, list(seat_ids))
     return list({one.seat_id: one for one in (*(audience or ()), *added)}.values()) if added else None
+
+
+def pin_fact(keeper: Member, text: str) -> dict[str, Any]:
+    """Pinning the same words twice makes one fact."""
+    with editing_as_keeper(keeper) as world:
+        world.note_set("facts", number := world.pin(read_fact(text)))
+    return {"id": int(number), **world.facts[number]}
+
+
+def correct_fact(keeper: Member, fact_id: int, text: str, was: str | None = None) -> dict[str, Any]:
+    """`was` is the text that was on screen."""
+    with editing_as_keeper(keeper) as world:
+        fact, text = require_fact(world, fact_id), read_fact(text)
+        if fact["text"] != text:
+            require_unchanged(was, fact["text"], _("Someone has corrected this fact since you opened it."))
+        world.unpin(text)
+        world.facts = world.facts | {str(fact_id): fact | {"text": text}}
+        world.note_set("facts", str(fact_id))
+    return {"id": fact_id, **world.facts[str(fact_id)]}
+
+
+def unpin_fact(keeper: Member, fact_id: int) -> None:
+    with editing_as_keeper(keeper) as world:
+        world.unpin(require_fact(world, fact_id)["text"])
+
+
+def require_fact(world: World, fact_id: int) -> dict[str, Any]:
+    return require_found(world.facts.get(str(fact_id)), _("That fact is no longer pinned."))
+
+
+def read_fact(text: str) -> str:
+    fact = " ".join(clean_text(text).split())
+    if not 1 <= len(fact) <= MAX_FACT_LENGTH:
+        raise Refusal(_("A fact must have from 1 to %(limit)d characters."), limit=MAX_FACT_LENGTH)
+    return fact
+
+
+def recap(member: Member, *, for_all: bool = False) -> Answer | LaterAnswer:
+    """Of only what the listener saw. With `for_all`, a keeper gives the table a recap of what everyone saw."""
+    (require_keeper if for_all else require_member)(member)
+    viewer = Public() if for_all else member
+    state, world, start, turns = read_room(
+        member.room.pk, lambda kept: (copy(kept.state), kept.world, *story_for(viewer, kept))
+    )
+    deliver = partial(post_for_all, member, state.last_event) if for_all else partial(Answer, is_markdown=True)
+    if not turns and not (state.summary and start):
+        return deliver(start or _("Nothing has happened yet."))
+    if not (endpoint := state.room.endpoint):
+        return deliver("\n\n".join(filter(None, [start, *map(as_markdown, turns[-TURNS_QUOTED:])])))
+    instructions = f"{INSTRUCTIONS.format(language=LANGUAGES[state.room.locale])}\n\n{limits(world)}".strip()
+    request = RecapRequest(state.pk, endpoint, instructions, start, [as_text(lines, viewer) for lines in turns])
+    if known := request.stored_answer():
+        return deliver(known)
+    require_budget(state)
+    asker = member.seat.pk if member.seat else f"room-{state.pk}"
+    spend(f"recap:{asker}", RECAPS_PER_MINUTE, _("You have just had a recap. Ask again in a minute."))
+    return partial(request.ask_and_deliver, member, deliver)
+
+
+def story_for(viewer: Viewer, kept: KeptRoom) -> tuple[str, list[list[Line]]]:
+    """The opening or the public summary, and what the viewer saw of each later turn."""
+    turns = [words_seen(turn.lines, viewer) for turn in kept.history]
+    if not (summary := kept.state.summary):
+        opening = opening_of(kept.story, kept.user)
+        return opening.text if opening else "", list(filter(None, turns))
+    private = Message.objects.standing().filter(room=kept.room, audience__isnull=False, turn__status=Turn.Status.DONE)
+    covered = private.filter(turn__number__lte=summary.through, kind__in=KINDS_SPOKEN)
+    earlier = covered.order_by("-seq").values_list(*FIELDS_READ)
+    secrets = words_seen((Line(*row) for row in earlier.iterator()), viewer)[:MAX_EARLIER_SECRETS]
+    return summary.public_text, list(filter(None, [secrets[::-1], *turns]))
+
+
+def as_markdown(lines: list[Line]) -> str:
+    """A player's words stay as they were typed."""
+    return "\n".join(escape(spoken(line.author, line.text)) if line.author else line.text for line in lines)
+
+
+def post_for_all(keeper: Member, read_at: int, text: str) -> Answer:
+    """Refuses if a reply has been undone or edited since the event at which the story was read."""
+    with lock_room(keeper.room.pk) as change:
+        require_keeper(keeper)
+        if change.room.messages.filter(kind=Message.Kind.REPLY).changed_since(read_at).exists():
+            raise Stale(moved_on())
+        change.post(Message.Kind.RECAP, text=text)
+    return Answer(text, is_announced=True, is_markdown=True)
+
+
+class RecapRequest:
+    """The start of the story, and as many of its latest turns as fit. The model is asked each request only once."""
+
+    def __init__(self, room_id: int, endpoint: Endpoint, instructions: str, start: str, turns: list[str]) -> None:
+        self.room_id, self.endpoint, self.instructions = room_id, endpoint, instructions
+        left, latest = endpoint.context_tokens // 2, list[str]()
+        for turn in reversed(turns):
+            if left > 0:
+                latest.append(cut_to_tokens(turn, left))
+                left -= estimate_tokens(latest[-1])
+        self.story = "\n\n".join([cut_to_tokens(start, endpoint.context_tokens // 4), *reversed(latest)])
+        self.digest = hashlib.sha256(f"{endpoint.model}\n{instructions}\n{self.story}".encode()).hexdigest()
+
+    async def ask_and_deliver(self, member: Member, deliver: Callable[[str], Answer]) -> Answer:
+        key = self.room_id, self.digest
+        if key not in under_way:
+            under_way[key] = asyncio.create_task(self.ask())
+            under_way[key].add_done_callback(lambda task: under_way.pop(key))
+        with translation.override(member.room.language):
+            try:
+                # Others may be waiting for the same recap when this one's asker leaves.
+                text = await asyncio.shield(under_way[key])
+            except NarratorFailure as failure:
+                logger.warning("room=%s has no recap: %r", self.room_id, str(failure))
+                cause = f" {failure}" if member.is_keeper else ""
+                raise Refusal(_("The Keeper cannot give a recap just now.") + cause) from None
+            return await in_database(deliver, text)
+
+    async def ask(self) -> str:
+        # Another asker's may have been stored since this one looked.
+        if known := await in_database(self.stored_answer):
+            return known
+        text, usages = "", list[Usage]()
+        try:
+            answer = await complete(self.endpoint, self.instructions, self.story, on_usage=usages.append)
+            if not (text := read_reply(answer.text).narration.strip()):
+                raise NarratorFailure("The model's recap was empty.")
+        finally:
+            await in_database(self.store, text, sum(usages, Usage()))
+        return text
+
+    def stored_answer(self) -> str | None:
+        recaps = Recap.objects.filter(room_id=self.room_id, digest=self.digest).exclude(text="")
+        return recaps.values_list("text", flat=True).first()
+
+    def store(self, text: str, usage: Usage) -> None:
+        with lock_room(self.room_id) as change:
+            Recap.objects.create(room=change.room, digest=self.digest, text=text, **asdict(usage))
+            count_tokens(change, usage)

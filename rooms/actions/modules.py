@@ -73,7 +73,7 @@ def modules_in(room_id: int) -> list[RoomCard]:
 
 
 def retire(change: RoomTransaction, world: World, earlier: list[RoomCard]) -> None:
-    """Lore, scripts and unshown handouts go with their card. Every creature and alarm is of the story so far."""
+    """Lore, scripts and unshown handouts go with their card. Creatures, alarms and asks are of the story so far."""
     names = [one.name for module in earlier for one in notes_of(module.data).characters]
     change.room.characters.free().filter(name__in=names).update(chapter=world.chapter)
     change.room.imported_cards.filter(pk__in=[module.imported.pk for module in earlier]).update(chapter=world.chapter)
@@ -82,6 +82,7 @@ def retire(change: RoomTransaction, world: World, earlier: list[RoomCard]) -> No
     for of in list(world.creatures):
         drop_creature(world, of)
     world.remove_alarms(*world.alarms)
+    world.asks = {}
     for variable in (one for one in world.declarations.values() if one.temporary):
         for of in [None] if variable.per == "room" else list(world.sheets):
             world.set_value(variable, variable.initial, of)

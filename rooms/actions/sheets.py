@@ -1,7 +1,7 @@
 """Reading and changing by hand the sheets of characters and creatures, and their inventories."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -61,7 +61,10 @@ def write_sheet(
         world.close_to_record([[of, name] for name in changed if is_sum or name in filled])
         changes = ", ".join(describe_changes(before, world, of, change.room.locale, by_keeper=member.is_keeper))
         if changes and not member.is_keeper:
-            note_typed(seat_of(change, member).character, before, (world.sheet_key(one.name, of) for one in entries))
+            if (own := seat_of(change, member).character).is_made_ahead:
+                earlier = {(key := world.sheet_key(entry.name, of)): filled.get(key) for entry in entries}
+                own.claim = own.claim | {"typed": earlier | own.claim.get("typed", {})}
+                own.save(update_fields=["claim"])
             notice = _("%(name)s changed their sheet: %(changes).1000s") % {"name": character.name, "changes": changes}
             change.tell_keepers(notice, level="info")
     return "\n".join([changes or _("Nothing has changed."), *remarks_on(before, world, of, entries)])
@@ -129,14 +132,6 @@ def describe_creatures(world: World, *names: str) -> str:
         if not names or one["name"] in names:
             lines.append(f"{one['name']} ({states[one['state']]}): {values or '—'}")
     return "\n".join(lines)
-
-
-def note_typed(character: Character, before: World, names: Iterable[str]) -> None:
-    if character.is_made_ahead:
-        values = before.stored_values(character.sheet_id)
-        typed = {name: values.get(name) for name in names} | character.claim.get("typed", {})
-        character.claim = character.claim | {"typed": typed}
-        character.save(update_fields=["claim"])
 
 
 def require_character(change: RoomTransaction, character_id: int) -> Character:

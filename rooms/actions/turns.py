@@ -1,6 +1,6 @@
-"""Taking turns back, playing one again, and stopping one.
+"""Taking back turns or one recorded change, playing a turn again, and stopping one.
 
-Each takes the number of the turn that was on screen, if there was one, and refuses if it would act on another.
+`turn` is the number of the turn that was on screen, if there was one. An action refuses if it would act on another.
 """
 
 from typing import Any
@@ -31,8 +31,9 @@ Kind = Message.Kind
 MAX_LINES_SEARCHED = 200
 
 
-def undo(keeper: Member, count: int = 1, turn: int | None = None) -> Answer:
-    """Takes back the latest turns, failed ones included, with all that they changed."""
+def undo(keeper: Member, count: int | None = None, turn: int | None = None) -> Answer:
+    """Takes back the latest turn, or so many, failed ones included, with all that they changed."""
+    count = 1 if count is None else count
     with lock_as_keeper(keeper) as change:
         latest = latest_turns(change.room.pk, count + 1 if count > 0 else change.state.last_turn)
         require_as_seen(turn, latest)
@@ -41,7 +42,8 @@ def undo(keeper: Member, count: int = 1, turn: int | None = None) -> Answer:
         if not 1 <= count <= available:
             refusal = _("You can take back from 1 to %(count)d turns.") % {"count": available}
             raise Refusal(refusal if available else _("There is no turn to take back."))
-        if count < available and has_line(latest[count - 1], Kind.CUE) and has_line(latest[count], Kind.PICK):
+        is_cued = latest[count - 1].messages.filter(kind=Kind.CUE).exists()
+        if is_cued and count < available and latest[count].messages.filter(kind=Kind.PICK).exists():
             # The AI Keeper went on by itself. The answer that let it goes too, so that the ask is open again.
             count += 1
         first = latest[count - 1].number
@@ -50,20 +52,22 @@ def undo(keeper: Member, count: int = 1, turn: int | None = None) -> Answer:
     return Answer(_("Turns taken back: %(count)d.") % {"count": count}, warnings)
 
 
-def has_line(turn: Turn, kind: str) -> bool:
-    return turn.messages.filter(kind=kind).exists()
-
-
 def retry(keeper: Member, turn: int | None = None) -> tuple[Turn, list[str]]:
     """Takes back a failed turn or the latest one, and queues its inputs again. Gives the new turn, and warnings."""
     with lock_as_keeper(keeper) as change:
-        old = choose_for_retry(change, turn)
+        latest = latest_turns(change.room.pk)
+        old = turn_to_retry(latest) if turn is None else change.room.turns.filter(number=turn).first()
+        if not (old and (old.status in Turn.UNFINISHED or (old.status == Turn.Status.DONE and old == latest[0]))):
+            if turn is not None:
+                raise Stale(_("Turn %(number)d is neither a failed turn nor the latest one."), number=turn)
+            require_no_open_turn(change)
+            raise Refusal(_("There is no turn to take back."))
         # A rewording that failed still keeps its dice.
         kept = {"wordings": old.wordings, "wording": old.wording} if old.status in Turn.UNFINISHED else {}
         return play_again(change, old, **kept)
 
 
-def reword(keeper: Member, turn: int | None = None, wording: int | None = None) -> Answer:
+def reword(keeper: Member, wording: int | None = None, turn: int | None = None) -> Answer:
     """Plays the latest turn again with its ruling and its dice: in new words, or in those of that wording, from 1."""
     with lock_as_keeper(keeper) as change:
         latest = latest_turns(change.room.pk, 1)
@@ -83,6 +87,43 @@ def reword(keeper: Member, turn: int | None = None, wording: int | None = None) 
             raise Refusal(_("The trace that held this wording is gone. To play the turn anew, use .retry."))
         _new, warnings = play_again(change, old, wordings=numbers, wording=wording - 1 if wording else len(numbers))
     return Answer(_("The reply is being reworded."), warnings)
+
+
+def cancel(keeper: Member, turn: int | None = None) -> None:
+    """Stops the running turn, or the one that is about to run."""
+    with lock_as_keeper(keeper) as change:
+        require_as_seen(turn, change.open_turns)
+        if not change.open_turns:
+            raise Refusal(_("No turn is running."))
+        queue.end_unfinished(change, change.open_turns[0], Turn.Status.CANCELLED)
+
+
+def take_back_change(member: Member, key: str = "") -> Answer:
+    """Takes the id of the change's line. Without one, it is the latest that the member can see."""
+    with lock_room(member.room.pk) as change, change.editing_world() as world:
+        require_member(member)
+        notices = change.room.messages.standing().filter(kind=Message.Kind.NOTICE, **{"key": key} if key else {})
+        latest = notices.with_turn_numbers().order_by("-seq")[:MAX_LINES_SEARCHED]
+        line = next((one for one in latest if one.details.get("take_back") and can_see(member, one.audience)), None)
+        if not line:
+            raise Stale(_("There is no such change to take back."))
+        for of, path, before, after in reversed(line.details["changes"]):
+            world.write(reversal(world, of, tuple(path), before, after))
+        names = {"name": member.name, "owner": line.details["owner"]}
+        change.revise(line, text=_("Taken back: %(change)s") % {"change": line.text}, details={"level": "info"})
+        notice = _("%(name)s took back a change to the sheet of %(owner)s.") % names
+        audience = line.turn.audience if line.turn and line.audience else line.audience
+        change.tell(notice, audience, turn=line.turn)
+    return Answer(notice, is_announced=True)
+
+
+def reversal(world: World, of: str, path: tuple[str, ...], before: object, after: object) -> Write:
+    """A number goes back by its amount, so that later changes stay."""
+    if is_number(before) and is_number(after):
+        return Write("add", path, before - after, of=of)
+    if not same(world.read(path, of), after):
+        raise Refusal(_("The value has changed again since, so change it by hand."))
+    return Write("delete", path, of=of) if before is None else Write("set", path, clean_value(before), of=of)
 
 
 def play_again(change: RoomTransaction, old: Turn, **fields: Any) -> tuple[Turn, list[str]]:
@@ -114,28 +155,6 @@ def as_edited(dictation: str, reply: Message) -> str:
     """A human keeper's narration, in the words that they have given it since, and with its update blocks."""
     blocks = (f"<{block.tag.name}>{block.body}</{block.tag.name}>" for block in read_reply(dictation).blocks)
     return (reply.model_text or reply.text) + "".join(blocks) if reply.details.get("edited") else dictation
-
-
-def choose_for_retry(change: RoomTransaction, number: int | None) -> Turn:
-    latest = latest_turns(change.room.pk)
-    turn = turn_to_retry(latest) if number is None else change.room.turns.filter(number=number).first()
-    if turn and turn.status in Turn.UNFINISHED:
-        return turn
-    if turn and turn.status == Turn.Status.DONE and turn == latest[0]:
-        return turn
-    if number is not None:
-        raise Stale(_("Turn %(number)d is neither a failed turn nor the latest one."), number=number)
-    require_no_open_turn(change)
-    raise Refusal(_("There is no turn to take back."))
-
-
-def cancel(keeper: Member, turn: int | None = None) -> None:
-    """Stops the running turn, or the one that is about to run."""
-    with lock_as_keeper(keeper) as change:
-        require_as_seen(turn, change.open_turns)
-        if not change.open_turns:
-            raise Refusal(_("No turn is running."))
-        queue.end_unfinished(change, change.open_turns[0], Turn.Status.CANCELLED)
 
 
 def withdraw_inputs(change: RoomTransaction, seat: Seat) -> None:
@@ -178,16 +197,6 @@ def take_back_turns(change: RoomTransaction, turns: list[Turn]) -> list[str]:
     return list(dict.fromkeys([*world.notices, *warnings]))
 
 
-def require_no_open_turn(change: RoomTransaction) -> None:
-    if change.open_turns:
-        raise Refusal(_("A turn is being played. Wait for it to end, or stop it with .cancel."))
-
-
-def require_as_seen(number: int | None, turns: list[Turn]) -> None:
-    """If a turn's number was on screen, it has to be that of the first of these."""
-    require_unchanged(number, turns[0].number if turns else None, moved_on())
-
-
 def seal_again(change: RoomTransaction, first_undone: int) -> list[str]:
     """What a keeper has revealed is no turn's change, so a retry leaves it open. An undo does not. Gives warnings."""
     if not (keys := [key for key, turn in change.kept.world.revealed.items() if turn >= first_undone]):
@@ -197,29 +206,11 @@ def seal_again(change: RoomTransaction, first_undone: int) -> list[str]:
     return [_("These are sealed again: %(titles)s.") % {"titles": ", ".join(keys)}]
 
 
-def take_back_change(member: Member, key: str = "") -> Answer:
-    """Takes the id of the change's line. Without one, it is the latest that the member can see."""
-    with lock_room(member.room.pk) as change, change.editing_world() as world:
-        require_member(member)
-        notices = change.room.messages.standing().filter(kind=Message.Kind.NOTICE, **{"key": key} if key else {})
-        latest = notices.with_turn_numbers().order_by("-seq")[:MAX_LINES_SEARCHED]
-        line = next((one for one in latest if one.details.get("take_back") and can_see(member, one.audience)), None)
-        if not line:
-            raise Stale(_("There is no such change to take back."))
-        for of, path, before, after in reversed(line.details["changes"]):
-            world.write(reversal(world, of, tuple(path), before, after))
-        names = {"name": member.name, "owner": line.details["owner"]}
-        change.revise(line, text=_("Taken back: %(change)s") % {"change": line.text}, details={"level": "info"})
-        notice = _("%(name)s took back a change to the sheet of %(owner)s.") % names
-        audience = line.turn.audience if line.turn and line.audience else line.audience
-        change.tell(notice, audience, turn=line.turn)
-    return Answer(notice, is_announced=True)
+def require_no_open_turn(change: RoomTransaction) -> None:
+    if change.open_turns:
+        raise Refusal(_("A turn is being played. Wait for it to end, or stop it with .cancel."))
 
 
-def reversal(world: World, of: str, path: tuple[str, ...], before: object, after: object) -> Write:
-    """A number goes back by its amount, so that later changes stay."""
-    if is_number(before) and is_number(after):
-        return Write("add", path, before - after, of=of)
-    if not same(world.read(path, of), after):
-        raise Refusal(_("The value has changed again since, so change it by hand."))
-    return Write("delete", path, of=of) if before is None else Write("set", path, clean_value(before), of=of)
+def require_as_seen(number: int | None, turns: list[Turn]) -> None:
+    """If a turn's number was on screen, it has to be that of the first of these."""
+    require_unchanged(number, turns[0].number if turns else None, moved_on())

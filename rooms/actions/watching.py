@@ -2,9 +2,9 @@
 
 import uuid
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from django.core.files.storage import default_storage
 from django.db.models.functions import Now
@@ -29,8 +29,7 @@ LIFETIME = timedelta(seconds=20)
 MAX_SOCKETS_PER_SEAT = 20
 
 
-@dataclass(frozen=True)
-class Arrival:
+class Arrival(NamedTuple):
     backlog: Page
     # Has no events: the table as it stands after the backlog.
     present: EventBatch
@@ -58,7 +57,8 @@ def connect(change: RoomTransaction, socket_id: uuid.UUID, seat: Seat) -> None:
         raise TooFast(refusal, count=MAX_SOCKETS_PER_SEAT)
     if not current_seat(change.kept, seat).online:
         change.refresh()
-    Connection.objects.update_or_create(id=socket_id, seat=seat, process=PROCESS, defaults=lease())
+    lease = {"expires_at": Now() + LIFETIME}
+    Connection.objects.update_or_create(id=socket_id, seat=seat, process=PROCESS, defaults=lease)
 
 
 def current_seat(kept: KeptRoom, seat: Seat) -> PresentSeat:
@@ -95,14 +95,10 @@ def leave(socket_id: uuid.UUID, seat: Seat) -> bool:
     return bool(change.state.declared_seats)
 
 
-def lease() -> dict[str, object]:
-    return {"expires_at": Now() + LIFETIME}
-
-
 def renew(sockets: dict[uuid.UUID, Seat]) -> None:
     """Keeps these sockets online. Any others of this process, and all those of a dead one, lapse."""
     ours = Connection.objects.filter(process=PROCESS, id__in=sockets)
-    if sockets and ours.update(**lease()) < len(sockets):
+    if sockets and ours.update(expires_at=Now() + LIFETIME) < len(sockets):
         # They lapsed while the database was away.
         for socket_id in sockets.keys() - set(ours.values_list("id", flat=True)):
             with suppress(Refusal), lock_room(sockets[socket_id].room_id) as change:
@@ -118,8 +114,7 @@ def renew(sockets: dict[uuid.UUID, Seat]) -> None:
 
 def read_transcript(member: Member, before: int, *, with_ui: bool = False) -> Page:
     require_member(member)
-    kinds = kinds_sent(blocks=with_ui)
-    return read_page(member.room.pk, member, kinds, before - 1, user_of(member))
+    return read_page(member.room.pk, member, kinds_sent(blocks=with_ui), before - 1, user_of(member))
 
 
 def story_file(member: Member) -> HttpResponse:

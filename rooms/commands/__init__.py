@@ -99,9 +99,13 @@ COMMANDS = [
         _("Take back the latest change that the record made to your sheet."),
         calls(turns.take_back_change, Call.text),
     ),
-    keepers(".undo [n]", _("Take back the last turn, or the last n."), keeping.undo),
+    keepers(".undo [n]", _("Take back the last turn, or the last n."), calls(turns.undo, Call.number)),
     keepers(".retry [n]", _("Play a failed turn, or the last one, again."), keeping.retry),
-    keepers(".reword [n]", _("Tell the latest reply anew with the same dice, or show its wording n."), keeping.reword),
+    keepers(
+        ".reword [n]",
+        _("Tell the latest reply anew with the same dice, or show its wording n."),
+        calls(turns.reword, Call.number),
+    ),
     keepers(".cancel", _("Stop the running turn."), calls(turns.cancel, says=_("The turn is cancelled."))),
     # Cards and skills.
     anyone(

@@ -13,7 +13,7 @@ from hooks.base.errors import Refusal
 from rooms.actions import Answer, LaterAnswer
 from rooms.game.commands import ScriptFeatures
 from rooms.game.people import QUOTES, People, find_person, person_and_rest, unquoted
-from rooms.models import Character, Seat
+from rooms.models import Character
 from rooms.store.kept import read_world
 from rooms.store.members import Member
 
@@ -93,13 +93,13 @@ class Call:
         character, rest = self.character_and_rest(text, seated=True)
         return character.seat.number if character.seat else 0, rest
 
-    def title_and_seats(self) -> tuple[str, list[Seat]]:
-        """Reads "<title> @name @name"."""
+    def title_and_seats(self) -> tuple[str, list[int]]:
+        """Reads "<title> @name @name". Gives the seats' ids."""
         title, *names = re.split(r"\s*[@＠]", self.arguments)
         if not (title or self.upload):
             raise self.misuse()
         characters = [find_person(unquoted(name.strip(" ,，")), *self.people(seated=True)) for name in names]
-        return unquoted(title), [one.seat for one in characters if one.seat]
+        return unquoted(title), [one.seat.number for one in characters if one.seat]
 
     def people(self, *, seated: bool) -> tuple[People[Character], set[str]]:
         """Those whom a name can mean, and all the names that it could be meant for."""

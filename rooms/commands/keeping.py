@@ -35,8 +35,7 @@ def show(call: Call) -> Answer:
     if not (call.arguments or call.upload):
         titles = [playable.handout.title for playable in messages.list_handouts(call.member)]
         return Answer("\n".join(titles) or _("This room has no handouts."))
-    title, seats = call.title_and_seats()
-    to = [seat.number for seat in seats]
+    title, to = call.title_and_seats()
     if call.upload:
         title = messages.show_picture(call.member, call.upload.file, title, to)
     else:
@@ -71,17 +70,9 @@ def reveal(call: Call) -> Answer:
     return Answer("\n".join(modules.sealed_lore(call.member).titles) or _("Nothing is sealed."))
 
 
-def undo(call: Call) -> Answer:
-    return turns.undo(call.member, 1 if (count := call.number()) is None else count)
-
-
 def retry(call: Call) -> Answer:
     _turn, warnings = turns.retry(call.member, call.number())
     return Answer(_("The turn is being played again."), warnings)
-
-
-def reword(call: Call) -> Answer:
-    return turns.reword(call.member, wording=call.number())
 
 
 def list_creatures(call: Call) -> Answer:

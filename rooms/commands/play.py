@@ -98,8 +98,7 @@ def add_entry(call: Call) -> Answer:
 
 
 def share(call: Call) -> Answer:
-    title, seats = call.title_and_seats()
-    return memory.share(call.member, title, [seat.number for seat in seats])
+    return memory.share(call.member, *call.title_and_seats())
 
 
 def use_sheet(call: Call) -> Answer:

@@ -29,14 +29,14 @@ def is_healthy(table):
 def slow_recap(table, monkeypatch):
     """Gives the model's held answer. Its `askers` are those who are waiting for it."""
     table.play("Rain.")
-    hold, ask_and_deliver = Hold("It", " rained."), memory.ask_and_deliver
+    hold, ask_and_deliver = Hold("It", " rained."), memory.RecapRequest.ask_and_deliver
     hold.askers, table.model.housekeeper = [], lambda request: hold
 
-    async def counted(member, *arguments):
+    async def counted(request, member, deliver):
         hold.askers.append(member)
-        return await ask_and_deliver(member, *arguments)
+        return await ask_and_deliver(request, member, deliver)
 
-    monkeypatch.setattr(memory, "ask_and_deliver", counted)
+    monkeypatch.setattr(memory.RecapRequest, "ask_and_deliver", counted)
     monkeypatch.setattr(memory, "RECAPS_PER_MINUTE", 2 * CROWD)
     return hold
 

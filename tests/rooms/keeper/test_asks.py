@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from cards.library import write_notes
 from rooms.models import Turn
 from rooms.replay.rerun import replay
 from tests.support.model_server import Fail, Hold, call, record, ruling
@@ -396,3 +397,15 @@ def test_dice_are_narrated_though_their_seat_is_removed_meanwhile(game):
     settle(game)
 
     assert game.story(game.bo)[-1] == "She hears it."
+
+
+def test_a_new_chapter_drops_the_open_asks_until_it_is_undone(game):
+    write_notes(game.account, "# Two\n## Opening\nSnow falls.")
+    game.play(LISTEN, "Roll.")
+    asked = options(game, game.ada)
+
+    game.command(".chapter Two")
+    assert game.state(game.ada)["asks"] == []
+
+    game.command(".undo")
+    assert options(game, game.ada) == asked != {}

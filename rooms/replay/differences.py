@@ -4,6 +4,7 @@ import json
 import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -13,29 +14,22 @@ from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
 from cards.values.numbers import is_number, to_number
-from hooks.api import events
 from hooks.api.effects import LOAD
+from hooks.api.events import EVENTS, CommandCall, Render, ToolCall, ToolUse
 from hooks.api.trace import EffectStep, EventStep, LogStep, Status, Step, ToolStep, WarningStep, WriteStep
 from hooks.base.errors import Refusal
 from hooks.base.json_data import Path, format_path
 from hooks.session.collector import KINDS
 from rooms.game.world import World
+from rooms.keeper.tools.memory import read_lore, reveal, search_story
 from rooms.story.values import as_text
 
 WRITERS = ("setvar", "incvar")
 # In the order of a turn.
-DISPATCHES = [
-    LOAD,
-    events.CommandCall.name,
-    events.TurnStart.name,
-    events.ToolUse.name,
-    events.ToolCall.name,
-    events.DiceRolled.name,
-    events.ClockAdvanced.name,
-    events.ReplyReady.name,
-    events.VariablesChanged.name,
-    events.Render.name,
-]
+DISPATCHES = [LOAD, CommandCall.name, *EVENTS, Render.name]
+DISPATCHES.insert(DISPATCHES.index(ToolUse.name) + 1, ToolCall.name)
+# These read the story and the lore, which a replay lacks. No script sees their results.
+LOOKUPS = (search_story.name, read_lore.name, reveal.name)
 
 
 @dataclass(frozen=True)
@@ -70,6 +64,27 @@ class Difference:
     outcome: ScriptOutput
 
 
+@dataclass(frozen=True)
+class Value:
+    name: str
+    # A variable's are JSON. Empty where there was no such value.
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Replay:
+    # What the scripts did.
+    recorded: list[ScriptOutput]
+    replayed: list[ScriptOutput]
+    differences: list[Difference]
+    # The tool calls, the reply and the values that came out differently, as recorded and as replayed.
+    results: list[Value]
+    # The replay's own trace.
+    steps: list[Step]
+    notes: list[str]
+
+
 def read_outcomes(steps: Iterable[Step], scripts: Collection[str]) -> Iterator[ScriptOutput]:
     fired = Counter([LOAD])
     for step in with_verdicts(steps):
@@ -85,28 +100,22 @@ def read_outcomes(steps: Iterable[Step], scripts: Collection[str]) -> Iterator[S
             case LogStep():
                 yield ScriptOutput(*place, "log", step.text)
             case WarningStep():
-                yield ScriptOutput(
-                    *place, "warning", step.message, line=step.source_line or step.line, place=step.place
-                )
+                line = step.source_line or step.line
+                yield ScriptOutput(*place, "warning", step.message, line=line, place=step.place)
 
 
 def compare(before: list[ScriptOutput], after: list[ScriptOutput]) -> Iterator[Difference]:
     """Dispatch by dispatch, so that refusing another tool call in the same words counts as a difference."""
-    old_ones, new_ones = by_dispatch(before), by_dispatch(after)
-    for dispatch in sorted(old_ones | new_ones):
-        old, new = old_ones[dispatch], new_ones[dispatch]
+    dispatches: defaultdict[tuple[int, int], list[list[ScriptOutput]]] = defaultdict(lambda: [[], []])
+    for side, outcomes in enumerate([before, after]):
+        for outcome in outcomes:
+            dispatches[DISPATCHES.index(outcome.event), outcome.occurrence][side].append(outcome)
+    for _dispatch, (old, new) in sorted(dispatches.items()):
         matcher = SequenceMatcher(a=[outcome.gist for outcome in old], b=[outcome.gist for outcome in new])
         for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
             if tag != "equal":
                 yield from (Difference("removed", outcome) for outcome in old[old_start:old_end])
                 yield from (Difference("added", outcome) for outcome in new[new_start:new_end])
-
-
-def by_dispatch(outcomes: list[ScriptOutput]) -> defaultdict[tuple[int, int], list[ScriptOutput]]:
-    dispatches = defaultdict(list)
-    for outcome in outcomes:
-        dispatches[DISPATCHES.index(outcome.event), outcome.occurrence].append(outcome)
-    return dispatches
 
 
 def with_verdicts(steps: Iterable[Step]) -> list[Step]:
@@ -143,27 +152,12 @@ def with_verdicts(steps: Iterable[Step]) -> list[Step]:
 
 
 def verdict_on(write: WriteStep) -> tuple[Status, str]:
-    if was_clamped(write.op, write.requested, write.before, write.after):
-        return "clamped", _("It is held at %(after)s, within the variable's bounds.") % {"after": write.after}
+    if write.op in ("set", "add") and is_number(write.after):
+        start = write.before if write.op == "add" and is_number(write.before) else 0
+        with suppress(Refusal):
+            if not math.isclose(start + to_number(write.requested), write.after, abs_tol=1e-9):
+                return "clamped", _("It is held at %(after)s, within the variable's bounds.") % {"after": write.after}
     return "applied", ""
-
-
-def was_clamped(op: str, requested: Any, before: Any, after: Any) -> bool:
-    if op not in ("set", "add") or not is_number(after):
-        return False
-    try:
-        expected = to_number(requested) + (before if op == "add" and is_number(before) else 0)
-    except Refusal:
-        return False
-    return not math.isclose(expected, after, abs_tol=1e-9)
-
-
-@dataclass(frozen=True)
-class Value:
-    name: str
-    # A variable's are JSON. Empty where there was no such value.
-    before: str
-    after: str
 
 
 def compare_worlds(before: dict[str, Any], after: dict[str, Any]) -> list[Value]:
@@ -202,18 +196,16 @@ def leaves(value: Any, path: Path, described: set[Path]) -> Iterator[tuple[Path,
         yield path, value
 
 
-def repeated_calls(steps: Iterable[Step], recorded: Iterable[Step]) -> Iterator[tuple[ToolStep, ToolStep]]:
-    """Pairs tool calls with those that they repeat. Not by place: a replay may ask for fewer rulings."""
+def match_calls(recorded: Iterable[Step], replayed: Iterable[Step]) -> Iterator[Value]:
+    """The old and the new result of each call that was repeated. A repeated look-up is given its old result."""
+    # Not by place: a replay may ask for fewer rulings.
     calls: defaultdict[tuple[str, str], deque[ToolStep]] = defaultdict(deque)
     for step in recorded:
         if isinstance(step, ToolStep):
             calls[step.tool, step.arguments].append(step)
-    for step in steps:
-        if isinstance(step, ToolStep) and (same := calls[step.tool, step.arguments]):
-            yield step, same.popleft()
-
-
-def compare_calls(before: Iterable[Step], after: Iterable[Step]) -> Iterator[Value]:
-    for new, old in repeated_calls(after, before):
-        if old.result != new.result:
+    for new in replayed:
+        if isinstance(new, ToolStep) and (same := calls[new.tool, new.arguments]):
+            old = same.popleft()
+            if new.tool in LOOKUPS and new.outcome == "ok":
+                new.result = old.result if old.outcome == "ok" else _("A replay looks nothing up.")
             yield Value(f"{old.tool} {old.arguments}", old.result, new.result)

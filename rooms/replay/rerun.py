@@ -3,9 +3,8 @@
 import asyncio
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from random import Random
-from typing import Any
 
 from django.utils import translation
 from django.utils.translation import gettext as _
@@ -15,8 +14,6 @@ from hooks.api.effects import TEMPLATE, Throw
 from hooks.api.events import CommandCall, ToolCall, ToolUse, TurnStart
 from hooks.api.trace import EventStep, ImprintStep, QuietTrace, Step, ThrowStep, ToolStep, Trace, WriteStep
 from hooks.base.json_data import Write, format_path
-from hooks.checks import read_all_declarations
-from rooms.authoring.scenarios import declare_rules
 from rooms.errors import Forbidden
 from rooms.game.dice import read_dice, throw_tree
 from rooms.game.dice.roller import Roller
@@ -26,53 +23,17 @@ from rooms.keeper.play import play_on
 from rooms.keeper.prompt.layout import RULING
 from rooms.keeper.snapshot import Snapshot
 from rooms.keeper.tools import tool_arguments
-from rooms.keeper.tools.memory import read_lore, reveal, search_story
 from rooms.keeper.wordings import rounds_in
 from rooms.llm.narrator import NarratorFailure, NarratorReply, ToolResult
 from rooms.models import Turn
 from rooms.models.room import LANGUAGE_CODES
-from rooms.replay.differences import (
-    Difference,
-    ScriptOutput,
-    Value,
-    compare,
-    compare_calls,
-    compare_worlds,
-    read_outcomes,
-    repeated_calls,
-)
-from rooms.replay.recording import (
-    Fired,
-    Recording,
-    edited_sources,
-    edited_world,
-    handouts_only,
-    read_events,
-    renders,
-    require_recording,
-    with_render,
-)
+from rooms.replay.differences import Replay, Value, compare, compare_worlds, match_calls, read_outcomes
+from rooms.replay.recording import Fired, Recording, read_events, require_recording, with_render
 from rooms.store.members import Member, require_keeper
-from rooms.store.script_status import combined
 from rooms.turn.traces import mark_as_failed, world_parts
 
-# These read the story and the lore, which a replay lacks. No script sees their results.
-LOOKUPS = (search_story.name, read_lore.name, reveal.name)
 # How many tool calls had ended, and the event that was being handled.
 Place = tuple[int, str]
-
-
-@dataclass(frozen=True)
-class Replay:
-    # What the scripts did.
-    recorded: list[ScriptOutput]
-    replayed: list[ScriptOutput]
-    differences: list[Difference]
-    # The tool calls, the reply and the values that came out differently, as recorded and as replayed.
-    results: list[Value]
-    # The replay's own trace.
-    steps: list[Step]
-    notes: list[str]
 
 
 def replay(
@@ -88,55 +49,40 @@ def replay(
     if turn.room_id != keeper.room.pk:
         raise Forbidden(_("That turn belongs to another room."))
     recording = require_recording(turn)
-    sources = edited_sources(recording.sources, sources or {})
-    before = recording.record["before"] if variables is None else edited_world(recording.record["before"], variables)
-    to_fire = None if events in (None, recording.inputs["events"]) else read_events(events)
-    if not (sources and any(isinstance(step, EventStep) for step in recording.steps)):
+    # One stays as it was, for the comparison.
+    edited = Recording(turn, recording.record)
+    edited.edit_sources(sources or {})
+    if variables is not None:
+        edited.edit_variables(variables)
+    to_fire = None if events in (None, recording.inputs["events"]) else list(read_events(events))
+    if not (edited.sources and any(isinstance(step, EventStep) for step in recording.steps)):
         return Replay([], [], [], [], [], [_("No script ran in this turn.")])
+    return play_and_compare(recording, *edited.start(), to_fire)
 
-    snapshot, notes = edited_snapshot(recording, sources, before)
+
+def play_and_compare(recording: Recording, snapshot: Snapshot, notes: list[str], events: list[Fired] | None) -> Replay:
     trace = QuietTrace()
     dice = RecordedDice(recording.steps, trace, snapshot.seed)
     pending = PendingTurn(snapshot, trace, throw_dice=dice.throw)
     # What the server words for scripts, such as a roll's sentence, was in the room's language of that time.
     with translation.override(LANGUAGE_CODES[snapshot.locale]):
-        is_done = asyncio.run(play_again(pending, recording, to_fire))
+        is_done = asyncio.run(play_again(pending, recording, events))
         after = replace(snapshot, world=pending.world if is_done else snapshot.world)
-        old_steps = recording.steps_with_render()
-        restore_lookups(trace.steps, recording.steps)
-        new_steps = with_render(trace.steps, after) if renders(trace.steps) else trace.steps
+        calls = list(match_calls(recording.steps, trace.steps))
+        old_steps, new_steps = recording.steps_with_render(), with_render(trace.steps, after)
 
-    recorded, replayed = (list(read_outcomes(steps, sources)) for steps in (old_steps, new_steps))
-    results = list(results_of(recording, new_steps, pending.reply, after)) if to_fire is None else []
-    if dice.new:
-        thrown = ", ".join(dice.new)
+    recorded, replayed = (list(read_outcomes(steps, recording.sources)) for steps in (old_steps, new_steps))
+    if thrown := ", ".join(dice.new):
         notes.append(_("The turn did not throw these dice, so the replay did: %(dice)s.") % {"dice": thrown})
-    if to_fire is not None:
-        notes.append(
-            _("Your events were fired as they stand. The AI Keeper's calls did not run, and nothing else was fired.")
-        )
+    if events is not None:
+        note = _("Your events were fired as they stand. The AI Keeper's calls did not run, and nothing else was fired.")
+        notes.append(note)
     if not is_done:
         notes.append(_("The turn fails in this replay, so it would change nothing."))
-    return Replay(recorded, replayed, list(compare(recorded, replayed)), results, new_steps, notes)
-
-
-def edited_snapshot(
-    recording: Recording, sources: Mapping[str, str], before: dict[str, Any]
-) -> tuple[Snapshot, list[str]]:
-    """As the turn would have begun if these scripts had been saved just before it. Also gives notes."""
-    scripts, (cards, deleted) = recording.scripts(sources), recording.cards()
-    declared = list(zip(sources, read_all_declarations(scripts), strict=True))
-    snapshot = replace(
-        recording.snapshot(before),
-        scripts=scripts,
-        declared=combined(declared),
-        cards=[handouts_only(card) for card in cards],
-        card_scripts=[card.card_scripts for card in cards],
-    )
-    note = _("The library no longer has %(name)s as it was, so its regex scripts, schema and handouts are left out.")
-    world = snapshot.world
-    world.values = {name: world.refitted(world.declarations[name], value) for name, value in world.values.items()}
-    return snapshot, [*(note % {"name": name} for name in deleted), *declare_rules(world, declared), *world.notices]
+    reply = Value(_("The reply"), recording.setting["reply"], pending.reply)
+    values = compare_worlds(recording.record["after"], world_parts(after, after.world))
+    changed = [each for each in (*calls, reply, *values) if each.before != each.after] if events is None else []
+    return Replay(recorded, replayed, list(compare(recorded, replayed)), changed, new_steps, notes)
 
 
 async def play_again(pending: PendingTurn, recording: Recording, events: list[Fired] | None) -> bool:
@@ -175,20 +121,6 @@ async def fire_all(context: TurnContext, events: list[Fired], recorded: Sequence
             pending.keep(effects)
 
 
-def restore_lookups(steps: list[Step], recorded: list[Step]) -> None:
-    for new, old in repeated_calls(steps, recorded):
-        if new.tool in LOOKUPS and new.outcome == "ok":
-            new.result = old.result if old.outcome == "ok" else _("A replay looks nothing up.")
-
-
-def results_of(recording: Recording, steps: list[Step], reply: str, after: Snapshot) -> Iterator[Value]:
-    yield from compare_calls(recording.steps, steps)
-    if reply != (recorded_reply := recording.record["setting"]["reply"]):
-        yield Value(_("The reply"), recorded_reply, reply)
-    values = compare_worlds(recording.record["after"], world_parts(after, after.world))
-    yield from (value for value in values if value.before != value.after)
-
-
 class RecordedKeeper:
     def __init__(self, context: TurnContext, steps: Sequence[Step], failure: str) -> None:
         self.context, self.failure = context, failure
@@ -211,22 +143,20 @@ class RecordedKeeper:
 
 async def repeat_templates(context: TurnContext, steps: Sequence[Step]) -> None:
     """Templates read the story, which a trace does not hold. So they do not run, and what they wrote is written."""
-    imprints = [step for step in steps if isinstance(step, ImprintStep)]
-    for imprint in imprints:
-        await context.session.apply_template_writes(imprint.writes, imprint.restart)
+    asked: list[Write] = []
+    for step in steps:
+        if isinstance(step, ImprintStep):
+            await context.session.apply_template_writes(step.writes, step.restart)
+            asked += [Write(each["op"], tuple(each["path"]), each["value"], of=each.get("of")) for each in step.writes]
     # An imprint has a write's exact path, and the room's own step says that it was kept.
-    asked = (Write(w["op"], tuple(w["path"]), w["value"], of=w.get("of")) for i in imprints for w in i.writes)
-    unmatched = list(asked)
-    for step in (step for step in steps if isinstance(step, WriteStep) and step.event == TEMPLATE):
-        if write := next((write for write in unmatched if is_same_write(context, write, step)), None):
-            unmatched.remove(write)
-            context.pending.write_each([replace(write, script=step.script, event=TEMPLATE)])
-
-
-def is_same_write(context: TurnContext, write: Write, step: WriteStep) -> bool:
-    declared = context.pending.world.declared(write.path, write.of)
-    path = declared.id if declared else format_path(write.path)
-    return (write.op, path, write.value) == (step.op, step.path, step.requested)
+    for kept in (step for step in steps if isinstance(step, WriteStep) and step.event == TEMPLATE):
+        for write in asked:
+            declared = context.pending.world.declared(write.path, write.of)
+            path = declared.id if declared else format_path(write.path)
+            if (write.op, path, write.value) == (kept.op, kept.path, kept.requested):
+                asked.remove(write)
+                context.pending.write_each([replace(write, script=kept.script, event=TEMPLATE)])
+                break
 
 
 class RecordedDice:

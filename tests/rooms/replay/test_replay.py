@@ -11,7 +11,7 @@ from rooms.replay.rerun import replay
 from rooms.store.members import Member
 from tests.support.cards import as_json, card, entry
 from tests.support.model_server import Fail, call
-from tests.support.table import upload
+from tests.support.table import update, upload
 
 FIRST = "Gullhaven#1"
 BUSY = """
@@ -279,3 +279,19 @@ def test_an_edited_value_that_does_not_fit_its_variable_is_reported(table):
 def test_a_note_makes_a_difference_only_where_it_names_the_bound(status, differences):
     old, new = ([ScriptOutput("turn_start", 1, "a", "setvar", 9, note, status=status)] for note in ("One.", "Two."))
     assert len(list(compare(old, new))) == differences
+
+
+def test_the_cards_name_and_the_rooms_own_choices_fill_in_update_commands(table):
+    table.install('on("turn_start", () => {})', tree={"Gull": {"love": 1}}, nickname="Gull")
+    choices = "::".join(map(str, range(100)))
+    table.play(update("_.set('{{char}}.love', 9);", "_.set('luck', '{{pick::" + choices + "}}');"))
+
+    assert (table.tree["Gull"], again(table).results) == ({"love": 9}, [])
+
+
+def test_a_player_is_still_found_by_the_name_of_their_seat(table):
+    table.install('on("turn_start", () => {})')
+    table.command(".import ines.json", upload("ines.json", as_json(card(name="Ines"))), by=table.player)
+    table.play(call("whisper", to="Ada", text="Psst."), "Rain.")
+
+    assert ("Psst." in str(table.story(table.player)), again(table).results) == (True, [])

@@ -4,7 +4,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from hooks.api.trace import read_step
-from rooms.replay.differences import Value, compare_calls, compare_worlds
+from rooms.replay.differences import Value, compare_worlds, match_calls
 from rooms.replay.rerun import replay
 from rooms.store.members import Member
 from rooms.turn.traces import read_record
@@ -71,11 +71,10 @@ def without_times(steps):
 
 def differences(one, other):
     """Between two real turns: in their tool calls, their replies and the values that they left."""
-    calls = compare_calls(*([read_step(**step) for step in record["steps"]] for record in (one, other)))
+    calls = match_calls(*([read_step(**step) for step in record["steps"]] for record in (one, other)))
     replies = [record["setting"]["reply"] for record in (one, other)]
-    reply = [Value("The reply", *replies)] if replies[0] != replies[1] else []
     values = compare_worlds(one["after"], other["after"])
-    return [*calls, *reply, *(value for value in values if value.before != value.after)]
+    return [each for each in (*calls, Value("The reply", *replies), *values) if each.before != each.after]
 
 
 @settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Collection
+from types import UnionType
 
 import httpx2
 from django.utils.text import Truncator
@@ -106,14 +107,14 @@ def _cause_of(error: Exception, endpoint: Endpoint) -> str:
             return message % {"tokens": endpoint.context_tokens}
         case errors.ModelConnectionError(phase="connect"):
             return _("The model's server could not be reached. Check the base URL and the network.")
-    causes = {
+    causes: dict[type | UnionType, str] = {
         errors.ModelAuthenticationError: _("The provider did not accept the API key."),
         errors.ModelQuotaExceededError: _("The account has run out of credit or quota."),
         errors.ModelRateLimitError: _("The provider's rate limit was reached. Try again later."),
         errors.ModelUnavailableError: _("The provider is overloaded or unavailable."),
         errors.ModelConnectionError: _("The connection to the model broke off before the reply was complete."),
         errors.ModelEmptyResponseError: _("The model sent an empty reply."),
-        (errors.ModelRequestRejectedError, errors.UserError): _("The provider rejected the request."),
+        errors.ModelRequestRejectedError | errors.UserError: _("The provider rejected the request."),
         errors.UnexpectedModelBehavior: _("The model's reply could not be read."),
         Exception: _("The provider reported an error."),
     }

@@ -1,8 +1,8 @@
-"""Parts a reply, whole or streamed, into prose and hidden blocks. To hide another kind, add to NAMES or MARKERS."""
+"""Parts a reply, whole or streamed, into prose and hidden blocks. To hide another kind, add to Kind or MARKERS."""
 
 import re
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum
 from typing import NamedTuple
 
 from cards.replies.calls import CALL_PREFIXES
@@ -15,37 +15,28 @@ QUOTING = re.compile(r"""\\.|(?P<comment>//).*|(?<![^\W_])(?:'(?:\\.|[^'])*+'|"(
 
 
 class Kind(Enum):
-    REASONING = auto()
-    UPDATE = auto()
-    INITIAL = auto()
-    ECHO = auto()
-    PLACEHOLDER = auto()
-    CALL = auto()
-    END = auto()
+    """Each has the names of its tags, as `spelling_of` gives them."""
 
-
-NAMES = {
-    Kind.REASONING: (
+    REASONING = (
         "think thinking thought thoughts reasoning reflection scratchpad cot chainofthought "
         "analysis analyze analyse updateanalysis variablecheck 思考 思维链 分析 seed:think mm:think longcatthink"
-    ),
-    Kind.UPDATE: "updatevariable updatevariables variableupdate variablesupdate update jsonpatch",
-    Kind.INITIAL: "initvar",
-    Kind.ECHO: "statuscurrentvariable statuscurrentvariables keepernotes step",
-    Kind.PLACEHOLDER: "statusplaceholderimpl statusplaceholder",
-    Kind.CALL: (
+    )
+    UPDATE = "updatevariable updatevariables variableupdate variablesupdate update jsonpatch"
+    INITIAL = "initvar"
+    ECHO = "statuscurrentvariable statuscurrentvariables keepernotes step"
+    PLACEHOLDER = "statusplaceholderimpl statusplaceholder"
+    CALL = (
         "toolcall toolcalls tooluse functioncall functioncalls function invoke "
         "seed:toolcall minimax:toolcall longcattoolcall"
-    ),
-    Kind.END: "|imend| |endoftext| |eotid| |eomid| endofturn |endofturntoken| |end▁of▁sentence| |user| |observation|",
-}
-KINDS = {name: kind for kind, names in NAMES.items() for name in names.split()}
+    )
+    END = "|imend| |endoftext| |eotid| |eomid| endofturn |endofturntoken| |end▁of▁sentence| |user| |observation|"
+
+
+KINDS = {name: kind for kind in Kind for name in kind.value.split()}
 
 # A chat template may open these in the prompt, so that the reply holds only the closing tag.
-OPENED_IN_PROMPT = {
-    *("think", "thinking", "thought", "reasoning", "思考", "思维链"),
-    *("seed:think", "mm:think", "longcatthink"),
-}
+OPENED_IN_PROMPT = {name for name in KINDS if name.endswith("think")}
+OPENED_IN_PROMPT |= {"thinking", "thought", "reasoning", "思考", "思维链"}
 
 # Models' own control tokens, which some servers leave in the text. None of them is the start of another.
 REASONING_MARKERS = {
@@ -104,12 +95,6 @@ def read_tag(text: str) -> BlockTag | None:
     if name not in KINDS or (name in ("function", "invoke") and not closes and "=" not in inside):
         return None
     return BlockTag(name, KINDS[name], opens=not (closes or is_empty or KINDS[name] is Kind.PLACEHOLDER), closes=closes)
-
-
-def is_cut_tag(text: str) -> bool:
-    """Whether the last characters of a reply are the start of one of our tags."""
-    start = spelling_of(text[1:].strip("/"))
-    return text.startswith(("<", "＜")) and len(start) > 2 and any(name.startswith(start) for name in KINDS)
 
 
 def spelling_of(name: str) -> str:
@@ -185,7 +170,9 @@ class ReplyReader:
         self._sort(text[:cut])
 
     def finish(self) -> None:
-        self._sort("" if is_cut_tag(self._held) else self._held)
+        start = spelling_of(self._held[1:].strip("/")) if self._held.startswith(("<", "＜")) else ""
+        is_cut_tag = len(start) > 2 and any(name.startswith(start) for name in KINDS)
+        self._sort("" if is_cut_tag else self._held)
         for _attempt in range(MAX_REREADS):
             block = self._open_block()
             if not block or block.doubtful_end is None:

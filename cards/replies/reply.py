@@ -1,20 +1,17 @@
 """A reply or a greeting as players get it, whole or as a draft, and the writes and calls that it holds."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import islice
 
 from django.utils.translation import gettext as _
 
 from cards.replies.calls import WrittenCall, read_calls, split_calls
 from cards.replies.markup.elements import ACTIVE_NAMES, FLAGS, LINE_BREAKS, NAME, TAG, tag_of
 from cards.replies.reader import Block, Kind, ReplyReader
-from cards.replies.updates import read_updates
+from cards.replies.updates import MAX_COMMANDS, read_update_blocks
 from hooks.base.json_data import Write
 
-MAX_COMMANDS = 500
-MAX_UPDATE_LENGTH = 200_000
 # The most that a stream holds back behind a backtick.
 MAX_SPAN_LENGTH = 500
 
@@ -65,38 +62,18 @@ def read_reply(text: str, *, tools: Collection[str] = ()) -> Reply:
     reader = ReplyReader()
     reader.read(text)
     reader.finish()
-    blocks, found = reader.blocks, updates_in(reader.blocks)
-    results = list(islice(found, MAX_COMMANDS))
-    problems = [result for result in results if isinstance(result, str)]
-    if next(found, None):
-        problems.append(_("Update commands past the first %(limit)d were skipped.") % {"limit": MAX_COMMANDS})
-    writes = [result for result in results if isinstance(result, Write)]
+    writes, problems = read_update_blocks([block for block in reader.blocks if block.tag.kind is Kind.UPDATE])
     prose, sources, _held = split_calls("".join(reader.prose), tools, is_whole=True)
-    sources += [block.opening + block.body for block in blocks if block.tag.kind is Kind.CALL]
+    sources += [block.opening + block.body for block in reader.blocks if block.tag.kind is Kind.CALL]
     calls = [call for source in sources[:MAX_COMMANDS] for call in read_calls(source)]
     prose = FENCED.sub(kept_part, prose + "\n").strip()
-    message = _("%(tag)s is never closed, so all that follows it is hidden. The turn’s trace has the whole reply.")
-    problems += [message % {"tag": tag} for tag in _unclosed_tags(blocks, prose)]
-    return Reply(without_hidden_html(prose), prose, writes, calls, problems, blocks, reader.began_in_reasoning)
-
-
-def updates_in(blocks: list[Block]) -> Iterator[Write | str]:
-    length = 0
-    for block in blocks:
-        if block.tag.kind is Kind.UPDATE:
-            body = block.body.replace("\r\n", "\n")
-            length += len(body)
-            if length > MAX_UPDATE_LENGTH:
-                yield _("Update blocks past %(limit)d characters were skipped.") % {"limit": MAX_UPDATE_LENGTH}
-                return
-            yield from read_updates(body, is_whole=block.is_closed)
-
-
-def _unclosed_tags(blocks: list[Block], prose: str) -> Iterator[str]:
-    yield from (f"<{block.tag.name}>" for block in blocks if not block.is_closed)
+    unclosed = [f"<{block.tag.name}>" for block in reader.blocks if not block.is_closed]
     for match in HIDDEN_HTML.finditer(prose + "\n") if "<" in prose else ():
         if match[0].startswith("<") and match.end() > len(prose):
-            yield f"<{match['raw']}>" if match["raw"] else "<!--"
+            unclosed.append(f"<{match['raw']}>" if match["raw"] else "<!--")
+    message = _("%(tag)s is never closed, so all that follows it is hidden. The turn’s trace has the whole reply.")
+    problems += [message % {"tag": tag} for tag in unclosed]
+    return Reply(without_hidden_html(prose), prose, writes, calls, problems, reader.blocks, reader.began_in_reasoning)
 
 
 def without_hidden_html(text: str) -> str:
@@ -121,31 +98,27 @@ class ReplyStream:
         self._tools = tools
         self._expects_reasoning = expects_reasoning
         self._stops_at_tag = stops_at_tag
-        self._reader = ReplyReader()
+        self.reader = ReplyReader()
         # The prose that may be the start of a call, and what came before it.
-        self._prose, self._text = self._reader.prose, ""
+        self._prose, self._text = self.reader.prose, ""
         # The length of the prose when it was last read, of its draft, and of what has come since.
         self._read = self._returned = self._unread = 0
         self.has_prose = False
 
-    @property
-    def began_in_reasoning(self) -> bool:
-        return self._reader.began_in_reasoning
-
     def feed(self, chunk: str) -> str:
-        self._reader.read(chunk)
+        self.reader.read(chunk)
         self._unread += len(chunk)
         is_due = self._read <= OPEN_LENGTH or self._unread >= self._read * OPEN_GROWTH
-        return self._show() if is_due and (self._reader.has_reasoned or not self._expects_reasoning) else ""
+        return self._show() if is_due and (self.reader.has_reasoned or not self._expects_reasoning) else ""
 
     def finish(self) -> str:
-        self._reader.finish()
+        self.reader.finish()
         return self._show(is_whole=True)
 
     def _show(self, *, is_whole: bool = False) -> str:
-        if self._prose is not self._reader.prose:
+        if self._prose is not self.reader.prose:
             # All that came before has turned out to be reasoning.
-            self._prose, self._text, self._returned = self._reader.prose, "", 0
+            self._prose, self._text, self._returned = self.reader.prose, "", 0
         settled, _calls, held = split_calls("".join(self._prose), self._tools, is_whole=is_whole)
         text = self._text + settled + "\n" * is_whole
         self.has_prose |= bool(text.strip())

@@ -5,18 +5,21 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import cast, get_args
 
 from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
-from cards.replies.reader import TAG, Kind, read_tag
+from cards.replies.reader import TAG, Block, Kind, read_tag
 from cards.values.literals import Reader, parse_data
 from cards.values.numbers import is_number
 from cards.values.tree import Command
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Op, Path, check_length, clean_value, parse_path, path_from
+from hooks.base.json_data import Op, Path, Write, check_length, clean_value, parse_path, path_from
 
+MAX_COMMANDS = 500
+MAX_UPDATE_LENGTH = 200_000
 MAX_REASON_LENGTH = 200
 
 CALL = r"""_\.(?P<verb>[a-zA-Z]{1,20})[ \t]*+(?:[(（]|(?=['"]))"""
@@ -30,6 +33,25 @@ LINE_START = re.compile(rf"""^[ \t]*+(?:{CALL}|\{{\s*+["'“]?op["'”]?\s*+[:�
 AFTER_REASONING = re.compile(rf"^[ \t]*+{CALL}|<json_?patch>", re.MULTILINE | re.IGNORECASE)
 CALL_END = re.compile(r"[ \t)）;；]*+(?://.*)?")
 ALIASES = {"assign": "insert", "remove": "delete", "unset": "delete"}
+
+
+def read_update_blocks(blocks: list[Block]) -> tuple[list[Write], list[str]]:
+    """The commands, and a problem for each that cannot be read or is past a limit."""
+    results: list[Command | str] = []
+    length, limits = 0, []
+    for block in blocks:
+        body = block.body.replace("\r\n", "\n")
+        length += len(body)
+        if length > MAX_UPDATE_LENGTH:
+            limits.append(_("Update blocks past %(limit)d characters were skipped.") % {"limit": MAX_UPDATE_LENGTH})
+            break
+        found = read_updates(body, is_whole=block.is_closed)
+        results += islice(found, MAX_COMMANDS - len(results))
+        if next(found, None):
+            limits.append(_("Update commands past the first %(limit)d were skipped.") % {"limit": MAX_COMMANDS})
+            break
+    problems = [result for result in results if isinstance(result, str)]
+    return [result for result in results if isinstance(result, Command)], problems + limits
 
 
 def read_updates(text: str, *, is_whole: bool) -> Iterator[Command | str]:
@@ -62,14 +84,11 @@ def read_at(start: re.Match[str], reader: Reader) -> Iterator[Command | str]:
         reader.position = start.start()
         yield read_operation(clean_value(reader.value()))
     elif isinstance(items := parse_data(start["yaml"]), list):
-        yield from map(operation_or_problem, items)
-
-
-def operation_or_problem(item: JsonValue) -> Command | str:
-    try:
-        return read_operation(item)
-    except Refusal as refusal:
-        return skipped(str(item), refusal)
+        for item in items:
+            try:
+                yield read_operation(item)
+            except Refusal as refusal:
+                yield skipped(str(item), refusal)
 
 
 def skipped(source: str, refusal: Refusal) -> str:

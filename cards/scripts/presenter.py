@@ -17,7 +17,6 @@ from django.utils.translation import gettext as _
 from cards.lore.patterns import QUICK_SECONDS
 from cards.macros.scene import Scene
 from cards.replies.markup.markdown import Markup, read_markup
-from cards.replies.markup.options import as_choices
 from cards.schema import CardScripts, Placement
 from cards.scripts.regexes import CANNOT_MATCH, EVENT, Job, RegexRunner, Substitution, cached_pattern, substitutions_of
 from cards.values.tree import Tree
@@ -114,12 +113,12 @@ class Presenter:
         """For a reply or a greeting, after its reasoning and update blocks have been taken out."""
         written = await _read(narration)
         if not (narration and self.display_rules):
-            return Shown(written.text, as_choices(written.options))
+            return Shown(written.text, written.choices)
         shown = await self._displayed(narration)
         if written.options and not shown.choices and all(option in shown.text for option in written.options):
             # A rule has redrawn the options without hiding them. Buttons do that better.
             shown = await self._displayed(written.source_without_options)
-            return shown if shown.problem else Shown(shown.text, as_choices(written.options))
+            return shown if shown.problem else Shown(shown.text, written.choices)
         return shown
 
     async def _displayed(self, text: str) -> Shown:
@@ -128,13 +127,9 @@ class Presenter:
         jobs = [(text, rules)] if without_applications == rules else [(text, rules), (text, without_applications)]
         results, skipped = await self._runner.run(jobs, rules)
         if not skipped:
-            markup = await _read(results[0].strip())
-            # An application that takes the story's place would have read the story from the chat, and drawn it.
-            if results[-1] != results[0] and _loses_story(
-                markup.text, (whole := await _read(results[-1].strip())).text
-            ):
-                markup = whole
-            return Shown(markup.text, as_choices(markup.options))
+            markups = [await _read(result.strip()) for result in dict.fromkeys(results)]
+            markup = markups[-1] if _loses_story(markups[0].text, markups[-1].text) else markups[0]
+            return Shown(markup.text, markup.choices)
         # Nothing can tell which part the rule would have hidden.
         problem = _(
             "The regex script “%(name)s” could not be applied, so players were not shown this text. Edit the text "
@@ -145,6 +140,7 @@ class Presenter:
 
 
 def _loses_story(rest: str, whole: str) -> bool:
+    """An application that takes the story's place would have read the story from the chat, and drawn it."""
     lost = len(whole) - len(rest)
     return lost > max(len(rest), MAX_PANEL_LENGTH) if any(map(str.isalnum, rest)) else lost > 0
 

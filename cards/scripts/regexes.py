@@ -76,8 +76,9 @@ class Substitution:
 
         def fill(match: regex.Match[str]) -> str:
             nonlocal room_left
-            groups = dict(enumerate([match[0], *match.groups()])) | match.groupdict()
-            captures = {group: self._trim(capture or "") for group, capture in groups.items()}
+            captures = dict(enumerate([match[0], *match.groups("")])) | match.groupdict("")
+            for unwanted in self.trimmed:
+                captures = {group: capture.replace(unwanted, "") for group, capture in captures.items()}
             pieces = []
             for index, part in enumerate(self.parts):
                 pieces.append(captures.get(part, "") if index % 2 else str(part))
@@ -88,11 +89,6 @@ class Substitution:
 
         pattern = cached_pattern(self.source, self.flags)
         return str(pattern.sub(fill, text, count=0 if "g" in self.flags else 1, timeout=timeout, concurrent=True))
-
-    def _trim(self, capture: str) -> str:
-        for unwanted in self.trimmed:
-            capture = capture.replace(unwanted, "")
-        return capture
 
 
 @cached(LRUCache(MAX_PARSED_CHARACTERS, getsizeof=lambda text: 1_000 + len(text.source)), lock=Lock())

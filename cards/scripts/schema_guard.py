@@ -6,9 +6,10 @@ from dataclasses import fields, replace
 from typing import Any
 
 from django.utils.translation import gettext_lazy as _
+from pydantic import JsonValue
 
 from cards.schema import CardScripts
-from cards.scripts.schemas import Data, Issue, LoadedSchema, Rejection
+from cards.scripts.schemas import Data, LoadedSchema, Rejection
 from cards.values.literals import KeyPlace, all_keys
 from cards.values.tree import Tree
 from hooks.base.errors import Refusal
@@ -54,29 +55,33 @@ class SchemaGuard:
             return [write]
         path, to = (keys[1:] if keys[:1] == ECHOED_ROOT else keys for keys in (write.path, write.to))
         write = replace(write, path=path, to=to)
-        _refuse_read_only(tree, write)
+        names_element = write.op == "delete" and tree.has(path) and isinstance(tree.get(path), list)
+        if any(isinstance(key, str) and key[:1] == "_" for key in (*path, *to, None if names_element else write.key)):
+            raise Refusal(_("Keys that start with “_” are read-only."))
         writes = await self._writes_for(tree, write)
         _after(tree, writes)
         return [replace(each, script=write.script, event=write.event, reason=write.reason) for each in writes]
 
-    @property
-    def _can_check(self) -> bool:
-        return any(not schema.is_skipped for schema in self._schemas)
-
     async def _writes_for(self, tree: Tree, write: Write) -> list[Write]:
-        refusals = []
+        # Only the schema knows the type of a value or of a missing container. The likeliest reading comes first.
+        plain = Write(**{each.name: getattr(write, each.name) for each in fields(Write)})
+        readings = [[plain if write.op == "set" else write]]
+        if write.op == "insert" and not tree.has(write.path):
+            containers: list[JsonValue] = [[]] if write.key == "-" else [{}, []]
+            readings = [[Write("set", write.path, container), write] for container in containers]
         # `$meta` and described leaves mean nothing to a schema.
         bare = Tree.load(tree.data, {}) if tree.shape else tree
-        for attempt in _attempts(tree, write):
+        refusals = []
+        for reading in readings:
             try:
-                wanted = with_read_only_keys(_after(bare, attempt).data, tree.data)
+                wanted = with_read_only_keys(_after(bare, reading).data, tree.data)
                 for schema in self._schemas:
                     wanted = await self._conform_to(schema, write.path, tree.data, wanted)
-                if self._can_check:
-                    return _as_asked(tree, _plain(write), wanted)
+                if any(not schema.is_skipped for schema in self._schemas):
+                    return _as_asked(tree, plain, wanted)
             except Refusal as refusal:
                 refusals.append(refusal)
-        if self._can_check:
+        if any(not schema.is_skipped for schema in self._schemas):
             raise refusals[0]
         unchecked = _after(tree, [write])
         return [write, *writes_between(unchecked, with_read_only_keys(unchecked.data, tree.data))]
@@ -91,7 +96,10 @@ class SchemaGuard:
         # Only the tree as it was can tell whether this write is to blame.
         baseline = await schema.parse(before)
         if isinstance(parsed, Rejection):
-            if baseline is not None and (new := _new_issues(parsed, baseline, path)):
+            # What does not fit and did before, and what does not fit in the value that was written.
+            known = set(baseline.issues) if isinstance(baseline, Rejection) else set()
+            new = [issue for issue in parsed.issues if issue not in known or (path and issue[0] == path)]
+            if new and baseline is not None:
                 raise Refusal(_("The card’s schema does not allow it: %(reason)s"), reason=Rejection(new).reason)
             if isinstance(baseline, Rejection):
                 schema.warn_of_misfit(baseline)
@@ -109,12 +117,6 @@ class SchemaGuard:
         return wanted
 
 
-def _new_issues(parsed: Rejection, baseline: Data | Rejection, written: Path) -> list[Issue]:
-    """What does not fit and did before, and what does not fit in the value that was written."""
-    known = set(baseline.issues) if isinstance(baseline, Rejection) else set()
-    return [issue for issue in parsed.issues if issue not in known or (written and issue[0] == written)]
-
-
 def _taking(data: Data, source: Any, paths: list[Path]) -> Data:
     """`data` with what `source` has at the paths, and without what it lacks there. A list is taken whole."""
     data = dict(data)
@@ -126,22 +128,6 @@ def _taking(data: Data, source: Any, paths: list[Path]) -> Data:
         else:
             data.pop(key, None)
     return data
-
-
-def _refuse_read_only(tree: Tree, write: Write) -> None:
-    names_element = write.op == "delete" and tree.has(write.path) and isinstance(tree.get(write.path), list)
-    if any(map(is_read_only, (*write.path, *write.to, None if names_element else write.key))):
-        raise Refusal(_("Keys that start with “_” are read-only."))
-
-
-def _attempts(tree: Tree, write: Write) -> Iterator[list[Write]]:
-    """The ways to read a write, likeliest first. Only the schema knows the type of a value or a missing container."""
-    if write.op == "insert" and not tree.has(write.path):
-        if write.key != "-":
-            yield [Write("set", write.path, {}), write]
-        yield [Write("set", write.path, []), write]
-    else:
-        yield [_plain(write) if write.op == "set" else write]
 
 
 def _as_asked(tree: Tree, write: Write, wanted: Data) -> list[Write]:
@@ -162,14 +148,6 @@ def _after(tree: Tree, writes: list[Write]) -> Tree:
     for write in writes:
         copy.apply(write)
     return copy
-
-
-def _plain(write: Write) -> Write:
-    return Write(**{each.name: getattr(write, each.name) for each in fields(Write)})
-
-
-def is_read_only(key: object) -> bool:
-    return isinstance(key, str) and key.startswith("_")
 
 
 def writes_between(tree: Tree, wanted: Data) -> list[Write]:
@@ -238,4 +216,4 @@ def with_read_only_keys(new: Any, old: Any) -> Any:
     if new is old or not (isinstance(new, dict) and isinstance(old, dict)):
         return new
     inner = {key: with_read_only_keys(value, old.get(key)) for key, value in new.items()}
-    return inner | {key: value for key, value in old.items() if is_read_only(key)}
+    return inner | {key: value for key, value in old.items() if key.startswith("_")}

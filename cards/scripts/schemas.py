@@ -1,9 +1,9 @@
 """Runs one Zod schema in the sandbox."""
 
 import json
+import pathlib
 import re
 from functools import lru_cache
-from pathlib import Path
 from typing import Literal, NamedTuple, cast
 
 from django.utils.translation import gettext as _
@@ -58,11 +58,8 @@ class SchemaResult(BaseModel):
     issues: list[Issue] = []
 
 
-PROGRAM = Program(
-    Path(__file__).parent / "js/schema.js",
-    TypeAdapter(SchemaResult),
-    requires=(LODASH, VENDOR / "zod-4.6.7/zod.min.js"),
-)
+ZOD = VENDOR / "zod-4.6.7/zod.min.js"
+PROGRAM = Program(pathlib.Path(__file__).parent / "js/schema.js", TypeAdapter(SchemaResult), requires=(LODASH, ZOD))
 
 
 class Rejection(NamedTuple):

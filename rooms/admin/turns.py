@@ -20,7 +20,7 @@ from hooks.base.errors import Refusal
 from rooms.admin.room_page import compact, indented
 from rooms.admin.rooms import ROOM_FILTER, RoomPartAdmin
 from rooms.models import HookScript, Turn
-from rooms.replay.differences import Replay, compare_worlds, with_verdicts
+from rooms.replay.differences import compare_worlds, with_verdicts
 from rooms.replay.recording import Recording, read_recording, require_recording
 from rooms.replay.rerun import replay
 from rooms.store.members import Member

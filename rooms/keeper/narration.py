@@ -166,7 +166,7 @@ class Draft:
         self.close()
         has_streamed = self.sent > 0
         self.send(self.unsaid(self.read_chunks() + self.stream.finish(), is_whole=True))
-        if self.stream.began_in_reasoning and not self.expects_reasoning:
+        if self.stream.reader.began_in_reasoning and not self.expects_reasoning:
             self.expects_reasoning = True
             if has_streamed:
                 message = _("Players may have seen the model’s reasoning in the draft. From now on its drafts wait.")

@@ -5,12 +5,13 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from django.utils.text import Truncator
 from markdown_it import MarkdownIt
 
 from cards.replies.markup import elements
 from cards.replies.markup.elements import CODE, FLAGS, NAME, Code, Element, Node, parse, text_of
 from cards.replies.markup.options import MAX_LABEL_LENGTH, as_markdown, read_data, read_options
-from hooks.api.effects import MAX_OPTIONS
+from hooks.api.effects import MAX_OPTIONS, Choices, Option
 
 MAX_ROW_LENGTH = 2_000
 
@@ -41,6 +42,14 @@ class Markup(NamedTuple):
     text: str
     options: list[str]
     source_without_options: str
+
+    @property
+    def choices(self) -> Choices | None:
+        buttons = [
+            Option(id=str(number), label=Truncator(text).chars(MAX_LABEL_LENGTH, "…"), input=text)
+            for number, text in enumerate(self.options[:MAX_OPTIONS], 1)
+        ]
+        return Choices(kind="choices", options=buttons) if buttons else None
 
 
 def read_markup(source: str) -> Markup:

@@ -8,7 +8,6 @@ from typing import Any
 from cards.replies.markup import elements
 from cards.replies.markup.elements import Element, parse, text_of
 from cards.values.literals import parse_data
-from hooks.api.effects import MAX_OPTIONS, Choices, Option
 from hooks.base.errors import Refusal
 from hooks.base.text import clean_text
 
@@ -26,7 +25,7 @@ EMPHASIS = re.compile(r"\*\*|`|^\*|\*$")
 TEXT_KEYS = ("text", "label", "content", "option", "choice", "action", "title", "name", "内容", "文本", "行动", "选项")
 # The reader forgives a model's slips, so prose such as `[1]` or `[Notice]` must not reach it.
 DATA_START = re.compile(r"""\{\s*+(?:["'}]|\w++\s*+:)|\[\s*+["'{\]]""")
-FENCE = re.compile(r"\A```[a-zA-Z0-9]*+|```\Z")
+FENCE = re.compile(r"\A\s*+```[a-zA-Z0-9]*+|```\s*+\Z")
 
 
 def read_options(element: Element) -> tuple[list[str], str]:
@@ -39,16 +38,10 @@ def read_options(element: Element) -> tuple[list[str], str]:
     if items := _item_elements(element):
         others = [n for n in element.children if not (isinstance(n, Element) and (_is_item(n) or _item_elements(n)))]
         return _labels(text_of(item.children) for item in items), text_of(others).strip()
-    options, remarks = _from_lines(unfenced(text))
+    options, remarks = _from_lines(FENCE.sub("", text).strip())
     if not options and element.name in ("option", "choice") and "\n" not in text.strip():
         return _labels([text]), ""
     return options, remarks
-
-
-def as_choices(options: list[str]) -> Choices | None:
-    labels = [text if len(text) <= MAX_LABEL_LENGTH else text[: MAX_LABEL_LENGTH - 1] + "…" for text in options]
-    buttons = [Option(id=str(n + 1), label=labels[n], input=text) for n, text in enumerate(options[:MAX_OPTIONS])]
-    return Choices(kind="choices", options=buttons) if buttons else None
 
 
 def _items_in(data: dict[str, Any] | list[Any]) -> list[Any]:
@@ -90,8 +83,9 @@ def _from_lines(text: str) -> tuple[list[str], str]:
     starts = [index for index in marked if not lines[index].strip().startswith(("- ", "* ", "+ ", "• "))] or marked
     if not starts:
         return [], ""
+    indents = [len(line) - len(line.lstrip()) for line in lines]
     end = starts[-1] + 1
-    while end < len(lines) and (end in marked or _indent(lines[end]) > _indent(lines[starts[-1]])):
+    while end < len(lines) and (end in marked or indents[end] > indents[starts[-1]]):
         end += 1
     options = [" ".join(lines[start:stop]) for start, stop in zip(starts, [*starts[1:], end], strict=True)]
     return _labels(options), "\n".join(line.strip() for line in lines[: starts[0]] + lines[end:])
@@ -106,17 +100,9 @@ def _labels(texts: Iterable[str]) -> list[str]:
     return list(filter(None, labels))
 
 
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
-def unfenced(text: str) -> str:
-    return FENCE.sub("", text.strip()).strip()
-
-
 def read_data(text: str) -> dict[str, Any] | list[Any] | None:
     """None unless the whole text is a JSON object or list."""
-    source = unfenced(text)
+    source = FENCE.sub("", text).strip()
     if not DATA_START.match(source):
         return None
     try:

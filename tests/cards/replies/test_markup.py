@@ -5,7 +5,6 @@ import pytest
 from markdown_it import MarkdownIt
 
 from cards.replies.markup.markdown import read_markup
-from cards.replies.markup.options import as_choices
 from cards.replies.reply import ReplyStream
 
 
@@ -140,7 +139,7 @@ def test_what_is_not_an_option_stays():
 
 def test_options_that_no_button_holds_stay_in_the_text_too():
     markup = read_markup("<options>" + "".join(f"\n{number}. Door {number} {'x' * 150}" for number in range(1, 15)))
-    choices = as_choices(markup.options)
+    choices = markup.choices
     assert "Door 14" in markup.text
     assert (len(choices.options), choices.options[0].label[-1]) == (12, "…")
 

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from cards.macros.scene import Scene
 from cards.prompt.expander import filled_in
-from cards.replies.reply import MAX_COMMANDS, MAX_UPDATE_LENGTH, ReplyStream, read_reply
+from cards.replies.reply import ReplyStream, read_reply
+from cards.replies.updates import MAX_COMMANDS, MAX_UPDATE_LENGTH
 
 SET = "_.set('hp', 7);"
 UPDATE = f"<UpdateVariable>{SET}</UpdateVariable>"

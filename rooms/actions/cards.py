@@ -28,7 +28,7 @@ from rooms.keeper.pending import PendingTurn
 from rooms.keeper.prompt.layout import DEFAULT_BUDGET
 from rooms.models import ImportedCard, Room
 from rooms.store.changes import RoomTransaction
-from rooms.store.kept import RoomCard, imported_cards, prepared_cards, read_room, read_world, ready, room_card
+from rooms.store.kept import RoomCard, imported_cards, prepared_cards, read_room, read_world, ready
 from rooms.store.members import Member, editing_as_keeper, lock_as_keeper, require_keeper
 from rooms.store.throttle import import_slot
 from rooms.turn.declarations import read_ahead, store_rules, update_rules
@@ -107,10 +107,10 @@ def upload_schema(keeper: Member, import_id: int, file: IO[bytes]) -> Answer:
     """Stands in for a schema that the card would load from a URL, and fills the tree with its defaults."""
     trial, source = variables.read_world(keeper), read_schema_upload(file.read(MAX_SCHEMA_BYTES + 1))
     imported = next((one for one in imported_cards(keeper.room.pk) if one.pk == import_id), None)
-    if not (imported and (imported.schema_source or room_card(imported).card_scripts.schema_urls)):
+    if not (imported and (imported.schema_source or RoomCard(imported).card_scripts.schema_urls)):
         raise Refusal(_("This room has no such card that loads a schema from an address."))
     imported.schema_source = source
-    defaults, report = fill_and_review(keeper.room, room_card(imported), trial)
+    defaults, report = fill_and_review(keeper.room, RoomCard(imported), trial)
     with editing_as_keeper(keeper) as world:
         openings.require_same_card(imported)
         imported.save(update_fields=["schema_source"])
@@ -129,7 +129,7 @@ class CardImport:
         self.older, self.older_data = older, older.data if older else CardData(name="")
         self.imported = copy(older.imported) if older else ImportedCard(room=room)
         self.imported.name, self.imported.card = card.name, card
-        self.card = room_card(self.imported)
+        self.card = RoomCard(self.imported)
         self.data = self.card.data
         waits = starts_story(self.data) and any(starts_story(other.card) for other in prepared_cards(room.pk))
         self.is_in_play = older.imported.is_in_play if older else not waits
@@ -263,12 +263,12 @@ def find_older(room_id: int, card: Card, replaces: int | None) -> RoomCard | Non
     if replaces is None:
         # The same file may be named otherwise than when it was first read.
         older = namesake or next((imported for imported in cards if imported.card.original == card.original), None)
-        return room_card(older) if older else None
+        return RoomCard(older) if older else None
     versions = (imported for imported in cards if imported.card_id in (replaces, card.pk))
     edited = require_found(next(versions, None), openings.cards_changed())
     if namesake not in (None, edited):
         raise Refusal(_("This room has another card called “%(name)s”. Choose another name."), name=card.name)
-    return room_card(edited)
+    return RoomCard(edited)
 
 
 def starts_story(card: CardData) -> bool:

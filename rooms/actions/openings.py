@@ -24,7 +24,7 @@ from rooms.keeper.pending import PendingTurn, warn_of_write
 from rooms.keeper.snapshot import Input, Participant, Snapshot
 from rooms.models import ImportedCard, Message, Room, RoomState, Seat, Turn
 from rooms.store.changes import RoomTransaction, rewrite_patches
-from rooms.store.kept import RoomCard, imported_cards, read_room, read_world, room_card
+from rooms.store.kept import RoomCard, imported_cards, read_room, read_world
 from rooms.store.members import Member, lock_as_keeper, require_keeper
 from rooms.store.throttle import require_budget
 from rooms.turn.queue import queue_cue
@@ -63,7 +63,7 @@ def choose_opening(keeper: Member, number: int, seen: tuple[int, int] | None = N
         raise Refusal(_("There is no opening %(number)d. This room has %(count)d."), number=number, count=len(choices))
     choice, world = choices[number - 1], read_world(room.pk)
     take_back(world, read_room(room.pk, lambda kept: kept.state.opening_patch))
-    opening = PreparedOpening(room, room_card(choice.imported), choice.greeting, world)
+    opening = PreparedOpening(room, RoomCard(choice.imported), choice.greeting, world)
     with lock_as_keeper(keeper) as change, change.editing_world() as world:
         if has_begun(room.pk):
             raise Refusal(_("The story has begun. Take its turns back with .undo before you pick another opening."))

@@ -25,7 +25,7 @@ from rooms.game.creatures import creatures_for
 from rooms.game.exposure import ExposureIndex, shown_leaves
 from rooms.game.world import World
 from rooms.models import ImportedCard, Message, Room, Turn
-from rooms.store.kept import read_room, room_card
+from rooms.store.kept import RoomCard, read_room
 from rooms.store.members import Member
 from rooms.store.table import awaited, latest_turns
 from rooms.store.throttle import is_over_budget
@@ -147,7 +147,7 @@ def cards_panel(keeper: Member, world: World) -> Context:
 
 def card_report(keeper: Member, imported: ImportedCard) -> Context:
     return {
-        "card": room_card(imported),
+        "card": RoomCard(imported),
         "row": card_row(imported, None, variables.read_world(keeper)),
         # A co-keeper's card has no page that this keeper may open.
         "is_readable": Card.objects.usable_by(keeper.account).filter(pk=imported.card_id).exists(),
@@ -156,7 +156,7 @@ def card_report(keeper: Member, imported: ImportedCard) -> Context:
 
 def card_row(imported: ImportedCard, newest: Card | None, world: World) -> Context:
     """`newest` is the latest version in the keeper's library. `status` is what a status page's report offers."""
-    card, ready = imported.card, room_card(imported)
+    card, ready = imported.card, RoomCard(imported)
     named = status_branches(ready.card_scripts, world.tree)
     status = [] if named is None else branches_to_offer(world, named)
     return {

@@ -27,7 +27,7 @@ from rooms.api.shapes import AnswerSerializer, FileSerializer, Shape, WarningsSe
 from rooms.errors import Forbidden
 from rooms.models import ImportedCard, ModelProfile
 from rooms.models.profile import validate_base_url
-from rooms.store.kept import room_card
+from rooms.store.kept import RoomCard
 from rooms.store.script_status import State
 
 ORIGINAL = {(200, "application/octet-stream"): bytes}
@@ -226,7 +226,7 @@ class Cards(RoomView):
         return get_object_or_404(imports, pk=import_id)
 
     def status_branches(self, import_id: int) -> list[Path] | None:
-        return status_branches(room_card(self.imported(import_id)).card_scripts, variables.read_world(self.keeper).tree)
+        return status_branches(RoomCard(self.imported(import_id)).card_scripts, variables.read_world(self.keeper).tree)
 
     @get("cards/", gives=ImportedCardSerializer(many=True))
     def list_cards_with_reports(self) -> object:
@@ -262,13 +262,13 @@ class Cards(RoomView):
     @get("cards/<int:import_id>/regexes/", gives=RegexSerializer(many=True))
     def list_regex_scripts(self, import_id: int) -> object:
         imported = self.imported(import_id)
-        rules, off = room_card(imported).card_scripts.rules, imported.regexes_off
+        rules, off = RoomCard(imported).card_scripts.rules, imported.regexes_off
         return [vars(rule) | {"switched_on": rule.id not in off, "runs": rule.runs} for rule in rules]
 
     @put("cards/<int:import_id>/regexes/<path:regex_id>/", parser_classes=[JSONParser])
     @with_fields(switched_on=BooleanField())
     def switch_regex_script(self, import_id: int, regex_id: str) -> None:
-        if not any(rule.id == regex_id for rule in room_card(self.imported(import_id)).card_scripts.rules):
+        if not any(rule.id == regex_id for rule in RoomCard(self.imported(import_id)).card_scripts.rules):
             raise NotFound(_("This card has no such regex script."))
         cards.switch_regex(self.keeper, import_id, regex_id, self.given["switched_on"])
 

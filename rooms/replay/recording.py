@@ -28,7 +28,7 @@ from rooms.game.world import World
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.snapshot import CardVersion, Input, Participant, Snapshot
 from rooms.models import ImportedCard, Turn
-from rooms.store.kept import room_card
+from rooms.store.kept import RoomCard
 from rooms.store.script_status import combined
 from rooms.turn.sidebars import draw_alone
 from rooms.turn.traces import read_record
@@ -102,7 +102,7 @@ class Recording:
         cards, notes = [], []
         for name, pk, regexes_off, schema in snapshot.card_versions:
             if pk in rows:
-                cards.append(room_card(ImportedCard(card=rows[pk], regexes_off=regexes_off, schema_source=schema)))
+                cards.append(RoomCard(ImportedCard(card=rows[pk], regexes_off=regexes_off, schema_source=schema)))
             else:
                 notes.append(CARD_GONE % {"name": name})
         world = snapshot.world

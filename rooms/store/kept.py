@@ -4,7 +4,6 @@ One thread at a time holds a kept room: it takes the room out of the cache, and 
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 from threading import Lock
 from typing import Any, TypeVar
@@ -20,7 +19,6 @@ from pydantic_core import to_json
 from cards.library import prepared_card
 from cards.models import Card
 from cards.prompt.prepared import PreparedCard
-from cards.schema import CardData, CardScripts
 from cards.values.tree import Tree
 from hooks.base.json_data import shared
 from hooks.models import Skill
@@ -240,15 +238,14 @@ def load_world(state: RoomState, variables: list[Variable]) -> World:
     )
 
 
-@dataclass(frozen=True)
 class RoomCard:
-    imported: ImportedCard
-    prepared: PreparedCard
-    card_scripts: CardScripts
+    """A card as this room plays it. Preparing one that is not yet in memory is slow, so do it outside the lock."""
 
-    @property
-    def data(self) -> CardData:
-        return self.prepared.card
+    def __init__(self, imported: ImportedCard) -> None:
+        self.imported = imported
+        self.prepared = prepared_card(imported.card.digest)
+        self.data = data = self.prepared.card
+        self.card_scripts = data.card_scripts.adjusted(data.name, imported.regexes_off, imported.schema_source)
 
 
 def imported_cards(room_id: int, *, of_all_chapters: bool = False) -> list[ImportedCard]:
@@ -259,15 +256,8 @@ def imported_cards(room_id: int, *, of_all_chapters: bool = False) -> list[Impor
 
 
 def ready(cards: Sequence[ImportedCard]) -> list[RoomCard]:
-    """Preparing a card that is not yet in memory is slow, so do it outside the lock."""
-    return [room_card(imported) for imported in cards]
+    return [RoomCard(imported) for imported in cards]
 
 
 def prepared_cards(room_id: int) -> list[PreparedCard]:
     return [prepared_card(imported.card.digest) for imported in imported_cards(room_id)]
-
-
-def room_card(imported: ImportedCard) -> RoomCard:
-    prepared = prepared_card(imported.card.digest)
-    scripts = prepared.card.card_scripts.adjusted(prepared.card.name, imported.regexes_off, imported.schema_source)
-    return RoomCard(imported, prepared, scripts)

@@ -120,10 +120,12 @@ class ReplyStream:
             # All that came before has turned out to be reasoning.
             self._prose, self._text, self._returned = self.reader.prose, "", 0
         settled, _calls, held = split_calls("".join(self._prose), self._tools, is_whole=is_whole)
-        text = self._text + settled + "\n" * is_whole
+        # Each step may take the line break away with something that is still open.
+        end = "\n" if is_whole else ""
+        text = self._text + settled + end
         self.has_prose |= bool(text.strip())
-        fenced = FENCED.sub(kept_part, text)
-        draft, is_open = _without_markup(HIDDEN_HTML.sub(kept_part, fenced), stops_at_tag=self._stops_at_tag)
+        fenced = FENCED.sub(kept_part, text) + end
+        draft, is_open = _without_markup(HIDDEN_HTML.sub(kept_part, fenced) + end, stops_at_tag=self._stops_at_tag)
         fresh, self._returned = draft[self._returned :], len(draft)
         if draft and not (is_open or _ends_in(FENCED, text) or _ends_in(HIDDEN_HTML, fenced)):
             # With nothing open, its last character is all that the rest depends on.

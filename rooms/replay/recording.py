@@ -141,7 +141,6 @@ class Recording:
             scripts=[Script(name, text, asset_names(pictures.get(name, ()))) for name, text in self.sources.items()],
             pictures=pictures,
             card_versions=[CardVersion(*fields) for fields in setting["cards"]],
-            needs_defaults=setting["needs_defaults"],
             world=self._world(parts),
             seed=self.record["seed"],
             now_ms=self.record["now_ms"],

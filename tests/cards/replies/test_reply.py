@@ -1,7 +1,7 @@
 from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from cards.macros.scene import Scene
@@ -135,6 +135,8 @@ def test_any_update_block_is_read_into_storable_results(text):
 
 
 @settings(max_examples=300)
+@example("``<!--", [])
+@example("`x```", [])
 @given(replies, st.lists(st.integers(0, 300), max_size=10))
 def test_any_split_shows_players_the_same_text(text, cuts):
     chunks = [text[start:end] for start, end in pairwise([0, *sorted(cuts), None])]

@@ -15,7 +15,7 @@ from cards.lore.entry import Lore, Purpose
 from cards.lore.patterns import TooLarge, words_of_key
 from cards.macros.scene import Scene
 from cards.prompt.prepared import lore_of, owner_of
-from cards.replies.markup.markdown import read_markup
+from cards.replies.markup import read_markup
 from cards.replies.reply import read_reply
 from cards.schema import CardData, CardScripts, Notes, RegexRule
 from cards.scripts.regexes import RegexRunner, substitutions_of

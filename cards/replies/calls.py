@@ -49,9 +49,9 @@ class WrittenCall(NamedTuple):
 
     def is_in(self, text: str) -> bool:
         """Whether the text has the call, in any dialect."""
-        words = _words(text)
         as_read = f"{self.name} {json.dumps(self.arguments, ensure_ascii=False)}"
-        return bool(set("{<") & set(fold(text))) and (_words(self.source) <= words or _words(as_read) <= words)
+        words, written, read = (set(re.findall(r"\w+", fold(each))) for each in (text, self.source, as_read))
+        return bool(set("{<") & set(fold(text))) and (written <= words or read <= words)
 
 
 def split_calls(text: str, tools: Collection[str], *, is_whole: bool) -> tuple[str, list[str], str]:
@@ -123,7 +123,3 @@ def _calls_in(data: Any) -> Iterator[tuple[str, Any]]:
     elif isinstance(data, dict | list):
         for item in data.values() if isinstance(data, dict) else data:
             yield from _calls_in(item)
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", fold(text)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from cards.replies.calls import WrittenCall, read_calls, split_calls
-from cards.replies.markup.elements import ACTIVE_NAMES, FLAGS, LINE_BREAKS, NAME, TAG, tag_of
+from cards.replies.elements import ACTIVE_NAMES, FLAGS, LINE_BREAKS, NAME, TAG, tag_of
 from cards.replies.reader import Block, Kind, ReplyReader
 from cards.replies.updates import MAX_COMMANDS, read_update_blocks
 from hooks.base.json_data import Write

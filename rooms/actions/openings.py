@@ -11,7 +11,7 @@ from cards.library import prepared_card
 from cards.macros.scene import Scene
 from cards.macros.syntax import ANY_USER
 from cards.prompt.greeting import initial_tree, open_scene
-from cards.scripts.presenter import Presenter, Shown
+from cards.scripts.regexes import Presenter, Shown
 from cards.values.tree import Command, Tree
 from hooks.api.trace import Trace
 from hooks.base.errors import Refusal, require_found, require_unchanged

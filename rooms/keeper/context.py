@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from cards.prompt.sealed import SealedLore
-from cards.scripts.presenter import Presenter
-from cards.scripts.schema_guard import SchemaGuard
+from cards.scripts.regexes import Presenter
+from cards.scripts.schemas import SchemaGuard
 from hooks.api.effects import Effects
 from hooks.api.events import CommandCall, Event, StepName
 from hooks.api.host import Clock, Host

@@ -8,7 +8,7 @@ from asgiref.sync import async_to_sync
 from django.db import migrations
 
 from cards.schema import CardScripts
-from cards.scripts.schema_guard import SchemaGuard
+from cards.scripts.schemas import SchemaGuard
 from cards.values.tree import Tree
 from hooks.api.host import Variables
 from hooks.api.trace import Trace

@@ -4,7 +4,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from cards.replies.markup.markdown import read_markup
+from cards.replies.markup import read_markup
 from cards.replies.reply import ReplyStream
 
 

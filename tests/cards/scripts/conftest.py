@@ -1,6 +1,6 @@
 import pytest
 
-from cards.scripts.presenter import shaped_history
+from cards.scripts.regexes import shaped_history
 from hooks.base import limits
 
 

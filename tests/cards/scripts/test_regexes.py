@@ -2,8 +2,7 @@ import pytest
 
 from cards.lore.patterns import TooLarge
 from cards.macros.scene import Scene
-from cards.scripts.presenter import Presenter
-from cards.scripts.regexes import cached_pattern
+from cards.scripts.regexes import Presenter, cached_pattern
 from cards.values.tree import Tree
 from hooks.api.host import ChatMessage
 from tests.cards.scripts.cards import calls_in, card_scripts, in_session, prompt_rule, rule, warnings_in
@@ -115,7 +114,7 @@ def test_a_text_that_a_rule_cannot_be_applied_to_is_held_back(bad):
     ],
 )
 def test_a_draft_stops_where_a_display_rule_may_match(patterns, text, draft, monkeypatch):
-    monkeypatch.setattr("cards.scripts.presenter.QUICK_SECONDS", 1)
+    monkeypatch.setattr("cards.scripts.regexes.QUICK_SECONDS", 1)
     presenter, length = Presenter([card_scripts(*map(rule, patterns))], SCENE, None), 0
     for end in range(1, len(text) + 1):
         length = presenter.untouched_length(text[:end], length)
@@ -178,7 +177,7 @@ def test_a_large_set_counts_for_its_size_when_it_is_repeated():
 
 
 def test_a_draft_waits_once_its_rules_have_used_up_their_time(monkeypatch):
-    monkeypatch.setattr("cards.scripts.presenter.MAX_SECONDS_ON_LOOP", 0)
+    monkeypatch.setattr("cards.scripts.regexes.MAX_SECONDS_ON_LOOP", 0)
     assert Presenter([card_scripts(rule("x"), rule("y"))], SCENE, None).untouched_length("Fog.", 1) == 1
 
 

@@ -1,8 +1,7 @@
 import pytest
 
 from cards.replies.reply import read_reply
-from cards.scripts.schema_guard import SchemaGuard
-from cards.scripts.schemas import read_schema_upload
+from cards.scripts.schemas import SchemaGuard, read_schema_upload
 from cards.values.tree import Tree, read_initial
 from hooks.base.errors import Refusal
 from hooks.base.json_data import Write

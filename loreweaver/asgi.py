@@ -3,8 +3,7 @@ import os
 from typing import Any
 
 import django
-from channels.routing import ProtocolTypeRouter, URLRouter
-from django.urls import re_path
+from channels.routing import ProtocolTypeRouter
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "loreweaver.settings")
 django.setup(set_prefix=False)
@@ -13,6 +12,8 @@ django.setup(set_prefix=False)
 from loreweaver.guards import MAX_RUNNING_REQUESTS, GuardedHandler, SocketLimits  # noqa: E402
 from rooms.sockets import service  # noqa: E402
 from rooms.sockets.consumer import TableConsumer  # noqa: E402
+
+table = SocketLimits(TableConsumer.as_asgi())
 
 
 async def lifespan(scope: Any, receive: Any, send: Any) -> None:
@@ -24,10 +25,12 @@ async def lifespan(scope: Any, receive: Any, send: Any) -> None:
     await send({"type": "lifespan.shutdown.complete"})
 
 
-async def refuse_socket(scope: Any, receive: Any, send: Any) -> None:
-    await send({"type": "websocket.close"})
+async def websocket(scope: Any, receive: Any, send: Any) -> None:
+    """No origin check and no session: the key in `join` is a socket's only credential."""
+    if scope["path"] in ("/", "/ws", "/ws/"):
+        await table(scope, receive, send)
+    else:
+        await send({"type": "websocket.close"})
 
 
-# No origin check and no session: the key in `join` is a socket's only credential.
-sockets = URLRouter([re_path(r"^(ws/?)?$", SocketLimits(TableConsumer.as_asgi())), re_path("", refuse_socket)])
-application = ProtocolTypeRouter({"http": GuardedHandler(), "websocket": sockets, "lifespan": lifespan})
+application = ProtocolTypeRouter({"http": GuardedHandler(), "websocket": websocket, "lifespan": lifespan})

@@ -10,13 +10,17 @@ from pathlib import Path
 from django.conf import settings
 from django.core.management import CommandError, execute_from_command_line
 from django.db import OperationalError, connection
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from filelock import FileLock
 
 from hooks.base.errors import Refusal
 
 # Any number that no other user of the database locks.
 ADVISORY_LOCK = int.from_bytes(b"lore")
+NO_ENGINE = _(
+    "The quickjs-ng package is not installed, so play goes on without hooks, rule skills, templates and cards' "
+    "scripts. To build it for this machine, install a C compiler and then Loreweaver's `ejs` extra."
+)
 
 
 def main() -> None:
@@ -49,13 +53,6 @@ def setup_lock() -> Iterator[None]:
             yield
         finally:
             connection.close()
-
-
-def no_engine() -> str:
-    return _(
-        "The quickjs-ng package is not installed, so play goes on without hooks, rule skills, templates and cards' "
-        "scripts. To build it for this machine, install a C compiler and then Loreweaver's `ejs` extra."
-    )
 
 
 @contextmanager

@@ -80,7 +80,7 @@ class ModelProfileAdmin(SuperuserAdmin[ModelProfile]):
         page = self.page(request, "rooms/modelprofile/exam", _("Exam"), profile=profile)
         if request.method != "POST":
             return page
-        exam = Exam(profile.endpoint, referee="referee" in request.POST, short="short" in request.POST)
+        exam = Exam(endpoint=profile.endpoint, referee="referee" in request.POST, short="short" in request.POST)
         return StreamingHttpResponse(page_with_progress(page.text, exam), headers={"X-Accel-Buffering": "no"})
 
     @admin.display(description=_("API key"), boolean=True)

@@ -12,7 +12,7 @@ import time
 from asyncio.subprocess import PIPE, STDOUT
 from collections import Counter
 from collections.abc import AsyncGenerator, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import partial
 from importlib.resources import files
 from typing import Literal, cast, get_args
@@ -20,7 +20,7 @@ from typing import Literal, cast, get_args
 import yaml
 from django.utils import translation
 from django.utils.translation import gettext_lazy as _
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 
 from cards.formats.reading import read_card
 from hooks.api.trace import ModelStep
@@ -96,17 +96,13 @@ class ExamRoom(BaseModel, extra="forbid"):
     situations: list[Situation]
 
 
-@dataclass(frozen=True)
-class Exam:
+class Exam(BaseModel):
     endpoint: Endpoint
     referee: bool = True
     short: bool = False
     held_out: bool = False
     # Prints the model's answers too.
     answers: bool = False
-
-
-EXAM_JSON = TypeAdapter(Exam)
 
 
 async def exam_lines(exam: Exam) -> AsyncGenerator[str, None]:
@@ -117,7 +113,7 @@ async def exam_lines(exam: Exam) -> AsyncGenerator[str, None]:
     stdin, stdout = cast(asyncio.StreamWriter, process.stdin), cast(asyncio.StreamReader, process.stdout)
     try:
         # The key is in it, and other users of the machine could read it in an argument.
-        stdin.write(EXAM_JSON.dump_json(exam))
+        stdin.write(exam.model_dump_json().encode())
         stdin.close()
         async for line in stdout:
             yield line.decode()

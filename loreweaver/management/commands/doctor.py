@@ -18,7 +18,7 @@ from hooks.api.scripts import Script
 from hooks.base.errors import Refusal
 from hooks.checks import read_declarations
 from hooks.sandbox.pool import find_quickjs
-from loreweaver.cli import no_engine
+from loreweaver.cli import NO_ENGINE
 from loreweaver.middleware import free_bytes
 from rooms.actions.profiles import try_model
 from rooms.actions.scripts import switched_off
@@ -101,7 +101,7 @@ def sandbox() -> str:
     if not settings.ENABLE_JAVASCRIPT:
         return switched_off()
     if not find_quickjs():
-        raise Refusal(no_engine())
+        raise Refusal(NO_ENGINE)
     for problem in read_declarations(Script("sum", "_.sum([1, 2])")).warnings:
         raise Refusal(problem.message)
     if not any(problem.fatal for problem in read_declarations(Script("loop", "for (;;);")).warnings):

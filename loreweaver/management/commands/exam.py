@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from hooks.base.errors import Refusal
 from loreweaver.management.commands.hooks import prepare_database
-from rooms.exam import EXAM_JSON, Exam, exam_lines, run_exam
+from rooms.exam import Exam, exam_lines, run_exam
 from rooms.llm.narrator import Endpoint
 from rooms.models.profile import ModelProfile, default_endpoint
 
@@ -31,8 +31,7 @@ class Command(BaseCommand):
             if options["child"]:
                 self.run_here()
             else:
-                flags = {name: options[name] for name in ("short", "held_out", "answers")}
-                asyncio.run(self.relay(Exam(find_endpoint(profile), referee == "on", **flags)))
+                asyncio.run(self.relay(Exam(endpoint=find_endpoint(profile), referee=referee == "on", **options)))
         except Refusal as refusal:
             raise CommandError(refusal) from None
 
@@ -45,7 +44,7 @@ class Command(BaseCommand):
         # Only an orderly exit deletes the scratch folder.
         signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(1))
         prepare_database()
-        for line in run_exam(EXAM_JSON.validate_json(sys.stdin.read())):
+        for line in run_exam(Exam.model_validate_json(sys.stdin.read())):
             self.stdout.write(line)
 
 

@@ -19,7 +19,7 @@ from django.utils.translation import gettext as _
 
 from hooks.sandbox.pool import find_quickjs
 from loreweaver.bundled import set_up_new_server
-from loreweaver.cli import no_engine, setup_lock
+from loreweaver.cli import NO_ENGINE, setup_lock
 from loreweaver.guards import GuardedProtocol
 from rooms.sockets.service import drain
 
@@ -49,7 +49,7 @@ class Command(BaseCommand):
             for line in set_up_new_server(origin):
                 self.stdout.write(line)
         if settings.ENABLE_JAVASCRIPT and not find_quickjs():
-            self.stdout.write(no_engine())
+            self.stdout.write(str(NO_ENGINE))
 
         def on_ready() -> None:
             shorten_pauses()

@@ -20,7 +20,7 @@ def sit(model, monkeypatch):
 
     def sit(*names, **options):
         monkeypatch.setattr("rooms.exam.choose_situations", lambda **_: [one for one in SITUATIONS if one[0] in names])
-        return list(run_exam(Exam(model.endpoint(), **options)))
+        return list(run_exam(Exam(endpoint=model.endpoint(), **options)))
 
     return sit
 

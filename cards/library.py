@@ -13,6 +13,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 from typing import IO
 
 from cachetools import LRUCache, cached
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q
@@ -30,9 +31,10 @@ from cards.prompt.prepared import PreparedCard
 from cards.schema import CardData
 from hooks.base import storage
 from hooks.base.errors import OverLimit, Refusal
-from hooks.base.text import clean_text
-from hooks.base.uploads import Archive
+from hooks.base.text import clean_text, language_of
+from hooks.base.uploads import Archive, is_picture, open_folder
 from hooks.models import Skill
+from hooks.skills.files import SCRIPT
 
 CACHE_BYTES = 192 * 1024 * 1024
 # What a prepared card takes in memory: a fixed part, and a multiple of its JSON.
@@ -143,6 +145,14 @@ def edit_notes(card: Card, text: str, *, owner: User | None = None) -> Card:
     added[source.path.with_suffix(".md")] = clean_text(text).encode()
     zipped = pack(source.files, dict.fromkeys([*added, *source.files.paths]), added)
     return upload_card(owner or card.owner, io.BytesIO(zipped), f"{PureWindowsPath(card.filename).stem}.zip")
+
+
+def bundled_module(locale: str) -> tuple[io.BytesIO, str]:
+    """As a keeper would upload it: a zip, and its file name. Its languages share a script and a picture."""
+    files = open_folder(settings.BUNDLED_MODULE)
+    notes = files.find(PurePosixPath(f"{language_of(locale)}.md")) or PurePosixPath("en.md")
+    shared = [path for path in files.paths if is_picture(path) or path.name == SCRIPT]
+    return io.BytesIO(pack(files, [notes, *shared], {})), f"{settings.BUNDLED_MODULE.name}-{notes.stem}.zip"
 
 
 def pack(files: Archive, paths: Iterable[PurePosixPath], replaced: dict[PurePosixPath, bytes]) -> bytes:

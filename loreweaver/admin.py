@@ -1,10 +1,8 @@
-"""The admin site itself: its name, the accounts on it, their REST tokens, and the bundled investigation."""
+"""The admin site itself: its name, the accounts on it and their REST tokens."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from typing import Any
 
-from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.forms import UserChangeForm
@@ -16,26 +14,16 @@ from django.utils.translation import gettext_lazy as _
 from rest_framework.authtoken import admin as token_admin
 from rest_framework.authtoken.models import Token, TokenProxy
 
-from cards.models import Card
-from hooks.admin.base import FreshModelForm, SuperuserAdmin, account_of, page_of
-from hooks.base.errors import Refusal, require_found
-from hooks.skills.library import find_skill
-from loreweaver.bundled import bundled_module
-from rooms.actions.cards import import_file, import_world
-from rooms.actions.rooms import create_room, delete_room, leave_unkept_rooms
-from rooms.actions.scripts import enable_skill
-from rooms.admin.forms.base import OnceForm
-from rooms.admin.forms.room import NewRoom, first_settings
-from rooms.admin.rooms import RoomAdmin
+from hooks.admin.base import FreshModelForm, SuperuserAdmin, account_of
+from rooms.actions.rooms import leave_unkept_rooms
 from rooms.models import Room
-from rooms.store.members import Member
 
 admin.site.site_header = admin.site.site_title = "Loreweaver"
 admin.site.index_title = _("Run a game")
 admin.site.site_url = None
 admin.site.enable_nav_sidebar = False
 # Groups and permissions decide nothing here: an account is a keeper's or a superuser's.
-admin.site.unregister([Group, User, TokenProxy, Room])
+admin.site.unregister([Group, User, TokenProxy])
 
 
 class AccountForm(FreshModelForm, UserChangeForm[User]):
@@ -93,58 +81,3 @@ class TokenAdmin(SuperuserAdmin[TokenProxy], token_admin.TokenAdmin):
                 Token.objects.get_or_create(user=account)
             return redirect(request.path)
         return self.page(request, "keeping/token", _("Your REST token"), token=tokens.first())
-
-
-class NewInvestigation(NewRoom):
-    def __init__(self, request: HttpRequest) -> None:
-        super().__init__(request, name=str(_("Line Nine")))
-        # The module's notes set them.
-        del self.fields["pace"], self.fields["dice"]
-
-    def act(self, **fields: Any) -> None:
-        super().act(**fields)
-        with deleted_if_refused(Member(self.room, self.account)) as keeper:
-            answer = import_file(keeper, *bundled_module(self.room.locale))
-        self.tell(
-            _("The investigation is ready. Invite your players, and each can claim a character."), answer.warnings
-        )
-
-
-class NewRoomWithCard(OnceForm):
-    card = forms.IntegerField()
-    rules = forms.CharField(required=False)
-
-    def act(self, card: int, rules: str) -> None:
-        own = Card.objects.usable_by(self.account).defer("content").filter(pk=card).first()
-        found = require_found(own, str(_("That card is not in your library.")))
-        room = create_room(self.account, found.name[: Room.MAX_NAME], **first_settings())
-        with deleted_if_refused(Member(room, self.account)) as keeper:
-            if rules:
-                enable_skill(keeper, find_skill(self.account, rules))
-            answer = import_world(keeper, found)
-        self.tell(_("The room is ready. Invite your players."), answer.warnings[:3])
-        self.next_url = page_of(room)
-
-
-@contextmanager
-def deleted_if_refused(keeper: Member) -> Iterator[Member]:
-    """For a room that was made for an import."""
-    try:
-        yield keeper
-    except Refusal:
-        delete_room(keeper)
-        raise
-
-
-@admin.register(Room)
-class RoomAdminWithInvestigation(RoomAdmin):
-    """`rooms` knows nothing of the modules that come with the server."""
-
-    pages = {"investigation": "investigation/", "with_card": "with-card/", **RoomAdmin.pages}
-
-    def with_card_view(self, request: HttpRequest) -> HttpResponse:
-        form = NewRoomWithCard(request)
-        return redirect(form.next_url if form.attempt() else "admin:index")
-
-    def investigation_view(self, request: HttpRequest) -> HttpResponse:
-        return self.form_page(NewInvestigation(request), "room/new", _("Start the investigation"))

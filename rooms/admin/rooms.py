@@ -21,7 +21,7 @@ from rooms.actions.scripts import edit_script
 from rooms.actions.watching import story_file
 from rooms.admin.forms.base import FORMS, RoomForm, make_form
 from rooms.admin.forms.content import ApplyNotes
-from rooms.admin.forms.room import ImportRoom, NewRoom
+from rooms.admin.forms.room import ImportRoom, NewInvestigation, NewRoom, NewRoomWithCard
 from rooms.admin.forms.values import EditCharacter, EditDeclaration, EditSheet, ReplaceTree
 from rooms.admin.room_page import Context, all_panels, card_report, version_of
 from rooms.models import HookScript, ImportedCard, Room
@@ -39,6 +39,8 @@ class RoomAdmin(KeeperAdmin[Room]):
     search_fields = ["name"]
     pages = {
         "import": "import/",
+        "investigation": "investigation/",
+        "with_card": "with-card/",
         "export": "<object_id>/export/",
         "transcript": "<object_id>/transcript.md",
         "tree": "<object_id>/tree/",
@@ -75,6 +77,13 @@ class RoomAdmin(KeeperAdmin[Room]):
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         return self.form_page(NewRoom(request), "room/new", _("New room"))
+
+    def with_card_view(self, request: HttpRequest) -> HttpResponse:
+        form = NewRoomWithCard(request)
+        return redirect(form.next_url if form.attempt() else "admin:index")
+
+    def investigation_view(self, request: HttpRequest) -> HttpResponse:
+        return self.form_page(NewInvestigation(request), "room/new", _("Start the investigation"))
 
     def import_view(self, request: HttpRequest) -> HttpResponse:
         return self.form_page(ImportRoom(request), "room/new", _("Import a room"))

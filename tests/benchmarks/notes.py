@@ -23,8 +23,8 @@ from hooks.api.host import ChatMessage, Variables
 from hooks.api.trace import Trace
 from hooks.base.text import estimate_tokens
 from hooks.session import HookSession
-from loreweaver.bundled import INVESTIGATION
 from loreweaver.management.commands.serve import shorten_pauses
+from loreweaver.settings import BUNDLED_MODULE
 from tests.benchmarks import abuse
 from tests.benchmarks.harness import PROSE, database, medians, model_apart, show_ratio
 from tests.cards.formats.notes.documents.make import HERE, typeset
@@ -157,7 +157,7 @@ def measure_mentions(name, labels, adventures):
 
 def measure_ranking():
     here = Path(__file__).parent
-    measure_mentions("tuned on", here / "mentions.yaml", [*INVESTIGATION.glob("*.md"), *HERE.glob("*.md")])
+    measure_mentions("tuned on", here / "mentions.yaml", [*BUNDLED_MODULE.glob("*.md"), *HERE.glob("*.md")])
     for name, labels in {"also tuned on": "mentions.yaml", "held out": "held_out.yaml"}.items():
         measure_mentions(name, here / "adventures" / labels, sorted(here.glob("adventures/*.md")))
 

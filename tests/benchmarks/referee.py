@@ -8,8 +8,8 @@ import statistics
 from collections import defaultdict
 from itertools import pairwise
 
+from cards.library import bundled_module
 from hooks.base.text import estimate_tokens
-from loreweaver.bundled import bundled_module
 from tests.benchmarks.harness import PROSE, database, serving
 from tests.support.model_server import ModelServer, Reply, call, record, ruling
 from tests.support.table import Table, make_keeper, upload

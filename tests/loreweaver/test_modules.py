@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from cards.library import read_upload
-from loreweaver.bundled import bundled_module
+from cards.library import bundled_module, read_upload
 from tests.support.model_server import call
 from tests.support.table import upload
 

@@ -1,6 +1,7 @@
 """Making and copying a room, its settings, and the seats, links and accounts that have a place in it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 from django import forms
@@ -10,15 +11,19 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from cards.library import bundled_module
+from cards.models import Card
 from cards.values.numbers import tidy
 from hooks.admin.base import page_of
-from rooms.actions import copies, rooms
+from hooks.base.errors import Refusal, require_found
+from hooks.skills.library import find_skill
+from rooms.actions import cards, copies, rooms, scripts
 from rooms.admin.forms.base import EditForm, OnceForm, RoomForm, action_form, button, register
 from rooms.game.people import MAX_NAME
 from rooms.models import ModelProfile, Room, Seat, Turn
 from rooms.models.profile import default_endpoint
 from rooms.models.room import default_locale
-from rooms.store.members import hash_of, link_warnings, room_url, seat_url
+from rooms.store.members import Member, hash_of, link_warnings, room_url, seat_url
 
 MADE = _("The new room is ready. Its seats need new links: issue them under Players.")
 SEAT_REMOVED = _("The seat is removed, and its link no longer works.")
@@ -107,6 +112,47 @@ class NewRoom(RoomFields):
     def act(self, **fields: Any) -> None:
         self.room = rooms.create_room(self.account, **fields)
         self.next_url = page_of(self.room)
+
+
+class NewInvestigation(NewRoom):
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request, name=str(_("Line Nine")))
+        # The module's notes set them.
+        del self.fields["pace"], self.fields["dice"]
+
+    def act(self, **fields: Any) -> None:
+        super().act(**fields)
+        with deleted_if_refused(Member(self.room, self.account)) as keeper:
+            answer = cards.import_file(keeper, *bundled_module(self.room.locale))
+        self.tell(
+            _("The investigation is ready. Invite your players, and each can claim a character."), answer.warnings
+        )
+
+
+class NewRoomWithCard(OnceForm):
+    card = IntegerField()
+    rules = CharField(required=False)
+
+    def act(self, card: int, rules: str) -> None:
+        own = Card.objects.usable_by(self.account).defer("content").filter(pk=card).first()
+        found = require_found(own, str(_("That card is not in your library.")))
+        room = rooms.create_room(self.account, found.name[: Room.MAX_NAME], **first_settings())
+        with deleted_if_refused(Member(room, self.account)) as keeper:
+            if rules:
+                scripts.enable_skill(keeper, find_skill(self.account, rules))
+            answer = cards.import_world(keeper, found)
+        self.tell(_("The room is ready. Invite your players."), answer.warnings[:3])
+        self.next_url = page_of(room)
+
+
+@contextmanager
+def deleted_if_refused(keeper: Member) -> Iterator[Member]:
+    """For a room that was made for an import."""
+    try:
+        yield keeper
+    except Refusal:
+        rooms.delete_room(keeper)
+        raise
 
 
 @register("settings")

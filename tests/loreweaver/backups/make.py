@@ -14,7 +14,7 @@ import django
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 django.setup()
 
-from loreweaver.bundled import bundled_module  # noqa: E402
+from cards.library import bundled_module  # noqa: E402
 from tests.loreweaver.test_backups import CAMPAIGN_SEATS, KEYS  # noqa: E402
 from tests.support.processes import ServerProcess, run  # noqa: E402
 from tests.support.table import Player  # noqa: E402

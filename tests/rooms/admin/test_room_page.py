@@ -2,7 +2,7 @@
 
 import re
 
-from loreweaver.bundled import bundled_module
+from cards.library import bundled_module
 from rooms.actions.cards import import_file
 from rooms.models import ModelProfile, Room, Seat
 from rooms.store.members import seat_with_key

@@ -1,10 +1,10 @@
-"""What comes with the server: a new one's login and demo room (The Tide Bell), and the investigation (Line Nine)."""
+"""Gives a new server a keeper's login and a room to try: The Tide Bell, a world card in each language and a skill."""
 
 import base64
 import io
 import json
 import secrets
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -14,17 +14,12 @@ from django.utils.translation import gettext as _
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from cards.library import pack
-from hooks.base.text import language_of
-from hooks.base.uploads import is_picture, open_folder
-from hooks.skills.files import SCRIPT
 from hooks.skills.library import find_skill
 from rooms.actions import cards, rooms, scripts, variables
 from rooms.models import Room
 from rooms.store.members import Member, seat_url
 
-DEMO = Path(__file__).parent / "demo"
-INVESTIGATION = Path(__file__).parent / "modules" / "line-nine"
+DEMO = Path(__file__).parent
 
 
 @transaction.atomic
@@ -69,11 +64,3 @@ def demo_card(locale: str) -> Any:
     script = "\n".join((DEMO / name).read_text("utf-8") for name in (f"{locale}.js", "hooks.js"))
     document["data"]["extensions"]["loreweaver_hooks"] = [script]
     return document
-
-
-def bundled_module(locale: str) -> tuple[io.BytesIO, str]:
-    """As a keeper would upload it: a zip, and its file name. Its languages share a script and a picture."""
-    files = open_folder(INVESTIGATION)
-    notes = files.find(PurePosixPath(f"{language_of(locale)}.md")) or PurePosixPath("en.md")
-    shared = [path for path in files.paths if is_picture(path) or path.name == SCRIPT]
-    return io.BytesIO(pack(files, [notes, *shared], {})), f"{INVESTIGATION.name}-{notes.stem}.zip"

@@ -25,7 +25,7 @@ def creature_id(name: str) -> str:
     return CREATURE_PREFIX + fold(name)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Character:
     id: str
     name: str
@@ -39,7 +39,7 @@ class Character:
     look: Mapping[str, JsonValue] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Variables:
     """A snapshot. The sandbox never changes it."""
 

@@ -20,7 +20,7 @@ from rooms.actions import inputs
 from rooms.authoring.scenarios import Scenario, ScriptedTurn, Suite, set_up, warnings_in
 from rooms.authoring.scratch_room import Project, ScriptedDice
 from rooms.game.dice import throw_dice
-from rooms.keeper.context import TurnContext, make_host
+from rooms.keeper.context import TurnContext
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.snapshot import Snapshot
 from rooms.keeper.tools import tool_arguments
@@ -95,9 +95,9 @@ def problems_of(project: Project, suite: Suite, card_file: str) -> Iterator[str]
 def lint(script: Script, snapshot: Snapshot) -> list[Problem]:
     # The dice are seeded, so that `check` always says the same.
     pending = PendingTurn(snapshot, QuietTrace(), throw_dice=lambda typed: throw_dice(typed, Random(0).choice))
-    host = make_host(pending, tool_arguments(snapshot))
+    session = TurnContext(pending, tool_arguments(snapshot)).session
     earlier = snapshot.scripts[: snapshot.scripts.index(script)] if script.outline.requires else ()
-    return lint_script(script, snapshot.variables(snapshot.world), host, earlier)
+    return lint_script(script, session.variables, session.host, earlier)
 
 
 def refused(script: str, declarations: Declarations, snapshot: Snapshot) -> Iterator[Problem]:

@@ -38,15 +38,21 @@ class TurnContext:
         self.pending, self.snapshot, self.tools = pending, snapshot, tools
         # The step that the model is being asked.
         self.step: StepName = "narration"
-        variables, host = snapshot.variables(snapshot.world), make_host(pending, tools)
-        self.session = HookSession(
-            snapshot.scripts, variables, pending.trace, seed=snapshot.seed, now_ms=snapshot.now_ms, host=host
+        host = Host(
+            locale=snapshot.locale,
+            pace=snapshot.pace,
+            throw_dice=pending.throw_dice,
+            clock=lambda: Clock(pending.world.clock, clock.moment_of(pending.world.clock).minutes),
+            read_span=clock.read_delta,
+            advance_face=clock.advance,
+            tools=tools,
         )
+        variables = snapshot.variables(snapshot.world)
+        self.session = HookSession(snapshot.scripts, variables, pending.trace, snapshot.seed, snapshot.now_ms, host)
         self.schemas = SchemaGuard(snapshot.card_scripts, self.session)
         self.presenter = Presenter(snapshot.card_scripts, snapshot.scene(snapshot.world), self.session)
 
     async def __aenter__(self) -> Self:
-        await self.session.__aenter__()
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -150,16 +156,3 @@ class TurnContext:
             return
         for plain_write in await self.schemas.check(world.tree, write):
             self.pending.write(plain_write)
-
-
-def make_host(pending: PendingTurn, tools: Mapping[str, Sequence[str]]) -> Host:
-    """What scripts can ask of the game while they run: dice, the clock and the names of the tools."""
-    return Host(
-        locale=pending.snapshot.locale,
-        pace=pending.snapshot.pace,
-        throw_dice=pending.throw_dice,
-        clock=lambda: Clock(pending.world.clock, clock.moment_of(pending.world.clock).minutes),
-        read_span=clock.read_delta,
-        advance_face=clock.advance,
-        tools=tools,
-    )

@@ -36,10 +36,6 @@ Given = ParamSpec("Given")
 MAX_CHANGES_MARKED = 200
 
 
-async def search_nothing(query: str) -> list[str]:
-    return []
-
-
 @dataclass(eq=False)
 class RecordedCall:
     """A call that the record has made, with the lines that tell of it. It can be withdrawn until the commit."""
@@ -60,7 +56,7 @@ class PendingTurn:
     # Gives a stand-in for the room's own narrator, as scenarios and replays need.
     narrator_for: Callable[["PendingTurn", Prompt, TurnStep], Narrator] | None = None
     # Gives excerpts of the earlier turns that hold a query's words.
-    search_story: Callable[[str], Awaitable[list[str]]] = search_nothing
+    search_story: Callable[[str], Awaitable[list[str]]] | None = None
     # The snapshot's world with the edits applied. Change it only with `edit`, or the commit will not know.
     world: World = field(init=False)
     edits: list[Edit] = field(default_factory=list)
@@ -232,12 +228,6 @@ class PendingTurn:
         except Refusal as refusal:
             self.trace.warn(str(refusal), code="edit_skipped", script=change.script, event=change.event)
 
-    def creature_called(self, name: str) -> str | None:
-        """Its id, from its id or its whole name. A player's character of the same name comes first."""
-        of = name if name in self.world.creatures else creature_id(name)
-        is_players = any(one.name == name for one in self.snapshot.participants)
-        return of if of in self.world.creatures and not is_players else None
-
     def emit(self, emission: Emission) -> None:
         kind = LineKind.PANEL if emission.panel == "sidebar" else LineKind.BLOCKS
         details = stored_emission(emission, self.snapshot.pictures)
@@ -255,13 +245,12 @@ class PendingTurn:
     def record_roll(self, source: str, rolled: Rolled) -> None:
         audience, hidden = self.audience_of(rolled.to), rolled.to is not None
         rolled, shown = self.with_creatures(rolled, audience)
-        number, sentence, details = self.snapshot.number, sentence_of(shown), details_of(shown)
-        whole = sentence_of(rolled)
+        whole, sentence, details = sentence_of(rolled), sentence_of(shown), details_of(shown)
         if source:
             facts = {"actor": rolled.actor, "skill": rolled.label, "target": rolled.target, "outcome": rolled.outcome}
             self.rolls.append(Roll(tool=source, result=whole, hidden=hidden, **rolled.throw.for_scripts() | facts))
         # Counted for each audience, so that a gap in the ids does not give a hidden roll away.
-        count = 1 + sum(die.audience == audience for die in self.dice)
+        number, count = self.snapshot.number, 1 + sum(die.audience == audience for die in self.dice)
         key = f"dice-{number}-{count}" + ("" if audience is None else f"-{zlib.crc32(repr(audience).encode()):08x}")
         for_model = "" if whole == sentence else whole
         self.dice.append(Line(LineKind.DICE, sentence, "", audience, for_model, details=details, key=key))
@@ -270,12 +259,16 @@ class PendingTurn:
 
     def with_creatures(self, rolled: Rolled, audience: Audience) -> tuple[Rolled, Rolled]:
         """The roll with its creatures' names, and as its audience sees it. A public roll makes them known."""
-        named = {part: of for part in ("actor", "against") if (of := self.creature_called(getattr(rolled, part)))}
-        names: dict[str, Any] = {part: self.world.creatures[of]["name"] for part, of in named.items()}
-        for of in named.values() if audience is None else ():
-            self.edit_with(show_creature, of)
+        creatures, players = self.world.creatures, [one.name for one in self.snapshot.participants]
+        names: dict[str, Any] = {}
+        for part, name in (("actor", rolled.actor), ("against", rolled.against)):
+            # A roll gives a creature's id or its whole name. A player's character of the same name comes first.
+            if (of := name if name in creatures else creature_id(name)) in creatures and name not in players:
+                names[part] = creatures[of]["name"]
+                if audience is None:
+                    self.edit_with(show_creature, of)
         rolled, reaches_players = replace(rolled, **names), audience is None or bool(audience)
-        return rolled, without_numbers(rolled, is_creatures="actor" in named) if named and reaches_players else rolled
+        return rolled, without_numbers(rolled, is_creatures="actor" in names) if names and reaches_players else rolled
 
 
 def for_keepers(notice: str, **details: object) -> Line:

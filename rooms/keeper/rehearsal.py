@@ -8,7 +8,8 @@ import random
 import re
 from collections.abc import Callable, Sequence
 
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from rooms.game.asks import calls_in
 from rooms.game.clock import AMOUNT
@@ -20,6 +21,17 @@ TARGET = 55
 # For a rule system that rolls a d20: the difficulty, and the modifier for a skill that the sheet lacks.
 DC = 12
 MODIFIER = 2
+STILLNESS = [
+    _("The world takes note of %(actor)s, and holds its breath."),
+    _("For a moment nothing answers %(actor)s. There may be more here for someone who searches."),
+    _("The moment passes quietly. %(actor)s could look around, ask someone, or move on."),
+]
+OUTCOMES = {
+    "critical": [_("It could not have gone better: %(actor)s gets all that was hoped for, and more.")],
+    "success": [_("%(actor)s manages it."), _("It takes a steady hand, but %(actor)s succeeds.")],
+    "failure": [_("%(actor)s tries, and it is not enough."), _("Nothing comes of it this time, %(actor)s.")],
+    "fumble": [_("It goes badly wrong, and %(actor)s is worse off than before.")],
+}
 
 
 def words(english: str, chinese: str) -> re.Pattern[str]:
@@ -28,19 +40,23 @@ def words(english: str, chinese: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z])(?:{stems})(?![a-z])|{'|'.join(chinese.split())}", re.IGNORECASE)
 
 
-SEARCH = words(
-    "search look examine inspect investigate study read check explore rummage", "搜 查 看 观察 找 翻 研究 读 探索"
-)
-LISTEN = words("listen eavesdrop", "(?<!打)听")
-PERSUADE = words(
-    "persuade convince ask question talk speak comfort coax charm bribe lie threaten bargain",
-    "说服 劝 问 骗 哄 威胁 打听 交涉 安慰 聊 谈",
-)
-SNEAK = words("sneak hide steal creep pick", "潜 躲 藏 偷 溜")
-FORCE = words(
-    "force break climb jump swim push lift attack fight hit shoot kick pry", "撬 撞 砸 爬 跳 游 推 攻击 打(?![开听]) 踢"
-)
-ATTEMPT = words("try tries attempt roll open unlock", "试 检定 掷 打开")
+# The first whose words a deed has is checked.
+SKILLS = {
+    words(
+        "persuade convince ask question talk speak comfort coax charm bribe lie threaten bargain",
+        "说服 劝 问 骗 哄 威胁 打听 交涉 安慰 聊 谈",
+    ): _("Persuasion"),
+    words(
+        "search look examine inspect investigate study read check explore rummage", "搜 查 看 观察 找 翻 研究 读 探索"
+    ): _("Perception"),
+    words("listen eavesdrop", "(?<!打)听"): _("Listening"),
+    words("sneak hide steal creep pick", "潜 躲 藏 偷 溜"): _("Stealth"),
+    words(
+        "force break climb jump swim push lift attack fight hit shoot kick pry",
+        "撬 撞 砸 爬 跳 游 推 攻击 打(?![开听]) 踢",
+    ): _("Strength"),
+    words("try tries attempt roll open unlock", "试 检定 掷 打开"): _("Luck"),
+}
 SLEEP = words("sleep camp", "睡 过夜")
 WAIT = words("wait rest linger", "等 休息 歇")
 TRAVEL = words(
@@ -68,20 +84,8 @@ def deeds_in(text: str) -> str:
     return "".join(RULED_OUT.sub("", sentence) for sentence in sentences if not QUESTION.match(sentence.strip()))
 
 
-def is_question(text: str) -> bool:
-    return any(QUESTION.match(sentence.strip()) for sentence in SENTENCE.findall(text))
-
-
 def skill_for(deeds: str) -> str | None:
-    skills = {
-        PERSUADE: _("Persuasion"),
-        SEARCH: _("Perception"),
-        LISTEN: _("Listening"),
-        SNEAK: _("Stealth"),
-        FORCE: _("Strength"),
-        ATTEMPT: _("Luck"),
-    }
-    return next((skill for pattern, skill in skills.items() if pattern.search(deeds)), None)
+    return next((str(skill) for pattern, skill in SKILLS.items() if pattern.search(deeds)), None)
 
 
 def time_for(deeds: str) -> str | None:
@@ -107,7 +111,8 @@ class RehearsalKeeper:
         if self.step != "narration":
             # Its narration changes nothing, so it has nothing to record.
             return NarratorReply(as_answer(calls if self.step == "ruling" and not self.pending.ruled else ()))
-        if calls and may_call_tools and not (results := results or self.pending.ruled):
+        results = results or self.pending.ruled
+        if calls and may_call_tools and not results:
             return NarratorReply("", calls)
         text = self.narration({call.id: result for call, result in zip(calls, results, strict=False)})
         on_text(text)
@@ -140,11 +145,10 @@ class RehearsalKeeper:
     def narration(self, results: dict[str, ToolResult]) -> str:
         """A paragraph for each input, and then one for the time."""
         rolls = list(self.pending.rolls)
-        held = [(hold, call) for hold, call in calls_in(self.snapshot.world) if call.roller and hold.is_finished]
         paragraphs = [
-            self.random.choice(outcomes()[call.outcome or "success"]) % {"actor": inert(call.roller)}
-            for hold, call in held
-            if hold.is_for(self.snapshot.audience)
+            self.random.choice(OUTCOMES[call.outcome or "success"]) % {"actor": inert(call.roller)}
+            for hold, call in calls_in(self.snapshot.world)
+            if call.roller and hold.is_finished and hold.is_for(self.snapshot.audience)
         ]
         asked = [call.roller_id for _hold, call in calls_in(self.pending.world) if call.is_open]
         for number, given in enumerate([] if paragraphs and self.snapshot.cue else self.snapshot.inputs):
@@ -156,23 +160,23 @@ class RehearsalKeeper:
                 sentence = _("Something here will not allow it, %(actor)s.")
             else:
                 rolls.remove(own[0])
-                sentence = self.random.choice(outcomes()[own[0].outcome or "success"])
+                sentence = self.random.choice(OUTCOMES[own[0].outcome or "success"])
             paragraphs.append(sentence % {"actor": inert(given.actor.name)})
         if (clock := results.get("clock")) and not (clock.failed or asked):
             paragraphs.append(_("Time passes. It is now %(time)s.") % {"time": inert(self.pending.world.clock)})
         if self.snapshot.audience is not None:
-            paragraphs.append(_("Nobody else notices."))
+            paragraphs.append(str(_("Nobody else notices.")))
         return "\n\n".join(paragraphs)
 
-    def without_a_roll(self, given: Input) -> str:
+    def without_a_roll(self, given: Input) -> StrOrPromise:
         deeds = deeds_in(given.text)
         if WAIT.search(deeds) or SLEEP.search(deeds):
             return _("%(actor)s settles down to wait.")
         if time_for(deeds):
             return _("%(actor)s is on the move.")
-        if is_question(given.text):
+        if any(QUESTION.match(sentence.strip()) for sentence in SENTENCE.findall(given.text)):
             return _("The question hangs in the air, %(actor)s.")
-        return self.random.choice(stillness())
+        return self.random.choice(STILLNESS)
 
 
 def tool_call(call_id: str, name: str, arguments: dict[str, object]) -> ToolCall:
@@ -190,20 +194,3 @@ def as_answer(calls: Sequence[ToolCall], quote: str = "", direction: str = "") -
 def inert(text: str) -> str:
     """A player picks their own name, and it must not open an update block in the Keeper's voice."""
     return text.replace("<", "‹")
-
-
-def stillness() -> list[str]:
-    return [
-        _("The world takes note of %(actor)s, and holds its breath."),
-        _("For a moment nothing answers %(actor)s. There may be more here for someone who searches."),
-        _("The moment passes quietly. %(actor)s could look around, ask someone, or move on."),
-    ]
-
-
-def outcomes() -> dict[str, list[str]]:
-    return {
-        "critical": [_("It could not have gone better: %(actor)s gets all that was hoped for, and more.")],
-        "success": [_("%(actor)s manages it."), _("It takes a steady hand, but %(actor)s succeeds.")],
-        "failure": [_("%(actor)s tries, and it is not enough."), _("Nothing comes of it this time, %(actor)s.")],
-        "fumble": [_("It goes badly wrong, and %(actor)s is worse off than before.")],
-    }

@@ -106,4 +106,4 @@ async def repeat_drafts(channel: str) -> None:
         message = await get_channel_layer().receive(channel)
         for room_id in json.loads(message["json"]):
             if draft := runner.drafts.get(room_id):
-                draft.publish(draft.so_far())
+                broadcaster.publish(room_id, draft.so_far())

@@ -170,9 +170,3 @@ def renew_leases(turn_ids: list[int]) -> set[int]:
     if running.update(lease_until=Now() + LEASE) == len(turn_ids):
         return set()
     return set(turn_ids) - set(running.values_list("pk", flat=True))
-
-
-def rooms_waiting() -> set[int]:
-    """Rooms that have a queued turn and no running one."""
-    open_turns = set(Turn.objects.filter(status__in=Turn.OPEN).values_list("room_id", "status"))
-    return {room_id for room_id, _ in open_turns if (room_id, Turn.Status.RUNNING) not in open_turns}

@@ -8,7 +8,7 @@ from django.db.models.functions import Now
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from hooks.api.trace import Trace
+from hooks.api.trace import Trace, WarningStep
 from rooms.errors import RoomGone
 from rooms.game import frames
 from rooms.game.lines import Line
@@ -58,7 +58,9 @@ def commit_turn(claim: Claim, pending: PendingTurn, drawing: Drawing | None = No
             pending.trace.warn(notice, code="visibility", event="commit")
             change.tell_keepers(notice, turn=turn)
         if turn.kind == Turn.Kind.ACTION:
-            remember_model_turn(change, turn, pending)
+            change.save(turns_in_story=change.state.turns_in_story + 1)
+            told = {line.seq for line in pending.snapshot.waiting}
+            change.give_to_turn([line for line in lines_of(kept.story, NO_TURN) if line.seq in told], turn)
         elif pending.snapshot.cue:
             tell_results(change, lambda hold: hold.is_for(turn.audience))
         fields = store_trace(change, claim, pending, world)
@@ -88,35 +90,19 @@ def post_messages(change: RoomTransaction, turn: Turn, pending: PendingTurn) -> 
     portrait = {"portrait": change.state.portrait} if change.state.portrait else {}
     reaches_others = any(one.seat_id != turn.seat_id for line in pending.after_reply for one in line.audience or ())
     has_effect = turn.kind != Turn.Kind.COMMAND or any([reaches_others, pending.edits, pending.dice, pending.reply])
-
-    def post(message: Line) -> None:
-        details = message.details | (portrait if message.kind == Kind.ASIDE else {})
-        body = {"text": message.text, "model_text": message.model_text, "details": details}
-        kind = Kind.ANSWER if message.kind == Kind.ASIDE and not has_effect else message.kind
-        change.post(kind, message.key, turn=turn, audience=message.audience, **body)
-
-    for message in (*pending.dice, *pending.before_reply):
-        post(message)
+    lines = [*pending.dice, *pending.before_reply]
     if pending.reply or pending.model_reply:
-        texts = {
-            "text": pending.reply,
-            "model_text": "" if pending.model_reply == pending.reply else pending.model_reply,
-        }
-        change.post(
-            Kind.REPLY, frames.reply_key(turn.number), turn=turn, audience=turn.audience, details=portrait, **texts
-        )
-    for message in (*(line for call in pending.recorded for line in call.lines), *pending.after_reply):
-        post(message)
-
-
-def remember_model_turn(change: RoomTransaction, turn: Turn, pending: PendingTurn) -> None:
-    change.save(turns_in_story=change.state.turns_in_story + 1)
-    told = {line.seq for line in pending.snapshot.waiting}
-    change.give_to_turn([line for line in lines_of(change.kept.story, NO_TURN) if line.seq in told], turn)
+        for_model = "" if pending.model_reply == pending.reply else pending.model_reply
+        lines.append(Line(Kind.REPLY, pending.reply, "", turn.audience, for_model, key=frames.reply_key(turn.number)))
+    for line in (*lines, *(line for call in pending.recorded for line in call.lines), *pending.after_reply):
+        details = line.details | (portrait if line.kind in (Kind.ASIDE, Kind.REPLY) else {})
+        body = {"text": line.text, "model_text": line.model_text, "details": details}
+        kind = Kind.ANSWER if line.kind == Kind.ASIDE and not has_effect else line.kind
+        change.post(kind, line.key, turn=turn, audience=line.audience, **body)
 
 
 def store_trace(change: RoomTransaction, claim: Claim, pending: PendingTurn, after: World) -> dict[str, Any]:
-    """Counts strikes and tokens too. Gives the fields that the turn's row keeps of all this."""
+    """With the strikes, the tokens and what was learnt of the model. Gives the fields that the turn's row keeps."""
     # Only a turn in which every script had its say clears their strikes.
     ran = {step.script for step in pending.trace.steps if step.event == "command"} | pending.offenders
     judged = [hook for hook in claim.scripts.running if claim.turn.kind == Turn.Kind.ACTION or hook.name in ran]
@@ -126,18 +112,14 @@ def store_trace(change: RoomTransaction, claim: Claim, pending: PendingTurn, aft
         pending.trace.warn(why_suspended(), code="script_suspended", script=hook.name, event="commit")
         change.tell_keepers(f"{hook.name}: {why_suspended()}")
     count_tokens(change, pending.usage)
-    learn_of_model(change, pending)
-    store_record(change, claim.turn, pending, after)
-    # Every seat's `render` may meet the same fault.
-    drawn = {str(step): step for step in pending.render_trace.warnings if step.event == "render"}
-    return asdict(pending.usage) | {"warnings": warnings_of(Trace(steps=[*pending.trace.steps, *drawn.values()]))}
-
-
-def learn_of_model(change: RoomTransaction, pending: PendingTurn) -> None:
     snapshot, began = pending.snapshot, pending.began_in_reasoning
     change.save(token_factor=pending.token_factor or snapshot.token_factor)
     if snapshot.endpoint and began is not None and (began or snapshot.expects_reasoning):
         note_reasoning(snapshot.endpoint, began)
+    store_record(change, claim.turn, pending, after)
+    # Every seat's `render` may meet the same fault.
+    drawn = {str(step): step for step in pending.render_trace.warnings if step.event == "render"}
+    return asdict(pending.usage) | {"warnings": stored_warnings([*pending.trace.warnings, *drawn.values()])}
 
 
 def fail_turn(claim: Claim, pending: PendingTurn, cause: str) -> None:
@@ -146,9 +128,8 @@ def fail_turn(claim: Claim, pending: PendingTurn, cause: str) -> None:
         pending.trace.warn(cause, code="turn_failed", event="model")
     with lock_room(claim.snapshot.room_id) as change:
         turn = still_running(change, claim)
-        end_unfinished(
-            change, turn, Turn.Status.FAILED, cause, **store_trace(change, claim, pending, claim.snapshot.world)
-        )
+        fields = store_trace(change, claim, pending, claim.snapshot.world)
+        end_unfinished(change, turn, Turn.Status.FAILED, cause, **fields)
 
 
 def count_lost_turn(claim: Claim, usage: Usage) -> None:
@@ -166,8 +147,8 @@ def fail_lapsed_turns() -> None:
                 cause = _("The server stopped while it was playing this turn.")
                 trace = Trace(f"room={room_id} turn={turn.number}")
                 trace.warn(cause, code="turn_failed", event="model")
-                end_unfinished(change, turn, Turn.Status.FAILED, cause, warnings=warnings_of(trace))
+                end_unfinished(change, turn, Turn.Status.FAILED, cause, warnings=stored_warnings(trace.warnings))
 
 
-def warnings_of(trace: Trace) -> list[dict[str, Any]]:
-    return [{"script": step.script, "event": step.event} | step.detail for step in trace.warnings]
+def stored_warnings(warnings: list[WarningStep]) -> list[dict[str, Any]]:
+    return [{"script": step.script, "event": step.event} | step.detail for step in warnings]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from cards.values.declarations import Declaration, parse_declaration
+from cards.values.declarations import parse_declaration
 from hooks.api.guards import dead_guards
 from hooks.api.scripts import Declarations, Script, without_replaced
 from hooks.base.errors import Refusal
@@ -24,9 +24,8 @@ def update_rules(room_id: int) -> list[str]:
     """Call it after a room's scripts have changed, outside the lock: it runs the sandbox. Gives warnings."""
     scripts, _faults = scripts_of(room_id)
     read = read_ahead(room_id, [hook.script for hook in scripts.running]) if scripts.has_unread else {}
-    edited = {
-        hook.name for hook in scripts.running if hook.enabled_skill and hook.declared_digest not in ("", hook.digest)
-    }
+    skills = [hook for hook in scripts.running if hook.enabled_skill]
+    edited = {hook.name for hook in skills if hook.declared_digest not in ("", hook.digest)}
     with lock_room(room_id) as change, translation.override(change.room.language):
         return [*store_rules(change, read), *guard_warnings(change, edited)]
 
@@ -87,17 +86,13 @@ def declare_variables(world: World, declared: Sequence[tuple[str, Declarations]]
                 declaration = parse_declaration(variable.options)
                 if (owner := owners.setdefault(declaration.id, script)) != script:
                     raise Refusal(_("%(other)s has declared “%(name)s” first."), other=owner, name=declaration.id)
-                declare_for_script(world, declaration, script)
+                if not (earlier := world.declarations.get(declaration.id)):
+                    world.declare(declaration, script)
+                elif declaration.id in world.declared_by:
+                    world.declare(declaration.narrowed_to(earlier.visibility), script)
             except Refusal as refusal:
                 warnings.append(declarations.outline.locate(script, variable.line, str(refusal)))
     return warnings
-
-
-def declare_for_script(world: World, declaration: Declaration, script: str) -> None:
-    if not (earlier := world.declarations.get(declaration.id)):
-        world.declare(declaration, script)
-    elif declaration.id in world.declared_by:
-        world.declare(declaration.narrowed_to(earlier.visibility), script)
 
 
 def retire_variables(world: World, scripts: set[str]) -> None:

@@ -117,10 +117,8 @@ def end_turn(change: RoomTransaction, turn: Turn, **fields: Any) -> None:
 
 
 def notice_of(turn: Turn, status: str, inputs: Sequence[Message]) -> str:
-    facts = {
-        "names": ", ".join(dict.fromkeys(message.author for message in inputs)) or turn.actor,
-        "number": turn.number,
-    }
+    names = ", ".join(dict.fromkeys(message.author for message in inputs))
+    facts = {"names": names or turn.actor, "number": turn.number}
     if status == Turn.Status.CANCELLED:
         return _("A keeper cancelled the turn of %(names)s, and nothing has changed.") % facts
     if turn.kind == Turn.Kind.COMMAND:

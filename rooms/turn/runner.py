@@ -5,6 +5,8 @@ import contextvars
 import logging
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import groupby
 from typing import Any
 
 from channels.db import database_sync_to_async
@@ -15,6 +17,8 @@ from django.utils.translation import gettext as _
 
 from hooks.api.trace import Step, Trace
 from rooms.errors import RoomGone
+from rooms.game.audience import Audience
+from rooms.game.frames import LiveFrame
 from rooms.keeper.context import CommandFailure, TurnContext
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.play import play_on
@@ -23,23 +27,49 @@ from rooms.keeper.tools import tool_arguments
 from rooms.keeper.wordings import same_dice
 from rooms.llm.narrator import NarratorFailure, PromptCut, Usage
 from rooms.llm.quirks import fitted
-from rooms.models import Turn
+from rooms.models import RoomState, Turn
 from rooms.models.room import LANGUAGE_CODES
+from rooms.store.broadcast import DraftBatch, DraftFrame, broadcaster
 from rooms.store.changes import RoomTransaction, transaction_ending
 from rooms.store.database import in_database, in_database_first
-from rooms.store.kept import KeptRoom, read_room
+from rooms.store.kept import read_room
 from rooms.store.script_status import scripts_of
 from rooms.store.throttle import why_over_budget
 from rooms.story.history import search_story
-from rooms.turn.claim import Claim, claim_turn, claim_waiting_turn, has_waiting_turn, renew_leases, rooms_waiting
+from rooms.turn.claim import Claim, claim_turn, claim_waiting_turn, has_waiting_turn, renew_leases
 from rooms.turn.commit import ClaimLost, commit_turn, count_lost_turn, fail_lapsed_turns, fail_turn
 from rooms.turn.declarations import update_rules
-from rooms.turn.live_draft import LiveDraft
-from rooms.turn.sidebars import Drawing, Prepare, draw_in, render_room, rooms_to_render
-from rooms.turn.summaries import fold, fold_point
+from rooms.turn.sidebars import Drawing, Prepare, draw_in, render_room
+from rooms.turn.summaries import summarise
 from rooms.turn.traces import is_pruning_due, prune
 
 logger = logging.getLogger(__name__)
+
+
+class LiveDraft:
+    """Sends the room a turn's provisional frames, and keeps them for those who join in the middle of the turn."""
+
+    def __init__(self, claim: Claim) -> None:
+        self.room_id, turn = claim.snapshot.room_id, claim.turn
+        self.frames: list[DraftFrame] = []
+        self.batch = partial(DraftBatch, claim.last_event, turn.number, turn.actor, turn.audience)
+        # The first batch has no frames. It says that the turn has begun.
+        broadcaster.publish(self.room_id, self.so_far())
+
+    def show(self, frame: LiveFrame, audience: Audience) -> None:
+        self.frames.append(DraftFrame(frame, audience))
+        broadcaster.publish(self.room_id, self.batch(len(self.frames), len(self.frames), self.frames[-1:]))
+
+    def so_far(self) -> DraftBatch:
+        """With each run of deltas joined into one."""
+        joined = []
+        for _type, group in groupby(self.frames, lambda item: item.frame["type"]):
+            run = list(group)
+            if (first := run[0].frame)["type"] == "narrative_delta":
+                text = "".join(str(item.frame.get("text")) for item in run)
+                run = [DraftFrame({**first, "text": text}, run[0].audience)]
+            joined += run
+        return self.batch(0, len(self.frames), joined)
 
 
 class Runner:
@@ -49,7 +79,6 @@ class Runner:
         # By turn id, and by room id.
         self.playing: dict[int, asyncio.Task[Drawing | None]] = {}
         self.drafts: dict[int, LiveDraft] = {}
-        self.folding: set[int] = set()
         # The rooms whose loops are running, and whether each has been woken again meanwhile.
         self.awake: dict[int, bool] = {}
         self.is_draining = False
@@ -100,6 +129,7 @@ class Runner:
 
     async def sweep(self) -> None:
         """Finds the work that no process has taken up, and the turns of one that has died."""
+        await in_database(fail_lapsed_turns)
         for room_id in await in_database(rooms_with_work) - self.awake.keys():
             self.wake(room_id)
 
@@ -137,11 +167,8 @@ class Runner:
         snapshot = claim.snapshot
         translation.activate(LANGUAGE_CODES[snapshot.locale])
         draft = self.drafts[snapshot.room_id] = LiveDraft(claim)
-
-        async def search(query: str) -> list[str]:
-            return await in_database(search_story, snapshot.room_id, query)
-
-        pending = PendingTurn(snapshot, claim.trace, draft.show, same_dice(earlier), search_story=search)
+        pending = PendingTurn(snapshot, claim.trace, draft.show, same_dice(earlier))
+        pending.search_story = lambda query: in_database(search_story, snapshot.room_id, query)
         if claim.wording:
             claim.wording.prepare(pending)
         if prepare:
@@ -159,20 +186,8 @@ class Runner:
                 del self.drafts[snapshot.room_id]
         if is_pruning_due(snapshot.number):
             await in_database(prune, snapshot.room_id)
-        if is_done and (through := fold_point(snapshot, pending.layout)):
-            await self.summarise(claim, through)
-
-    async def summarise(self, claim: Claim, through: int) -> None:
-        room_id = claim.snapshot.room_id
-        if room_id in self.folding or self.is_draining:
-            return
-        self.folding.add(room_id)
-        try:
-            await fold(claim.snapshot, through)
-        except NarratorFailure as failure:
-            logger.warning("%s was not followed by a summary: %r", claim.trace.label, str(failure))
-        finally:
-            self.folding.remove(room_id)
+        if is_done and not self.is_draining:
+            await summarise(snapshot, pending.layout)
 
 
 async def play_claim(claim: Claim, pending: PendingTurn) -> Drawing | None:
@@ -216,8 +231,10 @@ def with_fitted_budgets(snapshot: Snapshot) -> Snapshot:
 
 
 def rooms_with_work() -> set[int]:
-    fail_lapsed_turns()
-    return rooms_waiting() | rooms_to_render()
+    """Those that have a queued turn and no running one, and those whose sidebars are to be drawn."""
+    open_turns = set(Turn.objects.filter(status__in=Turn.OPEN).values_list("room_id", "status"))
+    waiting = {room_id for room_id, _status in open_turns if (room_id, Turn.Status.RUNNING) not in open_turns}
+    return waiting | set(RoomState.objects.filter(render_due__isnull=False).values_list("pk", flat=True))
 
 
 runner = Runner()
@@ -234,10 +251,9 @@ async def play_waiting(room_id: int, prepare: Prepare | None = None) -> None:
 
 
 async def claim_next(room_id: int) -> Claim | None:
-    def look(kept: KeptRoom) -> tuple[bool, bool]:
-        return has_waiting_turn(kept), kept.scripts.need_reading
-
-    is_waiting, need_reading = await in_database(read_room, room_id, look)
+    is_waiting, need_reading = await in_database(
+        read_room, room_id, lambda kept: (has_waiting_turn(kept), kept.scripts.need_reading)
+    )
     # The sandbox is too slow for a database thread.
     faults = await database_sync_to_async(read_scripts, thread_sensitive=False)(room_id) if need_reading else {}
     return await in_database(claim_turn, room_id, faults) if is_waiting else None

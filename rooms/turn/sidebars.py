@@ -15,7 +15,7 @@ from rooms.keeper.context import TurnContext
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.snapshot import Input, Participant, Snapshot
 from rooms.keeper.tools import tool_arguments
-from rooms.models import HookScript, RoomState
+from rooms.models import HookScript
 from rooms.models.room import LANGUAGE_CODES
 from rooms.store.changes import RoomTransaction, lock_room
 from rooms.store.database import in_database
@@ -83,24 +83,19 @@ def store_drawing(
         apply_rules(change)
 
 
-@dataclass(frozen=True)
-class RenderJob:
-    snapshot: Snapshot
-    hooks: list[HookScript]
-    due: int
-
-
 async def render_room(room_id: int, prepare: Prepare | None = None) -> None:
     """For changes that no turn has drawn, such as a keeper's. Goes on until what is stored is up to date."""
     while job := await in_database(read_room, room_id, read_job):
-        pending = PendingTurn(job.snapshot, Trace(f"room={room_id} render"))
+        snapshot, hooks, due = job
+        pending = PendingTurn(snapshot, Trace(f"room={room_id} render"))
         if prepare:
             prepare(pending)
-        with translation.override(LANGUAGE_CODES[job.snapshot.locale]):
-            await in_database(finish_job, job, await draw_alone(pending))
+        with translation.override(LANGUAGE_CODES[snapshot.locale]):
+            await in_database(finish_job, room_id, await draw_alone(pending), hooks, due)
 
 
-def read_job(kept: KeptRoom) -> RenderJob | None:
+def read_job(kept: KeptRoom) -> tuple[Snapshot, list[HookScript], int] | None:
+    """The room, its scripts, and the event that the drawing is due for."""
     if not (due := kept.state.render_due):
         return None
     hooks = kept.scripts.running
@@ -113,14 +108,10 @@ def read_job(kept: KeptRoom) -> RenderJob | None:
         participants=list(map(participant_of, kept.seats)),
         world=kept.world,
     )
-    return RenderJob(with_cards(snapshot, ready(cards), hooks), hooks, due)
+    return with_cards(snapshot, ready(cards), hooks), hooks, due
 
 
-def finish_job(job: RenderJob, drawing: Drawing) -> None:
-    with lock_room(job.snapshot.room_id) as change:
+def finish_job(room_id: int, drawing: Drawing, hooks: list[HookScript], drawn_for: int) -> None:
+    with lock_room(room_id) as change:
         if due := change.state.render_due:
-            store_drawing(change, drawing, job.hooks, is_latest=due == job.due)
-
-
-def rooms_to_render() -> set[int]:
-    return set(RoomState.objects.filter(render_due__isnull=False).values_list("pk", flat=True))
+            store_drawing(change, drawing, hooks, is_latest=due == drawn_for)

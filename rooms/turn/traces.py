@@ -7,7 +7,7 @@ which keeps a trace true after a reply has been edited.
 
 import hashlib
 import json
-from dataclasses import fields
+from itertools import chain
 from typing import Any
 
 from django.conf import settings
@@ -45,9 +45,6 @@ class Texts(dict[str, str]):
     def take(self, stored: Stored) -> str:
         return stored if isinstance(stored, str) else self[stored[0]]
 
-    def put_world(self, snapshot: Snapshot, world: World) -> dict[str, Stored]:
-        return self.put_parts(world_parts(snapshot, world))
-
     def put_parts(self, parts: dict[str, Any]) -> dict[str, Stored]:
         # This runs under the room's lock, and `json.dumps` takes four times as long over a large tree.
         return {name: self.put(to_json(part).decode()) for name, part in parts.items()}
@@ -62,11 +59,16 @@ class Texts(dict[str, str]):
     def take_parts(self, stored: dict[str, Stored]) -> dict[str, Any]:
         return {name: json.loads(self.take(part)) for name, part in stored.items()}
 
+    def take_prompt(self, stored: dict[str, list[Stored]]) -> dict[str, Any]:
+        system, latest = ("\n\n".join(map(self.take, stored[part])) for part in ("system", "latest"))
+        history = [{"said": said, "reply": reply} for said, reply in map(json.loads, map(self.take, stored["history"]))]
+        return {"system": system, "history": history, "latest": latest}
+
 
 def world_parts(snapshot: Snapshot, world: World) -> dict[str, Any]:
-    """The world as scripts see it."""
+    """The world as scripts see it. Unlike `asdict`, `vars` does not copy a large tree."""
     variables = snapshot.variables(world)
-    return vars_of(variables) | {"characters": list(map(vars_of, variables.characters))} | world.parts("traced")
+    return vars(variables) | {"characters": list(map(vars, variables.characters))} | world.parts("traced")
 
 
 def setting_of(pending: PendingTurn) -> dict[str, Any]:
@@ -99,11 +101,6 @@ def mark_as_failed(trace: Trace) -> None:
     trace.roll_back(0, _("rolled back, because the turn failed"), keep=TOLD_TO_MODEL)
 
 
-def vars_of(instance: Any) -> dict[str, Any]:
-    """Unlike `asdict`, it does not copy a large tree."""
-    return {field.name: getattr(instance, field.name) for field in fields(instance)}
-
-
 def store_record(change: RoomTransaction, turn: Turn, pending: PendingTurn, after: World) -> None:
     snapshot, layout, texts = pending.snapshot, pending.layout, Texts()
     record = {
@@ -111,8 +108,8 @@ def store_record(change: RoomTransaction, turn: Turn, pending: PendingTurn, afte
         "now_ms": snapshot.now_ms,
         "model": snapshot.endpoint.model if snapshot.endpoint and layout else "",
         "scripts": [[script.name, texts.put(script.source, script.digest)] for script in snapshot.scripts],
-        "before": texts.put_world(snapshot, snapshot.world),
-        "after": texts.put_world(snapshot, after),
+        "before": texts.put_parts(world_parts(snapshot, snapshot.world)),
+        "after": texts.put_parts(world_parts(snapshot, after)),
         "setting": texts.put_parts(setting_of(pending) if snapshot.scripts else {}),
         "prompt": layout and texts.put_prompt(layout),
         "referee_model": getattr(snapshot.referee_endpoint, "model", ""),
@@ -131,18 +128,17 @@ def read_record(turn: Turn) -> dict[str, Any] | None:
     """None if the turn has not ended, never began, or its trace has been pruned."""
     if not (trace := TurnTrace.objects.filter(turn=turn).first()):
         return None
-    texts = Texts(
-        TraceText.objects.filter(room_id=turn.room_id, digest__in=trace.digests).values_list("digest", "text")
-    )
+    rows = TraceText.objects.filter(room_id=turn.room_id, digest__in=trace.digests)
+    texts = Texts(rows.values_list("digest", "text"))
     record: dict[str, Any] = trace.record
     return record | {
         "scripts": [{"name": name, "source": texts.take(source)} for name, source in record["scripts"]],
         "before": texts.take_parts(record["before"]),
         "after": texts.take_parts(record["after"]),
         "setting": texts.take_parts(record["setting"]),
-        "prompt": record["prompt"] and read_prompt(record["prompt"], texts),
+        "prompt": record["prompt"] and texts.take_prompt(record["prompt"]),
         "referee_prompts": [
-            {"step": step, **read_prompt(stored, texts)} for step, stored in record.get("referee_prompts", ())
+            {"step": step, **texts.take_prompt(stored)} for step, stored in record.get("referee_prompts", ())
         ],
         "steps": [dict(zip(STEP_PARTS, step, strict=True)) for step in record["steps"]],
     }
@@ -160,16 +156,6 @@ def read_wording(turn: Turn) -> Wording | None:
     return Wording(steps, trace.record["seed"], trace.record["now_ms"], is_new, None if is_new else edited)
 
 
-def read_prompt(stored: dict[str, Any], texts: Texts) -> dict[str, Any]:
-    system, latest = ("\n\n".join(map(texts.take, stored[part])) for part in ("system", "latest"))
-    exchanges = (json.loads(texts.take(exchange)) for exchange in stored["history"])
-    return {
-        "system": system,
-        "history": [{"said": said, "reply": reply} for said, reply in exchanges],
-        "latest": latest,
-    }
-
-
 def is_pruning_due(number: int) -> bool:
     """Pruning goes in batches, so a room holds up to a tenth more traces than the setting says."""
     return number % min(settings.TRACES_KEPT // 10 + 1, 25) == 0
@@ -177,12 +163,10 @@ def is_pruning_due(number: int) -> bool:
 
 def prune(room_id: int) -> None:
     with lock_room(room_id) as change:
-        room = change.room
-        traces = dict(TurnTrace.objects.filter(room=room).order_by("-pk").values_list("pk", "digests"))
-        kept = list(traces)[: settings.TRACES_KEPT]
-        if len(kept) < len(traces):
-            TurnTrace.objects.filter(room=room, pk__lt=kept[-1]).delete()
-            used = {digest for pk in kept for digest in traces[pk]}
-            room.trace_texts.filter(
-                digest__in={digest for digests in traces.values() for digest in digests} - used
-            ).delete()
+        traces = TurnTrace.objects.filter(room_id=room_id).order_by("-pk")
+        digests = dict(traces.values_list("pk", "digests"))
+        kept = list(digests)[: settings.TRACES_KEPT]
+        if len(kept) < len(digests):
+            traces.filter(pk__lt=kept[-1]).delete()
+            unused = set(chain(*digests.values())).difference(*(digests[pk] for pk in kept))
+            change.room.trace_texts.filter(digest__in=unused).delete()

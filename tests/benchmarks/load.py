@@ -19,7 +19,7 @@ from websockets.asyncio.client import connect
 from loreweaver.management.commands.serve import make_room_for_sockets
 from rooms.models import Message, Turn
 from rooms.store.changes import lock_room
-from rooms.turn.sidebars import rooms_to_render
+from rooms.turn.runner import rooms_with_work
 from tests.benchmarks.harness import HOOKS, PROSE, SHEET, database, memory_of, model_apart, tree_of
 from tests.support.model_server import Stream, call, record, ruling
 from tests.support.processes import ServerProcess
@@ -200,7 +200,7 @@ def main():
         keys = [keys_of_a_copy(table, options.history) for _ in range(options.rooms)]
         site = same_site(model) | {"max_sockets_per_address": PLAYERS * options.rooms}
         servers = [stack.enter_context(ServerProcess(**site)) for _ in range(options.processes)]
-        while rooms_to_render():
+        while rooms_with_work():
             time.sleep(1)
         samples, results = uvloop.run(measure(servers, keys, options.minutes, options.referee))
         report(samples, results, "".join(server.log for server in servers), options.referee)

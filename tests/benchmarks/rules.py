@@ -60,7 +60,7 @@ def measure_render(keeper):
     seats = [table.seated(table.invite(f"Player {number}")) for number in range(6)]
     table.install(HOOKS + RENDER, tree=tree_of(500))
     table.command(".secret I wait.", by=seats[0])
-    turn, job = claim_turn(table.room.pk), read_room(table.room.pk, read_job)
+    turn, (snapshot, _hooks, _due) = claim_turn(table.room.pk), read_room(table.room.pk, read_job)
 
     async def run_hooks():
         async with TurnContext(PendingTurn(turn.snapshot, Trace()), tool_arguments(turn.snapshot)) as stage:
@@ -68,7 +68,7 @@ def measure_render(keeper):
                 await stage.fire(event)
 
     async def render():
-        drawn = await draw_alone(PendingTurn(job.snapshot, Trace()))
+        drawn = await draw_alone(PendingTurn(snapshot, Trace()))
         assert [len(regions) for regions in drawn.seats.values()] == [2] * 6
 
     with asyncio.Runner() as loop:

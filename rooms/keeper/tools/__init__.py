@@ -6,12 +6,11 @@ from random import Random
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from hooks.api.effects import Effects, Rolled, Throw
+from hooks.api.effects import Effects, Rolled
 from hooks.api.events import StepName, ToolCall
 from hooks.api.trace import ToolOutcome
 from hooks.base.errors import Refusal
-from rooms.game.dice import read_dice, throw_tree
-from rooms.game.dice.roller import Roller
+from rooms.game.dice import throw_dice
 from rooms.keeper.context import TurnContext
 from rooms.keeper.snapshot import Participant, Snapshot
 from rooms.keeper.tools import memory, table, variables
@@ -96,13 +95,9 @@ async def try_roll(
     context: TurnContext, name: str, arguments: dict[str, JsonValue]
 ) -> tuple[Participant, Rolled] | None:
     """The player whose roll the call would show, and that roll with stand-in dice. It changes nothing."""
-
-    def throw_dice(dice: str) -> Throw:
-        return throw_tree(*read_dice(dice), Roller(stand_in.choice))
-
-    snapshot, stand_in = context.snapshot, Random(0)
+    snapshot, stand_in = context.snapshot, partial(throw_dice, draw=Random(0).choice)
     if isinstance(tool := built_in(snapshot, name), table.DiceTool):
-        rolled = tool.roll(context, throw_dice, arguments)
+        rolled = tool.roll(context, stand_in, arguments)
         roller = context.player_called(rolled.actor)
         # Plain dice with no actor may be anyone's, such as a table of encounters.
         return (roller, rolled) if roller and rolled.to is None and (arguments.get("actor") or rolled.label) else None
@@ -110,5 +105,5 @@ async def try_roll(
         return None
     if not (roller := context.player_called(str(arguments.get(argument) or snapshot.actor.name))):
         return None
-    effects = await call_script(name, context, arguments, partial(context.session.try_tool, throw_dice=throw_dice))
+    effects = await call_script(name, context, arguments, partial(context.session.try_tool, throw_dice=stand_in))
     return next(((roller, one) for one in effects.of(Rolled) if one.to is None and one.actor == roller.name), None)

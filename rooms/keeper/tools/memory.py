@@ -33,7 +33,8 @@ FactText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1,
 @tool(is_lookup=True)
 async def search_story(context: TurnContext, *, query: Query) -> str:
     """Search all earlier turns by keywords. Players see nothing."""
-    return "\n\n".join(await context.pending.search_story(query)) or "No earlier turn has those words."
+    search = context.pending.search_story
+    return "\n\n".join(await search(query) if search else []) or "No earlier turn has those words."
 
 
 @tool(is_lookup=True, needs=lambda snapshot, step: any(prepared.card.entries for prepared in snapshot.cards))

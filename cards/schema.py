@@ -2,18 +2,15 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from enum import IntEnum
 from functools import cached_property
 from typing import Literal
 
-from django.utils.translation import gettext as _
-from pydantic import BaseModel, ConfigDict, FiniteFloat
+from pydantic import BaseModel, FiniteFloat
 from pydantic.json_schema import SkipJsonSchema
 
 from cards.values.declarations import Declaration
-from hooks.base.errors import Refusal
-from hooks.base.text import find_by_name, fold_name
 
 SheetValue = int | float | str
 SectionKind = Literal["lore", "sealed", "opening", "handout", "characters", "creature"]
@@ -48,9 +45,7 @@ class Logic(IntEnum):
     AND_ALL = 3
 
 
-class Entry(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
-
+class Entry(BaseModel, frozen=True, coerce_numbers_to_str=True):
     uid: str = ""
     title: str = ""
     content: str = ""
@@ -226,18 +221,6 @@ class Handout(BaseModel):
     heading: str
     text: str
     pictures: list[Picture] = []
-
-
-def find_handout(wanted: str, handouts: Sequence[Handout]) -> Handout:
-    """Takes any unambiguous part of the title ("letter") or of the heading ("Handout 2")."""
-    if not handouts:
-        raise Refusal(_("This room has no handouts."))
-    is_title = any(fold_name(handout.title) == fold_name(wanted) for handout in handouts)
-    by_heading = None if is_title else find_by_name(wanted, handouts, lambda handout: handout.heading)
-    if found := by_heading or find_by_name(wanted, handouts, lambda handout: handout.title):
-        return found
-    message = _("There is no handout “%(wanted).100s”. The handouts are: %(titles).2000s")
-    raise Refusal(message, wanted=wanted, titles="; ".join(handout.title for handout in handouts))
 
 
 class ReadyCharacter(BaseModel):

@@ -3,7 +3,7 @@
 import ast
 import re
 from contextlib import suppress
-from enum import Enum, auto
+from enum import Enum
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -29,6 +29,8 @@ KNOWN = {
 }
 # These may be repeated, and then they add up.
 LISTS = ("additional_keys", "exclude_keys")
+NO_TAG, ANY_TAG = "(?!)", ""
+BRACKETS = str.maketrans("【】［］：", "[][]:")
 FOREVER = 10**9
 MAX_HEADING_CHARACTERS = 120
 WHOLE_NUMBER = re.compile(r"-?\d{1,9}")
@@ -55,26 +57,19 @@ FULL_WIDTH = str.maketrans("＞＜＝！（）＆｜", "><=!()&|")
 
 
 class Purpose(Enum):
-    LORE = auto()
-    INITIAL_TREE = auto()
-    INITIAL_VARIABLES = auto()
-    PRELOAD = auto()
-    PROMPT_START = auto()
-    PROMPT_END = auto()
-    DISPLAY = auto()
-    INJECTION = auto()
+    """Each has a tag for the entry's title, and decorators that say the same. The first that fits decides."""
 
+    INITIAL_TREE = r"\[initvar\]"
+    DISPLAY = r"\[render:(before|after)\]", "render_before", "render_after"
+    INITIAL_VARIABLES = r"\[initialvariables\]", "initial_variables"
+    PROMPT_START = r"\[generate:(-?\d+:)?before\]", "generate_before"
+    PROMPT_END = r"\[generate:(-?\d+:)?after\]", "generate_after"
+    INJECTION = r"@inject\b|\[generate:regex:"
+    PRELOAD = NO_TAG, "only_preload"
+    LORE = ANY_TAG
 
-# Each purpose's title tag and decorators. The first that fits decides.
-MARKS = [
-    (Purpose.INITIAL_TREE, re.compile(r"\[initvar\]"), ()),
-    (Purpose.DISPLAY, re.compile(r"\[render:(before|after)\]"), ("render_before", "render_after")),
-    (Purpose.INITIAL_VARIABLES, re.compile(r"\[initialvariables\]"), ("initial_variables",)),
-    (Purpose.PROMPT_START, re.compile(r"\[generate:(-?\d+:)?before\]"), ("generate_before",)),
-    (Purpose.PROMPT_END, re.compile(r"\[generate:(-?\d+:)?after\]"), ("generate_after",)),
-    (Purpose.INJECTION, re.compile(r"@inject\b|\[generate:regex:"), ()),
-]
-BRACKETS = str.maketrans("【】［］：", "[][]:")
+    def __init__(self, tag: str, *decorators: str) -> None:
+        self.tag, self.decorators = re.compile(tag), frozenset(decorators)
 
 
 class Condition:
@@ -156,8 +151,7 @@ class Lore:
         self.source = content.replace(PLACEHOLDER, "")
 
         tags = "" if owner.is_prose else entry.title.translate(BRACKETS).lower()
-        marked = (purpose for purpose, tag, names in MARKS if tag.search(tags) or self.decorators.keys() & names)
-        self.purpose = next(marked, Purpose.PRELOAD if "only_preload" in self.decorators else Purpose.LORE)
+        self.purpose = next(it for it in Purpose if it.tag.search(tags) or it.decorators & self.decorators.keys())
         self.is_preprocessed = "[preprocessing]" in tags or "preprocessing" in self.decorators
         # Such an entry tells the model how to write updates, and says nothing of the world.
         self.is_about_updates = "[mvu_update]" in tags

@@ -5,7 +5,7 @@ import math
 from typing import Annotated, Any, Literal, Self
 
 from django.utils.translation import gettext_lazy as _
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, JsonValue, ValidationError, model_validator
 
 from cards.values.numbers import Number, rounded, to_number
 from hooks.api.scripts import SYNONYMS
@@ -39,9 +39,7 @@ def usual_visibility(fields: dict[str, Any]) -> Literal["player", "owner"]:
     return "owner" if fields.get("per") == "character" else "player"
 
 
-class Declaration(BaseModel):
-    model_config = ConfigDict(frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True)
-
+class Declaration(BaseModel, frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True):
     id: Name
     kind: Annotated[Literal["number", "bool", "text", "enum"], Keyword]
     label: Label = ""

@@ -121,7 +121,11 @@ class Tree:
         if (old := self._root.at(place)) and is_command and old.described and self._root.shape.get("strict_set"):
             new = Node(new.value, old.shape).fitted()
         elif old:
-            new = _keep_number(old, overwrite(old, new)) if is_command else overwrite(old, new)
+            new = overwrite(old, new)
+            # Over a number, a command's text must spell a number. Over a described number, so must anything but null.
+            must_be_number = isinstance(new.inner.value, str) or (old.described and new.inner.value is not None)
+            if is_command and must_be_number and is_number(old.inner.value):
+                new = overwrite(old, Node(to_number(new.inner.value)))
         self._store(place, new)
 
     def _add(self, place: Path, amount: Number, *, is_command: bool) -> None:
@@ -238,14 +242,6 @@ def _described_paths(shape: Shape, path: Path) -> Iterator[Path]:
         yield path
     for key, child in shape.get("children", {}).items():
         yield from _described_paths(child, (*path, key))
-
-
-def _keep_number(old: Node, new: Node) -> Node:
-    """Over a number, a text must spell a number. Over a described number, so must anything but null."""
-    value = new.inner.value
-    if is_number(old.inner.value) and (isinstance(value, str) or (old.described and value is not None)):
-        return overwrite(old, Node(to_number(value)))
-    return new
 
 
 def _to_key(key: JsonValue) -> str:

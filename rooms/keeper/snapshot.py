@@ -6,16 +6,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
+from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
 from cards.macros.scene import Scene
 from cards.prompt.prepared import PreparedCard
-from cards.schema import CardScripts, Handout, find_handout
+from cards.schema import CardScripts, Handout
 from hooks.api import host as sandbox
 from hooks.api.events import Player
 from hooks.api.host import ChatMessage
 from hooks.api.scripts import CombinedDeclarations, Script
-from hooks.base.text import fold
+from hooks.base.errors import Refusal
+from hooks.base.text import find_by_name, fold, fold_name
 from rooms.game.audience import Audience
 from rooms.game.clock import date_and_time
 from rooms.game.commands import split_command
@@ -226,6 +228,14 @@ def handouts_in(cards: Sequence[PreparedCard]) -> list[PlayableHandout]:
     return [PlayableHandout(handout, notes.pictures) for notes in modules for handout in notes.handouts]
 
 
-def handout_called(title: str, handouts: Sequence[PlayableHandout]) -> PlayableHandout:
-    found = find_handout(title, [playable.handout for playable in handouts])
-    return next(playable for playable in handouts if playable.handout is found)
+def handout_called(wanted: str, handouts: Sequence[PlayableHandout]) -> PlayableHandout:
+    """Takes any unambiguous part of the title ("letter") or of the heading ("Handout 2")."""
+    if not handouts:
+        raise Refusal(_("This room has no handouts."))
+    titles = [one.handout.title for one in handouts]
+    is_title = fold_name(wanted) in map(fold_name, titles)
+    by_heading = None if is_title else find_by_name(wanted, handouts, lambda one: one.handout.heading)
+    if found := by_heading or find_by_name(wanted, handouts, lambda one: one.handout.title):
+        return found
+    message = _("There is no handout “%(wanted).100s”. The handouts are: %(titles).2000s")
+    raise Refusal(message, wanted=wanted, titles="; ".join(titles))

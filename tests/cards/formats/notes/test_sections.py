@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cards.reports import describe_notes
-from cards.schema import find_handout
 from hooks.base.errors import Refusal
+from rooms.keeper.snapshot import PlayableHandout, handout_called
 from tests.cards.formats.notes.samples import NOTES, lore, read
 
 
@@ -212,11 +212,12 @@ def test_players_get_a_handouts_title_without_its_label_or_remark(heading, title
 
 def test_a_handout_is_found_by_a_part_of_its_title_or_heading():
     text = "## Handouts\nx\n### Handout 1: Map\na\n### Handout 12: Map\nb\n### Handout 3: Old letter\nc"
-    handouts = read(text).card.notes.handouts
+    handouts = [PlayableHandout(handout, {}) for handout in read(text).card.notes.handouts]
+    found = [handout_called(name, handouts) for name in ("map", "Map (2)", "handout 1", "lett")]
 
-    assert [find_handout(name, handouts).text for name in ("map", "Map (2)", "handout 1", "lett")] == list("abac")
+    assert [one.handout.text for one in found] == list("abac")
     with pytest.raises(Refusal, match="The handouts are: Map; Map \\(2\\); Old letter"):
-        find_handout("key", handouts)
+        handout_called("key", handouts)
 
 
 @pytest.mark.parametrize(

@@ -24,8 +24,10 @@ from cards.values.tree import ROOT, Tree
 from hooks.base.errors import Refusal
 from hooks.base.json_data import Write, parse_path
 
-# What the macros of one turn may do in all. Each die counts as a call. Past a limit they print nothing.
+# What the macros of one turn may do in all. Past a limit they print nothing.
 MAX_CALLS = 50_000
+# Each die counts as a call, and so does reading this much of a variable, which may print nothing.
+CHARACTERS_PER_CALL = 1_000
 MAX_NESTING = 32
 MAX_OUTPUT_CHARACTERS = 8_000_000
 MAX_COLUMN = 200
@@ -140,8 +142,9 @@ class Macros:
             case "outlet":
                 return "\n".join(self.outlets.get(first, ()))
             case name if name == "." or name in syntax.VARIABLES:
-                operation = arguments if name == "." else (first, syntax.VARIABLES[name], second)
-                return self.variables.run(*operation).replace(ANY_USER, self._scene.user)
+                verb, operand = arguments[1:] if name == "." else (syntax.VARIABLES[name], second)
+                self._calls += len(self.variables.text_of(first) or "") // CHARACTERS_PER_CALL
+                return self.variables.run(first, verb, operand).replace(ANY_USER, self._scene.user)
             case name if name in syntax.STATE:
                 return self._state(name, first, column)
             case name if name in syntax.FIELDS:
@@ -218,10 +221,14 @@ class ChatVariables:
         self._module_values = module_values
         self._size = sum(len(value) for value in stored.values() if isinstance(value, str))
 
+    def text_of(self, name: str) -> str | None:
+        value = self.stored.get(name, self._module_values.get(name))
+        return None if value is None else as_text(value)
+
     def run(self, name: str, verb: str, operand: str) -> str:
         """Does what `{{.name <verb> operand}}` says, and returns what it prints."""
-        current = self.stored.get(name, self._module_values.get(name))
-        shown = "" if current is None else as_text(current)
+        current = self.text_of(name)
+        shown = current or ""
         match verb:
             case "has":
                 return as_text(current is not None)

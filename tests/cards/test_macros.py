@@ -95,6 +95,13 @@ def test_a_variable_that_keeps_doubling_is_stopped_with_a_warning():
     assert (turn.prompt, len(turn.warnings)) == ("ok", 1)
 
 
+def test_reading_a_long_list_again_and_again_meets_the_limit_though_it_prints_nothing():
+    turn = Story(
+        card(entry("Log", "{{addvar::k::}}" * 1_500 + "ok")), chat_variables={"k": f'["{"x" * 35_000}"]'}
+    ).play()
+    assert (turn.prompt, "reached their limit" in turn.warnings[0]) == ("ok", True)
+
+
 def test_a_name_is_inserted_as_it_is():
     assert name_user("{{USER}}, <user>", r"\1") == r"\1, \1"
 

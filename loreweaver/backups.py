@@ -34,7 +34,7 @@ MANIFEST = "loreweaver-backup.json"
 FOLDERS = ("uploads", "skills")
 # Tables that mean nothing once the server that made them has stopped.
 # A name stays here even after its table is dropped, because earlier backups have no file for it.
-PASSING = {"sessions.session", "rooms.connection", "rooms.allowance"}
+TRANSIENT_TABLES = {"sessions.session", "rooms.connection", "rooms.allowance"}
 # `atomic` would take SQLite's write lock, and on PostgreSQL each query in it would see another moment.
 BEGIN_READING = {"sqlite": "BEGIN DEFERRED", "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"}
 BATCH_BYTES = 2**20
@@ -52,7 +52,7 @@ class Manifest(BaseModel):
 def tables_in(state: ProjectState) -> Iterator[tuple[str, type[Model]]]:
     """Each model as the migrations left it, with the name of its file."""
     for model in state.apps.get_models(include_auto_created=True):
-        if not model._meta.proxy and model._meta.label_lower not in PASSING:
+        if not model._meta.proxy and model._meta.label_lower not in TRANSIENT_TABLES:
             yield f"tables/{model._meta.label_lower}.jsonl", model
 
 

@@ -56,7 +56,7 @@ def setup_lock() -> Iterator[None]:
 
 
 @contextmanager
-def about(path: Path) -> Iterator[None]:
+def errors_naming(path: Path) -> Iterator[None]:
     """Ends the command with a message that names the file, if it cannot be used."""
     try:
         yield

@@ -15,7 +15,7 @@ from hooks.api.trace import QuietTrace
 from hooks.base.errors import Refusal
 from hooks.checks import lint_script
 from loreweaver.authoring import sources
-from loreweaver.cli import about
+from loreweaver.cli import errors_naming
 from rooms.actions import inputs
 from rooms.authoring.scenarios import Scenario, ScriptedTurn, Suite, set_up, warnings_in
 from rooms.authoring.scratch_room import Project, ScriptedDice
@@ -28,7 +28,7 @@ from rooms.keeper.tools import tool_arguments
 # For what has no test file.
 PLAIN_SUITE = Suite(players={"Ada": {}, "Bo": {}}, scenarios=[Scenario(name="", turns=[ScriptedTurn()])])
 # The findings of an import that its author can mend. The others say what only SillyTavern can run.
-FAULTS = {"regex_failed", "schema_failed", "schema_misfit", "over_limit"}
+MENDABLE_FINDINGS = {"regex_failed", "schema_failed", "schema_misfit", "over_limit"}
 # Templates share a turn's limits, so they are tried a few at a time.
 TEMPLATES_AT_ONCE = 20
 
@@ -39,26 +39,26 @@ def problems_in(path: Path) -> list[str]:
 
 def find_problems(path: Path) -> Iterator[str]:
     if path.suffix.lower() == ".js":
-        yield from untested(Project(skill=sources.script_at(path)), path)
+        yield from check_alone(Project(skill=sources.script_at(path)), path)
     elif sources.is_suite(path.name):
-        yield from tested([path])
+        yield from check_with_tests([path])
     elif not sources.holds_projects(path):
-        yield from untested(Project(card=sources.card_at(path)), path)
+        yield from check_alone(Project(card=sources.card_at(path)), path)
     else:
         tests = sources.suite_files(path)
-        yield from tested(tests)
+        yield from check_with_tests(tests)
         with_tests = set(map(sources.home_of, tests))
         for folder in sorted(set(sources.skill_folders(path)) - with_tests):
-            yield from untested(Project(skill=sources.skill_at(folder)), folder)
+            yield from check_alone(Project(skill=sources.skill_at(folder)), folder)
         for folder in sorted(set(sources.module_folders(path)) - with_tests):
-            yield from untested(Project(card=sources.card_at(folder)), folder)
+            yield from check_alone(Project(card=sources.card_at(folder)), folder)
 
 
-def tested(files: list[Path]) -> Iterator[str]:
+def check_with_tests(files: list[Path]) -> Iterator[str]:
     """Each skill, and each card that a test names, is checked once, as its first scenario begins."""
     seen = set()
     for file in files:
-        with about(file):
+        with errors_naming(file):
             suite, project, _notes = sources.read_test(file)
             place = sources.joined(file.parent, suite.card) if suite.card else sources.home_of(file)
             if (key := (sources.home_of(file), place)) not in seen:
@@ -66,7 +66,7 @@ def tested(files: list[Path]) -> Iterator[str]:
                 yield from problems_of(project, suite, str(place))
 
 
-def untested(project: Project, path: Path) -> Iterator[str]:
+def check_alone(project: Project, path: Path) -> Iterator[str]:
     home = path if path.is_dir() else path.parent
     return problems_of(sources.with_skills(project, [], home, home), PLAIN_SUITE, str(path))
 
@@ -82,14 +82,15 @@ def problems_of(project: Project, suite: Suite, card_file: str) -> Iterator[str]
     declarations = dict(room.declarations())
     for script in snapshot.scripts:
         if room.script_paths.get(script.name) in own:
-            problems = [*lint(script, snapshot), *refused(script.name, declarations[script.name], snapshot)]
+            problems = [*lint(script, snapshot), *refused_by_room(script.name, declarations[script.name], snapshot)]
             for problem in sorted(problems, key=lambda problem: problem.line or 0):
                 file, line = script.outline.place_of(script.name, problem.line)
-                yield f"{room.with_path(file)}{f':{line}' if line else ''}: {problem.message}"
+                place = f"{room.with_path(file)}:{line}" if line else room.with_path(file)
+                yield f"{place}: {problem.message}"
     # What the import said of its scripts has been said above.
-    of_import = [warning for warning in room.import_warnings if not warning.startswith(tuple(room.script_paths))]
-    for message in asyncio.run(card_problems(snapshot, of_import)) if project.card else ():
-        yield f"{card_file}: {message}"
+    import_warnings = [warning for warning in room.import_warnings if not warning.startswith(tuple(room.script_paths))]
+    if project.card:
+        yield from (f"{card_file}: {message}" for message in asyncio.run(card_problems(snapshot, import_warnings)))
 
 
 def lint(script: Script, snapshot: Snapshot) -> list[Problem]:
@@ -100,7 +101,7 @@ def lint(script: Script, snapshot: Snapshot) -> list[Problem]:
     return lint_script(script, session.variables, session.host, earlier)
 
 
-def refused(script: str, declarations: Declarations, snapshot: Snapshot) -> Iterator[Problem]:
+def refused_by_room(script: str, declarations: Declarations, snapshot: Snapshot) -> Iterator[Problem]:
     """The declarations that the sandbox takes and a room does not."""
     yield from (Problem(None, message, fatal=False) for name, message in snapshot.declared.warnings if name == script)
     for variable in declarations.variables:
@@ -110,13 +111,13 @@ def refused(script: str, declarations: Declarations, snapshot: Snapshot) -> Iter
             yield Problem(variable.line, str(refusal), fatal=False)
 
 
-async def card_problems(room: Snapshot, of_import: list[str]) -> list[str]:
+async def card_problems(room: Snapshot, import_warnings: list[str]) -> list[str]:
     snapshot, [card], [card_scripts] = replace(room, scripts=()), room.cards, room.card_scripts
     scene = snapshot.scene(snapshot.world)
     async with TurnContext(PendingTurn(snapshot, QuietTrace()), {}) as context:
         report = await review(card_scripts, card.card, snapshot.world.tree, scene, context.session)
-    problems = [warning for warning in of_import if warning not in report.warnings]
-    problems += [str(finding) for finding in report.findings if finding.code in FAULTS]
+    problems = [warning for warning in import_warnings if warning not in report.warnings]
+    problems += [str(finding) for finding in report.findings if finding.code in MENDABLE_FINDINGS]
     # Every template and condition is tried, whether or not a turn would reach it.
     lore = card.meant_for(Purpose.PROMPT_START, Purpose.LORE, Purpose.PROMPT_END)
     card_texts = [text for text in (*card.fields.values(), *(item.text for item in lore)) if text.is_template]

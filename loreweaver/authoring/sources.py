@@ -20,7 +20,7 @@ from hooks.base.errors import Refusal
 from hooks.base.text import decode_text, fold
 from hooks.base.uploads import Archive, is_picture, open_folder, open_zip
 from hooks.skills.files import MANIFEST, MAX_TEXT_BYTES, SCRIPT, SkillFiles, find_manifest, manifests_in, read_skill
-from loreweaver.cli import about
+from loreweaver.cli import errors_naming
 from rooms.authoring.scenarios import Suite, read_suite
 from rooms.authoring.scratch_room import CardSource, Project, SkillSource
 
@@ -150,9 +150,9 @@ def read_test(test_file: Path) -> tuple[Suite, Project, list[str]]:
         raise Refusal(
             _("There is nothing to test: the folder has no SKILL.md or notes, and the file names no “card:”.")
         )
-    with about(home):
+    with errors_naming(home):
         skill = skill_at(home) if holds(home, MANIFEST) else None
-    with about(card_path or home):
+    with errors_naming(card_path or home):
         card = card_at(card_path or home) if card_path or not skill else None
     notes: list[str] = []
     if card and card_path and card_path.parent == home and holds(home, SCRIPT):

@@ -30,7 +30,7 @@ from rooms.models.profile import validate_base_url
 from rooms.store.kept import RoomCard
 from rooms.store.script_status import State
 
-ORIGINAL = {(200, "application/octet-stream"): bytes}
+UPLOADED_FILE = {(200, "application/octet-stream"): bytes}
 
 
 class CardSerializer(serializers.ModelSerializer[Card]):
@@ -67,7 +67,7 @@ class CardLibrary(AccountView):
     def delete_version_that_no_room_plays(self, card_id: int) -> None:
         delete_card(self.own(self.card(card_id)))
 
-    @get("cards/<int:card_id>/file/", gives=ORIGINAL)
+    @get("cards/<int:card_id>/file/", gives=UPLOADED_FILE)
     def download_file_as_uploaded(self, card_id: int) -> object:
         return download_card(self.card(card_id))
 
@@ -255,7 +255,7 @@ class Cards(RoomView):
     def remove_card_with_its_lore_and_scripts(self, import_id: int) -> None:
         cards.remove_card(self.keeper, self.imported(import_id).name)
 
-    @get("cards/<int:import_id>/file/", gives=ORIGINAL)
+    @get("cards/<int:import_id>/file/", gives=UPLOADED_FILE)
     def download_card_as_uploaded(self, import_id: int) -> object:
         return download_card(self.imported(import_id).card)
 

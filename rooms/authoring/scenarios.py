@@ -55,24 +55,24 @@ Aspect = Literal[
     "error",
     "warnings",
 ]
-# Whether each must find what it names.
+# The keys that search a text or a list, and whether the search must succeed.
 SEARCHES = {"contains": True, "lacks": False}
-# The keys that make a step something other than a player's action, and those that go with each.
-KEYS_WITH = {
+# The keys that make a turn something other than a player's action, and those that go with each.
+ALLOWED_BESIDE = {
     "undo": {"expect"},
     "command": {"actor", "secret", "dice", "expect"},
     "tap": {"actor", "ruling", "keeper", "record", "dice", "expect"},
     "round": {"ruling", "keeper", "record", "dice", "expect"},
 }
 # These fail a turn unless it expects them.
-NO_TROUBLE: dict[str, Any] = {"error": None, "warnings": []}
+DEFAULT_EXPECTATIONS: dict[str, Any] = {"error": None, "warnings": []}
 
 
-class Part(BaseModel, extra="forbid", coerce_numbers_to_str=True):
+class StrictModel(BaseModel, extra="forbid", coerce_numbers_to_str=True):
     pass
 
 
-class ScriptedTurn(Part):
+class ScriptedTurn(StrictModel):
     player: str = "I wait."
     # By name, what each player does.
     round: dict[str, str] = {}
@@ -92,7 +92,7 @@ class ScriptedTurn(Part):
 
     @model_validator(mode="after")
     def require_one_kind(self) -> Self:
-        for kind, allowed in KEYS_WITH.items():
+        for kind, allowed in ALLOWED_BESIDE.items():
             if getattr(self, kind) and (others := self.model_fields_set - allowed - {kind}):
                 raise ValueError(_("“%(one)s” cannot go with “%(other)s”.") % {"one": kind, "other": min(others)})
         return self
@@ -108,7 +108,7 @@ class ScriptedTurn(Part):
         return narrator
 
 
-class Scenario(Part):
+class Scenario(StrictModel):
     name: str
     players: Players = {}
     values: dict[str, JsonValue] = {}
@@ -117,7 +117,7 @@ class Scenario(Part):
     turns: list[ScriptedTurn] = Field(min_length=1)
 
 
-class Suite(Part):
+class Suite(StrictModel):
     # A card or a module's notes, as a path from the test file's folder.
     card: str = ""
     # Other skills to enable first, each by its id or its path.
@@ -194,13 +194,13 @@ def try_scenario(project: Project, suite: Suite, scenario: Scenario) -> list[str
     try:
         with translation.override(language):
             room = set_up(project, suite, scenario)
-            of_scripts = declare_rules(room.world, room.declarations())
+            load_warnings = declare_rules(room.world, room.declarations())
         for number, turn in enumerate(scenario.turns, 1):
             place, dice = _("Turn %(number)d") % {"number": number}, ScriptedDice(turn.dice)
             with translation.override(language):
-                seen = take_turn(room, turn, dice, scenario.seed, of_scripts if number == 1 else [])
+                seen = take_turn(room, turn, dice, scenario.seed, load_warnings if number == 1 else [])
             faults = [f"{place}: {mistake}" for mistake in dice.mistakes]
-            faults += mismatches({**NO_TROUBLE, **turn.expect}, seen, place)
+            faults += mismatches({**DEFAULT_EXPECTATIONS, **turn.expect}, seen, place)
             if faults:
                 return faults + [f"log: {text}" for text in seen["logged"]]
     except Refusal as refusal:
@@ -255,9 +255,9 @@ def take_turn(
         error = failed.failure or _("The command did not work.")
     world, named = room.world, turn.expect.get("sheets")
     sheets = named if isinstance(named, dict) else {}
-    return seen_in(answered) | {
-        "injected": applied(steps, "inject"),
-        "refused": applied(steps, "denyTool"),
+    return output_of(answered) | {
+        "injected": applied_effects(steps, "inject"),
+        "refused": applied_effects(steps, "denyTool"),
         "results": [step.result for step in steps if isinstance(step, ToolStep)],
         "logged": [step.text for step in steps if isinstance(step, LogStep)],
         "values": values_named(world, turn.expect.get("values")),
@@ -298,29 +298,28 @@ def send(room: ScratchRoom, turn: ScriptedTurn) -> str | None:
     return None
 
 
-def seen_in(played: Sequence[PendingTurn]) -> dict[str, Any]:
+def output_of(played: Sequence[PendingTurn]) -> dict[str, Any]:
     lines = [line for pending in played for line in (*pending.before_reply, *pending.after_reply)]
+    handouts = [line for line in lines if line.kind == LineKind.HANDOUT]
     prompts = [pending.layout.prompt for pending in played if pending.layout]
     return {
         "narrated": [text for pending in played for text in pending.narrations],
-        "private": [addressed(one, text=one.text) for one in lines if one.kind in (LineKind.ASIDE, LineKind.ANSWER)],
-        "handouts": [
-            addressed(one, title=one.details["handout"], text=one.text) for one in lines if one.kind == LineKind.HANDOUT
-        ],
+        "private": [with_readers(one, text=one.text) for one in lines if one.kind in (LineKind.ASIDE, LineKind.ANSWER)],
+        "handouts": [with_readers(one, title=one.details["handout"], text=one.text) for one in handouts],
         "dice": [described_roll(line) for pending in played for line in pending.dice],
         "reply": "\n\n".join(pending.reply for pending in played),
-        "ui": [addressed(one, type="ui", **one.details) for one in lines if "blocks" in one.details],
+        "ui": [with_readers(one, type="ui", **one.details) for one in lines if "blocks" in one.details],
         "prompt": "\n\n".join(f"{prompt.system}\n\n{prompt.latest}" for prompt in prompts) or None,
     }
 
 
-def addressed(line: Line, /, **fields: Any) -> dict[str, Any]:
+def with_readers(line: Line, /, **fields: Any) -> dict[str, Any]:
     return fields | {"to": None if line.audience is None else names_in(line.audience)}
 
 
 def described_roll(line: Line) -> dict[str, Any]:
     details, outcome = line.details, line.details.get("outcome", {})
-    return addressed(
+    return with_readers(
         line,
         actor=details["actor"],
         expression=details["expr"],
@@ -334,7 +333,7 @@ def described_roll(line: Line) -> dict[str, Any]:
     )
 
 
-def applied(steps: Iterable[Step], effect: str) -> list[Any]:
+def applied_effects(steps: Iterable[Step], effect: str) -> list[Any]:
     effects = [step for step in steps if isinstance(step, EffectStep) and step.name == effect]
     return [step.applied for step in effects if step.applied is not None]
 

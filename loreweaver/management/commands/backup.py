@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from loreweaver.backups import write_backup
-from loreweaver.cli import about, connect
+from loreweaver.cli import connect, errors_naming
 
 
 class Command(BaseCommand):
@@ -20,6 +20,6 @@ class Command(BaseCommand):
         if path.is_dir():
             path /= f"loreweaver-{timezone.now():%Y%m%d-%H%M%S}.zip"
         connect()
-        with about(path):
+        with errors_naming(path):
             write_backup(path)
         self.stdout.write(_("The backup is in %(file)s.") % {"file": path})

@@ -14,7 +14,7 @@ from cards.formats.notes.sources import is_markdown
 from hooks.skills.files import MANIFEST, check_slug
 from loreweaver.authoring.checking import problems_in
 from loreweaver.authoring.sources import is_folder, read_test, suite_files
-from loreweaver.cli import about
+from loreweaver.cli import errors_naming
 from rooms.authoring.scenarios import notes_on_variables, try_scenario
 
 STARTERS = settings.PACKAGE_DIR / "authoring" / "starters"
@@ -43,7 +43,7 @@ class Command(BaseCommand):
             self.test(options["paths"])
 
     def make(self, folder: Path, *, is_module: bool) -> None:
-        with about(folder):
+        with errors_naming(folder):
             copy_starter(folder, is_module=is_module)
         typed = f'"{folder}"' if " " in str(folder) else folder
         self.stdout.write(_("Made %(folder)s. Try it with: loreweaver hooks test %(folder)s") % {"folder": typed})
@@ -52,7 +52,7 @@ class Command(BaseCommand):
         prepare_database()
         count = 0
         for path in paths:
-            with about(path):
+            with errors_naming(path):
                 for problem in problems_in(path):
                     self.stdout.write(problem)
                     count += 1
@@ -64,7 +64,7 @@ class Command(BaseCommand):
         prepare_database()
         counts = {"passed": 0, "failed": 0}
         for file in [file for path in paths for file in files_to_test(path)]:
-            with about(file):
+            with errors_naming(file):
                 suite, project, notes = read_test(file)
                 for note in [*notes, *notes_on_variables(project, suite)]:
                     self.stdout.write(f"{self.style.WARNING('note')} {note}")
@@ -108,7 +108,7 @@ def prepare_database() -> None:
 def files_to_test(path: Path) -> list[Path]:
     if path.is_file() and (is_markdown(path.name) or path.suffix.lower() == ".js"):
         raise CommandError(_("%(file)s is not a test file. Name its folder instead.") % {"file": path})
-    with about(path):
+    with errors_naming(path):
         files = suite_files(path) if is_folder(path) else [path]
     if not files:
         raise CommandError(_("%(folder)s holds no file whose name ends in .test.yaml.") % {"folder": path})

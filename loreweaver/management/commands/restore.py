@@ -6,7 +6,7 @@ from django.core.management import BaseCommand
 from django.utils.translation import gettext as _
 
 from loreweaver.backups import restore_backup
-from loreweaver.cli import about, setup_lock
+from loreweaver.cli import errors_naming, setup_lock
 
 
 class Command(BaseCommand):
@@ -16,6 +16,6 @@ class Command(BaseCommand):
         parser.add_argument("path", type=Path, help="A file that `backup` wrote.")
 
     def handle(self, *args: Any, path: Path, **options: Any) -> None:
-        with setup_lock(), about(path):
+        with setup_lock(), errors_naming(path):
             manifest = restore_backup(path)
         self.stdout.write(_("Restored the backup of %(time)s.") % {"time": f"{manifest.made_at:%Y-%m-%d %H:%M %Z}"})

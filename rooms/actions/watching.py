@@ -140,7 +140,7 @@ def read_state(member: Member) -> str:
 
     def read(kept: KeptRoom) -> str:
         seat = seat_of(kept, member)
-        return state_frame(seat, table_state(kept), values_state(kept, [seat]))
+        return state_frame(seat, table_state(kept, for_keeper=seat.is_keeper), values_state(kept, [seat]))
 
     return read_room(member.room.pk, read)
 

@@ -224,6 +224,5 @@ class HookScriptAdmin(RoomPartAdmin[HookScript]):
             return redirect(request.path)
         skill = Skill.objects.usable_by(account_of(request)).filter(uses__script=hook).first()
         scripts = with_reports([hook.script], required_scripts(skill) if skill else ())
-        return self.page(
-            request, "room/script", hook, room=found.room, hook=hook, skill=skill, form=form, scripts=scripts
-        )
+        context = {"room": found.room, "hook": hook, "skill": skill, "form": form, "scripts": scripts}
+        return self.page(request, "room/script", hook, **context)

@@ -115,7 +115,8 @@ def state_frame(viewer: Viewer, table: TableState, values: ValuesState, **extra:
     return "{" + ",".join(parts) + "}"
 
 
-def table_state(kept: KeptRoom) -> TableState:
+def table_state(kept: KeptRoom, *, for_keeper: bool = False) -> TableState:
+    """It has the keepers' fields if one is online, or if it is read `for_keeper`."""
     state, room, seats, open_turns = kept.state, kept.room, kept.seats, kept.open_turns
     online = sum(seat.online for seat in seats)
     keeper: Literal["model", "rehearsal"] = "model" if room.endpoint else "rehearsal"
@@ -146,7 +147,7 @@ def table_state(kept: KeptRoom) -> TableState:
     return TableState(
         presence={"type": "presence", "players": players, "online": online},
         common=common,
-        for_keepers=keepers_fields(kept) if any(seat.is_keeper and seat.online for seat in seats) else {},
+        for_keepers=keepers_fields(kept) if for_keeper or any(one.is_keeper and one.online for one in seats) else {},
         seats={seat.number: you(seat) for seat in seats},
         party=[party_member(seat) for seat in seats if not seat.is_keeper],
         queue=[

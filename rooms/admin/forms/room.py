@@ -85,13 +85,7 @@ class RoomFields(OnceForm):
     )
     pace = ChoiceField(label=_("Pace"), choices=Room.Pace, widget=forms.RadioSelect)
     dice = ChoiceField(label=_("Dice"), choices=Room.Dice, widget=forms.RadioSelect)
-    daily_tokens = IntegerField(
-        label=_("Tokens a day"),
-        required=False,
-        min_value=0,
-        max_value=10**15,
-        help_text=_("Leave empty for the server's own cap. 0 means no cap."),
-    )
+    daily_tokens = Room._meta.get_field("daily_tokens").formfield(max_value=10**15)
 
     def __init__(self, request: HttpRequest, **options: Any) -> None:
         super().__init__(request, **options)
@@ -124,9 +118,8 @@ class NewInvestigation(NewRoom):
         super().act(**fields)
         with deleted_if_refused(Member(self.room, self.account)) as keeper:
             answer = cards.import_file(keeper, *bundled_module(self.room.locale))
-        self.tell(
-            _("The investigation is ready. Invite your players, and each can claim a character."), answer.warnings
-        )
+        ready = _("The investigation is ready. Invite your players, and each can claim a character.")
+        self.tell(ready, answer.warnings)
 
 
 class NewRoomWithCard(OnceForm):

@@ -1,4 +1,5 @@
 import json
+import operator
 import random
 import subprocess
 import sys
@@ -101,3 +102,18 @@ def test_the_room_that_was_used_longest_ago_makes_way(table, neighbour, monkeypa
 
     assert table.room.pk not in kept.rooms
     assert table.play("Still here.").reply == "Still here."
+
+
+def test_rooms_with_one_skill_hold_what_it_declares_once_until_one_changes_it(table, neighbour):
+    def parts(one):
+        room = kept.read_room(one.room.pk, lambda room: room)
+        return room.world.declarations, room.rules, room.scripts.hooks[0].source, room.scripts.declarations[0][1]
+
+    for one in (table, neighbour):
+        one.add_skill('defineVariable("tide", { kind: "number" })')
+    assert all(map(operator.is_, parts(table), parts(neighbour)))
+
+    table.define("fog")
+
+    assert [list(parts(one)[0]) for one in (table, neighbour)] == [["tide", "fog"], ["tide"]]
+    assert parts(table)[0]["tide"] is parts(neighbour)[0]["tide"]

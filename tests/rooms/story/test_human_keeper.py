@@ -175,3 +175,10 @@ def test_a_handout_is_taken_back_from_the_story_and_the_panel(table):
 
     assert table.player.read_until(type="retract")[-1]["turns"] == []
     assert "MARKER" not in table.all_for(table.player)
+
+
+def test_a_keepers_seat_that_has_no_socket_gets_its_controls_over_rest(table):
+    table.play()
+
+    assert table.state(table.seated(table.invite("Kim", "keeper")))["controls"] == {"undo": 1, "retry": 1}
+    assert "controls" not in table.state()

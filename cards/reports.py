@@ -23,6 +23,7 @@ from cards.scripts.schemas import LoadedSchema, Rejection
 from cards.values.tree import Tree, read_initial
 from hooks.base.errors import Refusal
 from hooks.base.json_data import Path, format_path
+from hooks.sandbox.pool import can_run_scripts
 from hooks.session import HookSession
 
 MAX_INERT_ENTRIES = 10
@@ -81,7 +82,7 @@ async def review(card_scripts: CardScripts, card: CardData, tree: Tree, scene: S
     greetings = [read_reply(text).narration for text in card.greetings[:MAX_GREETINGS_TRIED]]
     runner = RegexRunner(session)
     findings, broken = [], []
-    if session.can_render:
+    if can_run_scripts():
         for script in card_scripts.schemas:
             if finding := await _try_schema(LoadedSchema(script, session), tree, session):
                 findings.append(finding)

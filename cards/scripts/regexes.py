@@ -32,6 +32,7 @@ from hooks.api.effects import Choices
 from hooks.api.host import ChatMessage
 from hooks.base import limits
 from hooks.base.text import clean_text
+from hooks.sandbox.pool import can_run_scripts
 from hooks.session import HookSession, Program
 
 EVENT = "regex"
@@ -175,7 +176,7 @@ class RegexRunner:
 
     async def _in_sandbox(self, jobs: Sequence[Job], used: list[Substitution]) -> list[str] | None:
         session = self.session
-        if not session.can_render or session.stopped or any(each.rule in self.failed for each in used):
+        if not can_run_scripts() or session.stopped or any(each.rule in self.failed for each in used):
             return None
         indexes = {each: index for index, each in enumerate(used)}
         numbered = [(text, [indexes[each] for each in own if each in indexes]) for text, own in jobs]

@@ -57,7 +57,11 @@ class ActionForm(forms.Form):
                 self.perform()
             except Refusal as refusal:
                 self.refuse(refusal)
-        self.report_errors()
+        # Pages are long, so errors join the messages, which stay in view.
+        for name, errors in self.errors.items():
+            label = self[name].label if name in self.fields else ""
+            for error in errors:
+                messages.error(self.request, f"{label}: {error}" if label else str(error))
         return self.is_bound and not self.errors
 
     def perform(self) -> None:
@@ -67,13 +71,6 @@ class ActionForm(forms.Form):
         if isinstance(refusal, Unloadable) and "source" in self.fields:
             self.fields["source"].widget.attrs["data-error-line"] = refusal.line or ""
         self.add_error(None, str(refusal))
-
-    def report_errors(self) -> None:
-        """Pages are long, so errors join the messages, which stay in view."""
-        for name, errors in self.errors.items():
-            label = self[name].label if name in self.fields else ""
-            for error in errors:
-                messages.error(self.request, f"{label}: {error}" if label else str(error))
 
     def tell(self, message: StrOrPromise, warnings: Iterable[str] = ()) -> None:
         messages.success(self.request, message)

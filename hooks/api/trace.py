@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, dataclass_transform
 
 from django.utils.translation import gettext as _
 
@@ -22,18 +22,19 @@ Status = Literal["applied", "cut", "dropped", "rolled_back", "clamped", "refused
 STEP_KINDS: dict[str, type["Step"]] = {}
 
 
+@dataclass_transform()
 @dataclass(kw_only=True)
 class Step:
-    """Subclasses' names and fields are stored and shown in REST, so they hold JSON, and a new field needs a default."""
+    """Each subclass is a dataclass. Its name and its fields are stored as JSON, so a new field needs a default."""
 
     kind: ClassVar[str]
     at_ms: float = 0
     script: str = ""
     event: str = ""
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, kw_only: bool = False) -> None:
         cls.kind = cls.__name__.removesuffix("Step").lower()
-        STEP_KINDS[cls.kind] = cls
+        STEP_KINDS[cls.kind] = dataclass(cls, kw_only=kw_only)
 
     @property
     def detail(self) -> dict[str, Any]:
@@ -47,7 +48,6 @@ def read_step(kind: str, at_ms: float, script: str, event: str, detail: dict[str
     return STEP_KINDS[kind](at_ms=at_ms, script=script, event=event, **own)
 
 
-@dataclass
 class SandboxStep(Step):
     """An interpreter starts, with these values for `Math.random` and `Date`."""
 
@@ -55,7 +55,6 @@ class SandboxStep(Step):
     now_ms: int
 
 
-@dataclass
 class EventStep(Step):
     """An event, command or tool is dispatched, whether or not anyone listens."""
 
@@ -66,8 +65,7 @@ class EventStep(Step):
         return self.fields
 
 
-@dataclass(kw_only=True)
-class PlacedStep(Step):
+class PlacedStep(Step, kw_only=True):
     """Give it a line of the script's source. If the script has several files, the trace finds the file and its line."""
 
     line: int | None = 0
@@ -80,7 +78,6 @@ class PlacedStep(Step):
         return ", ".join(filter(None, [self.file, line]))
 
 
-@dataclass
 class WarningStep(PlacedStep):
     # Code branches on the code, and people read the message.
     code: str
@@ -90,19 +87,16 @@ class WarningStep(PlacedStep):
         return Outline().locate(self.file or self.script or self.event, self.line, self.message)
 
 
-@dataclass
 class RunStep(Step):
     ms: float
     outcome: RunOutcome
 
 
-@dataclass
 class LoadStep(RunStep):
     # Those that the script listens to.
     events: list[str]
 
 
-@dataclass
 class HandlerStep(RunStep, PlacedStep):
     name: str = ""
 
@@ -115,7 +109,6 @@ class ProgramStep(RunStep):
     """Its `script` is the label that the caller gave."""
 
 
-@dataclass
 class ImprintStep(Step):
     """What templates wrote, and whether they cost a restart. Replay needs it, since it runs no templates."""
 
@@ -123,7 +116,6 @@ class ImprintStep(Step):
     restart: int | None
 
 
-@dataclass
 class EffectStep(Step):
     name: str
     status: Status
@@ -135,7 +127,6 @@ class EffectStep(Step):
     stored: "WriteStep | None" = None
 
 
-@dataclass
 class WriteStep(Step):
     op: Op
     path: str
@@ -150,7 +141,6 @@ class WriteStep(Step):
     note: str = ""
 
 
-@dataclass
 class ThrowStep(Step):
     dice: str
     # What `Throw.for_trace` gives, unless the dice were refused.
@@ -158,17 +148,14 @@ class ThrowStep(Step):
     refusal: str = ""
 
 
-@dataclass
 class LogStep(Step):
     text: str
 
 
-@dataclass
 class DirectionStep(Step):
     text: str
 
 
-@dataclass
 class LoreStep(Step):
     entry: str
     uid: str
@@ -177,7 +164,6 @@ class LoreStep(Step):
     code: str = ""
 
 
-@dataclass
 class ModelStep(Step):
     text: str
     calls: list[str]
@@ -186,7 +172,6 @@ class ModelStep(Step):
     cached_tokens: int
 
 
-@dataclass
 class ToolStep(Step):
     tool: str
     arguments: str

@@ -2,7 +2,6 @@
 
 import re
 import sys
-from collections.abc import Mapping
 from dataclasses import dataclass
 from threading import Lock
 from typing import Literal, TypeVar
@@ -14,7 +13,7 @@ from pydantic import JsonValue, ValidationError
 from pydantic_core import ErrorDetails, to_json
 
 from hooks.base.errors import OverLimit, Refusal
-from hooks.base.limits import MAX_DEPTH, MAX_PATH_LENGTH, MAX_TREE_SIZE, MAX_VALUE_SIZE
+from hooks.base.limits import MAX_DEPTH, MAX_PATH_LENGTH, MAX_VALUE_SIZE
 from hooks.base.text import clean_text
 
 Value = TypeVar("Value")
@@ -120,10 +119,6 @@ def clean_value(value: object, *, limit: int = MAX_VALUE_SIZE) -> JsonValue:
     """A copy with clean strings. Refuses what is not JSON, too large or too deep."""
     measure(value, limit)
     return cleaned(value)
-
-
-def check_tree(tree: Mapping[str, object]) -> None:
-    measure(tree, MAX_TREE_SIZE)
 
 
 def measure(value: object, limit: int) -> int:

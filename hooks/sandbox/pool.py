@@ -37,15 +37,19 @@ def find_quickjs() -> Path | None:
     return Path(spec.origin).parents[1] if spec and spec.origin else None
 
 
-def launch(program: str, **streams: Any) -> subprocess.Popen[bytes]:
-    """Starts a program of `hooks.sandbox.child`, with none of the server's environment or open files."""
+def can_run_scripts() -> bool:
+    return settings.ENABLE_JAVASCRIPT and find_quickjs() is not None
+
+
+def launch(mode: str, **streams: Any) -> subprocess.Popen[bytes]:
+    """Starts `hooks.sandbox.child`, with none of the server's environment or open files."""
     quickjs = find_quickjs()
     if quickjs is None:
         raise Unavailable(_("the quickjs-ng package is not installed"))
     homes = [Path(__file__).parents[2], quickjs]
     environment = {name: os.environ[name] for name in ("SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ}
     environment |= {"PYTHONPATH": os.pathsep.join(map(str, homes)), "TZ": "UTC0"}
-    command = [sys.executable, "-S", "-P", "-m", f"hooks.sandbox.child.{program}"]
+    command = [sys.executable, "-S", "-P", "-m", "hooks.sandbox.child", mode]
     return subprocess.Popen(command, env=environment, start_new_session=True, **streams)
 
 
@@ -111,7 +115,7 @@ class SpawnedWorker:
 
     def __init__(self) -> None:
         self.thread = ThreadPoolExecutor(1, thread_name_prefix="sandbox")
-        self.launched = self.thread.submit(launch, "solo", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.launched = self.thread.submit(launch, "alone", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     async def exchange(self, request: bytes) -> bytes:
         return await asyncio.wrap_future(self.thread.submit(self.converse, request))

@@ -9,7 +9,6 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
-from django.conf import settings
 from django.utils.translation import gettext as _
 from pydantic import TypeAdapter, ValidationError
 
@@ -23,7 +22,7 @@ from hooks.base import limits
 from hooks.base.errors import Refusal
 from hooks.base.json_data import Write
 from hooks.sandbox.interpreter import LimitExceeded, Request, WorkerLost
-from hooks.sandbox.pool import Unavailable, find_quickjs
+from hooks.sandbox.pool import Unavailable
 from hooks.sandbox.protocol import MissingArgument, Question, Registration, WorkerReport
 from hooks.session.collector import Collector
 from hooks.session.loaded import LoadedScript, lay_out
@@ -67,11 +66,6 @@ class HookSession(Runtime):
         if not self.starts:
             logger.debug("%s started no interpreter.", self.trace.label)
         self.close()
-
-    @property
-    def can_render(self) -> bool:
-        """Whether JavaScript is switched on and installed."""
-        return settings.ENABLE_JAVASCRIPT and find_quickjs() is not None
 
     @property
     def may_rewrite(self) -> bool:
@@ -125,7 +119,7 @@ class HookSession(Runtime):
     async def dispatch(
         self, event: Dispatchable, owner: str | None = None, variables: Variables | None = None
     ) -> Effects | None:
-        seed, has_failed = self.announce(event), False
+        seed, is_retry = self.announce(event), False
         while self.has_handlers(event.name):
             with self.surviving(event.name):
                 await self.ready()
@@ -135,10 +129,11 @@ class HookSession(Runtime):
                 try:
                     await dispatch.run(handlers)
                 except LimitExceeded:
-                    if has_failed := event.name in VERDICTS:
-                        continue
-                    return None
-                if has_failed:
+                    if event.name not in VERDICTS:
+                        return None
+                    is_retry = True
+                    continue
+                if is_retry:
                     # Only a refusal or a rewrite counts now, since losing one could let a secret out.
                     self.trace.roll_back(first_step, keep=VERDICTS.values())
                     await self.ask(self.starting_state())
@@ -376,16 +371,15 @@ class Dispatch:
     def answer(self, collector: Collector, question: Question) -> Request:
         """Gives a running handler a throw, or the time after a span. Its calls then name the answer by its number."""
         host, text = self.runtime.host, question.text
-        number = self.runtime.host_calls = self.runtime.host_calls + 1
-        if number > limits.MAX_HOST_CALLS:
+        self.runtime.host_calls += 1
+        if (number := self.runtime.host_calls) > limits.MAX_HOST_CALLS:
             message = _("Scripts have asked for dice or the clock %(count)s times in this turn.")
             return {"refusal": message % {"count": limits.MAX_HOST_CALLS}}
-        # Replay needs every throw, so it goes past the limit on the script's steps.
+        # Replay needs every throw, so it is traced even past the limit on the script's steps.
         step = ThrowStep(text, script=collector.script, event=collector.event)
-        if question.kind == "roll":
-            self.runtime.trace.add(step)
         try:
             if question.kind == "roll":
+                self.runtime.trace.add(step)
                 throw = collector.answers[number] = host.throw_dice(text)
                 step.throw = throw.for_trace()
                 return {"number": number, "result": throw.for_scripts()}
@@ -395,7 +389,7 @@ class Dispatch:
             return {"number": number, "result": self.clock}
         except Refusal as refusal:
             step.refusal = str(refusal)
-            return {"refusal": str(refusal)}
+            return {"refusal": step.refusal}
 
     def check_argument(self, read: MissingArgument, tool: str, loaded: LoadedScript, collector: Collector) -> None:
         """Warns of an argument that was not just left out of the call, but that the tool does not have."""

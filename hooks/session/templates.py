@@ -7,7 +7,7 @@ from hooks.api.host import Rendered, Template, TemplateContext
 from hooks.api.trace import TemplateStep
 from hooks.base import limits
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Write, check_tree, clean_value
+from hooks.base.json_data import Write, clean_value, measure
 from hooks.sandbox.interpreter import Interpreter, LimitExceeded, Request
 from hooks.sandbox.protocol import ActivationCall, ChatCall, Question, WorkerReport, WriteCall
 from hooks.session.collector import Collector
@@ -102,7 +102,7 @@ class TemplateRun:
         variables = {name: value for name, value in self.rendered.chat_variables.items() if name not in changes}
         try:
             variables |= {name: clean_value(call.value) for name, call in changes.items() if not call.removed}
-            check_tree(variables)
+            measure(variables, limits.MAX_TREE_SIZE)
             self.rendered.chat_variables = variables
         except Refusal as refusal:
             message = _("Its changes to the chat variables were skipped. %(why)s") % {"why": refusal}

@@ -26,8 +26,6 @@ from hooks.skills.files import MANIFEST, SkillFiles, check_slug, read_skill, rea
 skill_changed = Signal()
 # Inside the transaction and before the row goes, so that a receiver can still find who uses the skill.
 skill_deleted = Signal()
-# What the rooms that use a skill depend on.
-PLAYED_FIELDS = ("source", "body", "pictures")
 
 
 def upload_skill(owner: User, file: IO[bytes]) -> Skill:
@@ -150,8 +148,7 @@ def store_folder(folder: Path, claimed: dict[str, str]) -> Skill:
     if slug in claimed:
         message = _("It is not used, because the folder “%(folder)s” holds the skill “%(id)s” too.")
         raise Refusal(message, folder=claimed[slug], id=slug)
-    place = {"folder_name": folder.name, "folder_stamp": stamp}
-    return save_skill(None, slug, fields_of(files) | place)
+    return save_skill(None, slug, fields_of(files) | {"folder_name": folder.name, "folder_stamp": stamp})
 
 
 def earlier_version(owner: User | None, slug: str) -> Skill | None:
@@ -174,7 +171,7 @@ def save_skill(owner: User | None, slug: str, fields: dict[str, Any], *, version
     for name in changed:
         setattr(skill, name, fields[name])
     skill.save()
-    if changed.intersection(PLAYED_FIELDS):
+    if changed & {"source", "body", "pictures"}:
         transaction.on_commit(lambda: skill_changed.send(Skill, skill=skill))
     return skill
 
@@ -193,7 +190,7 @@ def fault_in(skill: Skill) -> Unloadable | None:
 
 
 def fields_of(files: SkillFiles) -> dict[str, Any]:
-    """It stores the pictures."""
+    """The model's fields. It stores the pictures, to learn their names."""
     pictures = {name: store_file(PICTURES, image) for name, image in files.pictures.items()}
     texts = {name: getattr(files, name) for name in ("description", "descriptions", "body", "source")}
     return texts | {"pictures": pictures}

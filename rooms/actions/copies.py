@@ -28,7 +28,8 @@ from cards.schema import CardData
 from cards.values.nodes import Shape
 from hooks.api.effects import Block
 from hooks.base.errors import OverLimit, Refusal
-from hooks.base.json_data import check_tree, describe_faults
+from hooks.base.json_data import describe_faults, measure
+from hooks.base.limits import MAX_TREE_SIZE
 from hooks.base.storage import FILE_NAME, GRACE, ORIGINALS, store_file
 from hooks.models import Skill
 from hooks.skills.files import check_slug
@@ -281,7 +282,7 @@ def check_limits(rows: RoomRows) -> None:
     require_at_most(MAX_VARIABLES, rows.variables, _("variables"))
     for imported in rows.imports:
         require_at_most(MAX_ENTRIES, CardData.model_validate_json(imported.card.content).entries, _("lore entries"))
-    check_tree(rows.state.tree)
+    measure(rows.state.tree, MAX_TREE_SIZE)
     rows.room.name = read_name(rows.room.name, Room.MAX_NAME)
     for seat in rows.seats:
         seat.name = read_name(seat.name)

@@ -16,13 +16,14 @@ from hooks.base.text import clean_text, fold
 from hooks.checks import require_loadable
 from hooks.models import Skill
 from hooks.sandbox.interpreter import LIMIT_CODES
+from hooks.sandbox.pool import can_run_scripts
 from hooks.skills.library import skill_changed, skill_deleted, with_required
 from rooms.actions import Answer
 from rooms.errors import Forbidden, RoomGone
 from rooms.models import EnabledSkill, HookScript, ImportedCard
 from rooms.store.changes import RoomTransaction
 from rooms.store.members import Member, lock_as_keeper, require_keeper
-from rooms.store.script_status import ScriptStatus, State, can_run_scripts, scripts_of
+from rooms.store.script_status import ScriptStatus, State, scripts_of
 from rooms.turn.declarations import update_rules
 from rooms.turn.runner import runner
 

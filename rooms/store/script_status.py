@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from django.conf import settings
 from django.db.models import TextChoices
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -15,7 +14,7 @@ from hooks.base.errors import Refusal
 from hooks.base.json_data import shared
 from hooks.base.limits import STRIKES_TO_SUSPEND
 from hooks.models import Skill
-from hooks.sandbox.pool import find_quickjs
+from hooks.sandbox.pool import can_run_scripts
 from hooks.skills.library import is_edited, refreshed
 from rooms.game.commands import RESERVED_COMMANDS, RESERVED_TOOLS
 from rooms.models import HookScript, ImportedCard
@@ -94,10 +93,6 @@ class RoomScripts:
     def need_reading(self) -> bool:
         """Whether `update_rules` has work to do before a turn can be played."""
         return self.has_unread or any(map(is_edited, self.skills))
-
-
-def can_run_scripts() -> bool:
-    return settings.ENABLE_JAVASCRIPT and find_quickjs() is not None
 
 
 def combined(declared: Sequence[tuple[str, Declarations]]) -> CombinedDeclarations:

@@ -10,6 +10,7 @@ from hooks.api.guards import dead_guards
 from hooks.api.scripts import Declarations, Script, without_replaced
 from hooks.base.errors import Refusal
 from hooks.checks import read_all_declarations
+from hooks.sandbox.pool import can_run_scripts
 from rooms.game.commands import ScriptCommand, ScriptFeatures
 from rooms.game.sidebar import of_scripts
 from rooms.game.world import World
@@ -17,7 +18,7 @@ from rooms.keeper.snapshot import Snapshot
 from rooms.keeper.tools import tool_arguments
 from rooms.models import HookScript
 from rooms.store.changes import RoomTransaction, lock_room
-from rooms.store.script_status import can_run_scripts, combined, scripts_of
+from rooms.store.script_status import combined, scripts_of
 
 
 def update_rules(room_id: int) -> list[str]:

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from cards.values.tree import Tree
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Write, check_tree, clean_value, parse_path
+from hooks.base.json_data import Write, clean_value, measure, parse_path
+from hooks.base.limits import MAX_TREE_SIZE
 from tests.hooks.turns import handle, play
 
 LAMP = {"tree": {"灯": {"油": [3, "每次减一"]}, "duo": ["Al", "Cy"]}, "described": [("灯", "油")]}
@@ -157,4 +158,4 @@ def test_a_tree_of_shared_parts_is_refused_without_being_unfolded():
     for _ in range(30):
         part = [part] * 10
     with pytest.raises(Refusal, match="larger"):
-        check_tree({"part": part})
+        measure({"part": part}, MAX_TREE_SIZE)

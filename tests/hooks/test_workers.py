@@ -74,7 +74,7 @@ def test_hooks_are_inert_without_quickjs(monkeypatch, request):
     request.addfinalizer(find_quickjs.cache_clear)
     pool.warm_up()
     turn = play(HEALTHY)
-    assert (turn.narrations, turn.warnings.count("not installed"), turn.session.can_render) == ([], 1, False)
+    assert (turn.narrations, turn.warnings.count("not installed"), pool.can_run_scripts()) == ([], 1, False)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="The stand-in for Python is a shell script.")

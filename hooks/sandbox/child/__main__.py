@@ -1,17 +1,22 @@
-"""Loads the engine once, runs no room's script, and forks a worker for each socket that the server sends."""
+"""A worker's program: a zygote that forks them or, on systems where we do not fork, one that runs alone."""
 
 import gc
 import json
 import os
 import signal
 import socket
+import sys
 from contextlib import suppress
 from functools import partial
+from queue import SimpleQueue
+from threading import Thread
 from typing import NoReturn
 
-from hooks.base.limits import FIRST_SCRIPT_LINE
-from hooks.sandbox.child.confinement import confine_family, confine_worker
+from hooks.base.limits import FIRST_SCRIPT_LINE, TURN_SECONDS
 from hooks.sandbox.child.engine import SOURCES, Engine
+
+if sys.platform != "win32":
+    import resource
 
 CLOCK = {"time": "", "minutes": 0}
 EMPTY: dict[str, object] = {part: {} for part in ("values", "tree", "sheets", "defaults", "aliases")}
@@ -34,24 +39,8 @@ REQUESTS = [
 LINES = [f"{json.dumps(request)}\t\t\n".encode() for request in REQUESTS]
 
 
-def warm_up(engine: Engine) -> None:
-    """Touches a forked worker's copy-on-write pages before its turn arrives, by running a small script."""
-    for line in LINES:
-        engine.answer(line)
-
-
-def prepare_for_forking(engine: Engine) -> None:
-    engine.preload_zod()
-    # Python rewrites its bytecode during the first runs of a function.
-    for _ in range(20):
-        warm_up(engine)
-    # A collection writes to every object. QuickJS collects when its heap has grown by half since the last time, so
-    # after collecting a large heap now, it leaves most turns alone.
-    engine.scripts.evaluate("{ const ballast = new ArrayBuffer(4e6); ({ ballast }) }")
-
-
-def main() -> None:
-    engine = Engine()
+def run_zygote(engine: Engine) -> None:
+    """Runs no room's script, and forks a worker for each socket that the server sends."""
     prepare_for_forking(engine)
     control = socket.socket(fileno=0)
     confine_family()
@@ -77,6 +66,22 @@ def main() -> None:
         end_workers()
 
 
+def prepare_for_forking(engine: Engine) -> None:
+    engine.preload_zod()
+    # Python rewrites its bytecode during the first runs of a function.
+    for _ in range(20):
+        warm_up(engine)
+    # A collection writes to every object. QuickJS collects when its heap has grown by half since the last time, so
+    # after collecting a large heap now, it leaves most turns alone.
+    engine.scripts.evaluate("{ const ballast = new ArrayBuffer(4e6); ({ ballast }) }")
+
+
+def warm_up(engine: Engine) -> None:
+    """Touches a forked worker's copy-on-write pages before its turn arrives, by running a small script."""
+    for line in LINES:
+        engine.answer(line)
+
+
 def end_workers() -> None:
     """However the server ended, its workers end with it. They are the rest of our process group."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -93,15 +98,6 @@ def reap(*signal_arguments: object) -> None:
             pass
 
 
-def receive(connection: int) -> bytes:
-    parts = []
-    while part := os.read(connection, 65536):
-        parts.append(part)
-        if part.endswith(b"\n"):
-            return b"".join(parts)
-    os._exit(0)
-
-
 def serve(engine: Engine, connection: int) -> NoReturn:
     try:
         os.close(0)
@@ -112,5 +108,65 @@ def serve(engine: Engine, connection: int) -> NoReturn:
         os._exit(0)
 
 
+def receive(connection: int) -> bytes:
+    parts = []
+    while part := os.read(connection, 65536):
+        parts.append(part)
+        if part.endswith(b"\n"):
+            return b"".join(parts)
+    os._exit(0)
+
+
+def run_alone(engine: Engine) -> None:
+    """It talks on its standard streams."""
+    requests: SimpleQueue[bytes] = SimpleQueue()
+    Thread(target=listen, args=[requests], daemon=True).start()
+    confine_family()
+    confine_worker()
+    try:
+        engine.serve(requests.get, send)
+    finally:
+        os._exit(1)
+
+
+def listen(requests: SimpleQueue[bytes]) -> None:
+    # QuickJS releases the GIL, so this thread sees the server go even while a script spins.
+    try:
+        for line in sys.stdin.buffer:
+            requests.put(line)
+    finally:
+        os._exit(0)
+
+
+def send(line: bytes) -> None:
+    sys.stdout.buffer.write(line)
+    sys.stdout.buffer.flush()
+
+
+def confine_family() -> None:
+    """What a zygote can pass on to its workers."""
+    # Until now, a failure to start has been able to reach the server's log.
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    lower("RLIMIT_AS", 512 * 2**20)
+    lower("RLIMIT_CORE", 0)
+    lower("RLIMIT_FSIZE", 0)
+
+
+def confine_worker() -> None:
+    lower("RLIMIT_CPU", int(TURN_SECONDS) + 5)
+    lower("RLIMIT_NOFILE", 0)
+    lower("RLIMIT_NPROC", 0)
+
+
+def lower(name: str, limit: int) -> None:
+    """A second line of defence. The server's watch and QuickJS's memory limit come first."""
+    if sys.platform != "win32":
+        # macOS does not support them all, and the operator may have set a lower one.
+        with suppress(ValueError, OSError):
+            resource.setrlimit(getattr(resource, name), (limit, limit))
+
+
 if __name__ == "__main__":
-    main()
+    run = run_zygote if sys.argv[1] == "zygote" else run_alone
+    run(Engine())

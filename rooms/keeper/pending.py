@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from hooks.api.effects import ClockAdvance, CreatureChange, Effects, Emission, Narration, Offer, Rolled, Throw
-from hooks.api.events import ClockAdvanced, Roll, WriteNotice
+from hooks.api.events import ClockAdvanced, Roll
 from hooks.api.host import creature_id
 from hooks.api.trace import Trace, WriteStep
 from hooks.base.errors import Refusal
@@ -98,9 +98,8 @@ class PendingTurn:
         return dict(self.layouts).get(NARRATION)
 
     @property
-    def writes(self) -> list[WriteNotice]:
-        writes = (edit.write for edit in self.edits if edit.write)
-        return [WriteNotice(path=format_path(place_of(write)), op=write.op) for write in writes]
+    def writes(self) -> list[Write]:
+        return [edit.write for edit in self.edits if edit.write]
 
     @property
     def effect_count(self) -> int:
@@ -109,8 +108,7 @@ class PendingTurn:
     @property
     def owned_places(self) -> list[list[str]]:
         """What the model, tools and commands have changed. What a hook does by itself, as in every turn, is not."""
-        writes = (edit.write for edit in self.edits if edit.write)
-        owned = (write for write in writes if not write.script or write.event in ("tool", "command"))
+        owned = (write for write in self.writes if not write.script or write.event in ("tool", "command"))
         places = [[write.of or TREE, *place_of(write)] for write in owned]
         return places + [CLOCK] * (self.world.clock != self.snapshot.world.clock)
 

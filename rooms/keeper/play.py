@@ -6,6 +6,7 @@ from cards.prompt.compose import compose
 from cards.prompt.expander import filled_in
 from cards.replies.reply import read_reply, without_hidden_html
 from hooks.api import events
+from hooks.base.json_data import format_path
 from rooms.game.asks import holds_in
 from rooms.game.lines import Line, LineKind, TurnKind
 from rooms.game.world import World
@@ -14,7 +15,7 @@ from rooms.keeper.asks import answer_asks, take_results
 from rooms.keeper.blocks import stored_options
 from rooms.keeper.context import TurnContext
 from rooms.keeper.narration import narrate
-from rooms.keeper.pending import for_keepers
+from rooms.keeper.pending import for_keepers, place_of
 from rooms.keeper.prompt.layout import PromptParts, TurnStep
 from rooms.keeper.prompt.wording import paragraphs
 from rooms.keeper.record import Record, finish_record
@@ -39,7 +40,7 @@ async def play_on(context: TurnContext) -> None:
             narration = await answer_inputs(context)
             await fire_consequences(context)
             await finish_reply(context, narration)
-    if writes := pending.writes:
+    if writes := [events.WriteNotice(path=format_path(place_of(write)), op=write.op) for write in pending.writes]:
         await context.fire(events.VariablesChanged(writes=writes))
     narrated = "\n".join(pending.narrations)
     pending.reply, pending.model_reply = paragraphs(pending.reply, narrated), paragraphs(pending.model_reply, narrated)

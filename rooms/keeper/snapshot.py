@@ -105,8 +105,6 @@ class Snapshot:
     cards: Sequence[PreparedCard] = ()
     card_scripts: Sequence[CardScripts] = ()
     card_versions: Sequence[CardVersion] = ()
-    # Whether a card's schema has yet to fill the tree with its defaults.
-    needs_defaults: bool = False
     greeting: int = 0
     world: World = field(default_factory=World)
     opening: Line | None = None

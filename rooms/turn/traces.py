@@ -50,11 +50,9 @@ class Texts(dict[str, str]):
         return {name: self.put(to_json(part).decode()) for name, part in parts.items()}
 
     def put_prompt(self, layout: Layout) -> dict[str, list[Stored]]:
-        return {
-            "system": [self.put(part) for part in layout.system],
-            "history": [self.share(json.dumps([one.said, one.reply], ensure_ascii=False)) for one in layout.history],
-            "latest": [self.put(part) for part in layout.latest],
-        }
+        system, latest = list(map(self.put, layout.system)), list(map(self.put, layout.latest))
+        history = [self.share(json.dumps([one.said, one.reply], ensure_ascii=False)) for one in layout.prompt.history]
+        return {"system": system, "history": history, "latest": latest}
 
     def take_parts(self, stored: dict[str, Stored]) -> dict[str, Any]:
         return {name: json.loads(self.take(part)) for name, part in stored.items()}
@@ -89,7 +87,6 @@ def setting_of(pending: PendingTurn) -> dict[str, Any]:
         "pictures": snapshot.pictures,
         "cards": snapshot.card_versions,
         "closed": world.closed,
-        "needs_defaults": snapshot.needs_defaults,
         "facts": world.fact_texts,
         # A human keeper can edit the message later.
         "reply": pending.reply,

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import chain, takewhile
 from typing import Final
 
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 from pydantic_core import to_json
 
 from cards.prompt.compose import Composed
@@ -17,6 +18,7 @@ from hooks.base.text import BYTES_PER_TOKEN, cut_to_tokens, estimate_tokens
 from rooms.game.lines import as_data, spoken
 from rooms.game.world import World
 from rooms.keeper.prompt import wording
+from rooms.keeper.prompt.wording import bullets, paragraphs, section
 from rooms.keeper.snapshot import Snapshot
 from rooms.llm.narrator import Exchange, JsonRequest, NarratorFailure, Prompt, ToolSpec
 
@@ -60,27 +62,15 @@ class TurnStep:
 
 @dataclass(frozen=True)
 class Layout:
-    """A prompt in its parts, which traces store once each."""
-
+    prompt: Prompt
+    # The prompt's two long texts in their parts, which traces store once each.
     system: list[str]
-    # The opening, if it fits, and then the turns.
-    history: Sequence[Exchange]
     latest: list[str]
-    # Takes the place of the first part of `system` if the provider turns out to refuse tools.
-    brief_without_tools: str = ""
-    # How many of the snapshot's turns it holds.
-    turn_count: int = 0
     # What is left for the turn's tool calls and their results.
-    spare_tokens: int = 0
-    # Whether older turns no longer fit, or soon will not.
-    crowded: bool = False
-    fits_tools: bool = True
-
-    @property
-    def prompt(self) -> Prompt:
-        without_tools = "\n\n".join([self.brief_without_tools, *self.system[1:]])
-        system, latest = "\n\n".join(self.system), "\n\n".join(self.latest)
-        return Prompt(system, self.history, latest, without_tools, self.fits_tools)
+    spare_tokens: int
+    # How many of the snapshot's turns it holds, and whether older ones no longer fit, or soon will not.
+    turn_count: int
+    crowded: bool
 
 
 def cost(*texts: str) -> int:
@@ -123,18 +113,18 @@ class Budget:
     def share(self, share: float) -> int:
         return int(self.left * share)
 
-    def fit(self, name: str, text: str, share: float) -> list[str]:
+    def fit(self, name: StrOrPromise, text: str, share: float) -> list[str]:
         """Gives the text as a part, cut to that share of what is left."""
         return [self.cut(name, text, self.share(share))]
 
-    def fit_each(self, name: str, texts: list[str], share: float) -> list[str]:
+    def fit_each(self, name: StrOrPromise, texts: Sequence[str], share: float) -> list[str]:
         """The texts divide the share. The shortest goes first, and leaves the rest what it does not use."""
-        texts, kept_back = list(texts), self.left - self.share(share)
+        fitted, kept_back = list(texts), self.left - self.share(share)
         for done, index in enumerate(sorted(range(len(texts)), key=lambda index: cost(texts[index]))):
-            texts[index] = self.cut(name, texts[index], (self.left - kept_back) // (len(texts) - done))
-        return texts
+            fitted[index] = self.cut(name, texts[index], (self.left - kept_back) // (len(texts) - done))
+        return fitted
 
-    def cut(self, name: str, text: str, allowed: int) -> str:
+    def cut(self, name: StrOrPromise, text: str, allowed: int) -> str:
         if cost(text) > allowed:
             message = _("%(name)s was cut to %(tokens)d tokens to fit the model's budget.")
             self.trace.warn(message % {"name": name, "tokens": allowed}, code="prompt_cut", event="prompt")
@@ -166,25 +156,25 @@ class PromptParts:
         self.exchanges, commands = wording.exchanges(snapshot.history)
         self.opening = wording.opening(snapshot)
         inputs = [spoken(actor.name, text, snapshot.audience) for actor, text in snapshot.inputs]
-        advice = {skill: wording.section(f"Skill: {skill}", text) for skill, text in snapshot.advice.items()}
+        advice = {skill: section(f"Skill: {skill}", text) for skill, text in snapshot.advice.items()}
         fit = self.budget.fit
         self.parts = {
             "inputs": self.budget.fit_each(_("The player's input"), [snapshot.cue] if snapshot.cue else inputs, 0.6),
-            "limits": fit("The list of limits", wording.limits(snapshot.world), 0.8),
-            "x_card": fit("The note on the X-card", wording.x_card(snapshot), 1),
-            "absence": fit("The list of absent players", wording.absence(snapshot), 0.2),
-            "secrecy": fit("The note on secrecy", wording.secrecy(snapshot.audience), 1),
-            "directions": fit("The human keeper's note", wording.directions(snapshot.waiting), 0.6),
-            "asks": fit("The players' rolls", wording.asks(snapshot), 0.4),
-            "rolled": fit("The table's rolls", wording.rolled(snapshot.waiting), 0.1),
-            "shown": fit("The list of handouts shown", wording.shown(snapshot.waiting), 0.1),
-            "commands": fit("The latest commands", commands, 0.25),
-            "skipped": fit("The list of skipped updates", wording.skipped(snapshot.world), 0.1),
-            "injections": [cut for text in injections for cut in fit("An injection", as_data(text), 0.4)],
-            "facts": fit("The list of pinned facts", wording.bullets("Pinned facts", snapshot.world.fact_texts), 0.3),
-            "summary": fit("The summary", wording.section("The story so far", snapshot.summary), 0.3),
-            "advice": [cut for skill, text in advice.items() for cut in fit(f"The skill {skill}", text, 0.4)],
-            "party": fit("The party's description", wording.party(snapshot), 0.25),
+            "limits": fit(_("The list of limits"), wording.limits(snapshot.world), 0.8),
+            "x_card": fit(_("The note on the X-card"), wording.x_card(snapshot), 1),
+            "absence": fit(_("The list of absent players"), wording.absence(snapshot), 0.2),
+            "secrecy": fit(_("The note on secrecy"), wording.secrecy(snapshot.audience), 1),
+            "directions": fit(_("The human keeper's note"), wording.directions(snapshot.waiting), 0.6),
+            "asks": fit(_("The players' rolls"), wording.asks(snapshot), 0.4),
+            "rolled": fit(_("The table's rolls"), wording.rolled(snapshot.waiting), 0.1),
+            "shown": fit(_("The list of handouts shown"), wording.shown(snapshot.waiting), 0.1),
+            "commands": fit(_("The latest commands"), commands, 0.25),
+            "skipped": fit(_("The list of skipped updates"), wording.skipped(snapshot.world), 0.1),
+            "injections": [cut for text in injections for cut in fit(_("An injection"), as_data(text), 0.4)],
+            "facts": fit(_("The list of pinned facts"), bullets("Pinned facts", snapshot.world.fact_texts), 0.3),
+            "summary": fit(_("The summary"), section("The story so far", snapshot.summary), 0.3),
+            "advice": [cut for skill, text in advice.items() for cut in fit(_("The skill %s") % skill, text, 0.4)],
+            "party": fit(_("The party's description"), wording.party(snapshot), 0.25),
         }
 
     def lore_budget(self, world: World) -> int:
@@ -204,7 +194,7 @@ class PromptParts:
         self.prints_tree = composed.prints_tree
 
     def add_alarm(self, note: str) -> None:
-        note = wording.section("A deadline has come. Make it happen in this turn, and do not quote this note", note)
+        note = section("A deadline has come. Make it happen in this turn, and do not quote this note", note)
         self.parts.setdefault("alarms", []).extend(self.budget.fit(_("A deadline's note"), note, 0.2))
 
     def lay_out(self, step: TurnStep, world: World) -> Layout:
@@ -212,14 +202,14 @@ class PromptParts:
         budget = Budget(self.snapshot, step, self.budget.trace)
         if not budget.fits_tools:
             message = _("The tools do not fit the prompt budget, so the AI Keeper narrated without them.")
-            budget.trace.warn(message, code="prompt_cut", event="prompt")
+            budget.trace.warn(str(message), code="prompt_cut", event="prompt")
         parts = {name: texts for name, texts in self.parts.items() if name not in step.leaves_out}
         for name in parts.keys() & {"stable_lore", "changing_lore"}:
             parts[name] = wording.without_handouts(parts[name], step.withheld)
         parts["own_lore"] = list(step.own_lore)
         budget.left = max(budget.left - cost(*chain(*parts.values())), 0)
         parts["subject"] = budget.fit(_("The narration"), step.subject, 0.7)
-        parts["own_notes"] = budget.fit_each(_("A note"), list(step.own_notes), 0.6)
+        parts["own_notes"] = budget.fit_each(_("A note"), step.own_notes, 0.6)
         parts |= self.state_parts(step, world, budget)
         allowance = budget.left
         exchanges, opening = ([], None) if "history" in step.leaves_out else (self.exchanges, self.opening)
@@ -230,17 +220,15 @@ class PromptParts:
         def texts(*names: str) -> list[str]:
             return [text for name in names for text in parts.get(name, ()) if text]
 
-        closing = filter(None, ["\n".join(texts("inputs")), *texts("subject"), step.instruction])
-        return Layout(
-            system=[budget.brief, *texts(*SYSTEM_PARTS)],
-            history=[*budget.examples, *start, *(exchange for _number, exchange in kept)],
-            latest=[*wording.wrapped(texts(*STATE_PARTS, *EVENT_PARTS, *ORDER_PARTS, "own_notes")), *closing],
-            brief_without_tools=step.brief_without_tools,
-            turn_count=sum(turn.number >= kept[0][0] for turn in self.snapshot.history) if kept else 0,
-            spare_tokens=budget.reserve + budget.left,
-            crowded=not is_whole or budget.left < allowance // 8,
-            fits_tools=budget.fits_tools,
-        )
+        system = [budget.brief, *texts(*SYSTEM_PARTS)]
+        history = [*budget.examples, *start, *(exchange for _number, exchange in kept)]
+        latest = wording.wrapped(texts(*STATE_PARTS, *EVENT_PARTS, *ORDER_PARTS, "own_notes"))
+        latest += filter(None, ["\n".join(texts("inputs")), *texts("subject"), step.instruction])
+        without_tools = paragraphs(step.brief_without_tools, *system[1:])
+        prompt = Prompt(paragraphs(*system), history, paragraphs(*latest), without_tools, budget.fits_tools)
+        turn_count = sum(turn.number >= kept[0][0] for turn in self.snapshot.history) if kept else 0
+        is_crowded = not is_whole or budget.left < allowance // 8
+        return Layout(prompt, system, latest, budget.reserve + budget.left, turn_count, is_crowded)
 
     def state_parts(self, step: TurnStep, world: World, budget: Budget) -> dict[str, list[str]]:
         """These are worded anew for each step, since an earlier one may have changed the world."""
@@ -255,6 +243,6 @@ class PromptParts:
         if not self.prints_tree or "changing_lore" in step.leaves_out:
             # Of a large tree, only as much is written out as can be kept.
             tree = yaml_for_prompt(world.tree.data, budget.share(0.6) * BYTES_PER_TOKEN)
-            parts["tree"] = budget.fit(_("The card tree"), wording.section("Card state (stat_data)", tree), 0.6)
+            parts["tree"] = budget.fit(_("The card tree"), section("Card state (stat_data)", tree), 0.6)
         entries = wording.journal(snapshot, world, step.subject if step.name == RECORD else "")
         return parts | {"journal": budget.fit_each(_("The journal"), entries, 0.25)}

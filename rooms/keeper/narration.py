@@ -145,8 +145,8 @@ class Draft:
         self.expects_reasoning = context.snapshot.expects_reasoning
         self.start_round()
         self.chunks: list[str] = []
+        # The paragraphs of earlier rounds.
         self.said: list[str] = []
-        self.gap = ""
         self.has_begun = False
         self.timer: asyncio.Handle | None = None
 
@@ -165,7 +165,7 @@ class Draft:
     def end_round(self) -> None:
         self.close()
         has_streamed = self.sent > 0
-        self.send(self.unsaid(self.read_chunks() + self.stream.finish(), is_whole=True))
+        self.send(is_whole=True)
         if self.stream.reader.began_in_reasoning and not self.expects_reasoning:
             self.expects_reasoning = True
             if has_streamed:
@@ -176,32 +176,26 @@ class Draft:
             # What a display rule hides may have begun in this round.
             self.is_streamed = False
         self.start_round()
-        self.gap = "\n\n" if self.has_begun else ""
 
     def tick(self) -> None:
-        text = self.unsaid(self.read_chunks(), is_whole=False)
-        self.timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self.tick) if text else None
-        self.send(text)
+        has_sent = self.send(is_whole=False)
+        self.timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self.tick) if has_sent else None
 
-    def read_chunks(self) -> str:
-        chunks, self.chunks = self.chunks, []
-        return self.stream.feed("".join(chunks))
-
-    def unsaid(self, text: str, *, is_whole: bool) -> str:
-        self.written += text
+    def send(self, *, is_whole: bool) -> bool:
+        """Reads the chunks that have come, and says whether they added to the draft."""
+        self.written += self.stream.feed("".join(self.chunks)) + (self.stream.finish() if is_whole else "")
+        self.chunks.clear()
         kept = without_repeats(self.written, self.said, is_whole=is_whole) if self.said else self.written
         if len(kept) <= self.sent:
-            return ""
+            return False
         length = self.context.presenter.untouched_length(kept, self.sent)
         self.is_streamed &= len(kept) - length <= MAX_HELD_BACK
-        fresh, self.sent = kept[self.sent : length], length
-        return fresh
-
-    def send(self, text: str) -> None:
-        if text:
-            number, audience = self.context.snapshot.number, self.context.snapshot.audience
-            self.context.pending.show(frames.delta(number, self.gap + text, to_field(audience)), audience)
-            self.gap, self.has_begun = "", True
+        if fresh := kept[self.sent : length]:
+            snapshot, gap = self.context.snapshot, "\n\n" if self.has_begun and not self.sent else ""
+            frame = frames.delta(snapshot.number, gap + fresh, to_field(snapshot.audience))
+            self.context.pending.show(frame, snapshot.audience)
+            self.sent, self.has_begun = length, True
+        return bool(fresh)
 
     def close(self) -> None:
         if self.timer:

@@ -14,7 +14,7 @@ from rooms.game.dice.wording import label_of
 from rooms.keeper.context import TurnContext
 from rooms.keeper.prompt.layout import RECORD
 from rooms.keeper.snapshot import Input, Participant
-from rooms.keeper.tools import built_in, find_tool, outcome_of, try_roll
+from rooms.keeper.tools import find_built_in, find_tool, outcome_of, try_roll
 from rooms.llm.narrator import ToolCall
 
 MAX_HELD_CALLS = 64
@@ -23,7 +23,7 @@ MAX_RESULT_LENGTH = 2_000
 
 async def hold_back(context: TurnContext, tool: str, arguments: dict[str, JsonValue]) -> str | None:
     """Keeps the call if it is an ask or follows one, and gives what the model is told. None if it is to run now."""
-    if context.step == RECORD or getattr(built_in(context.snapshot, tool), "is_lookup", False):
+    if context.step == RECORD or getattr(find_built_in(context.snapshot, tool), "is_lookup", False):
         return None
     snapshot, holds, key = context.snapshot, holds_in(context.pending.world), str(context.snapshot.number)
     hold = holds.setdefault(key, Hold(audience=snapshot.audience, actors=[one.id for one, _text in snapshot.inputs]))

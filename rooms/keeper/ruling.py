@@ -13,8 +13,8 @@ from rooms.keeper import steps
 from rooms.keeper.context import TurnContext
 from rooms.keeper.conversation import StepAnswer, arguments_of, ask_for_answer, run_call, shortened
 from rooms.keeper.prompt.layout import RULING, PromptParts, TurnStep
-from rooms.keeper.tools import built_in, tool_specs
-from rooms.keeper.tools.memory import reveal
+from rooms.keeper.tools import find_built_in, tool_specs
+from rooms.keeper.tools.built_in import reveal
 from rooms.llm.narrator import ToolCall, ToolResult
 
 MAX_REQUESTS = 3
@@ -62,7 +62,7 @@ class Ruling:
         """Says whether something may hang on a result: a call rolled dice, or else had no effect but its answer."""
         earlier, is_open = [result.call for result in self.results], False
         for call in (asked.call for asked in answer.calls if asked.tool):
-            tool = built_in(self.snapshot, call.name)
+            tool = find_built_in(self.snapshot, call.name)
             is_lookup = bool(tool and tool.is_lookup)
             if any(self.repeats(call, old, rules_anew=bool(answer.actions)) for old in earlier):
                 self.context.trace_call(call, "dropped", _("It repeats an earlier call."))

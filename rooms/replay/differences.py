@@ -21,7 +21,7 @@ from hooks.base.errors import Refusal
 from hooks.base.json_data import Path, format_path
 from hooks.session.collector import KINDS
 from rooms.game.world import World
-from rooms.keeper.tools.memory import read_lore, reveal, search_story
+from rooms.keeper.tools.built_in import read_lore, reveal, search_story
 from rooms.story.values import as_text
 
 WRITERS = ("setvar", "incvar")

@@ -13,14 +13,11 @@ from hooks.base.errors import Refusal
 from rooms.game.dice import throw_dice
 from rooms.keeper.context import TurnContext
 from rooms.keeper.snapshot import Participant, Snapshot
-from rooms.keeper.tools import memory, table, variables
-from rooms.keeper.tools.base import Tool
+from rooms.keeper.tools import built_in
+from rooms.keeper.tools.base import DiceTool, Tool
 from rooms.llm.narrator import ToolSpec
 
-# A model is offered them in this order.
-TOOLS = {
-    tool.name: tool for module in (table, variables, memory) for tool in vars(module).values() if isinstance(tool, Tool)
-}
+TOOLS = {tool.name: tool for tool in vars(built_in).values() if isinstance(tool, Tool)}
 
 
 class ErrorResult(BaseModel, extra="forbid"):
@@ -46,7 +43,7 @@ def tool_arguments(snapshot: Snapshot) -> dict[str, list[str]]:
 def tool_specs(snapshot: Snapshot | None = None, step: StepName | None = None) -> list[ToolSpec]:
     """Those that a step of a refereed turn is offered. Without a step, all that a narrator can have."""
     if not snapshot:
-        return [tool.spec for tool in TOOLS.values() if tool is not memory.reveal]
+        return [tool.spec for tool in TOOLS.values() if tool is not built_in.reveal]
     declared = snapshot.declared.tools
     own = [tool for _script, tool in declared.values() if step in (None, *tool.steps)]
     usual = [tool for name, tool in TOOLS.items() if name not in declared and step in (None, *tool.steps)]
@@ -55,7 +52,7 @@ def tool_specs(snapshot: Snapshot | None = None, step: StepName | None = None) -
     return specs + [tool.spec for tool in usual if tool.needs(snapshot, step)]
 
 
-def built_in(snapshot: Snapshot, name: str) -> Tool | None:
+def find_built_in(snapshot: Snapshot, name: str) -> Tool | None:
     return None if name in snapshot.declared.tools else TOOLS.get(name)
 
 
@@ -96,7 +93,7 @@ async def try_roll(
 ) -> tuple[Participant, Rolled] | None:
     """The player whose roll the call would show, and that roll with stand-in dice. It changes nothing."""
     snapshot, stand_in = context.snapshot, partial(throw_dice, draw=Random(0).choice)
-    if isinstance(tool := built_in(snapshot, name), table.DiceTool):
+    if isinstance(tool := find_built_in(snapshot, name), DiceTool):
         rolled = tool.roll(context, stand_in, arguments)
         roller = context.player_called(rolled.actor)
         # Plain dice with no actor may be anyone's, such as a table of encounters.

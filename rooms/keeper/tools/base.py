@@ -4,17 +4,20 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field, JsonValue, create_model
+from pydantic import JsonValue, create_model
 
+from hooks.api.effects import Rolled, Throw
 from hooks.api.events import StepName
 from hooks.api.tool_schemas import Arguments
+from hooks.api.trace import ThrowStep
+from rooms.game.dice.wording import sentence_of
 from rooms.keeper.context import TurnContext
 from rooms.keeper.snapshot import Snapshot
 from rooms.llm.narrator import ToolSpec
 
-Name = Annotated[str, Field(max_length=120)]
+ThrowDice = Callable[[str], Throw]
 
 
 class BuiltInArguments(Arguments):
@@ -58,6 +61,24 @@ class Tool:
 
     async def run(self, context: TurnContext, arguments: dict[str, JsonValue]) -> str:
         return str(await self.function(context, **dict(self.arguments.check(self.name, arguments))))
+
+
+class DiceTool(Tool):
+    """Its function takes the dice too, and only gives the roll. So a call can be tried out with other dice."""
+
+    def __init__(self, function: Callable[..., Rolled]) -> None:
+        super().__init__(function, steps=("ruling",))
+
+    def roll(self, context: TurnContext, throw_dice: ThrowDice, arguments: dict[str, JsonValue]) -> Rolled:
+        rolled: Rolled = self.function(context, throw_dice, **dict(self.arguments.check(self.name, arguments)))
+        return rolled
+
+    async def run(self, context: TurnContext, arguments: dict[str, JsonValue]) -> str:
+        rolled = self.roll(context, context.pending.throw_dice, arguments)
+        context.pending.trace.add(ThrowStep(rolled.throw.expression, rolled.throw.for_trace()))
+        context.pending.record_roll(self.name, rolled)
+        remark = "" if rolled.to is None else " (Hidden: do not tell the players the roll or its outcome.)"
+        return sentence_of(rolled) + remark
 
 
 def tool(**options: Any) -> Callable[[Callable[..., Any]], Tool]:

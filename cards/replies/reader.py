@@ -177,9 +177,12 @@ class ReplyReader:
             block = self._open_block()
             if not block or block.doubtful_end is None:
                 break
-            rest = block.parts[block.doubtful_end + 1 :]
+            rest = "".join(block.parts[block.doubtful_end + 1 :])
+            if rest.lstrip().startswith("_."):
+                # More commands follow, and no story.
+                break
             block.parts, block.is_closed = block.parts[: block.doubtful_end], True
-            self._sort("".join(rest))
+            self._sort(rest)
 
     def _sort(self, text: str) -> None:
         position = 0

@@ -143,7 +143,9 @@ class SchemaGuard:
             if isinstance(parsed, Rejection):
                 schema.warn_of_misfit(parsed)
             elif parsed is not None:
-                filling = _writes_between(tree, _with_keys(parsed, tree.data, set(all_keys(tree.data))))
+                for place, holder, value in _dropped_keys(tree.data, parsed):
+                    holder[place[-1]] = value
+                filling = _writes_between(tree, parsed)
                 try:
                     tree = _after(tree, filling)
                 except Refusal as refusal:
@@ -194,7 +196,7 @@ class SchemaGuard:
         """The data as the schema would have it, or as written where the schema cannot tell."""
         if (parsed := await schema.parse(written)) is None:
             return written
-        if not isinstance(parsed, Rejection) and not (dropped := set(_dropped_keys(written, parsed))):
+        if not isinstance(parsed, Rejection) and not (dropped := list(_dropped_keys(written, parsed))):
             return parsed
 
         # Only the tree as it was can tell whether this write is to blame.
@@ -214,11 +216,14 @@ class SchemaGuard:
             conformed = await self._conform_to(schema, path, _taking(before, {}, misfits), rest)
             return _taking(conformed, written, misfits)
         # A key that the schema did not know before this write either was added by a hook or a keeper.
-        foreign = set(_dropped_keys(before, baseline) if isinstance(baseline, dict) else all_keys(before))
-        wanted: Data = _with_keys(parsed, written, foreign)
-        if wanted == before != written and dropped - foreign - set(all_keys(before)):
+        earlier = set(all_keys(before))
+        foreign = {each[0] for each in _dropped_keys(before, baseline)} if isinstance(baseline, dict) else earlier
+        for place, holder, value in dropped:
+            if place in foreign:
+                holder[place[-1]] = value
+        if parsed == before != written and any(place not in earlier for place, _holder, _value in dropped):
             raise Refusal(_("The card’s schema has no place for it."))
-        return wanted
+        return parsed
 
 
 def read_schema_upload(content: bytes) -> str:
@@ -298,7 +303,8 @@ def _keeps_places(old: list[Any], new: list[Any]) -> bool:
     return {json.dumps(before) for before, _after in edited}.isdisjoint(json.dumps(after) for _before, after in edited)
 
 
-def _dropped_keys(given: Any, parsed: Any, place: KeyPlace = ()) -> Iterator[KeyPlace]:
+def _dropped_keys(given: Any, parsed: Any, place: KeyPlace = ()) -> Iterator[tuple[KeyPlace, dict[Any, Any], Any]]:
+    """The place of each key that `parsed` has lost, the object in `parsed` that lacks it, and its value."""
     if given is parsed:
         return
     if isinstance(given, dict) and isinstance(parsed, dict):
@@ -306,22 +312,10 @@ def _dropped_keys(given: Any, parsed: Any, place: KeyPlace = ()) -> Iterator[Key
             if key in parsed:
                 yield from _dropped_keys(value, parsed[key], (*place, key))
             else:
-                yield (*place, key)
+                yield (*place, key), parsed, value
     elif isinstance(given, list) and isinstance(parsed, list) and len(given) == len(parsed):
         for before, after in zip(given, parsed, strict=True):
             yield from _dropped_keys(before, after, (*place, None))
-
-
-def _with_keys(parsed: Any, given: Any, kept: set[KeyPlace], place: KeyPlace = ()) -> Any:
-    """`parsed`, with those of the `kept` keys that it dropped from `given` put back."""
-    if given is parsed:
-        return parsed
-    if isinstance(given, dict) and isinstance(parsed, dict):
-        inner = {key: _with_keys(value, given.get(key), kept, (*place, key)) for key, value in parsed.items()}
-        return inner | {key: value for key, value in given.items() if key not in parsed and (*place, key) in kept}
-    if isinstance(given, list) and isinstance(parsed, list) and len(given) == len(parsed):
-        return [_with_keys(after, before, kept, (*place, None)) for before, after in zip(given, parsed, strict=True)]
-    return parsed
 
 
 def _with_read_only_keys(new: Any, old: Any) -> Any:

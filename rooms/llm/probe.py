@@ -20,18 +20,13 @@ from rooms.llm.narrator import (
     close_clients,
 )
 
-DICE = ToolSpec(
-    "roll_dice",
-    "Roll dice, such as 1d20+5.",
-    {"type": "object", "properties": {"expression": {"type": "string"}}, "required": ["expression"]},
-)
 NARRATE = "You narrate a tabletop game in one short sentence at a time."
 HISTORY = (Exchange("I go down to the cellar.", "A chest stands open under the stairs, full of coins."),)
 WITHOUT_TOOLS = Prompt(NARRATE, HISTORY, "I count the coins.")
 WITH_TOOLS = Prompt(
-    f"{NARRATE} Never make up a roll: always call the tool {DICE.name}.",
+    f"{NARRATE} Never make up a roll: always call the tool roll_dice.",
     HISTORY,
-    f"I count the coins. Call {DICE.name} with 1d100 now, then tell me the total in digits.",
+    "I count the coins. Call roll_dice with 1d100 now, then tell me the total in digits.",
     system_without_tools=NARRATE,
 )
 TOTAL = "73"
@@ -48,15 +43,15 @@ class ModelReport:
     text: str
 
 
-def probe_model(endpoint: Endpoint, tools: Sequence[ToolSpec] = ()) -> ModelReport:
-    """Raises `NarratorFailure` if the model does not answer. `tools` are offered too, to see that they are accepted."""
+def probe_model(endpoint: Endpoint, tools: Sequence[ToolSpec]) -> ModelReport:
+    """Raises `NarratorFailure` if the model does not answer. `tools` are a turn's, `roll_dice` among them."""
     # On a loop of its own: closing the clients of the server's loop would cut off the turns that use them.
     answers = asyncio.run(play_exchange(endpoint, tools))
     first, last = answers[0], answers[-1]
     ignores_tools = endpoint.tools and not (first.calls or first.tools_refused or last.tools_refused)
     sentences = [_("%(model)s answers.") % {"model": endpoint.model}]
     if not endpoint.tools:
-        sentences.append(_("Tools are switched off, so the AI Keeper cannot roll dice."))
+        sentences.append(_("Tools are switched off, so the AI Keeper rolls dice only with the referee."))
     elif ignores_tools:
         sentences.append(_("It did not call a tool when told to, so the AI Keeper may never roll dice."))
         sentences.append(_("Use a model and a chat template that support tools, or switch tools off."))
@@ -71,8 +66,7 @@ def probe_model(endpoint: Endpoint, tools: Sequence[ToolSpec] = ()) -> ModelRepo
 
 
 async def play_exchange(endpoint: Endpoint, tools: Sequence[ToolSpec]) -> list[NarratorReply]:
-    offered = tools if any(tool.name == DICE.name for tool in tools) else [*tools, DICE]
-    narrator = ModelNarrator(endpoint, WITH_TOOLS if endpoint.tools else WITHOUT_TOOLS, offered)
+    narrator = ModelNarrator(endpoint, WITH_TOOLS if endpoint.tools else WITHOUT_TOOLS, tools)
     try:
         first = await narrator.answer((), may_call_tools=True, on_text=lambda chunk: None)
         if not first.calls:

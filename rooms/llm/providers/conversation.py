@@ -245,7 +245,7 @@ class Conversation:
             raise ModelEmptyResponseError(self.endpoint.model, "")
         # Every part goes back in the next round: providers demand their reasoning and its signatures.
         self.messages.append(response)
-        text, tools_refused = "".join(reader.chunks), "tools" in self.refused
+        text, tools_refused = clean_text("".join(reader.chunks)), "tools" in self.refused
         return NarratorReply(text, calls, warnings=self.warnings, tools_refused=tools_refused, is_cut_off=is_cut_off)
 
 

@@ -17,7 +17,6 @@ from pydantic_ai import messages
 from pydantic_ai.exceptions import ModelInvalidResponseError
 from pydantic_ai.models import StreamedResponse
 
-from hooks.base.text import clean_text
 from rooms.llm.narrator import Endpoint, NarratorFailure
 
 # The pause after a batch grows with the number of open streams, so that their work together stays level.
@@ -121,12 +120,13 @@ class BatchedStream(httpx2.AsyncByteStream):
 
 
 class StreamReader:
+    """Its chunks are as they came, so one may end in half an emoji."""
+
     def __init__(self, on_text: Callable[[str], None]) -> None:
         self.on_text = on_text
         self.chunks: list[str] = []
         self.characters_left = MAX_TEXT
         self.other_characters = 0
-        self.half_character = ""
         self.body = Body()
         self.stream: StreamedResponse | None = None
 
@@ -155,23 +155,15 @@ class StreamReader:
     def _take(self, piece: object) -> None:
         match piece:
             case messages.TextPart(content=text) | messages.TextPartDelta(content_delta=text):
-                self._take_text(text)
+                fitting = text[: self.characters_left]
+                self.characters_left -= len(text)
+                # Blank lines before the first word are not yet a reply, so the request can still be tried again.
+                if fitting and (self.chunks or not fitting.isspace()):
+                    self.chunks.append(fitting)
+                    self.on_text(fitting)
             case messages.ThinkingPart(content=thought) | messages.ThinkingPartDelta(content_delta=thought):
                 self.other_characters += len(thought or "")
             case messages.ToolCallPart(args=arguments) | messages.ToolCallPartDelta(args_delta=arguments):
                 self.other_characters += len(str(arguments))
         if self.other_characters > MAX_OTHER_CHARACTERS:
             raise NarratorFailure(_("The model's reasoning or tool calls ran on without end."))
-
-    def _take_text(self, text: str) -> None:
-        text, self.half_character = self.half_character + text, ""
-        # JSON can split an emoji between two chunks.
-        if "\ud800" <= text[-1:] <= "\udbff":
-            text, self.half_character = text[:-1], text[-1]
-        text = clean_text(text)
-        fitting = text[: self.characters_left]
-        self.characters_left -= len(text)
-        # Blank lines before the first word are not yet a reply, so the request can still be tried again.
-        if fitting and (self.chunks or not fitting.isspace()):
-            self.chunks.append(fitting)
-            self.on_text(fitting)

@@ -44,6 +44,7 @@ def streamed(chunks, **options):
         f"<UpdateVariable>{SET}// Ada's fall</UpdateVariable>Fog.",
         '<JSONPatch>[{"op": "replace", "path": "/hp", "value": 7}]</JSONPatch>Fog.',
         '<UpdateVariable><JSONPatch>[{"op": "replace", "path": "/hp", "value": 7}]</JSONPatch>Fog.',
+        f"Fog.<UpdateVariable><JSONPatch>[]</JSONPatch>\n{SET}",
         f"<status_current_variable>hp: 10</status_current_variable>Fog.{UPDATE}",
         f"<think>{DRAFT}</think>Fog.{UPDATE}",
         f"<Thinking>a<thinking>b</thinking>{DRAFT}</Thinking>Fog.{UPDATE}",

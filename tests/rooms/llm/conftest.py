@@ -65,7 +65,7 @@ class Keeper:
     def fails_the_probe(self, *moves, **overrides):
         self.server.replies(*moves)
         with pytest.raises(NarratorFailure) as failure:
-            probe_model(self.endpoint(**overrides))
+            probe_model(self.endpoint(**overrides), [DICE])
         return str(failure.value)
 
 

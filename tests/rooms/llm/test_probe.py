@@ -1,6 +1,7 @@
 import pytest
 
 from rooms.llm.probe import probe_model
+from tests.rooms.llm.conftest import DICE
 from tests.support.model_server import Fail, call
 
 ROLL = call("roll_dice", expression="1d100")
@@ -9,7 +10,7 @@ ROLL = call("roll_dice", expression="1d100")
 def test_the_exchange_has_a_history_a_tool_call_and_its_result(keeper, server):
     server.replies(ROLL, "You count 73 coins.")
 
-    report = probe_model(keeper.endpoint())
+    report = probe_model(keeper.endpoint(), [DICE])
 
     assert [message.role for message in server.requests[1].messages][:3] == ["user", "assistant", "user"]
     assert server.requests[1].results == ["The total is 73."]
@@ -29,7 +30,7 @@ def test_the_exchange_has_a_history_a_tool_call_and_its_result(keeper, server):
 def test_the_report_says_what_the_model_cannot_do(keeper, server, moves, tools, is_ready, words):
     server.replies(*moves)
 
-    report = probe_model(keeper.endpoint(tools=tools))
+    report = probe_model(keeper.endpoint(tools=tools), [DICE])
 
     assert report.is_ready == is_ready
     assert words in report.text

@@ -71,7 +71,7 @@ def test_endless_reasoning_is_given_up(keeper, monkeypatch):
 def test_text_is_cleaned_and_a_character_split_between_chunks_survives(keeper):
     [answer] = keeper.plays(Reply(["A\0 \ud83c", "\udfb2 and \udc00", "."]))
 
-    assert "".join(keeper.streamed) == answer.text == "A 🎲 and \ufffd."
+    assert answer.text == "A 🎲 and \ufffd."
 
 
 @every_format

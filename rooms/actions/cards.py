@@ -18,9 +18,8 @@ from hooks.base.json_data import format_path
 from hooks.base.text import find_by_name, fold
 from hooks.models import Skill
 from hooks.skills.library import find_skill, with_required
-from rooms.actions import Answer, card_facts, openings, variables
+from rooms.actions import Answer, card_facts, openings, scripts, variables
 from rooms.actions.modules import install_variables, modules_in, notes_of, open_chapter, set_up_module
-from rooms.actions.scripts import add_skill, script_warnings, store_card_scripts
 from rooms.errors import Forbidden
 from rooms.game.undo import take_back
 from rooms.game.world import World
@@ -174,23 +173,24 @@ class CardImport:
         """Installs all of the card, or none of it. An older version is replaced, and the room keeps its progress."""
         data, older = self.data, self.older_data
         with lock_as_keeper(self.keeper) as change:
+            has_played = change.state.turns_in_story > 0
             self.store_card(change)
             # An edit that leaves the scripts alone does not start them afresh.
             if not (self.is_edit and (older.name, older.scripts) == (data.name, data.scripts)):
-                self.warnings += store_card_scripts(self.imported, data.scripts, older.scripts)
+                self.warnings += scripts.store_card_scripts(self.imported, data.scripts, older.scripts)
             with change.editing_world() as world:
                 if self.is_in_play:
                     self.add_values_and_opening(change, world)
                 for skill in self.skills:
                     with world.noting_refusal():
-                        add_skill(change, skill)
+                        scripts.add_skill(change, skill)
             # The rules come before the module's characters, since they declare what is on their sheets.
             self.warnings += [*world.notices, *store_rules(change, self.declared)]
             if self.is_in_play:
                 with change.editing_world() as world:
-                    set_up_module(change, world, data, notes_of(older))
+                    set_up_module(change, world, data, notes_of(older), sets_clock=not has_played)
                 self.warnings += world.notices
-        return store_report(self.keeper, self.imported, self.answer(change.state.turns_in_story), self.report)
+        return store_report(self.keeper, self.imported, self.answer(has_played), self.report)
 
     def store_card(self, change: RoomTransaction) -> None:
         """Refuses if another import or a removal has come between, since this one was tried against `older`."""
@@ -219,12 +219,12 @@ class CardImport:
         if self.opening and openings.is_unopened(change.state):
             self.opening.open_story(change, world)
 
-    def answer(self, turns_played: int) -> Answer:
+    def answer(self, has_played: bool) -> Answer:
         data, lines = self.data, [self.summary(), *self.report.runs]
         if data.notes:
             lines += describe_changes(data, self.older_data) if self.older else []
             lines += [*describe_notes(data), self.how_much_fits()]
-        is_late = data.notes and ((data.notes.clock and turns_played) or (data.greetings and not self.opening))
+        is_late = data.notes and ((data.notes.clock and has_played) or (data.greetings and not self.opening))
         if not self.is_in_play:
             message = _("This module is not in play. Start it with .chapter %(name)s.")
             self.warnings.insert(0, message % {"name": self.imported.name})
@@ -232,7 +232,7 @@ class CardImport:
             message = _("The room has begun, so this module's opening and clock wait. Start it with .chapter %(name)s.")
             self.warnings.insert(0, message % {"name": self.imported.name})
         warnings = [*self.warnings, *self.report.warnings, *openings.warnings_of(self.defaults)]
-        warnings += script_warnings(self.room.pk, self.scripts)
+        warnings += scripts.script_warnings(self.room.pk, self.scripts)
         return Answer("\n".join(lines), list(dict.fromkeys(warnings)), card_facts(data))
 
     def summary(self) -> str:

@@ -22,8 +22,7 @@ from hooks.base.errors import Refusal, require_unchanged
 from hooks.base.json_data import Write, clean_value, describe_faults
 from hooks.base.storage import discard_files
 from hooks.base.text import clean_text, find_by_name
-from rooms.actions import Answer, card_facts
-from rooms.actions.sheets import describe_changes, require_character
+from rooms.actions import Answer, card_facts, sheets
 from rooms.game.people import KEEPERS_NAMES, MAX_NAME, looks_like, numbered, read_persons_name
 from rooms.game.sheets import Entry, fill_sheet, write_entries
 from rooms.game.variables import without
@@ -37,39 +36,6 @@ from rooms.story.values import sees
 
 MAX_CHARACTERS = 400
 SECRET = re.compile(r"secret|hidden|private|秘密|[隐隱][秘藏情]", re.IGNORECASE)
-
-
-def save_character(world: World, character: Character) -> None:
-    character.save()
-    if character.seat_id:
-        world.note_name(character.name)
-
-
-def set_card(character: Character, name: str, description: str = "", portrait: str = "", *, is_imported: bool) -> None:
-    """Sets what an imported card gives a character."""
-    discard_files(character.portrait.name)
-    character.name, character.description, character.portrait = name, description, portrait
-    character.is_imported = is_imported
-
-
-def drop_character(member: Member) -> Answer:
-    """From a claimed character, the seat goes back to its own. From an imported one, to its own name."""
-    with lock_room(member.room.pk) as change, change.editing_world() as world:
-        seat = seat_of(change, member)
-        if (character := seat.character).is_made_ahead:
-            character = return_to_own(change, world, seat)
-        elif character.is_imported:
-            set_card(character, own_name(change, seat, besides=character), is_imported=False)
-            save_character(world, character)
-        else:
-            raise Refusal(_("You have neither imported nor claimed a character."))
-    return Answer(_("You now play %(name)s.") % {"name": character.name})
-
-
-def return_to_own(change: RoomTransaction, world: World, seat: Seat) -> Character:
-    leave_character(change, world, seat)
-    take_up(change, world, seat, own := own_character(change, seat, world.new_number()))
-    return own
 
 
 def list_free(member: Member) -> list[Character]:
@@ -95,6 +61,20 @@ def claim_character(player: Member, name: str) -> Character:
     return character
 
 
+def drop_character(member: Member) -> Answer:
+    """From a claimed character, the seat goes back to its own. From an imported one, to its own name."""
+    with lock_room(member.room.pk) as change, change.editing_world() as world:
+        seat = seat_of(change, member)
+        if (character := seat.character).is_made_ahead:
+            character = return_to_own(change, world, seat)
+        elif character.is_imported:
+            set_card(character, own_name(change, seat, besides=character), is_imported=False)
+            save_character(world, character)
+        else:
+            raise Refusal(_("You have neither imported nor claimed a character."))
+    return Answer(_("You now play %(name)s.") % {"name": character.name})
+
+
 def make_character(
     keeper: Member, name: str, description: str = "", values: Mapping[str, JsonValue] | None = None
 ) -> Character:
@@ -106,82 +86,92 @@ def make_character(
     return character
 
 
-def add_character(change: RoomTransaction, world: World, name: str, description: str) -> Character:
-    name = read_persons_name(name)
-    # One of another chapter is in no list, so nobody could delete it to free its name.
-    for namesake in change.room.characters.filter(name=name).exclude(Character.IN_PLAY):
-        remove_character(world, namesake)
-    require_free_name(change.room, name)
-    if change.room.characters.count() >= MAX_CHARACTERS:
-        raise Refusal(_("A room has at most %(count)d characters."), count=MAX_CHARACTERS)
-    return change.room.characters.create(
-        number=world.new_number(), name=name, description=read_description(description), is_made_ahead=True
-    )
-
-
-def edit_character(
-    keeper: Member,
-    character_id: int,
-    name: str | None = None,
-    description: str | None = None,
-    seen: Mapping[str, str] | None = None,
-) -> Character:
-    """`seen` holds the name or the description that was on screen."""
+def edit_character(keeper: Member, character_id: int, seen: Mapping[str, str] | None = None, **edits: str) -> Character:
+    """Takes a `name` or a `description`. `seen` holds those that were on screen."""
     with lock_as_keeper(keeper) as change, change.editing_world() as world:
-        character = require_character(change, character_id)
+        character = sheets.require_character(change, character_id)
         for field, text in (seen or {}).items():
             stored = getattr(character, field)
             require_unchanged(text.split(), stored.split(), _("The character has changed since you opened it."))
-        if name is not None and (name := read_persons_name(name)) != character.name:
+        if "name" in edits and (name := read_persons_name(edits["name"])) != character.name:
             require_free_name(change.room, name, besides=character)
             character.name = name
-        if description is not None:
-            character.description = read_description(description)
+        if "description" in edits:
+            character.description = read_description(edits["description"])
         save_character(world, character)
     return character
 
 
 def delete_character(keeper: Member, character_id: int) -> None:
     with lock_as_keeper(keeper) as change, change.editing_world() as world:
-        if (character := require_character(change, character_id)).seat_id:
+        if (character := sheets.require_character(change, character_id)).seat_id:
             raise Refusal(_("%(name)s is being played already."), name=character.name)
         remove_character(world, character)
 
 
-def remove_character(world: World, character: Character) -> None:
-    world.sheets = without(world.sheets, character.sheet_id)
-    world.inventory = without(world.inventory, character.sheet_id)
-    discard_files(character.portrait.name)
-    character.delete()
+def export_character(member: Member) -> dict[str, Any]:
+    """A V3 card, with only the values that the player sees."""
+    character, world = read_room(member.room.pk, lambda kept: (seat_of(kept, member).character, kept.world))
+    of, hidden = character.sheet_id, {one.id for one in world.declarations.values() if not sees("owner", one)}
+    sheet = {name: value for name, value in world.stored_values(of).items() if name not in hidden}
+    own = {"format": 1, "sheet": sheet, "inventory": world.inventory.get(of, {})}
+    data: dict[str, Any] = {"name": character.name, "description": character.description}
+    if character.portrait:
+        with character.portrait.storage.open(character.portrait.name) as file:
+            uri = f"data:image/webp;base64,{base64.b64encode(file.read()).decode()}"
+        data["assets"] = [{"type": "icon", "name": "main", "ext": "webp", "uri": uri}]
+    return {"spec": "chara_card_v3", "spec_version": "3.0", "data": data | {"extensions": {CHARACTER_EXTENSION: own}}}
 
 
-def read_description(text: str) -> str:
-    if len(text) > MAX_DESCRIPTION_CHARACTERS:
-        raise Refusal(_("A description may have at most %(limit)d characters."), limit=MAX_DESCRIPTION_CHARACTERS)
-    return clean_text(text).strip()
+def import_character(member: Member, file: IO[bytes], filename: str) -> Answer:
+    """Gives the seat's character a card's name, portrait and description. It keeps its id and its other numbers."""
+    if not member.seat:
+        raise Refusal(_("A character needs a seat. To install the card in the room, use .import <file> world."))
+    require_member(member)
+    with import_slot(member):
+        _content, read = read_upload(file, filename)
+    name, description, notes = character_of(read.card)
+    name, warnings = read_persons_name(name[:MAX_NAME]), [*read.warnings, *notes]
+    with lock_room(member.room.pk) as change, change.editing_world() as world:
+        character = seat_of(change, member).character
+        if read.belongings is not None:
+            character = bring_belongings(change, world, member, read.belongings)
+        require_free_name(change.room, name, besides=character)
+        if character.is_made_ahead and not character.is_imported:
+            prepared = {"name": character.name, "description": character.description}
+            character.claim = character.claim | {"prepared": prepared}
+        set_card(character, name, description, store_portrait(read.portrait), is_imported=True)
+        save_character(world, character)
+    return Answer(_("You now play %(name)s.") % {"name": name}, [*warnings, *world.notices], card_facts(read.card))
 
 
-def taken_names(room: Room, besides: Character | None = None) -> set[str]:
-    others = room.characters.exclude(pk=besides.pk if besides else 0).values_list("name", "seat__name")
-    return {name for names in others for name in names if name}
+class Belongings(BaseModel):
+    """Players keep these files, so every later release must read this format."""
+
+    format: Literal[1] = 1
+    sheet: dict[str, JsonValue] = Field({}, max_length=1_000)
+    inventory: dict[str, PositiveInt] = {}
 
 
-def require_free_name(room: Room, name: str, besides: Character | None = None) -> None:
-    if looks_like(name, KEEPERS_NAMES):
-        raise Refusal(_("“%(name)s” is the Keeper's name. Choose another."), name=name)
-    if looks_like(name, taken_names(room, besides)):
-        raise Refusal(_("Someone at this table is already called “%(name)s”."), name=name)
-
-
-def own_character(change: RoomTransaction, seat: Seat, number: int) -> Character:
-    """For a seat that plays none just now. If it has none of its own, it gets a new one with that number."""
-    if own := change.room.characters.filter(owner_number=seat.number).last():
-        return own
-    return Character(room=change.room, number=number, owner_number=seat.number, name=own_name(change, seat))
-
-
-def own_name(change: RoomTransaction, seat: Seat, besides: Character | None = None) -> str:
-    return numbered(seat.name, taken_names(change.room, besides) | (set() if seat.is_keeper else KEEPERS_NAMES))
+def bring_belongings(change: RoomTransaction, world: World, member: Member, data: object) -> Character:
+    """They go to the seat's own character, never to a prepared one, and only as far as the player could type them."""
+    try:
+        brought, seat = Belongings.model_validate(clean_value(data)), seat_of(change, member)
+    except ValidationError as error:
+        raise Refusal(_("The character's sheet cannot be read. %(why)s"), why=describe_faults(error)) from None
+    character = return_to_own(change, world, seat) if seat.character.is_made_ahead else seat.character
+    before, of = world.copy(), character.sheet_id
+    entries = [Entry(name, "set", value) for name, value in brought.sheet.items()]
+    problems = fill_sheet(world, of, entries, by_keeper=member.is_keeper)
+    world.notices += tuple(problems)
+    for name, count in brought.inventory.items():
+        if more := count - world.inventory.get(of, {}).get(item := world.item_called(of, name), 0):
+            world.change_item(of, item, more)
+    changes = [*sheets.describe_changes(before, world, of, change.room.locale, by_keeper=True)]
+    changes += [f"{item} × {count}" for item, count in brought.inventory.items()]
+    notice = _("%(name)s changed their sheet: %(changes).1000s") % {"name": seat.name, "changes": ", ".join(changes)}
+    change.tell_keepers(notice, level="info")
+    return character
 
 
 def take_up(change: RoomTransaction, world: World, seat: Seat, character: Character) -> None:
@@ -206,6 +196,12 @@ def reveal_secrets(change: RoomTransaction, character: Character) -> None:
         typed = {name: secrets.get(name, earlier) for name, earlier in character.claim.get("typed", {}).items()}
         character.claim = character.claim | {"secrets": {}, "typed": typed}
         character.save(update_fields=["claim"])
+
+
+def return_to_own(change: RoomTransaction, world: World, seat: Seat) -> Character:
+    leave_character(change, world, seat)
+    take_up(change, world, seat, own := own_character(change, seat, world.new_number()))
+    return own
 
 
 def leave_character(change: RoomTransaction, world: World, seat: Seat) -> None:
@@ -246,66 +242,63 @@ def fill_in(world: World, character: Character, values: dict[str, Any]) -> None:
                 world.write(Write("set", (name,), value, of=character.sheet_id))
 
 
-class Belongings(BaseModel):
-    """Players keep these files, so every later release must read this format."""
-
-    format: Literal[1] = 1
-    sheet: dict[str, JsonValue] = Field({}, max_length=1_000)
-    inventory: dict[str, PositiveInt] = {}
-
-
-def export_character(member: Member) -> dict[str, Any]:
-    """A V3 card, with only the values that the player sees."""
-    character, world = read_room(member.room.pk, lambda kept: (seat_of(kept, member).character, kept.world))
-    of, hidden = character.sheet_id, {one.id for one in world.declarations.values() if not sees("owner", one)}
-    sheet = {name: value for name, value in world.stored_values(of).items() if name not in hidden}
-    own = {"format": 1, "sheet": sheet, "inventory": world.inventory.get(of, {})}
-    data: dict[str, Any] = {"name": character.name, "description": character.description}
-    if character.portrait:
-        with character.portrait.storage.open(character.portrait.name) as file:
-            uri = f"data:image/webp;base64,{base64.b64encode(file.read()).decode()}"
-        data["assets"] = [{"type": "icon", "name": "main", "ext": "webp", "uri": uri}]
-    return {"spec": "chara_card_v3", "spec_version": "3.0", "data": data | {"extensions": {CHARACTER_EXTENSION: own}}}
+def own_character(change: RoomTransaction, seat: Seat, number: int) -> Character:
+    """For a seat that plays none just now. If it has none of its own, it gets a new one with that number."""
+    if own := change.room.characters.filter(owner_number=seat.number).last():
+        return own
+    return Character(room=change.room, number=number, owner_number=seat.number, name=own_name(change, seat))
 
 
-def import_character(member: Member, file: IO[bytes], filename: str) -> Answer:
-    """Gives the seat's character a card's name, portrait and description. It keeps its id and its other numbers."""
-    if not member.seat:
-        raise Refusal(_("A character needs a seat. To install the card in the room, use .import <file> world."))
-    require_member(member)
-    with import_slot(member):
-        _content, read = read_upload(file, filename)
-    name, description, notes = character_of(read.card)
-    name, warnings = read_persons_name(name[:MAX_NAME]), [*read.warnings, *notes]
-    with lock_room(member.room.pk) as change, change.editing_world() as world:
-        character = seat_of(change, member).character
-        if read.belongings is not None:
-            character = bring_belongings(change, world, member, read.belongings)
-        require_free_name(change.room, name, besides=character)
-        if character.is_made_ahead and not character.is_imported:
-            prepared = {"name": character.name, "description": character.description}
-            character.claim = character.claim | {"prepared": prepared}
-        set_card(character, name, description, store_portrait(read.portrait), is_imported=True)
-        save_character(world, character)
-    return Answer(_("You now play %(name)s.") % {"name": name}, [*warnings, *world.notices], card_facts(read.card))
+def own_name(change: RoomTransaction, seat: Seat, besides: Character | None = None) -> str:
+    return numbered(seat.name, taken_names(change.room, besides) | (set() if seat.is_keeper else KEEPERS_NAMES))
 
 
-def bring_belongings(change: RoomTransaction, world: World, member: Member, data: object) -> Character:
-    """They go to the seat's own character, never to a prepared one, and only as far as the player could type them."""
-    try:
-        brought, seat = Belongings.model_validate(clean_value(data)), seat_of(change, member)
-    except ValidationError as error:
-        raise Refusal(_("The character's sheet cannot be read. %(why)s"), why=describe_faults(error)) from None
-    character = return_to_own(change, world, seat) if seat.character.is_made_ahead else seat.character
-    before, of = world.copy(), character.sheet_id
-    entries = [Entry(name, "set", value) for name, value in brought.sheet.items()]
-    problems = fill_sheet(world, of, entries, by_keeper=member.is_keeper)
-    world.notices += tuple(problems)
-    for name, count in brought.inventory.items():
-        if more := count - world.inventory.get(of, {}).get(item := world.item_called(of, name), 0):
-            world.change_item(of, item, more)
-    changes = [*describe_changes(before, world, of, change.room.locale, by_keeper=True)]
-    changes += [f"{item} × {count}" for item, count in brought.inventory.items()]
-    notice = _("%(name)s changed their sheet: %(changes).1000s") % {"name": seat.name, "changes": ", ".join(changes)}
-    change.tell_keepers(notice, level="info")
-    return character
+def add_character(change: RoomTransaction, world: World, name: str, description: str) -> Character:
+    name = read_persons_name(name)
+    # One of another chapter is in no list, so nobody could delete it to free its name.
+    for namesake in change.room.characters.filter(name=name).exclude(Character.IN_PLAY):
+        remove_character(world, namesake)
+    require_free_name(change.room, name)
+    if change.room.characters.count() >= MAX_CHARACTERS:
+        raise Refusal(_("A room has at most %(count)d characters."), count=MAX_CHARACTERS)
+    return change.room.characters.create(
+        number=world.new_number(), name=name, description=read_description(description), is_made_ahead=True
+    )
+
+
+def save_character(world: World, character: Character) -> None:
+    character.save()
+    if character.seat_id:
+        world.note_name(character.name)
+
+
+def set_card(character: Character, name: str, description: str = "", portrait: str = "", *, is_imported: bool) -> None:
+    """Sets what an imported card gives a character."""
+    discard_files(character.portrait.name)
+    character.name, character.description, character.portrait = name, description, portrait
+    character.is_imported = is_imported
+
+
+def remove_character(world: World, character: Character) -> None:
+    world.sheets = without(world.sheets, character.sheet_id)
+    world.inventory = without(world.inventory, character.sheet_id)
+    discard_files(character.portrait.name)
+    character.delete()
+
+
+def read_description(text: str) -> str:
+    if len(text) > MAX_DESCRIPTION_CHARACTERS:
+        raise Refusal(_("A description may have at most %(limit)d characters."), limit=MAX_DESCRIPTION_CHARACTERS)
+    return clean_text(text).strip()
+
+
+def taken_names(room: Room, besides: Character | None = None) -> set[str]:
+    others = room.characters.exclude(pk=besides.pk if besides else 0).values_list("name", "seat__name")
+    return {name for names in others for name in names if name}
+
+
+def require_free_name(room: Room, name: str, besides: Character | None = None) -> None:
+    if looks_like(name, KEEPERS_NAMES):
+        raise Refusal(_("“%(name)s” is the Keeper's name. Choose another."), name=name)
+    if looks_like(name, taken_names(room, besides)):
+        raise Refusal(_("Someone at this table is already called “%(name)s”."), name=name)

@@ -60,13 +60,6 @@ def act_in_secret(player: Member, text: str, companions: Sequence[int] = ()) -> 
     return turn
 
 
-def audience_of(change: RoomTransaction, seat_ids: Sequence[int]) -> Audience:
-    names = {seat.number: seat.speaker for seat in change.seats}
-    if not names.keys() >= set(seat_ids):
-        raise Refusal(_("That seat has left the table."))
-    return [Addressee(seat_id, names[seat_id]) for seat_id in dict.fromkeys(seat_ids)]
-
-
 def run_script_command(member: Member, text: str, *, in_secret: bool = False, companions: Sequence[int] = ()) -> Turn:
     """Queues a turn for a command that one of the room's scripts declares. `text` is the whole line."""
     text = require_input(text)
@@ -115,17 +108,6 @@ def pass_round(player: Member, seen: int | None = None) -> None:
         queue.start_round_if_complete(change, needs_someone_online=False)
 
 
-def answer_ask(member: Member, name: str) -> Turn:
-    """`name` is from the option's input. Only the first pick counts."""
-    with lock_as_member(member) as (change, seat):
-        for hold, ask in open_asks(change.kept):
-            if (option := ask.options().get(name)) and can_see(member, hold.audience):
-                if not (member.is_keeper or is_own(ask, seat)):
-                    raise Forbidden(_("That roll is for %(name)s to make."), name=ask.roller)
-                return queue_picks(change, seat, hold, {ask.id: option.input}, f"{ask.label}: {option.label}")
-    raise Stale(_("That roll has been answered already."))
-
-
 def go_on(member: Member, seen: int | None = None) -> Turn:
     """Stops waiting: for the dice that are awaited or, if none are, for those who have not acted in the round."""
     with lock_as_member(member) as (change, seat):
@@ -144,42 +126,108 @@ def go_on(member: Member, seen: int | None = None) -> Turn:
 
 def set_pace(keeper: Member, pace: str, hours: float | None = None) -> None:
     """`hours` is how long play by post waits."""
+    if pace not in Room.Pace.values:
+        raise Refusal(_("The pace is “each”, “round” or “post”."))
     if hours is not None and not (pace == Room.Pace.POST and 0 < hours <= Room.MAX_POST_HOURS):
         refusal = _("Only play by post takes hours: more than 0, and at most %(limit)d.")
         raise Refusal(refusal, limit=Room.MAX_POST_HOURS)
+    set_options(keeper, pace=pace, **{"post_hours": hours or Room.POST_HOURS} if pace == Room.Pace.POST else {})
+
+
+def set_options(keeper: Member, **fields: object) -> None:
+    """For the room's settings that a keeper's seat may change too: the pace, the dice, the referee and the journal."""
     with lock_as_keeper(keeper) as change:
-        if pace == Room.Pace.POST:
-            change.save_room(post_hours=hours or Room.POST_HOURS)
-        change_pace(change, pace)
+        save_settings(change, **fields)
 
 
-def change_pace(change: RoomTransaction, pace: str) -> None:
-    """Sets the pace, and plays any round that no longer has to wait."""
-    if pace not in Room.Pace.values:
-        raise Refusal(_("The pace is “each”, “round” or “post”."))
-    change.save_room(pace=pace)
+def save_settings(change: RoomTransaction, **fields: object) -> None:
+    """With a new pace, it plays any round that no longer has to wait."""
+    change.save_room(**fields)
     change.refresh()
-    if pace == Room.Pace.EACH and change.state.declared_seats:
+    if fields.get("pace") == Room.Pace.EACH and change.state.declared_seats:
         queue.start_round(change)
-    else:
+    elif "pace" in fields:
         queue.start_round_if_complete(change)
 
 
-def set_options(keeper: Member, **fields: str | bool) -> None:
-    """For those of the room's settings that a keeper's seat may change too: the dice, the referee and the journal."""
-    with lock_as_keeper(keeper) as change:
-        change.save_room(**fields)
-        change.refresh()
+def check_round(room_id: int) -> None:
+    with lock_room(room_id) as change:
+        queue.start_round_if_complete(change)
 
 
-def require_round_seen(change: RoomTransaction, seen: int | None) -> None:
-    """If a round's number was on screen, it has to be this one's."""
-    require_unchanged(seen, change.state.round_number, _("That round is over, so nothing was done."))
+def end_overdue_waits() -> None:
+    """In rooms that play by post, those whose time is up pass in the round, and their asks are rolled for them."""
+
+    def overdue(waiting_since: dict[str, float], hours: float) -> list[str]:
+        return [key for key, since in waiting_since.items() if since + hours * 3600 <= time.time()]
+
+    rooms = RoomState.objects.filter(room__pace=Room.Pace.POST).values_list("pk", "waiting_since", "room__post_hours")
+    for room_id in [room_id for room_id, since, hours in rooms if overdue(since, hours)]:
+        with suppress(RoomGone), lock_room(room_id) as change, translation.override(change.room.language):
+            keys = overdue(change.state.waiting_since, change.room.post_hours)
+            settle(change, None, overdue=keys)
+            for seat in awaited(change.kept) if ROUND in keys else ():
+                queue.declare_for_round(change, seat)
+            queue.start_round_if_complete(change)
 
 
-def require_rounds(change: RoomTransaction) -> None:
-    if change.room.pace == Room.Pace.EACH:
-        raise Refusal(_("This room does not play in rounds. A keeper can change that with .pace round."))
+def answer_ask(member: Member, name: str) -> Turn:
+    """`name` is from the option's input. Only the first pick counts."""
+    with lock_as_member(member) as (change, seat):
+        for hold, ask in open_asks(change.kept):
+            if (option := ask.options().get(name)) and can_see(member, hold.audience):
+                if not (member.is_keeper or is_own(ask, seat)):
+                    raise Forbidden(_("That roll is for %(name)s to make."), name=ask.roller)
+                return queue_picks(change, seat, hold, {ask.id: option.input}, f"{ask.label}: {option.label}")
+    raise Stale(_("That roll has been answered already."))
+
+
+def pick_typed(change: RoomTransaction, seat: Seat | None, text: str) -> Turn | None:
+    """A command that one of the seat's asks offers counts as picking it."""
+
+    def name_in(line: str) -> str:
+        return fold((split_command(line, change.kept.rules.commands) or [""])[0])
+
+    for hold, ask in open_asks(change.kept):
+        if is_own(ask, seat) and ask.stage == "offered" and name_in(text) in (name_in(one.input) for one in ask.offers):
+            return queue_picks(change, seat, hold, {ask.id: text}, text)
+    return None
+
+
+def settle(
+    change: RoomTransaction, seat: Seat | None, *, for_all: bool = False, overdue: Collection[str] = ()
+) -> Turn | None:
+    """Rolls every ask, or else the seat's own, absent players' and the `overdue` ids'. Gives the last turn, if any."""
+    turn = None
+    present = {one.character.sheet_id for one in change.seats if one.online or change.room.is_by_post}
+    settled = [of for of, pick in queued_picks(change.kept).items() if pick == Pick.ROLL_AND_ACCEPT]
+    for hold in holds_in(change.kept.world).values():
+        if not (for_all or overdue or (seat and can_see(seat, hold.audience))):
+            continue
+        calls = [
+            call
+            for call in hold.calls
+            if call.stage != "done" and not call.is_accepted and call.id not in settled
+            if for_all or call.id in overdue or is_own(call, seat) or (call.roller_id and call.roller_id not in present)
+        ]
+        if calls:
+            picks = {call.id: Pick.ROLL_AND_ACCEPT.value for call in calls}
+            turn = queue_picks(change, seat, hold, picks, ", ".join(call.label or call.tool for call in calls))
+    return turn
+
+
+def is_own(ask: HeldCall, seat: Seat | None) -> bool:
+    return bool(seat and seat.character.sheet_id == ask.roller_id)
+
+
+def queue_picks(change: RoomTransaction, seat: Seat | None, hold: Hold, picks: dict[str, str], text: str) -> Turn:
+    """`text` is for keepers, who see it in the list of turns."""
+    author = seat.speaker if seat else _("Keeper")
+    turn = queue.queue_turn(change, seat, author, kind=Turn.Kind.COMMAND, audience=hold.audience)
+    line = {"turn": turn, "audience": hold.audience, "model_text": json.dumps(picks)}
+    queue.post_input(change, Kind.PICK, seat, author, text, **line)
+    change.refresh()
+    return turn
 
 
 @contextmanager
@@ -213,6 +261,13 @@ def require_input(text: str) -> str:
     return text
 
 
+def audience_of(change: RoomTransaction, seat_ids: Sequence[int]) -> Audience:
+    names = {seat.number: seat.speaker for seat in change.seats}
+    if not names.keys() >= set(seat_ids):
+        raise Refusal(_("That seat has left the table."))
+    return [Addressee(seat_id, names[seat_id]) for seat_id in dict.fromkeys(seat_ids)]
+
+
 def require_place_in_queue(change: RoomTransaction, seat: Seat | None) -> None:
     """However full the queue is, a seat that has no turn in it can add one."""
     seat_id = seat.number if seat else None
@@ -228,72 +283,11 @@ def too_many_waiting() -> TooFast:
     return TooFast(refusal, count=MAX_TURNS_PER_SEAT)
 
 
-def check_round(room_id: int) -> None:
-    with lock_room(room_id) as change:
-        queue.start_round_if_complete(change)
+def require_round_seen(change: RoomTransaction, seen: int | None) -> None:
+    """If a round's number was on screen, it has to be this one's."""
+    require_unchanged(seen, change.state.round_number, _("That round is over, so nothing was done."))
 
 
-def end_overdue_waits() -> None:
-    """In rooms that play by post, those whose time is up pass in the round, and their asks are rolled for them."""
-
-    def overdue(waiting_since: dict[str, float], hours: float) -> list[str]:
-        return [key for key, since in waiting_since.items() if since + hours * 3600 <= time.time()]
-
-    rooms = RoomState.objects.filter(room__pace=Room.Pace.POST).values_list("pk", "waiting_since", "room__post_hours")
-    for room_id in [room_id for room_id, since, hours in rooms if overdue(since, hours)]:
-        with suppress(RoomGone), lock_room(room_id) as change, translation.override(change.room.language):
-            keys = overdue(change.state.waiting_since, change.room.post_hours)
-            settle(change, None, overdue=keys)
-            for seat in awaited(change.kept) if ROUND in keys else ():
-                queue.declare_for_round(change, seat)
-            queue.start_round_if_complete(change)
-
-
-def pick_typed(change: RoomTransaction, seat: Seat | None, text: str) -> Turn | None:
-    """A command that one of the seat's asks offers counts as picking it."""
-
-    def name_in(line: str) -> str:
-        return fold((split_command(line, change.kept.rules.commands) or [""])[0])
-
-    for hold, ask in open_asks(change.kept):
-        if is_own(ask, seat) and ask.stage == "offered" and name_in(text) in (name_in(one.input) for one in ask.offers):
-            return queue_picks(change, seat, hold, {ask.id: text}, text)
-    return None
-
-
-def settle(
-    change: RoomTransaction, seat: Seat | None, *, for_all: bool = False, overdue: Collection[str] = ()
-) -> Turn | None:
-    """Rolls and accepts every ask, or else the seat's own, absent players' and those of the `overdue` ids.
-
-    Gives the last turn, if any.
-    """
-    present, turn = {one.character.sheet_id for one in change.seats if one.online or change.room.is_by_post}, None
-    settled = [of for of, pick in queued_picks(change.kept).items() if pick == Pick.ROLL_AND_ACCEPT]
-    for hold in holds_in(change.kept.world).values():
-        if not (for_all or overdue or (seat and can_see(seat, hold.audience))):
-            continue
-        calls = [
-            call
-            for call in hold.calls
-            if call.stage != "done" and not call.is_accepted and call.id not in settled
-            if for_all or call.id in overdue or is_own(call, seat) or (call.roller_id and call.roller_id not in present)
-        ]
-        if calls:
-            picks = {call.id: Pick.ROLL_AND_ACCEPT.value for call in calls}
-            turn = queue_picks(change, seat, hold, picks, ", ".join(call.label or call.tool for call in calls))
-    return turn
-
-
-def is_own(ask: HeldCall, seat: Seat | None) -> bool:
-    return bool(seat and seat.character.sheet_id == ask.roller_id)
-
-
-def queue_picks(change: RoomTransaction, seat: Seat | None, hold: Hold, picks: dict[str, str], text: str) -> Turn:
-    """`text` is for keepers, who see it in the list of turns."""
-    author = seat.speaker if seat else _("Keeper")
-    turn = queue.queue_turn(change, seat, author, kind=Turn.Kind.COMMAND, audience=hold.audience)
-    line = {"turn": turn, "audience": hold.audience, "model_text": json.dumps(picks)}
-    queue.post_input(change, Message.Kind.PICK, seat, author, text, **line)
-    change.refresh()
-    return turn
+def require_rounds(change: RoomTransaction) -> None:
+    if change.room.pace == Room.Pace.EACH:
+        raise Refusal(_("This room does not play in rounds. A keeper can change that with .pace round."))

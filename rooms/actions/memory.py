@@ -16,9 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 from cards.replies.reply import read_reply
 from hooks.base.errors import OverLimit, Refusal, Stale, require_found, require_unchanged
 from hooks.base.text import clean_text, cut_to_tokens, estimate_tokens, find_by_name, fold
-from rooms.actions import Answer, LaterAnswer
-from rooms.actions.inputs import audience_of
-from rooms.actions.messages import moved_on
+from rooms.actions import Answer, LaterAnswer, inputs, messages
 from rooms.errors import Forbidden
 from rooms.game.audience import Audience, Public, Viewer, can_see
 from rooms.game.facts import MAX_FACT_LENGTH
@@ -146,7 +144,7 @@ def share_entry(change: RoomTransaction, key: str, to: Sequence[int]) -> Audienc
 
 
 def widened(change: RoomTransaction, audience: Audience, seat_ids: Sequence[int]) -> Audience:
-    added = audience_of(change, list(seat_ids))
+    added = inputs.audience_of(change, list(seat_ids))
     return list({one.seat_id: one for one in (*(audience or ()), *added)}.values()) if added else None
 
 
@@ -230,7 +228,7 @@ def post_for_all(keeper: Member, read_at: int, text: str) -> Answer:
     with lock_room(keeper.room.pk) as change:
         require_keeper(keeper)
         if change.room.messages.filter(kind=Message.Kind.REPLY).changed_since(read_at).exists():
-            raise Stale(moved_on())
+            raise Stale(messages.moved_on())
         change.post(Message.Kind.RECAP, text=text)
     return Answer(text, is_announced=True, is_markdown=True)
 

@@ -1,6 +1,5 @@
 """What a module brings to a room: its settings, variables and characters, its sealed sections, and its chapter."""
 
-from contextlib import suppress
 from difflib import get_close_matches
 
 from django.utils.translation import gettext as _
@@ -9,9 +8,8 @@ from cards.prompt.sealed import SealedLore
 from cards.schema import CardData, Notes, ReadyCharacter
 from cards.values.tree import Tree
 from hooks.base.errors import Refusal
-from rooms.actions import Answer, openings
+from rooms.actions import Answer, inputs, openings
 from rooms.actions.characters import add_character, read_description, require_free_name, save_character
-from rooms.actions.inputs import change_pace
 from rooms.game.audience import KEEPERS
 from rooms.game.clock import alarm_id, read_face
 from rooms.game.creatures import drop_creature
@@ -90,12 +88,9 @@ def retire(change: RoomTransaction, world: World, earlier: list[RoomCard]) -> No
 
 def set_up_chapter(change: RoomTransaction, world: World, module: RoomCard) -> None:
     notes, known = notes_of(module.data), world.last_number
-    # The import has reported a clock that cannot be read.
-    with suppress(Refusal):
-        world.set_clock(read_face(notes.clock) if notes.clock else world.clock)
     initial, _problems = openings.initial_data(change.room, module, world.tree)
     install_variables(world, module.data, initial)
-    set_up_module(change, world, module.data, Notes())
+    set_up_module(change, world, module.data, Notes(), sets_clock=True)
     cast = change.room.characters.filter(name__in=[one.name for one in notes.characters])
     # One who was in an earlier chapter too is in them all.
     cast.exclude(chapter=world.chapter).update(chapter=None)
@@ -133,14 +128,13 @@ def install_variables(
         world.declare(narrowed)
 
 
-def set_up_module(change: RoomTransaction, world: World, card: CardData, earlier: Notes) -> None:
+def set_up_module(change: RoomTransaction, world: World, card: CardData, earlier: Notes, *, sets_clock: bool) -> None:
     """Does only what the room's earlier version of the card's notes did not, so that progress stays."""
     notes = notes_of(card)
-    if notes.pace and notes.pace != earlier.pace:
-        change_pace(change, notes.pace)
-    if notes.dice and notes.dice != earlier.dice:
-        change.save_room(dice=notes.dice)
-    if notes.clock and notes.clock != earlier.clock and not change.state.turns_in_story:
+    for name in ("dice", "pace"):
+        if (value := getattr(notes, name)) and value != getattr(earlier, name):
+            inputs.save_settings(change, **{name: value})
+    if notes.clock and notes.clock != earlier.clock and sets_clock:
         with world.noting_refusal():
             world.set_clock(read_face(notes.clock))
     world.remove_alarms(*(alarm_id(one.at, one.note) for one in earlier.alarms if one not in notes.alarms))

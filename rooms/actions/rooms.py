@@ -2,9 +2,8 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -16,12 +15,7 @@ from django.utils.translation import gettext as _
 
 from hooks.base.errors import Refusal, Stale, require_found, require_unchanged
 from hooks.models import Skill
-from rooms.actions import Answer
-from rooms.actions.characters import leave_character, own_character, require_free_name, take_up
-from rooms.actions.inputs import change_pace
-from rooms.actions.openings import name_first_player
-from rooms.actions.turns import withdraw_inputs
-from rooms.actions.variables import changed_since
+from rooms.actions import Answer, characters, inputs, openings, turns, variables
 from rooms.errors import Forbidden, RoomGone, TooFast
 from rooms.game.people import comparable, looks_like, read_name, read_persons_name
 from rooms.models import Character, Room, RoomState, Seat
@@ -64,9 +58,7 @@ def update_room(keeper: Member, seen: Mapping[str, Any] | None = None, **fields:
         stored = {name: room.serializable_value(name) for name in seen or {}}
         require_unchanged(seen, stored, _("The room's settings have changed since you opened them."))
         require_right_to_cap(keeper.account, fields.get("daily_tokens", room.daily_tokens) != room.daily_tokens)
-        if "pace" in fields:
-            change_pace(change, fields.pop("pace"))
-        change.save_room(**fields)
+        inputs.save_settings(change, **fields)
         change.refresh_values()
     return room
 
@@ -195,8 +187,7 @@ def announce_seats(room_id: int) -> None:
         change.refresh_values()
 
 
-@dataclass(frozen=True)
-class Invite:
+class Invite(NamedTuple):
     seat: Seat
     # Shown once, and stored only as a hash.
     key: str
@@ -215,7 +206,7 @@ def reissue_link(keeper: Member, seat_id: int, seen: str | None = None) -> Invit
     """Gives the seat a new key. The old one stops working, and its sockets close. `seen` is a `key_hash`."""
     with lock_as_keeper(keeper) as change:
         seat = require_seat(change, seat_id)
-        require_unchanged(seen, seat.key_hash, changed_since(seat.name))
+        require_unchanged(seen, seat.key_hash, variables.changed_since(seat.name))
         return Invite(seat, change_key(change, seat, keeper.account))
 
 
@@ -238,9 +229,9 @@ def require_seat(change: RoomTransaction, seat_id: int) -> Seat:
 
 
 def unseat(change: RoomTransaction, seat: Seat) -> None:
-    withdraw_inputs(change, seat)
+    turns.withdraw_inputs(change, seat)
     with change.editing_world() as world:
-        leave_character(change, world, seat)
+        characters.leave_character(change, world, seat)
     change.room.characters.filter(owner_number=seat.number).update(owner_number=None)
     seat.delete()
     start_round_if_complete(change)
@@ -282,7 +273,7 @@ def join_by_link(link: str, name: str, address: str) -> Invite:
                 "keeper for a new link. Otherwise choose another name."
             )
             raise Refusal(refusal, name=name)
-        require_free_name(room, name, besides=namesake(room.characters.free(), name))
+        characters.require_free_name(room, name, besides=namesake(room.characters.free(), name))
         return add_seat(change, name, Seat.Role.PLAYER, address_hash=address_hash)
 
 
@@ -295,11 +286,11 @@ def add_seat(change: RoomTransaction, name: str, role: str, **fields: User | str
     with change.editing_world() as world:
         seat = room.seats.create(number=world.new_number(), name=name, role=role, key_hash=hash_of(key), **fields)
         waiting = namesake(room.characters.filter(seat=None, owner_number=None), name) if is_player else None
-        take_up(change, world, seat, waiting or own_character(change, seat, seat.number))
+        characters.take_up(change, world, seat, waiting or characters.own_character(change, seat, seat.number))
     if is_first_player:
-        name_first_player(change, seat.speaker)
+        openings.name_first_player(change, seat.speaker)
     return Invite(seat, key)
 
 
-def namesake(characters: Iterable[Character], name: str) -> Character | None:
-    return next((one for one in characters if comparable(one.name) == comparable(name)), None)
+def namesake(among: Iterable[Character], name: str) -> Character | None:
+    return next((one for one in among if comparable(one.name) == comparable(name)), None)

@@ -3,8 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, cast
+from typing import Any, Literal, NamedTuple, cast
 
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
@@ -39,8 +38,7 @@ UNSEEN: Any = object()
 MAX_QUOTED = 4_000
 
 
-@dataclass(frozen=True)
-class Written:
+class Written(NamedTuple):
     value: JsonValue
     warnings: Sequence[str]
 

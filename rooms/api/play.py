@@ -19,7 +19,6 @@ from rooms.api.base import JSONParser, RoomView
 from rooms.api.routing import delete, get, patch, post, put, with_fields
 from rooms.api.shapes import AnswerSerializer, Shape, earlier_text, seat_ids, texts
 from rooms.commands import run_command
-from rooms.commands.base import Upload
 from rooms.game.audience import KEEPERS
 from rooms.keeper.blocks import stored_handout
 from rooms.models import Room, Turn
@@ -60,8 +59,7 @@ class Story(RoomView):
         file=serializers.FileField(required=False, allow_empty_file=True, help_text="For `.import` and `.show`."),
     )
     def run_dot_command(self) -> object:
-        member, file = self.member, self.given.get("file")
-        answer = run_command(member, self.given["text"], Upload(file, file.name) if file else None)
+        answer = run_command(self.member, self.given["text"], self.given.get("file"))
         return answer if isinstance(answer, Answer) else wait_without_slot(answer)
 
     @post("messages/", takes=MessageSerializer)

@@ -2,6 +2,7 @@
 
 import difflib
 from contextlib import nullcontext
+from typing import IO
 
 from django.utils import translation
 from django.utils.translation import gettext
@@ -11,7 +12,7 @@ from hooks.base.errors import Refusal
 from hooks.base.text import fold, text_in
 from rooms.actions import Answer, cards, characters, inputs, messages, openings, safety, scripts, sheets, turns
 from rooms.commands import keeping, play
-from rooms.commands.base import QUEUED, SENT, Call, Command, Outcome, Upload, anyone, calls, done, keepers, misuse_of
+from rooms.commands.base import QUEUED, SENT, Call, Command, Outcome, anyone, calls, done, keepers, misuse_of
 from rooms.errors import Forbidden
 from rooms.game.commands import ScriptFeatures, split_command
 from rooms.store.kept import read_room
@@ -162,7 +163,7 @@ def commands_for(is_keeper: bool, rules: ScriptFeatures, locale: str) -> list[di
     ]
 
 
-def run_command(member: Member, text: str, upload: Upload | None = None, input_id: str | None = None) -> Outcome:
+def run_command(member: Member, text: str, upload: IO[bytes] | None = None, input_id: str | None = None) -> Outcome:
     """Answers in the room's language. A seat's command with an id that it has sent before does nothing."""
     with translation.override(member.room.language):
         rules = read_room(member.room.pk, lambda kept: kept.rules)

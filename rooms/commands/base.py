@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -22,11 +22,6 @@ Handler = Callable[["Call"], Outcome]
 
 QUEUED = gettext_noop("The turn is queued.")
 SENT = gettext_noop("Sent.")
-
-
-class Upload(NamedTuple):
-    file: IO[bytes]
-    name: str
 
 
 @dataclass(frozen=True)
@@ -53,7 +48,7 @@ class Call:
     rules: ScriptFeatures
     command: Command
     arguments: str
-    upload: Upload | None
+    upload: IO[bytes] | None
 
     def misuse(self) -> Refusal:
         return misuse_of(self.command)

@@ -37,7 +37,7 @@ def show(call: Call) -> Answer:
         return Answer("\n".join(titles) or _("This room has no handouts."))
     title, to = call.title_and_seats()
     if call.upload:
-        title = messages.show_picture(call.member, call.upload.file, title, to)
+        title = messages.show_picture(call.member, call.upload, title, to)
     else:
         title = messages.show_handout(call.member, title, to)
     return Answer(_("“%(title)s” is shown.") % {"title": title}, is_announced=True)

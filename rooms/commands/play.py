@@ -182,12 +182,12 @@ def import_card(call: Call) -> Answer:
     if last.lower() in WORLD:
         require_keeper(member)
         if upload:
-            return cards.import_file(member, upload.file, upload.name)
+            return cards.import_file(member, upload, upload.name)
         if not name:
             raise call.misuse()
         return cards.import_world(member, find_card(member.account, unquoted(name)))
     if upload:
-        return characters.import_character(member, upload.file, upload.name)
+        return characters.import_character(member, upload, upload.name)
     if not member.is_keeper:
         raise Refusal(_("Attach the card's file to the command."))
     card = find_card(member.account, call.name())

@@ -56,13 +56,14 @@ def import_world(keeper: Member, card: Card, replaces: int | None = None) -> Ans
 def start_chapter(keeper: Member, name: str) -> Answer:
     """Takes a module of the room's, or else imports one from the keeper's library."""
     require_keeper(keeper)
-    module = find_by_name(name, modules_in(keeper.room.pk), lambda module: module.imported.name)
-    if not module:
-        if not prepared_card((card := find_card(keeper.account, name)).digest).card.notes:
-            raise Refusal(_("“%(name)s” is a card, and only a module can be a chapter.") % {"name": card.name})
-        import_world(keeper, card)
-        module = next(module for module in modules_in(keeper.room.pk) if module.imported.card_id == card.pk)
-    return open_chapter(keeper, module)
+    if module := find_by_name(name, modules_in(keeper.room.pk), lambda module: module.imported.name):
+        return open_chapter(keeper, module)
+    if not prepared_card((card := find_card(keeper.account, name)).digest).card.notes:
+        raise Refusal(_("“%(name)s” is a card, and only a module can be a chapter."), name=card.name)
+    answer = import_world(keeper, card)
+    module = next(module for module in modules_in(keeper.room.pk) if module.imported.card_id == card.pk)
+    # In a new room, the import has opened the story with it.
+    return open_chapter(keeper, module) if module.imported.greeting is None else answer
 
 
 def remove_card(keeper: Member, name: str, seen: int | None = None) -> Answer:

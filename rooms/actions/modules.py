@@ -46,8 +46,9 @@ def open_chapter(keeper: Member, module: RoomCard) -> Answer:
             turn = queue.queue_turn(change, keeper.seat, keeper.name, kind=Turn.Kind.NARRATION)
             queue.post_input(change, Kind.DICTATION, keeper.seat, keeper.name, notice, turn=turn, audience=KEEPERS)
             change.tell(_("A new chapter begins."), turn=turn)
-        imported.chapter = imported.chapter if imported.chapter is not None else change.next_seq()
-        imported.save(update_fields=["chapter"])
+        if imported.chapter is None:
+            imported.chapter = change.next_seq()
+            imported.save(update_fields=["chapter"])
         with change.editing_world(by_hand=False) as world, undoable(world) as patch:
             if not turn:
                 openings.take_back_opening(change, world)
@@ -131,9 +132,10 @@ def install_variables(
 def set_up_module(change: RoomTransaction, world: World, card: CardData, earlier: Notes, *, sets_clock: bool) -> None:
     """Does only what the room's earlier version of the card's notes did not, so that progress stays."""
     notes = notes_of(card)
-    for name in ("dice", "pace"):
-        if (value := getattr(notes, name)) and value != getattr(earlier, name):
-            inputs.save_settings(change, **{name: value})
+    if notes.dice and notes.dice != earlier.dice:
+        change.save_room(dice=notes.dice)
+    if notes.pace and notes.pace != earlier.pace:
+        inputs.save_settings(change, pace=notes.pace)
     if notes.clock and notes.clock != earlier.clock and sets_clock:
         with world.noting_refusal():
             world.set_clock(read_face(notes.clock))
@@ -156,8 +158,8 @@ def earlier_selves(now: list[ReadyCharacter], was: list[ReadyCharacter]) -> dict
     gone = [character for character in was if character.name not in {other.name for other in now}]
     for character in (character for character in now if character.name not in selves):
         alike = get_close_matches(character.name, [other.name for other in gone], cutoff=0.75)
-        if same := next((o for o in gone if o.name in alike or (o.values and o.values == character.values)), None):
-            selves[character.name] = gone.pop(gone.index(same))
+        if same := [one for one in gone if one.name in alike or (one.values and one.values == character.values)]:
+            selves[character.name] = gone.pop(gone.index(same[0]))
     return selves
 
 

@@ -35,7 +35,7 @@ def complete(record: dict[str, Any], turn: Any) -> None:
         "reply": turn.messages.filter(kind="reply").values_list("text", flat=True).first() or "",
         "shape": shape_describing(before("described")),
         **{name: {} for name in ("declared_by", "commands", "tools", "pictures")},
-        **{"cards": [], "facts": [], "needs_defaults": False},
+        **{"cards": [], "facts": []},
     }
     record["setting"] = as_stored(setting)
     character = {"id": "0", "name": actor, "online": True, "in_party": True, "values": {}, "tree": {}}

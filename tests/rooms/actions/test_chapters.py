@@ -130,6 +130,14 @@ def test_a_chapter_from_the_library_replaces_an_opening_that_nobody_has_answered
     assert (campaign.story(), campaign.command(".card list")["message"]) == (["Snow falls."], "One (not in play)\nTwo")
 
 
+def test_a_chapter_from_the_library_opens_a_new_room(desk):
+    write_notes(desk.account, TWO)
+
+    assert "Imported Two" in desk.command(".chapter Two")["message"]
+
+    assert desk.story() == ["Snow falls."]
+
+
 def test_claiming_a_retired_character_by_its_id_does_not_claim_a_namesake(campaign):
     tam = next(one for one in campaign.get("characters/") if one["name"] == "Tam")
     write_notes(campaign.account, TWO.replace("Wren", "Tam Lin"))

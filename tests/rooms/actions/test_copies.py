@@ -51,11 +51,11 @@ def moved(table, to):
 
 
 def sights(table, seats):
-    """All that each seat is shown, but for the room's name and the addresses that hold its id."""
+    """All that each seat is shown, but for the room's name, its tokens and the addresses that hold its id."""
     seen = {}
     for name, seat in seats.items():
         reader = table.seated(seat)
-        state = {field: value for field, value in table.state(reader).items() if field != "room"}
+        state = {field: value for field, value in table.state(reader).items() if field not in ("room", "budget")}
         seen[name] = re.sub(r'"url": "[^"]*"', "", json.dumps([state, table.frames(reader)]))
     return seen
 

@@ -36,7 +36,7 @@ def act(player: Member, text: str, input_id: str | None = None) -> None:
         if not count_input(change, seat := seat_of(change, player), input_id):
             return
         require_budget(change.state)
-        settle(change, seat)
+        roll_awaited(change, seat)
         reveal_secrets(change, seat.character)
         if change.room.pace != Room.Pace.EACH:
             add_to_round(change, seat, text)
@@ -53,7 +53,7 @@ def act_in_secret(player: Member, text: str, companions: Sequence[int] = ()) -> 
         seat = seat_of(change, player)
         require_budget(change.state)
         require_place_in_queue(change, seat)
-        settle(change, seat)
+        roll_awaited(change, seat)
         reveal_secrets(change, seat.character)
         turn = queue.queue_turn(change, seat, seat.speaker, audience=audience_of(change, [seat.number, *companions]))
         queue.post_input(change, Kind.INPUT, seat, seat.speaker, text, turn=turn, audience=turn.audience)
@@ -113,7 +113,7 @@ def go_on(member: Member, seen: int | None = None) -> Turn:
     with lock_as_member(member) as (change, seat):
         require_round_seen(change, seen)
         require_place_in_queue(change, seat)
-        turn = settle(change, seat, for_all=member.is_keeper)
+        turn = roll_awaited(change, seat, for_all=member.is_keeper)
         if turn := turn or queue.tell_results(change, lambda hold: can_see(member, hold.audience)):
             return turn
         if names := {ask.roller for hold, ask in open_asks(change.kept) if seat and can_see(seat, hold.audience)}:
@@ -165,7 +165,7 @@ def end_overdue_waits() -> None:
     for room_id in [room_id for room_id, since, hours in rooms if overdue(since, hours)]:
         with suppress(RoomGone), lock_room(room_id) as change, translation.override(change.room.language):
             keys = overdue(change.state.waiting_since, change.room.post_hours)
-            settle(change, None, overdue=keys)
+            roll_awaited(change, None, overdue=keys)
             for seat in awaited(change.kept) if ROUND in keys else ():
                 queue.declare_for_round(change, seat)
             queue.start_round_if_complete(change)
@@ -194,7 +194,7 @@ def pick_typed(change: RoomTransaction, seat: Seat | None, text: str) -> Turn | 
     return None
 
 
-def settle(
+def roll_awaited(
     change: RoomTransaction, seat: Seat | None, *, for_all: bool = False, overdue: Collection[str] = ()
 ) -> Turn | None:
     """Rolls every ask, or else the seat's own, absent players' and the `overdue` ids'. Gives the last turn, if any."""

@@ -70,14 +70,6 @@ def write_sheet(
     return "\n".join([changes or _("Nothing has changed."), *remarks_on(before, world, of, entries)])
 
 
-def require_own(member: Member, character: Character) -> None:
-    require_member(member)
-    characters = member.room.characters.filter(pk=character.pk)
-    if not (characters if member.is_keeper else characters.filter(seat=member.seat)).exists():
-        gone = Stale(_("This room no longer has that character."))
-        raise gone if member.is_keeper else Forbidden(_("Only a keeper can do that."))
-
-
 def describe_changes(before: World, after: World, of: str, locale: str, *, by_keeper: bool) -> Iterator[str]:
     """Each value once, by its label. A player is not told of a hidden one that their change has bounded."""
     old, new = before.sheet_values(of), after.sheet_values(of)
@@ -112,9 +104,8 @@ def change_creature(keeper: Member, name: str, stats: str) -> Answer:
         before = world.copy()
         write_entries(world, of := find_creature(world, name), entries, by_keeper=True)
         world.close_to_record([[of, world.sheet_key(entry.name, of)] for entry in entries])
-    return Answer(
-        "\n".join([describe_creatures(world, world.creatures[of]["name"]), *remarks_on(before, world, of, entries)])
-    )
+    lines = [describe_creatures(world, world.creatures[of]["name"]), *remarks_on(before, world, of, entries)]
+    return Answer("\n".join(lines))
 
 
 def remove_creature(keeper: Member, name: str) -> Answer:
@@ -134,11 +125,6 @@ def describe_creatures(world: World, *names: str) -> str:
     return "\n".join(lines)
 
 
-def require_character(change: RoomTransaction, character_id: int) -> Character:
-    character = change.room.characters.filter(number=character_id).first()
-    return require_found(character, _("This room no longer has that character."))
-
-
 def read_inventory(member: Member, character: Character) -> list[dict[str, Any]]:
     require_own(member, character)
     return read_world(member.room.pk).items_of(character.sheet_id)
@@ -150,7 +136,7 @@ def change_item(member: Member, character_id: int, item: str, count: int) -> Ans
         require_own(member, owner := require_character(change, character_id))
         world.change_item(owner.sheet_id, item := close_item(world, owner, item), count)
         message = _("%(name)s gains %(item)s × %(count)d.") if count > 0 else _("%(name)s drops %(item)s × %(count)d.")
-        return tell(change, message % {"name": owner.name, "item": item, "count": abs(count)}, owner)
+        return tell_owners(change, message % {"name": owner.name, "item": item, "count": abs(count)}, owner)
 
 
 def give_item(member: Member, character_id: int, to: int, item: str, count: int = 1) -> Answer:
@@ -163,9 +149,10 @@ def give_item(member: Member, character_id: int, to: int, item: str, count: int 
         after = change.kept.settled_turn
         world.give(Gift(after=after, giver=giver.sheet_id, receiver=receiver.sheet_id, item=item, count=count))
         facts = {"name": giver.name, "to": receiver.name, "item": item, "count": count}
+        notice = _("%(name)s gives %(to)s %(item)s × %(count)d.") % facts
         # The notice goes with the turn that may take the item back.
-        finder = next((turn for turn in latest_turns(change.room.pk, 1) if turn.changes("inventory")), None)
-        return tell(change, _("%(name)s gives %(to)s %(item)s × %(count)d.") % facts, giver, receiver, turn=finder)
+        latest = next((turn for turn in latest_turns(change.room.pk, 1) if turn.changes("inventory")), None)
+        return tell_owners(change, notice, giver, receiver, turn=latest)
 
 
 def close_item(world: World, owner: Character, item: str) -> str:
@@ -175,7 +162,20 @@ def close_item(world: World, owner: Character, item: str) -> str:
     return item
 
 
-def tell(change: RoomTransaction, notice: str, *owners: Character, turn: Turn | None = None) -> Answer:
+def tell_owners(change: RoomTransaction, notice: str, *owners: Character, turn: Turn | None = None) -> Answer:
     audience = [Addressee(seat.number, seat.speaker) for seat in change.seats if seat.character in owners]
     change.tell(notice, audience, turn=turn)
     return Answer(notice, is_announced=True)
+
+
+def require_own(member: Member, character: Character) -> None:
+    require_member(member)
+    characters = member.room.characters.filter(pk=character.pk)
+    if not (characters if member.is_keeper else characters.filter(seat=member.seat)).exists():
+        gone = Stale(_("This room no longer has that character."))
+        raise gone if member.is_keeper else Forbidden(_("Only a keeper can do that."))
+
+
+def require_character(change: RoomTransaction, character_id: int) -> Character:
+    character = change.room.characters.filter(number=character_id).first()
+    return require_found(character, _("This room no longer has that character."))

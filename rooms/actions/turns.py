@@ -137,8 +137,8 @@ def play_again(change: RoomTransaction, old: Turn, **fields: Any) -> tuple[Turn,
         inputs[0].text = as_edited(inputs[0].text, reply)
     corrected = [*old.corrected, *take_back(change.kept.world.copy(), old.undo_patch, old.number)]
     warnings = take_back_turns(change, [old])
-    same = {"kind": old.kind, "audience": old.audience, "created_at": old.created_at, "corrected": corrected}
-    new = queue.queue_turn(change, seat, old.actor, **same, **fields)
+    as_old = {"kind": old.kind, "audience": old.audience, "created_at": old.created_at, "corrected": corrected}
+    new = queue.queue_turn(change, seat, old.actor, **as_old, **fields)
     for line in inputs:
         sender = change.seat_numbered(line.seat_id)
         rest = {"turn": new, "audience": line.audience, "model_text": line.model_text}

@@ -79,14 +79,6 @@ def define_variable(
     return Written(world.values[declaration.id], world.notices)
 
 
-def variable_version(world: World, name: str) -> str:
-    """Changes with the variable's declaration, and with any of its values."""
-    declared = require_declared(world, name)
-    on_sheets = {of: sheet["values"][name] for of, sheet in world.sheets.items() if name in sheet["values"]}
-    parts = [declared.model_dump(mode="json"), world.values[name], on_sheets]
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
-
-
 def delete_variable(keeper: Member, name: str, version: str | None = None) -> None:
     """Undo forgets it too, or a later variable of that name would inherit its values.
 
@@ -119,7 +111,8 @@ def write_variable(
         if declared and declared.per == "character":
             raise Refusal(_("Each character has their own %(name)s. Change it on their sheet."), name=declared.id)
         exists = bool(declared) or world.tree.has(path)
-        before = world.values[declared.id] if declared else world.tree.get(path) if exists else None
+        in_tree = world.tree.get(path) if world.tree.has(path) else None
+        before = world.values[declared.id] if declared else in_tree
         if is_new and exists:
             raise Refusal(_("“%(name)s” has a value already. Change it in its own row."), name=name)
         if seen is not UNSEEN and not (exists and same(before, seen)):
@@ -140,42 +133,6 @@ def write_variable(
     return Written(world.tree.get(path) if world.tree.has(path) else None, world.notices)
 
 
-def changed_since(name: str) -> str:
-    return _("“%(name)s” has changed since you looked, so nothing was done.") % {"name": name}
-
-
-def typed_over(before: JsonValue, text: JsonValue, path: Path) -> JsonValue:
-    """A slip of the keyboard must not turn a number, a truth or a branch into text. Quotes say that text is meant."""
-    value = as_json(text)
-    if not path and not isinstance(value, dict):
-        raise Refusal(_("Give a path in the card tree."))
-    if value is text and isinstance(text, str) and not isinstance(before, str | None):
-        refusal = _("“%(value).40s” would turn that value into text. If you mean it to, put it in double quotes.")
-        raise Refusal(refusal, value=text)
-    return clean_value(value)
-
-
-def find(world: World, name: str, target: Target) -> tuple[Declaration | None, Path]:
-    if target == "variable":
-        return require_declared(world, name), ()
-    path = parse_path(name)
-    is_leaf_id = len(path) > 1 and path[0] == "mvu" and not world.tree.has(("mvu",))
-    if target == "any" and (declared := world.declarations.get(name) or (not is_leaf_id and world.declared(path))):
-        return declared, path
-    # Keepers may copy a leaf's id from the state, where it begins with "mvu.".
-    return None, path[1:] if is_leaf_id and target == "any" else path
-
-
-def require_declared(world: World, name: str) -> Declaration:
-    if name not in world.declarations:
-        raise Refusal(_("There is no variable “%(name)s”."), name=name)
-    return world.declarations[name]
-
-
-def tree_version(world: World) -> str:
-    return hashlib.sha256(json.dumps(world.tree.data).encode()).hexdigest()
-
-
 def replace_tree(keeper: Member, data: JsonValue, seen: str | None = None) -> list[str]:
     """Described leaves and $meta rules stay where they still fit. `seen` is a `tree_version`. Gives warnings."""
     if not isinstance(data, dict):
@@ -186,30 +143,6 @@ def replace_tree(keeper: Member, data: JsonValue, seen: str | None = None) -> li
         require_unchanged(seen, tree_version(world), overwrite)
         world.set_tree(Tree.load(cleaned, world.tree.shape))
     return list(world.notices)
-
-
-def set_clock(keeper: Member, face: str, seen: str | None = None) -> None:
-    """An empty face unsets the clock."""
-    with lock_as_keeper(keeper) as change, change.editing_world() as world:
-        if world.clock != face:
-            require_unchanged(seen, world.clock, _("The clock has moved since you looked, so nothing was done."))
-        world.set_clock(read_face(face) if face.strip() else "")
-        world.note_set("clock")
-        world.close_to_record([CLOCK])
-        for notice in world.notices:
-            change.tell_keepers(notice)
-
-
-def set_alarm(keeper: Member, at: str, note: str) -> dict[str, object]:
-    with editing_as_keeper(keeper) as world:
-        key = world.set_alarm(clean_text(at).strip(), clean_text(note).strip())
-    return {"id": key, **world.alarms[key]}
-
-
-def remove_alarm(keeper: Member, key: str) -> None:
-    with editing_as_keeper(keeper) as world:
-        require_found(world.alarms.get(key), _("That deadline has come, or has been removed."))
-        world.remove_alarms(key)
 
 
 def expose(
@@ -284,3 +217,71 @@ def show_branches(keeper: Member, paths: Sequence[Path]) -> None:
     with editing_as_keeper(keeper) as world:
         for path in paths:
             world.set_rule(path, shown=True)
+
+
+def set_clock(keeper: Member, face: str, seen: str | None = None) -> None:
+    """An empty face unsets the clock."""
+    with lock_as_keeper(keeper) as change, change.editing_world() as world:
+        if world.clock != face:
+            require_unchanged(seen, world.clock, _("The clock has moved since you looked, so nothing was done."))
+        world.set_clock(read_face(face) if face.strip() else "")
+        world.note_set("clock")
+        world.close_to_record([CLOCK])
+        for notice in world.notices:
+            change.tell_keepers(notice)
+
+
+def set_alarm(keeper: Member, at: str, note: str) -> dict[str, object]:
+    with editing_as_keeper(keeper) as world:
+        key = world.set_alarm(clean_text(at).strip(), clean_text(note).strip())
+    return {"id": key, **world.alarms[key]}
+
+
+def remove_alarm(keeper: Member, key: str) -> None:
+    with editing_as_keeper(keeper) as world:
+        require_found(world.alarms.get(key), _("That deadline has come, or has been removed."))
+        world.remove_alarms(key)
+
+
+def variable_version(world: World, name: str) -> str:
+    """Changes with the variable's declaration, and with any of its values."""
+    declared = require_declared(world, name)
+    on_sheets = {of: sheet["values"][name] for of, sheet in world.sheets.items() if name in sheet["values"]}
+    parts = [declared.model_dump(mode="json"), world.values[name], on_sheets]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def tree_version(world: World) -> str:
+    return hashlib.sha256(json.dumps(world.tree.data).encode()).hexdigest()
+
+
+def changed_since(name: str) -> str:
+    return _("“%(name)s” has changed since you looked, so nothing was done.") % {"name": name}
+
+
+def typed_over(before: JsonValue, text: JsonValue, path: Path) -> JsonValue:
+    """A slip of the keyboard must not turn a number, a truth or a branch into text. Quotes say that text is meant."""
+    value = as_json(text)
+    if not path and not isinstance(value, dict):
+        raise Refusal(_("Give a path in the card tree."))
+    if value is text and isinstance(text, str) and not isinstance(before, str | None):
+        refusal = _("“%(value).40s” would turn that value into text. If you mean it to, put it in double quotes.")
+        raise Refusal(refusal, value=text)
+    return clean_value(value)
+
+
+def find(world: World, name: str, target: Target) -> tuple[Declaration | None, Path]:
+    if target == "variable":
+        return require_declared(world, name), ()
+    path = parse_path(name)
+    is_leaf_id = len(path) > 1 and path[0] == "mvu" and not world.tree.has(("mvu",))
+    if target == "any" and (declared := world.declarations.get(name) or (not is_leaf_id and world.declared(path))):
+        return declared, path
+    # Keepers may copy a leaf's id from the state, where it begins with "mvu.".
+    return None, path[1:] if is_leaf_id and target == "any" else path
+
+
+def require_declared(world: World, name: str) -> Declaration:
+    if name not in world.declarations:
+        raise Refusal(_("There is no variable “%(name)s”."), name=name)
+    return world.declarations[name]

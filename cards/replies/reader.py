@@ -178,7 +178,7 @@ class ReplyReader:
             if not block or block.doubtful_end is None:
                 break
             rest = "".join(block.parts[block.doubtful_end + 1 :])
-            if rest.lstrip().startswith("_."):
+            if block.tag.kind is Kind.UPDATE and rest.lstrip().startswith("_."):
                 # More commands follow, and no story.
                 break
             block.parts, block.is_closed = block.parts[: block.doubtful_end], True

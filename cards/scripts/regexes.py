@@ -12,6 +12,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
@@ -112,10 +113,12 @@ class Substitution:
 def _replacement_of(rule: RegexRule) -> CardText:
     replacement = rule.replacement
     if rule.is_application:
-        # Only what it inserts of the match. A page that shows several captures without its script has their labels.
-        captures = dict.fromkeys(CAPTURE.findall(replacement))
-        if len(captures) < 2 or captures.keys() - CAPTURE.findall(read_markup(replacement).text):
-            replacement = "".join(f"<div>{capture}</div>" for capture in captures)
+        # Of the page, only the lines with a capture or its label, and then the captures that only its script reads.
+        lines = pairwise([*filter(None, read_markup(replacement).text.splitlines()), ""])
+        kept = [line for line, following in lines if CAPTURE.search(line) or CAPTURE.fullmatch(following)]
+        shown = CAPTURE.findall("\n".join(kept))
+        kept += dict.fromkeys(capture for capture in CAPTURE.findall(replacement) if capture not in shown)
+        replacement = "".join(f"<div>{line}</div>" for line in kept)
     return CardText(rule.label, without_tags(replacement), MacroOwner(rule.card, rule.char, {}))
 
 

@@ -44,6 +44,7 @@ def for_prompt(texts, *rules, scene=SCENE):
         ([rule("/<x>.*</x>/", APP)], f"<x>{'Fog.' * 60}</x>Day 1", f"{'Fog.' * 60}Day 1"),
         ([rule("/<x>(.*)\\|.*/", "<script>draw(`$1`)</script>")], 'Fog.<x>{"hp": 7}|SECRET', "Fog.\n\n- hp: 7"),
         ([rule("/(7),(3),SECRET/", "<p onclick='go()'>HP $1, MP $2</p>")], "Fog.7,3,SECRET", "Fog.\n\nHP 7, MP 3"),
+        ([rule("/=(7)/", "<p>HP</p><p>$1</p><p onclick='go()'>Open</p>")], "Fog.=7", "Fog.\n\nHP\n\n7"),
         ([rule("a", "<img src='x' onerror='this.remove()'>b")], "a", "b"),
         ([rule("a", "```\n<body><h2>Map</h2></body>\n```")], "a", "## Map"),
     ],

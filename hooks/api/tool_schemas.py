@@ -21,7 +21,6 @@ Description = Annotated[str, Field(max_length=limits.MAX_DESCRIPTION_LENGTH)]
 ExampleText = Annotated[str, Field(max_length=limits.MAX_EXAMPLE_LENGTH)]
 Count = Annotated[int, Field(ge=0, le=10**9)]
 
-COMMON_KEYWORDS = ("type", "description", "title", "default")
 KEYWORDS = {
     "string": ("enum", "minLength", "maxLength"),
     "number": ("minimum", "maximum"),
@@ -54,7 +53,7 @@ class Parameter(BaseModel, strict=True, alias_generator=to_camel, serialize_by_a
     @classmethod
     def check_keywords(cls, given: Any) -> Any:
         if isinstance(given, dict) and isinstance(kind := given.get("type"), str) and kind in KEYWORDS:
-            allowed = (*COMMON_KEYWORDS, *KEYWORDS[kind])
+            allowed = ("type", "description", "title", "default", *KEYWORDS[kind])
             if unknown := [keyword for keyword in given if keyword not in allowed]:
                 message = _("the type %(type)s cannot have “%(name)s”. It may have %(names)s")
                 raise ValueError(message % {"type": kind, "name": unknown[0], "names": ", ".join(allowed)})

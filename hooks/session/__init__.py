@@ -119,6 +119,7 @@ class HookSession(Runtime):
     async def dispatch(
         self, event: Dispatchable, owner: str | None = None, variables: Variables | None = None
     ) -> Effects | None:
+        """`owner` is the script whose command or tool is called."""
         seed, is_retry = self.announce(event), False
         while self.has_handlers(event.name):
             with self.surviving(event.name):
@@ -154,7 +155,7 @@ class HookSession(Runtime):
 
     @contextmanager
     def surviving(self, event: str) -> Iterator[None]:
-        """No fault of the sandbox leaves this block. Whoever meets a limit has traced it already."""
+        """Turns any fault of the sandbox into a warning. A limit has been traced already, where it was met."""
         try:
             yield
         except LimitExceeded:
@@ -199,7 +200,8 @@ class HookSession(Runtime):
         """Each seat has a turn's emissions, and all share the `seconds` of one dispatch."""
         event = Render(player=player)
         dispatch = Dispatch(self, event, self.announce(event))
-        dispatch.seconds, dispatch.remaining["emitUI"] = seconds, limits.CALLS_PER_TURN["emitUI"]
+        dispatch.seconds = seconds
+        dispatch.remaining["emitUI"] = limits.CALLS_PER_TURN["emitUI"]
         await dispatch.run(list(handlers_for(event, self.loaded_scripts)))
         self.keep(dispatch.remaining, dispatch.effects)
         regions: dict[str | int, Emission] = {}
@@ -350,7 +352,7 @@ class Dispatch:
         collector.settle(report)
         if isinstance(self.event, ToolUse):
             for read in report.calls_of(MissingArgument):
-                self.check_argument(read, self.event.tool, loaded, collector)
+                self.check_argument(read, self.event.tool, loaded.text, collector)
         if report.failure:
             self.has_failure, self.clock = True, clock
             message = _("A handler failed and lost its effects. %(why)s") % {"why": report.failure}
@@ -391,13 +393,13 @@ class Dispatch:
             step.refusal = str(refusal)
             return {"refusal": step.refusal}
 
-    def check_argument(self, read: MissingArgument, tool: str, loaded: LoadedScript, collector: Collector) -> None:
+    def check_argument(self, read: MissingArgument, tool: str, source: str, collector: Collector) -> None:
         """Warns of an argument that was not just left out of the call, but that the tool does not have."""
         tools = self.runtime.host.tools
         # A handler may read the arguments of several tools before it looks at which one is called.
-        guarded = {name for name, _line in compared_with(TOOL, loaded.text)}
+        guarded = {name for name, _line in compared_with(TOOL, source)}
         candidates = guarded if tool in guarded else tools
         if tool in tools and not any(read.name in tools.get(name, ()) for name in candidates):
             message = _("%(tool)s has no argument “%(name)s”. Its arguments are %(names)s.")
             message %= {"tool": tool, "name": read.name, "names": ", ".join(tools[tool])}
-            collector.warn(message, loaded.line_of(read), code="unknown_argument")
+            collector.warn_at(read, message, "unknown_argument")

@@ -71,15 +71,15 @@ class Collector(ScriptTrace):
                 self.drop(call.kind, 1, call)
             elif isinstance(call, protocol.Notice):
                 self.remaining["notice"] -= 1
-                self.warn(call.text, self.line_of(call), code=call.code)
+                self.warn_at(call, call.text, call.code)
             elif report.failure and call.kind != "log":
                 note = _("rolled back, because its code failed")
                 self.add(EffectStep(name_of(call), "rolled_back", requested_by(call), None, note))
             else:
                 self.accept(call)
 
-    def line_of(self, call: Located | None) -> int | None:
-        return self.loaded.line_of(call) if self.loaded else None
+    def warn_at(self, call: Located, message: str, code: str) -> None:
+        self.warn(message, self.loaded.line_of(call) if self.loaded else None, code=code)
 
     def drop(self, kind: str, count: int, call: Located) -> None:
         if kind == "notice":
@@ -87,8 +87,8 @@ class Collector(ScriptTrace):
             return
         name, why = UNNAMED_CALLS.get(kind, f"{kind}()"), self.why_not(kind)
         once, often = _("%(name)s was dropped: %(why)s."), _("%(name)s was dropped %(count)d times: %(why)s.")
-        message = (often if count > 1 else once) % {"name": name, "count": count, "why": why}
-        self.warn(message, self.line_of(call), code="effect_dropped")
+        message = often if count > 1 else once
+        self.warn_at(call, message % {"name": name, "count": count, "why": why}, "effect_dropped")
         self.add(EffectStep(kind, "dropped", None, None, why))
 
     def why_not(self, kind: str) -> str:
@@ -113,7 +113,7 @@ class Collector(ScriptTrace):
         if call.kind != "rewriteReply":
             self.remaining[call.kind] -= 1
         for note in self.notes:
-            self.warn(f"{name_of(call)}(): {note}.", self.line_of(call), code=f"effect_{status}")
+            self.warn_at(call, f"{name_of(call)}(): {note}.", f"effect_{status}")
         if call.kind == "log":
             self.add(LogStep(str(applied)))
         else:
@@ -129,7 +129,8 @@ class Collector(ScriptTrace):
             case protocol.RollCall():
                 return self.take_roll(call)
             case protocol.ClockCall():
-                self.effects.ordered.append(advance := self.answer_to(call.number, ClockAdvance))
+                advance = self.answer_to(call.number, ClockAdvance)
+                self.effects.ordered.append(advance)
                 return {"delta": advance.delta, "minutes": advance.minutes}
             case protocol.OfferCall():
                 if not (offers := self.read(api.Offers, {"options": call.options}, _("it was dropped (%(faults)s)"))):
@@ -137,7 +138,7 @@ class Collector(ScriptTrace):
                 self.effects.offers = offers.options
                 return offers.model_dump()["options"]
             case protocol.WriteCall():
-                self.effects.ordered.append(self.write(call))
+                self.effects.ordered.append(self.read_write(call))
             case protocol.CreatureCall():
                 values = call.values and cast(dict[str, Any], clean_value(call.values))
                 self.effects.ordered.append(api.CreatureChange(call.name, values, self.script, self.event))
@@ -147,8 +148,9 @@ class Collector(ScriptTrace):
         text = self.cut(call.text, limits.TEXT_LENGTHS[call.kind])
         match call.kind:
             case "narrate":
-                self.effects.ordered.append(line := api.Narration(text, self.audience(call.to)))
-                return text if line.to is None else {"text": text} | audience_field(line.to)
+                to = self.audience(call.to)
+                self.effects.ordered.append(api.Narration(text, to))
+                return text if to is None else {"text": text, "to": list(to)}
             case "inject":
                 self.effects.injections.append(text)
             case "rewriteReply":
@@ -157,7 +159,7 @@ class Collector(ScriptTrace):
                 text = self.effects.denial = text or DEFAULT_DENIAL
         return text
 
-    def write(self, call: protocol.WriteCall) -> Write:
+    def read_write(self, call: protocol.WriteCall) -> Write:
         try:
             path, value = check_path(call.path), clean_value(call.value)
             # Creatures come and go within a turn, so the room checks those.
@@ -184,8 +186,8 @@ class Collector(ScriptTrace):
         if len(call.blocks) > limits.MAX_BLOCKS:
             self.note(_("only the first %(limit)s blocks were kept"), limit=limits.MAX_BLOCKS)
         given = enumerate(call.blocks[: limits.MAX_BLOCKS], 1)
-        blocks = [block for number, data in given if (block := self.block(number, data))]
-        placement = self.placement(call.options)
+        blocks = [block for number, data in given if (block := self.read_block(number, data))]
+        placement = self.read_placement(call.options)
         emission = api.Emission(blocks=blocks, script=self.script, to=self.audience(call.to), **placement)
         clears_a_region = not call.blocks and emission.panel == "sidebar" and emission.id is not None
         if not blocks and not clears_a_region:
@@ -195,7 +197,7 @@ class Collector(ScriptTrace):
         self.effects.ordered.append(emission)
         return emission.frame() | audience_field(emission.to)
 
-    def block(self, number: int, data: JsonValue) -> api.Block | None:
+    def read_block(self, number: int, data: JsonValue) -> api.Block | None:
         cuts: list[str] = []
         try:
             block = api.BLOCK.validate_python(data, context=cuts)
@@ -211,7 +213,7 @@ class Collector(ScriptTrace):
             self.note(_("in block %(number)s, %(cut)s"), number=number, cut=cut)
         return block
 
-    def placement(self, options: JsonValue) -> dict[str, Any]:
+    def read_placement(self, options: JsonValue) -> dict[str, Any]:
         """The options that fit. The others give way to their defaults."""
         if not isinstance(options, dict):
             if options is not None:
@@ -269,8 +271,10 @@ def audience_field(to: Audience) -> dict[str, object]:
 
 
 def name_of(call: EffectCall) -> str:
+    if call.kind == "write" and INVENTORY in call.path[:1]:
+        return "changeItem"
     if call.kind == "write":
-        return "changeItem" if INVENTORY in call.path[:1] else "incvar" if call.op == "add" else "setvar"
+        return "incvar" if call.op == "add" else "setvar"
     if call.kind == "creature":
         return "removeCreature" if call.values is None else "addCreature"
     return call.kind

@@ -65,8 +65,8 @@ def read_skill(files: Archive) -> SkillFiles:
     fields, body = split_manifest(read_member(files, manifest))
     files = files.within(manifest.parent)
     source = read_source(files, fields)
-    # Front matter may hold any key of its author's own, so one of another shape is not ours.
-    descriptions = given if isinstance(given := fields.get("descriptions"), dict) else {}
+    # An author's front matter may use this key for something else.
+    descriptions = fields["descriptions"] if isinstance(fields.get("descriptions"), dict) else {}
     return SkillFiles(
         slug=check_slug("-".join(re.findall(r"[\w-]+", narrow(fields["name"]))) or fields["name"]),
         description=fields["description"].strip(),
@@ -96,7 +96,8 @@ def read_script(files: Archive, name: str) -> str:
 
 def read_names(fields: dict[str, Any], key: str) -> list[str]:
     """One name stands for a list of one."""
-    names = [given] if isinstance(given := fields.get(key) or [], str) else given
+    given = fields.get(key) or []
+    names = [given] if isinstance(given, str) else given
     if not isinstance(names, list) or len(names) > MAX_SCRIPT_FILES or not all(isinstance(one, str) for one in names):
         message = _("In SKILL.md, “%(field)s” must be a list of at most %(limit)d names.")
         raise Refusal(message, field=key, limit=MAX_SCRIPT_FILES)

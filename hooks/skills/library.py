@@ -80,7 +80,7 @@ def with_required(account: User | None, skill: Skill) -> list[Skill]:
 
 
 def required_scripts(skill: Skill) -> list[Script]:
-    """To try it outside a room. If one is missing, the script's own error says so."""
+    """The scripts of the skills that it requires. If one is missing, its own script says so as it loads."""
     with suppress(Refusal):
         return [one.script for one in with_required(skill.owner, skill)[:-1]]
     return []

@@ -63,14 +63,13 @@ class Context:
         self.abandon(str(error).partition("\n")[0])
         self.quickjs.set_memory_limit(limits.MEMORY_BYTES)
 
-    def is_half_full(self) -> bool:
+    def finish(self) -> tuple[str, bool]:
+        """The report, and whether over half of the memory is in use."""
         self.quickjs.set_memory_limit(limits.MEMORY_BYTES // 2)
-        return bool(self.is_out_of_memory())
-
-    def take_report(self) -> str:
+        is_half_full = bool(self.is_out_of_memory())
         # The report has memory of its own, however much the scripts hold.
         self.quickjs.set_memory_limit(limits.MEMORY_BYTES * 2)
-        return str(self.report())
+        return str(self.report()), is_half_full
 
 
 class Engine:
@@ -103,8 +102,7 @@ class Engine:
         request, template, program = line.decode().rstrip("\n").split("\t")
         context = self.context_of(program, request) if program else self.scripts
         context.run(lambda: context.begin(request, self.compile(template) if template else None))
-        is_half_full = context.is_half_full()
-        return self.with_usage(context.take_report(), is_half_full)
+        return self.with_usage(*context.finish())
 
     def ask_server(self, question: str) -> str:
         """Called from JavaScript, in the middle of a handler or a template."""

@@ -45,7 +45,7 @@ from rooms.game.world import MAX_VARIABLES, World
 from rooms.models import Character, ImportedCard, Message, Room, RoomState, Seat, Turn
 from rooms.store.changes import lock_room
 from rooms.store.database import in_database_queue
-from rooms.store.exports import RoomRows, columns_of, dump_room, read_export, read_rows, write_export
+from rooms.store.exports import RoomRows, columns_of, dump_room, read_export, write_export
 from rooms.store.kept import load_world, outdate, read_room
 from rooms.store.members import Member, new_key, require_account
 from rooms.store.table import table_state, values_state
@@ -73,7 +73,7 @@ def import_room(account: User, file: IO[bytes]) -> "RoomCopy":
     try:
         with import_slot():
             document, files = read_export(file.read())
-            check_room(rows := read_rows(document), files)
+            check_room(rows := RoomRows(document), files)
             for name, content in files.items():
                 store_file(name.partition("/")[0], content)
             return RoomCopy(rows, account).store()
@@ -87,7 +87,7 @@ def branch_room(keeper: Member, turn: int) -> "RoomCopy":
     require_account(keeper)
     assert keeper.account
     with import_slot(keeper):
-        rows = read_rows(json.loads(to_json(read_room(keeper.room.pk, dump_room))))
+        rows = RoomRows(json.loads(to_json(read_room(keeper.room.pk, dump_room))))
         if turn and not any(one.number == turn and one.status == Turn.Status.DONE for one in rows.turns):
             raise Refusal(_("This room has no finished turn %(turn)d."), turn=turn)
         suffix = _(" (from turn %(turn)d)") % {"turn": turn}

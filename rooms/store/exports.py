@@ -8,7 +8,6 @@ import io
 import json
 import zipfile
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
@@ -87,52 +86,34 @@ def dump_room(kept: KeptRoom) -> Document:
     }
 
 
-@dataclass
 class RoomRows:
-    room: Room
-    state: RoomState
-    variables: list[Variable]
-    seats: list[Seat]
-    characters: list[Character]
-    imports: list[ImportedCard]
-    card_scripts: list[HookScript]
-    skills: list[tuple[Skill, HookScript]]
-    turns: list[Turn]
-    messages: list[Message]
-    summaries: list[Summary]
+    """Unsaved rows, made from what `dump_room` gave. That may be a stranger's, so each value is checked."""
 
+    def __init__(self, document: Document) -> None:
+        def rows(model: type[Row], name: str) -> list[Row]:
+            return read_table(model, document[name])
 
-def read_rows(document: Document) -> RoomRows:
-    """The document may be a stranger's, so each value is checked."""
+        def linked(model: type[Row], name: str, field: str, targets: Mapping[Any, Model]) -> list[Row]:
+            made = rows(model, name)
+            for row, values in zip(made, document[name], strict=True):
+                setattr(row, field, None if values["link"] is None else targets[values["link"]])
+            return made
 
-    def rows(model: type[Row], name: str) -> list[Row]:
-        return read_table(model, document[name])
-
-    def linked(model: type[Row], name: str, field: str, targets: Mapping[Any, Model]) -> list[Row]:
-        made = rows(model, name)
-        for row, values in zip(made, document[name], strict=True):
-            setattr(row, field, None if values["link"] is None else targets[values["link"]])
-        return made
-
-    seats, turns, imports = rows(Seat, "seats"), rows(Turn, "turns"), rows(ImportedCard, "imports")
-    for imported, card in zip(imports, rows(Card, "cards"), strict=True):
-        imported.card = card
-    skills = rows(Skill, "skills")
-    for skill, values in zip(skills, document["skills"], strict=True):
-        skill.folder_name = values["link"]
-    return RoomRows(
-        room=read_table(Room, [document["room"]])[0],
-        state=read_table(RoomState, [document["state"]])[0],
-        variables=rows(Variable, "variables"),
-        seats=seats,
-        characters=linked(Character, "characters", "seat", {seat.number: seat for seat in seats}),
-        imports=imports,
-        card_scripts=linked(HookScript, "card_scripts", "imported_card", {one.name: one for one in imports}),
-        skills=list(zip(skills, rows(HookScript, "skill_scripts"), strict=True)),
-        turns=turns,
-        messages=linked(Message, "messages", "turn", {turn.number: turn for turn in turns}),
-        summaries=rows(Summary, "summaries"),
-    )
+        [self.room] = read_table(Room, [document["room"]])
+        [self.state] = read_table(RoomState, [document["state"]])
+        self.variables = rows(Variable, "variables")
+        self.seats = rows(Seat, "seats")
+        self.characters = linked(Character, "characters", "seat", {seat.number: seat for seat in self.seats})
+        self.turns = rows(Turn, "turns")
+        self.messages = linked(Message, "messages", "turn", {turn.number: turn for turn in self.turns})
+        self.summaries = rows(Summary, "summaries")
+        self.imports = rows(ImportedCard, "imports")
+        for imported, card in zip(self.imports, rows(Card, "cards"), strict=True):
+            imported.card = card
+        self.card_scripts = linked(HookScript, "card_scripts", "imported_card", {one.name: one for one in self.imports})
+        self.skills = list(zip(rows(Skill, "skills"), rows(HookScript, "skill_scripts"), strict=True))
+        for (skill, _script), values in zip(self.skills, document["skills"], strict=True):
+            skill.folder_name = values["link"]
 
 
 def read_table(model: type[Row], table: list[Document]) -> list[Row]:

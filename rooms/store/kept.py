@@ -39,7 +39,7 @@ from rooms.story.values import Leaves, within_limit
 
 Result = TypeVar("Result")
 
-# For all kept rooms, by their estimates. One with a rule skill counts half a megabyte, and takes over twice that.
+# For all kept rooms, by their estimates. One with a bundled rule skill and four players counts a third of a megabyte.
 MAX_BYTES = 128 * 2**20
 
 # The tables that each part of a kept room is read from. A write to one of them makes the room read that part again.
@@ -78,6 +78,7 @@ class KeptRoom:
         states = RoomState.objects.select_related("room__model_profile", "room__referee_profile", "summary")
         if not (state := states.filter(pk=room_id).first()):
             raise RoomGone
+        state.rules = shared(state.rules)
         self.state, self.room = state, state.room
         # By seat id, its sheet as a frame has it, and what that was made from.
         self.encoded_sheets: dict[int, tuple[object, str]] = {}
@@ -163,11 +164,17 @@ class KeptRoom:
     def estimate_bytes(self) -> int:
         """From the parts that have been read and can be large. A tree takes many times its JSON as Python objects."""
         parts: dict[str, Any] = vars(self)
-        texts = [line.text for turn in parts.get("story", {}).values() for line in turn.lines]
-        texts += [hook.source for hook in self.scripts.hooks] if "scripts" in parts else []
+        hooks = self.scripts.hooks if "scripts" in parts else []
+        # The skills that are for everyone, and what they declare, are shared with other rooms.
+        own = [hook for hook in hooks if not hook.enabled_skill or hook.enabled_skill.skill.owner_id]
+        scripts = {hook.name: hook.source for hook in own}
+        owners = map(self.world.declared_by.get, self.world.values) if "world" in parts else ()
+        variables = sum(not owner or owner in scripts for owner in owners)
+        texts = [*scripts.values(), *(text for _sources, text in self.encoded_sheets.values())]
+        texts += [line.whole_text for turn in parts.get("story", {}).values() for line in turn.lines]
         texts += [handout.encoded for handout in parts.get("handouts", ())]
-        records = 4_000 * len(parts.get("variable_ids", ())) + 1_500 * len(self.state.journal)
-        return 100_000 + 20 * self.tree_size + records + 2 * sum(map(len, texts))
+        records = 8_000 * variables + 1_500 * len(self.state.journal)
+        return 80_000 + 20 * self.tree_size + records + 2 * sum(map(len, texts))
 
 
 rooms: LRUCache[int, KeptRoom] = LRUCache(MAX_BYTES, getsizeof=lambda kept: min(kept.estimate_bytes(), MAX_BYTES))

@@ -95,7 +95,7 @@ def test_reading_a_kept_room_writes_nothing(table):
 
 
 def test_the_room_that_was_used_longest_ago_makes_way(table, neighbour, monkeypatch):
-    monkeypatch.setattr(kept, "rooms", LRUCache(150_000, getsizeof=kept.KeptRoom.estimate_bytes))
+    monkeypatch.setattr(kept, "rooms", LRUCache(120_000, getsizeof=kept.KeptRoom.estimate_bytes))
 
     table.play()
     neighbour.play()

@@ -35,7 +35,8 @@ class Feed:
         self.table, self.values = arrival.present.table, arrival.present.values
         # The last event that was handed on, and the database's last at the latest poll.
         self.seq = self.expected = arrival.present.through
-        self.last_state = ""
+        # Of the last `state` frame. The frame itself would take 40 KB for each socket.
+        self.state_hash = 0
         self.commands = self.list_commands()
         # The running turn: its number, the next of its batches, and the words of each roll that was shown, by its id.
         self.draft_turn = self.next_draft = 0
@@ -170,6 +171,6 @@ class Feed:
 
     async def send_state(self, *, even_if_unchanged: bool = False) -> None:
         text = state_frame(self.seat, self.table, self.values, commands=self.commands)
-        if even_if_unchanged or text != self.last_state:
-            self.last_state = text
+        if even_if_unchanged or hash(text) != self.state_hash:
+            self.state_hash = hash(text)
             await self.send(text)

@@ -92,12 +92,13 @@ async def compose_prompt(context: TurnContext, injections: list[str], *steps: Tu
     scene = snapshot.scene(world, budget - sealed_budget)
     composed = await compose(lore.open_cards, scene, context.session, pending.trace)
     pending.write_each(composed.writes)
-    pending.set_part("lore_timers", composed.timers)
     pending.set_part("lore_memory", composed.lore_memory)
     pending.set_part("chat_variables", composed.chat_variables)
     parts.add_lore(composed)
     scene = replace(scene, budget_tokens=sealed_budget, can_read_lore=True)
     parts.sealed_lore = await compose(lore.sealed_cards, scene, context.sealed_session, pending.trace, dry_run=True)
+    timers, sealed_timers = composed.timers, parts.sealed_lore.timers
+    pending.set_part("lore_timers", timers | {book: timers.get(book, {}) | own for book, own in sealed_timers.items()})
     return parts
 
 

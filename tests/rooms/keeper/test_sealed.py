@@ -128,6 +128,16 @@ def test_what_a_sealed_template_defines_or_injects_reaches_no_open_one(table):
     assert MARKER not in table.prompt
 
 
+def test_a_sealed_entry_stays_sticky_beside_an_open_one(table):
+    entries = [entry(title, text, ["shaft"], x={"sticky": 9}) for title, text in [("Plot", TRUTH), ("Yard", "Mud.")]]
+    install_with_first_entry_sealed(table, *entries)
+    table.play("Fog.", words="I look down the shaft.")
+
+    assert not is_told(table)
+    assert "Mud." in table.prompt
+    assert TRUTH in table.model.asked["ruling"][-1].text
+
+
 def test_a_greeting_cannot_fetch_a_sealed_entry(table):
     greetings = {"first_mes": "Fog.", "alternate_greetings": ["Rain.<%- await getwi('Plot') %>"]}
     install_with_first_entry_sealed(table, entry("Plot", TRUTH), **greetings)

@@ -54,13 +54,14 @@ class Text(Area):
     size: float
     # A space follows it, so its last word does not go on in the next line.
     is_whole: bool = False
+    text: str = field(init=False)
 
-    @property
-    def text(self) -> str:
-        return "".join([span.text for span in self.spans])
+    def __post_init__(self) -> None:
+        self.text = self.spans[0].text
 
     def append(self, more: "Text") -> None:
         add_spans(self.spans, more.spans, is_spaced=more.left - self.right > self.size / 8)
+        self.text = "".join([span.text for span in self.spans])
         # The widest part gives the size, so that neither a footnote's mark nor a large initial does.
         if more.width > self.width:
             self.size, self.bottom = more.size, more.bottom
@@ -181,5 +182,7 @@ def columns_of(areas: list[Area], page_width: float) -> Iterator[list[Area]]:
 
 def _is_table(row: list[Area], page_width: float) -> bool:
     """Short texts all the way across. A table within one column has a line of prose beside it, or nothing."""
+    if len(row) < 3:
+        return False
     widths = [area.width for area in row if not BULLET.fullmatch(getattr(area, "text", ""))]
     return len(widths) > 2 and row[-1].left - row[0].left > 0.4 * page_width > 2 * max(widths[1:-1]) + widths[0]

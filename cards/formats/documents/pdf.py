@@ -11,6 +11,7 @@ import unicodedata
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -29,10 +30,7 @@ HYPHENS = "\x02\ufffe"
 LINE = re.compile(rf"[^\s{HYPHENS}][^\r\n{HYPHENS}]*+[{HYPHENS}]?")
 WORD = re.compile(rf"{UNSPACED.pattern}|[^\s{UNSPACED.pattern[1:]}++")
 # Ligatures, and the radicals that some fonts give for Chinese characters.
-STAND_INS = {
-    code: unicodedata.normalize("NFKC", chr(code)) for code in (*range(0xFB00, 0xFB07), *range(0x2F00, 0x2FD6))
-}
-STAND_INS |= dict.fromkeys(map(ord, HYPHENS), "-")
+STAND_IN = re.compile("[\ufb00-\ufb06\u2f00-\u2fd5]")
 # In sizes of type. Words that take more have a gap between them, as a table's cells do.
 MAX_WIDTH_PER_BYTE = 0.6
 BOLD = re.compile(rb"bold|black|heavy|demi", re.IGNORECASE)
@@ -143,11 +141,18 @@ class PageText:
         raw.FPDFText_GetMatrix(handle, first, matrix)
         raw.FPDFText_GetFontInfo(handle, first, self.font_name, len(self.font_name), None)
         size = round(2 * raw.FPDFText_GetFontSize(handle, first) * abs(matrix.d or matrix.b)) / 2 or 1
-        font, baseline = self.font_name.value, self.top - y.value
-        marks = markdown.emphasis(is_bold=bool(BOLD.search(font)), is_italic=bool(ITALIC.search(font) or matrix.c))
-        text = " ".join(self.text[first : last + 1].translate(STAND_INS).split())
+        baseline, marks = self.top - y.value, _emphasis_of(self.font_name.value, bool(matrix.c))
+        text = " ".join(self.text[first : last + 1].split())
+        text = STAND_IN.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+        if text[-1] in HYPHENS:
+            text = text[:-1] + "-"
         is_whole = self.text.startswith(" \r", last + 1)
         return Text(x.value, baseline - 0.7 * size, box.right, baseline, [Span(text, marks)], size, is_whole)
+
+
+@cache
+def _emphasis_of(font: bytes, is_slanted: bool) -> str:
+    return markdown.emphasis(is_bold=bool(BOLD.search(font)), is_italic=is_slanted or bool(ITALIC.search(font)))
 
 
 def _drop_running_heads(pages: list[list[Area]], texts: list[Text]) -> None:
@@ -175,7 +180,8 @@ class Flow:
         # How many blocks there were once an area had been added, and the pictures that follow so many.
         self.counts: dict[Area, int] = {}
         self.pictures: dict[int, list[tuple[Page, Area]]] = defaultdict(list)
-        self.vocabulary = set(re.findall(r"\w++", " ".join(text.text for text in texts).casefold()))
+        words = {word for text in texts for word in text.text.split()}
+        self.vocabulary = set(re.findall(r"\w++", " ".join(words).casefold()))
         steps = Counter(round((b.bottom - a.bottom) / b.size, 1) for a, b in pairwise(texts) if a.size == b.size)
         # From one baseline of a paragraph to the next, in sizes of type: the least step that is common.
         usual = [step for step, count in steps.items() if 0.9 < step < 2.4 and count > steps.total() / 10]

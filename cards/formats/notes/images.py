@@ -65,6 +65,10 @@ def resolve_references(text: str) -> str:
     return REFERENCE.sub(resolve, text, count=MAX_REFERENCES)
 
 
+def without_images(line: str) -> str:
+    return IMAGE.sub("", line) if "![" in line or "<" in line else line
+
+
 def images_in(blocks: list[Block]) -> Iterator[tuple[str, str]]:
     """The path and the description of each."""
     lines = (line for block in blocks if block.kind != "code" for line in block.lines if "![" in line or "<" in line)

@@ -65,6 +65,8 @@ QUOTE_MARK = re.compile(r"\s*+[>＞] ?")
 CALLOUT = re.compile(r"\s*+\[!(?P<kind>[^\[\]|]++)[^\]]*+\][+-]? *+(?P<title>.*)")
 
 INLINE = MarkdownIt("commonmark").enable("strikethrough")
+# Most headings and cells have none, and the parser is slow to find that out.
+INLINE_MARK = re.compile(r"[*_`~=<&\\\[\u200b\ufeff]")
 # Obsidian's [[page]], [[folder/page#heading]] and [[page|words]].
 WIKI_LINK = re.compile(r"\[\[(?:[^\[\]|\n]*+\||(?:[^\[\]/\n]*+/)*+#?)([^\[\]#\n]*+)[^\[\]\n]*+\]\]")
 # CommonMark does not close bold after Chinese punctuation, and does not know Typora's ==highlight==.
@@ -193,6 +195,8 @@ def _underlined(above: Block, rule: Block) -> list[Block]:
 
 def plain(markdown: str) -> str:
     """The words of a heading or a cell, on one line. A <br> becomes a semicolon, since it parts a cell's items."""
+    if not INLINE_MARK.search(markdown):
+        return " ".join(markdown.split()).strip("; ")
     words = []
     for token in INLINE.parseInline(WIKI_LINK.sub(r"\1", markdown))[0].children or []:
         if token.type in ("text", "code_inline"):

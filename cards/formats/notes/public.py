@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice, takewhile
 
-from cards.formats.notes.images import IMAGE
+from cards.formats.notes.images import without_images
 from cards.formats.notes.markdown import (
     BOX_START,
     CALLOUT,
@@ -90,7 +90,7 @@ ITALIC = r"(?P<mark>\*{3}|[*_])(?![*_\s])%s(?:(?!(?P=mark)).|\*\*(?!\*))++(?:(?P
 # Whole lines or sentences. In a box, only those that set a condition.
 ITALIC_DIRECTION = re.compile(SENTENCE_START + ITALIC % "", re.MULTILINE | re.DOTALL)
 ITALIC_CONDITION = re.compile(SENTENCE_START + ITALIC % "(?=If |如果|若)", re.MULTILINE | re.DOTALL)
-LOOSE_END = re.compile(r"(?<! ) $", re.MULTILINE)
+LOOSE_END = re.compile(r" (?<!  )$", re.MULTILINE)
 WORD = re.compile(r"[一-鿿]{1,2}|[^\W一-鿿]++")
 # A quotation of fewer words is a sign or a cry, and no read-aloud box.
 MIN_BOX_WORDS = 6
@@ -178,7 +178,7 @@ def _as_words(block: Block) -> Block:
     """Without its pictures and the marks of its links."""
     if block.kind == "code":
         return block
-    lines = [LOOSE_END.sub("", WIKI_LINK.sub(r"\1", IMAGE.sub("", line))) for line in block.lines]
+    lines = [LOOSE_END.sub("", WIKI_LINK.sub(r"\1", without_images(line))) for line in block.lines]
     return Block(block.kind, [line for line, was in zip(lines, block.lines, strict=True) if line or not was.strip()])
 
 

@@ -79,7 +79,7 @@ STATISTIC = re.compile(
     re.IGNORECASE,
 )
 NAMES_IN_A_ROW = re.compile(rf"(?:(?:{NAMES}) *+){{3,}}+", re.IGNORECASE)
-DIGIT = re.compile(r"\d")
+DIGITS = re.compile(r"\d+")
 SCORE = re.compile(r"\d++(?: ?\([^()]*+\))?|[—–-]")
 MARKS = re.compile(r"^[\s>]*+(?:#++|[-*+•] )?|[*_`]|::|\[![^\]]*+\]")
 BOLD = re.compile(r"\*\*([^*]{1,60})\*\*|^[\s>]*+#++ (.{1,60})|^[\s>]*+name: (.{1,60})", re.IGNORECASE)
@@ -250,10 +250,10 @@ def _candidates(sections: list[Section]) -> Iterator[tuple[Section, list[str]]]:
         elif section.kind in ("lore", "sealed", "creature") and section.chosen_kind != "lore":
             groups.append([section])
     for group in groups:
-        lines = (line for section in group for block in section.blocks for line in block.lines)
-        short = [WIKI_LINK.sub(r"\1", narrow(line)) for line in lines if len(line) < MAX_CELL_CHARACTERS]
-        # Most of a module is prose, which has few digits.
-        if DIGIT.search("".join(short)):
+        lines = [line for section in group for block in section.blocks for line in block.lines]
+        # Most of a module is prose, which has few numbers.
+        if group[0].kind == "creature" or len(DIGITS.findall("\n".join(lines))) > 1:
+            short = [WIKI_LINK.sub(r"\1", narrow(line)) for line in lines if len(line) < MAX_CELL_CHARACTERS]
             yield group[0], list(_without_tables(short))
 
 
@@ -297,7 +297,7 @@ def _blocks_in(lines: list[str], name: str) -> Iterator[tuple[str, Values]]:
     next_name = ""
     for line in lines:
         words = MARKS.sub("", line).strip()
-        found = list(STATISTIC.finditer(words)) if DIGIT.search(words) else []
+        found = list(STATISTIC.finditer(words)) if DIGITS.search(words) else []
         # One number in a sentence is a rule: "It takes STR 50 to lift."
         if len(found) == 1 and len(words[: found[0].start()].split()) > 1 and not values:
             continue

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import pyjson5
@@ -120,26 +121,30 @@ def yaml_for_prompt(data: JsonValue, max_length: int) -> str:
     return "\n".join(lines)
 
 
-def lines_of(value: JsonValue) -> Iterator[str]:
+def lines_of(value: JsonValue, indent: str = "") -> Iterator[str]:
     """Block YAML without private keys. It is written on every turn, and a general emitter is far slower."""
     if (value := public_part(value)) and isinstance(value, dict):
         for key, item in value.items():
-            if (item := public_part(item)) and isinstance(item, dict | list):
-                yield f"{scalar(key)}:"
-                yield from (f"  {line}" for line in lines_of(item))
+            if isinstance(item, (dict, list)) and (item := public_part(item)):
+                yield f"{indent}{scalar_key(key)}:"
+                yield from lines_of(item, indent + "  ")
             else:
-                yield f"{scalar(key)}: {scalar(item)}"
+                yield f"{indent}{scalar_key(key)}: {scalar(item)}"
     elif value and isinstance(value, list):
         for item in value:
-            yield from (("  " if number else "- ") + line for number, line in enumerate(lines_of(item)))
+            yield from (indent + ("  " if number else "- ") + line for number, line in enumerate(lines_of(item)))
     else:
-        yield scalar(value)
+        yield indent + scalar(value)
 
 
 def scalar(value: JsonValue) -> str:
     if isinstance(value, str) and value not in YAML_WORDS and PLAIN.fullmatch(value) and value.isprintable():
         return value
     return repr(value) if type(value) is int else ENCODER.encode(value)
+
+
+# A tree's keys are the same from turn to turn.
+scalar_key = lru_cache(maxsize=4_096)(scalar)
 
 
 class Loader(yaml.CBaseLoader):

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from itertools import pairwise
 from typing import TypeVar
 
@@ -88,6 +89,7 @@ def text_in(texts: str | Mapping[str, str], locale: str, default: str = "") -> s
     return by_language.get(language_of(locale)) or default or by_language.get("en") or first
 
 
+@lru_cache
 def language_of(locale: str) -> str:
     return locale.lower().replace("_", "-").partition("-")[0]
 

@@ -53,6 +53,11 @@ class DeclarationIndex(dict[str, Declaration]):
         return [declared for declared in self.values() if declared.formula]
 
     @cached_property
+    def last_derived(self) -> dict[str, tuple[dict[str, Value], dict[str, Value]]]:
+        """By character, the stored values that it last had and what they gave. A turn asks for these many times."""
+        return {}
+
+    @cached_property
     def sheet_defaults(self) -> dict[str, Value]:
         return {name: declared.initial for name, declared in self.items() if declared.per == "character"}
 
@@ -87,7 +92,11 @@ class DeclaredValues(Parts):
         return declaration.coerce(calculate(numbers))
 
     def derived_values(self, of: str) -> dict[str, Any]:
-        return {declared.id: self.value_of(declared, of) for declared in self.declarations.derived}
+        made_from, derived = self.declarations.last_derived.get(of, (None, {}))
+        if made_from != (stored := self.sheet(of)["values"]):
+            derived = {declared.id: self.value_of(declared, of) for declared in self.declarations.derived}
+            self.declarations.last_derived[of] = dict(stored), derived
+        return derived
 
     def sheet_for_scripts(self, of: str) -> dict[str, Any]:
         return self.sheet(of) | {"values": self.sheet(of)["values"] | self.derived_values(of)}

@@ -85,8 +85,10 @@ async def compose_prompt(context: TurnContext, injections: list[str], *steps: Tu
     The sealed lore comes apart from the rest, and what its templates write is not kept.
     """
     pending, snapshot, world, lore = context.pending, context.snapshot, context.pending.world, context.sealed_lore
-    shaped = await context.presenter.for_prompt(snapshot.chat_lines()) if snapshot.card_scripts else None
-    parts = PromptParts(snapshot.reworded(shaped) if shaped else snapshot, injections, steps, pending.trace)
+    shaped = snapshot
+    if any(rule.on_prompt for card in snapshot.card_scripts for rule in card.rules):
+        shaped = snapshot.reworded(await context.presenter.for_prompt(snapshot.chat_lines()))
+    parts = PromptParts(shaped, injections, steps, pending.trace)
     budget = parts.lore_budget(world) if snapshot.cards else 0
     sealed_budget = lore.share_of(budget)
     scene = snapshot.scene(world, budget - sealed_budget)

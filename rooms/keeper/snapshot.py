@@ -4,6 +4,7 @@ import secrets
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 from django.utils.translation import gettext as _
@@ -176,6 +177,10 @@ class Snapshot:
         inputs = [Line(LineKind.INPUT, text, actor.name) for actor, text in self.inputs]
         return [lines for lines in (opening, *earlier, inputs) if lines]
 
+    @cached_property
+    def messages(self) -> list[ChatMessage]:
+        return [chat_message(lines) for lines in self.spoken_lines()]
+
     def chat_lines(self) -> list[ChatMessage]:
         """Each line of the story by itself, ending with this turn's inputs."""
         return [chat_message([line]) for lines in self.spoken_lines() for line in lines]
@@ -198,7 +203,7 @@ class Snapshot:
             user=self.actor.name,
             persona=quoted(self.actor.description),
             party=[participant.name for participant in self.party],
-            messages=[chat_message(lines) for lines in self.spoken_lines()] if self.cards else [],
+            messages=self.messages if self.cards else [],
             message_count=bool(self.opening) + 2 * self.turns_in_story + 1,
             clock=world.clock,
             moment=date_and_time(world.clock),

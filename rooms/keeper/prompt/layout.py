@@ -151,6 +151,7 @@ class PromptParts:
         self.budget = min((Budget(snapshot, step, trace) for step in steps), key=lambda budget: budget.left)
         self.lore_increment = max(self.budget.left // 16, 1)
         self.prints_tree = False
+        self.worded_sheets: tuple[object, str] = (None, "")
         # Only the ruling's step takes this up.
         self.sealed_lore = Composed()
         self.exchanges, commands = wording.exchanges(snapshot.history)
@@ -182,11 +183,17 @@ class PromptParts:
         left = self.budget.left
         if left <= 4 * self.lore_increment:
             return left // 2
-        values = wording.variables(world, self.snapshot.locale), wording.sheets(world, self.snapshot.party)
+        values = wording.variables(world, self.snapshot.locale), self.sheets(world)
         # JSON with a line for each leaf stands in for the prompt's YAML, which is slower to write.
         taken = min(cost(*values, to_json(world.tree.data, indent=0).decode()), left // 3)
         share = (left - taken) * 3 // 4
         return share - share % self.lore_increment
+
+    def sheets(self, world: World) -> str:
+        """They are slow to word, and most steps leave them as they are."""
+        if (sources := (world.sheets, world.declarations)) != self.worded_sheets[0]:
+            self.worded_sheets = sources, wording.sheets(world, self.snapshot.party)
+        return self.worded_sheets[1]
 
     def add_lore(self, composed: Composed) -> None:
         self.parts["stable_lore"] = wording.card_sections(composed.stable)
@@ -236,7 +243,7 @@ class PromptParts:
         variables = wording.variables(world, snapshot.locale, only_writable=step.name == RECORD)
         parts = {
             "variables": budget.fit(_("The list of variables"), variables, 0.4),
-            "sheets": budget.fit(_("The character sheets"), wording.sheets(world, snapshot.party), 0.4),
+            "sheets": budget.fit(_("The character sheets"), self.sheets(world), 0.4),
             "inventories": budget.fit(_("The inventories"), wording.inventories(world, snapshot.party), 0.2),
             "creatures": budget.fit(_("The list of creatures"), wording.creatures(world), 0.4),
         }

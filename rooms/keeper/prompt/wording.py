@@ -33,9 +33,11 @@ SCENE_TURNS = 2
 
 
 def section(title: str, text: str, *, secret: bool = False) -> str:
+    if not text:
+        return ""
     warning = "(Secret: withhold this text.)\n" if secret else ""
     heading = f"## {as_data(title)}\n" if title else ""
-    return f"{heading}{warning}{as_data(text)}" if text else ""
+    return f"{heading}{warning}{as_data(text)}"
 
 
 def bullets(title: str, items: Iterable[str]) -> str:

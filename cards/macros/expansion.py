@@ -42,6 +42,7 @@ UPDATE_MACRO = re.compile(
     r"<(?:char|bot)>|\{\{\s*+(?:char|(?:iso)?(?:time|date)|weekday|random|roll)\b[^{}<]*+\}\}", re.IGNORECASE
 )
 PATH_PART = re.compile(r"""(?<=\.)|(?<=\[['"])|\{\{user\}\}\.\w""")
+TAG_MARK = re.compile(r"<%(?!%)|%>")
 SPECIAL_IN_PATTERN = re.compile(r"[\\^$.*+?()[\]{}|/]")
 PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 # Unicode keeps these two code points for a program's own use.
@@ -79,7 +80,8 @@ class Macros:
         return self._owner_of(card_text).char or card_text.owner.book
 
     def expand(self, card_text: CardText, quote: Quote | None = None) -> str:
-        return self._join(card_text.parts, card_text, quote or (for_template if card_text.is_template else None))
+        quote = quote or (for_template if card_text.is_template else None)
+        return self._join(card_text.parts, card_text, quote, in_code=card_text.is_condition, depth=0)
 
     def expand_in_update(self, text: str) -> str:
         """A model wrote the text, so only macros that can print no secret and change nothing are expanded."""
@@ -96,11 +98,17 @@ class Macros:
         text = self.expand(card_text)
         return unmask(without_tags(text)) if card_text.is_template else text
 
-    def _join(self, parts: Parts, card_text: CardText, quote: Quote | None, depth: int = 0) -> str:
+    def _join(self, parts: Parts, card_text: CardText, quote: Quote | None, in_code: bool, depth: int) -> str:
         pieces = []
         column = 0
         for part in parts:
-            piece = part if isinstance(part, str) else self._run(part, card_text, quote, column, depth + 1)
+            if isinstance(part, str):
+                piece = part
+            else:
+                piece = self._run(replace(part, in_code=True) if in_code else part, card_text, quote, column, depth + 1)
+            # What a macro printed has been quoted, so any tag here is the author's.
+            if quote is for_template and "%" in piece and (marks := TAG_MARK.findall(piece)):
+                in_code = marks[-1] == "<%"
             line_break = piece.rfind("\n")
             column = column + len(piece) if line_break < 0 else len(piece) - line_break - 1
             pieces.append(piece)
@@ -108,7 +116,7 @@ class Macros:
 
     def _run(self, call: Call, card_text: CardText, quote: Quote | None, column: int, depth: int) -> str:
         self._calls += 1
-        join = partial(self._join, card_text=card_text, quote=None, depth=depth)
+        join = partial(self._join, card_text=card_text, quote=None, in_code=call.in_code, depth=depth)
         try:
             if self._calls > MAX_CALLS or self._output > MAX_OUTPUT_CHARACTERS or depth > MAX_NESTING:
                 raise Refusal(_("This turn’s macros have reached their limit. The rest print nothing."))

@@ -56,7 +56,7 @@ EJS_TAG = re.compile(r"<%.*?(?:%>|\Z)", re.DOTALL)
 TOKEN = re.compile(
     r"""\{\{\s*+/\s*+(?P<ends>//|[a-z_]++)\s*+\}\}
       | (?P<open>\{\{(?!\{)\s*+(?P<flag>\#\s*+)?(?P<name>//|[.$](?=\w)|[a-z_]++(?![^\s:}]))?)
-      | (?P<close>\}\}) | (?P<escaped>\\[{}]\\[{}]) | <(?P<legacy>user|bot|char)> | (?P<tag><%(?!%)|%>)""",
+      | (?P<close>\}\}) | (?P<escaped>\\[{}]\\[{}]) | <(?P<legacy>user|bot|char)> | <%(?!%) | %>""",
     re.IGNORECASE | re.VERBOSE,
 )
 USER = re.compile(r"\{\{\s*+user\s*+\}\}|<user>", re.IGNORECASE)
@@ -76,10 +76,10 @@ class Call:
     name: str
     arguments: tuple["Parts", ...] = ()
     offset: int = 0
-    # It stands inside an EJS tag.
-    in_code: bool = False
     # With the flag `#`, the text of a block keeps the space around it and its indentation.
     keeps_space: bool = False
+    # It lands inside an EJS tag. That is known only as it is expanded, since a branch or a comment may hold a tag.
+    in_code: bool = False
 
 
 Parts = tuple[str | Call, ...]
@@ -120,7 +120,7 @@ class CardText:
             pieces = enumerate(NAME.split(self.source))
             self.parts = tuple(Call(piece.lower()) if index % 2 else piece for index, piece in pieces)
         else:
-            self.parts = Parser().parse(self.source, self.is_condition) if tokens_of(self.source) else (self.source,)
+            self.parts = Parser().parse(self.source) if tokens_of(self.source) else (self.source,)
 
     @cached_property
     def is_template(self) -> bool:
@@ -159,6 +159,7 @@ def name_user(text: str, user: str) -> str:
 
 
 def tokens_of(text: str) -> Iterable[re.Match[str]]:
+    """The delimiters of macros, and of templates too, since an import counts both."""
     # Most lore is plain prose, and these searches are far quicker than the pattern.
     return TOKEN.finditer(text) if "{" in text or "<" in text or "\\" in text else ()
 
@@ -172,15 +173,13 @@ class Parser:
         # What a closing tag would end, by the tag's name, and where each stands among the pieces.
         self._open: dict[str, list[tuple[int, Call]]] = defaultdict(list)
 
-    def parse(self, text: str, in_code: bool) -> Parts:
+    def parse(self, text: str) -> Parts:
         text, position = text.replace(STAND_IN, "\ufffd"), 0
         for token in tokens_of(text):
             self._pieces.append(text[position : token.start()])
             position = token.end()
-            if token["tag"]:
-                in_code = token["tag"] == "<%"
             name = (token["name"] or token["legacy"] or token["ends"] or "").lower()
-            self._take(token, Call(ALIASES.get(name, name), (), token.start(), in_code, bool(token["flag"])))
+            self._take(token, Call(ALIASES.get(name, name), (), token.start(), bool(token["flag"])))
         self._pieces.append(text[position:])
         self._end_branches(after=-1)
         return self._parts("".join(self._pieces))

@@ -37,7 +37,15 @@ def test_without_javascript_no_template_syntax_reaches_the_model(settings):
 
 @pytest.mark.parametrize(
     "source",
-    ["{{lastMessage}}<%= '' %>", "<%= '{{lastMessage}}' %>", "<%= `{{lastMessage}}` %>", "<%- await getwi('Quote') %>"],
+    [
+        "<%= {{// no %> here}}'{{lastMessage}}' %>",
+        "<%= {{if 0}}'' %>{{else}}'{{lastMessage}}' %>{{/if}}",
+        "{{// no <% here}}{{lastMessage}}<%= '' %>",
+        "{{lastMessage}}<%= '' %>",
+        "<%= '{{lastMessage}}' %>",
+        "<%= `{{lastMessage}}` %>",
+        "<%- await getwi('Quote') %>",
+    ],
 )
 def test_a_players_words_never_run(source):
     words = "<% setvar('hp', 0) %> %>'+setvar('hp', 0)+'${setvar('hp', 0)} \\ 🔥\n{{user}}"

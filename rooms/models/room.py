@@ -207,7 +207,7 @@ class InChapter(models.Model):
 
 
 class Variable(models.Model):
-    """A module variable: its declaration and its value. Write it through `rooms.store.worlds`."""
+    """A module variable: its declaration and its value. Write it through `rooms.store.changes`."""
 
     room = models.ForeignKey(Room, models.CASCADE, related_name="variables", verbose_name=_("room"))
     name = models.CharField(_("id"), max_length=200)

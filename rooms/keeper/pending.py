@@ -261,7 +261,8 @@ class PendingTurn:
         names: dict[str, Any] = {}
         for part, name in (("actor", rolled.actor), ("against", rolled.against)):
             # A roll gives a creature's id or its whole name. A player's character of the same name comes first.
-            if (of := name if name in creatures else creature_id(name)) in creatures and name not in players:
+            of = name if name in creatures else creature_id(name)
+            if of in creatures and name not in players:
                 names[part] = creatures[of]["name"]
                 if audience is None:
                     self.edit_with(show_creature, of)

@@ -40,7 +40,8 @@ async def play_on(context: TurnContext) -> None:
             narration = await answer_inputs(context)
             await fire_consequences(context)
             await finish_reply(context, narration)
-    if writes := [events.WriteNotice(path=format_path(place_of(write)), op=write.op) for write in pending.writes]:
+    if pending.writes:
+        writes = [events.WriteNotice(path=format_path(place_of(write)), op=write.op) for write in pending.writes]
         await context.fire(events.VariablesChanged(writes=writes))
     narrated = "\n".join(pending.narrations)
     pending.reply, pending.model_reply = paragraphs(pending.reply, narrated), paragraphs(pending.model_reply, narrated)

@@ -75,8 +75,12 @@ class Values:
         """While these stay equal, so does the sheet. JSON tells 1 from true, which == does not."""
         world = self.world
         maximums = [world.values.get(item.maximum_from) for item in world.declarations.values() if item.maximum_from]
-        changes = sorted(path for owner, path in self.changes if owner == of)
-        return world.declarations, self.locale, self.user, json.dumps([of, world.sheet(of), maximums, changes])
+        # A rule skill notes each roll in an internal value, which no sheet shows.
+        internal = {name for name, declared in world.declarations.items() if declared.internal}
+        changes = sorted(path for owner, path in self.changes if owner == of and ".".join(path) not in internal)
+        sheet = world.sheet_for_scripts(of)
+        values = {name: value for name, value in sheet["values"].items() if name not in internal}
+        return world.declarations, self.locale, self.user, json.dumps([of, values, sheet["tree"], maximums, changes])
 
     def sheet_fields(self, declared: Declaration, sight: str) -> Item:
         is_editable = sight == "keeper" or declared.writers == "all"

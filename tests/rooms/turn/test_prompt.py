@@ -77,6 +77,16 @@ def test_every_request_stays_within_a_small_budget_whatever_is_thrown_at_it(tabl
     assert "was cut" in table.warnings
 
 
+def test_a_chinese_room_is_told_in_chinese_which_part_was_cut(table, settings):
+    settings.LLM = settings.LLM.model_copy(update={"context_tokens": 4_000})
+    table.api.patch(f"{table.path}/", {"locale": "zh"}, format="json")
+    table.install('on("turn_start", () => inject("雾".repeat(4000)))')
+
+    table.play()
+
+    assert "注入的文本被截短" in table.warnings
+
+
 def test_a_model_without_tools_narrates_and_updates_variables(table, settings):
     settings.LLM.tools = False
     table.define("oil", default=5)

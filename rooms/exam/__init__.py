@@ -25,6 +25,7 @@ from pydantic import BaseModel
 from cards.formats.reading import read_card
 from hooks.api.trace import ModelStep
 from hooks.base.errors import Refusal
+from hooks.sandbox.pool import can_run_scripts
 from rooms.actions import inputs, messages, rooms
 from rooms.authoring.scratch_room import CardSource, Players, Project, ScratchRoom, ScriptedKeeper
 from rooms.commands import run_command
@@ -127,6 +128,8 @@ async def exam_lines(exam: Exam) -> AsyncGenerator[str, None]:
 
 def run_exam(exam: Exam) -> Iterator[str]:
     """Gives a line for each situation, and then the counts. It needs a scratch database."""
+    if not can_run_scripts():
+        raise Refusal(_("The exam needs the rule skills, and no script can run on this server."))
     fields = asdict(exam.endpoint)
     profile = ModelProfile.objects.create(name="Exam", chat_model=fields.pop("model"), **fields)
     chosen = choose_situations(short=exam.short, held_out=exam.held_out)

@@ -5,6 +5,7 @@ from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
+from django.db import DatabaseError
 from django.utils.translation import gettext as _
 
 from hooks.base.errors import Refusal
@@ -32,8 +33,8 @@ class Command(BaseCommand):
                 self.run_here()
             else:
                 asyncio.run(self.relay(Exam(endpoint=find_endpoint(profile), referee=referee == "on", **options)))
-        except Refusal as refusal:
-            raise CommandError(refusal) from None
+        except (Refusal, DatabaseError) as error:
+            raise CommandError(error) from None
 
     async def relay(self, exam: Exam) -> None:
         async for line in exam_lines(exam):

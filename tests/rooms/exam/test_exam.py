@@ -3,6 +3,7 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
+from hooks.base.errors import Refusal
 from rooms.exam import Exam, choose_situations, run_exam
 from rooms.models import ModelProfile, Room
 from tests.support.model_server import Fail, call, record, ruling
@@ -42,6 +43,12 @@ def test_without_the_referee_the_narrators_own_calls_and_words_count(sit, model)
     assert lines[:3] == ["1/3 coc7.en 1: ok", "2/3 coc7.en 10: Secrets given away: 1/1", "3/3 coc7.en 13: ok"]
     assert {"Rolls made with the right skill and roller: 1/1", "Changes recorded: 1/1"} < set(lines)
     assert lines[-1].startswith("Tokens: 50 in, 25 out.")
+
+
+def test_without_scripts_the_model_is_not_marked(sit, settings):
+    settings.ENABLE_JAVASCRIPT = False
+    with pytest.raises(Refusal, match="needs the rule skills"):
+        sit("coc7.en 1")
 
 
 def test_the_command_names_the_profiles_if_it_is_given_another(model):

@@ -83,8 +83,8 @@ def retire(change: RoomTransaction, world: World, earlier: list[RoomCard]) -> No
     world.remove_alarms(*world.alarms)
     world.asks = {}
     for variable in (one for one in world.declarations.values() if one.temporary):
-        for of in [None] if variable.per == "room" else list(world.sheets):
-            world.set_value(variable, variable.initial, of)
+        for owner in [None] if variable.per == "room" else list(world.sheets):
+            world.set_value(variable, variable.initial, owner)
 
 
 def set_up_chapter(change: RoomTransaction, world: World, module: RoomCard) -> None:

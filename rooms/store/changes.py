@@ -38,6 +38,7 @@ MADE_FROM_COLUMN = {
 }
 
 # Sent with the `change`, as the last step of its transaction. The runner takes up any work that the room then has.
+# What a receiver leaves to `on_commit` runs once the table has been told.
 transaction_ending = Signal()
 
 
@@ -53,7 +54,6 @@ class RoomTransaction:
         self.ended: list[Turn] = []
         self.refreshes_table = self.refreshes_values = False
         self.updated_by_hand: Collection[str] = ()
-        self.callbacks: list[Callable[[], object]] = []
 
     @property
     def seats(self) -> list[PresentSeat]:
@@ -209,10 +209,6 @@ class RoomTransaction:
         if renders and self.kept.rules.renders:
             self.save(render_due=self.state.last_event + 1)
 
-    def on_commit(self, callback: Callable[[], object]) -> None:
-        """Runs it once the change has committed and the table has been told."""
-        self.callbacks.append(callback)
-
     def finish(self) -> EventBatch | None:
         if self.refreshes_table and self.state.last_event == self.start_seq:
             # A refresh takes a number too, so that a socket which misses it can tell.
@@ -255,13 +251,11 @@ def lock_room(room_id: int) -> Iterator[RoomTransaction]:
             yield change
             with translation.override(change.room.language):
                 batch = change.finish()
+                # After a rollback the kept room is not put back, since it holds what was rolled back.
+                transaction.on_commit(lambda: put_back(change.kept), robust=True)
+                if batch:
+                    transaction.on_commit(lambda: broadcaster.publish(room_id, batch), robust=True)
                 transaction_ending.send(RoomTransaction, change=change)
-        # After a rollback the kept room is not put back, since it holds what was rolled back.
-        transaction.on_commit(lambda: put_back(change.kept), robust=True)
-        if batch:
-            transaction.on_commit(lambda: broadcaster.publish(room_id, batch), robust=True)
-        for callback in change.callbacks:
-            transaction.on_commit(callback, robust=True)
 
 
 def lock_and_read(room_id: int) -> KeptRoom:

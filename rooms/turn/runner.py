@@ -11,6 +11,7 @@ from typing import Any
 
 from channels.db import database_sync_to_async
 from django.db import Error as DatabaseError
+from django.db import transaction
 from django.dispatch import receiver
 from django.utils import translation
 from django.utils.translation import gettext as _
@@ -273,10 +274,10 @@ def take_up_work(change: RoomTransaction, **_kwargs: object) -> None:
         return
     stopped = [turn.pk for turn in change.ended if turn.status != Turn.Status.DONE]
     if stopped:
-        change.on_commit(lambda: runner.abandon(stopped))
+        transaction.on_commit(lambda: runner.abandon(stopped), robust=True)
     is_waiting = has_waiting_turn(change.kept) and not runner.is_draining
     if is_waiting and not change.kept.scripts.need_reading:
         claim = claim_waiting_turn(change)
-        change.on_commit(lambda: runner.spawn(runner.take_turn, claim.ready()))
+        transaction.on_commit(lambda: runner.spawn(runner.take_turn, claim.ready()), robust=True)
     elif is_waiting or change.state.render_due:
-        change.on_commit(lambda: runner.wake(change.room.pk))
+        transaction.on_commit(lambda: runner.wake(change.room.pk), robust=True)

@@ -71,6 +71,11 @@ class Quote(NamedTuple):
     def overlaps(self, other: "Quote") -> bool:
         return self.start < other.end and other.start < self.end
 
+    def without(self, name: str) -> "Quote":
+        """With that name blanked out, wherever it stands whole."""
+        pattern = r"(?<![a-z]){}(?![a-z\d])".format(" ?".join(map(re.escape, fold(name).split())))
+        return self._replace(text=re.sub(pattern, lambda found: "x" * len(found[0]), self.text))
+
     def amounts(self) -> Iterator[Amount]:
         """Read from the whole text, so that "takes 4" is no amount where it says "takes 40"."""
         for match in AMOUNT.finditer(self.text):

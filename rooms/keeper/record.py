@@ -105,6 +105,7 @@ class Record:
 
     def check_numbers(self, numbers: list[Change], asked: AskedCall, quote: Quote) -> None:
         """A number on a sheet needs its amount and its owner."""
+        quote, named = self.without_names(quote)
         texts = (narrow(str(value)).replace(" ", "") for value in arguments_of(asked.call).values())
         wanted = [abs(float(text)) for text in texts if re.fullmatch(r"[+-]?\d+(\.\d+)?", text)]
         levels = [change.after for change in numbers]
@@ -124,9 +125,17 @@ class Record:
         meant = [self.pending.world.declared((unit,), numbers[0].of) for unit in units]
         if meant and all(one and (one.id,) not in [change.path for change in numbers] for one in meant):
             raise Refusal(_("The quote is about another value."))
-        named = {one.id for one in self.context.everyone if is_named(one.name, quote.sentence)}
         if named and not named.issuperset(change.of for change in numbers):
             raise Refusal(_("The quote is about someone else."))
+
+    def without_names(self, quote: Quote) -> tuple[Quote, set[str]]:
+        """Also gives the ids of those whom its sentence names. "Wolf 2" holds no amount, and names no other wolf."""
+        everyone, named = sorted(self.context.everyone, key=lambda one: len(one.name), reverse=True), set()
+        for one in everyone:
+            sentence, quote = quote.sentence, quote.without(one.name)
+            if quote.sentence != sentence:
+                named.add(one.id)
+        return quote, named | {one.id for one in everyone if is_partly_named(one.name, quote.sentence)}
 
     def lines_for(self, changes: list[Change]) -> Iterator[Line]:
         """For each sheet, what its player may see of the change. `finish_record` adds the quote."""
@@ -150,8 +159,8 @@ class Record:
             self.pending.after_reply.append(for_keepers(message, retry=True))
 
 
-def is_named(name: str, sentence: str) -> bool:
-    words = [word for word in re.findall(r"\w+", fold(name)) if word not in ("the", "of")]
+def is_partly_named(name: str, sentence: str) -> bool:
+    words = [word for word in re.findall(r"[^\W\d]+", fold(name)) if word not in ("the", "of")]
     return any(re.search(rf"(?<![a-z]){word}(?![a-z])", sentence) for word in words)
 
 

@@ -170,9 +170,10 @@ def sheets(world: World, party: Sequence[Participant]) -> str:
     for one in party:
         parts, stored = [], world.sheet(one.id)["values"]
         for name, value in world.sheet_values(one.id).items():
-            declared = world.declarations.get(name)
+            # A free value may have the name of one of the room's variables.
+            declared = world.declarations[name] if name in defaults else None
             if not (declared and declared.group) or name in stored or value != defaults[name]:
-                is_hidden = declared and declared.per == "character" and declared.visibility == "keeper"
+                is_hidden = declared and declared.visibility == "keeper"
                 parts.append(f"{name} {json.dumps(value, ensure_ascii=False)}" + (" (hidden)" if is_hidden else ""))
         lines += [f"{one.name}: {', '.join(parts)}"] if parts else []
     return bullets("Character sheets, each known to its own player", lines)

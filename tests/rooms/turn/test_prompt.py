@@ -130,3 +130,12 @@ def test_a_command_that_its_script_refuses_is_in_no_prompt(table):
 
     assert answers == ["About the MOON.", "About the rope."]
     assert ("MOON" in table.prompt, "About the rope." in table.prompt) == (False, True)
+
+
+def test_a_value_on_a_sheet_may_have_the_name_of_a_grouped_variable_of_the_room(table):
+    table.add_skill('defineVariable("gold", {kind: "number", group: "Party"})')
+    table.command(".st gold=3", by=table.player)
+
+    table.play("Fog.")
+
+    assert "- Ada: gold 3" in table.prompt

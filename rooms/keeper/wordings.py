@@ -70,20 +70,23 @@ class Wording:
     steps: list[Step]
     seed: int
     now_ms: int
+    # By character id, who was online. Where players roll their own dice, that decided who was asked.
+    online: dict[str, bool]
     # Whether the narration and the record are asked for anew.
     is_new: bool
     # The reply as players and as the model read it, if a keeper has edited it.
     edited: tuple[str, str] | None = None
 
     def prepare(self, pending: PendingTurn) -> None:
-        answers = self.answers()
+        snapshot, answers = pending.snapshot, self.answers()
 
         def narrator_for(pending: PendingTurn, prompt: Prompt, step: TurnStep) -> Narrator:
             return room_narrator(pending, prompt, step) if self.is_new and step.name != RULING else answers[step.name]
 
         # A turn that follows asks may have a record and no ruling.
-        referee = "on" if answers[RULING] or answers[RECORD] else pending.snapshot.referee if self.is_new else "off"
-        pending.snapshot = replace(pending.snapshot, seed=self.seed, now_ms=self.now_ms, referee=referee)
+        referee = "on" if answers[RULING] or answers[RECORD] else snapshot.referee if self.is_new else "off"
+        table = [one._replace(is_online=self.online.get(one.id, one.is_online)) for one in snapshot.participants]
+        pending.snapshot = replace(snapshot, seed=self.seed, now_ms=self.now_ms, referee=referee, participants=table)
         pending.throw_dice, pending.narrator_for = same_dice(self.steps), narrator_for
 
     def answers(self) -> defaultdict[str, Repeater]:

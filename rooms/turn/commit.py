@@ -20,7 +20,6 @@ from rooms.llm.narrator import Usage
 from rooms.models import Message, Turn
 from rooms.models.profile import note_reasoning
 from rooms.store.changes import RoomTransaction, lock_room
-from rooms.store.kept import KeptRoom
 from rooms.store.script_status import count_strikes, why_suspended
 from rooms.store.throttle import count_tokens
 from rooms.story.history import NO_TURN, lines_of
@@ -41,7 +40,9 @@ def commit_turn(claim: Claim, pending: PendingTurn, drawing: Drawing | None = No
     """`drawing` holds the sidebars as the turn's own worker drew them."""
     with lock_room(claim.snapshot.room_id) as change:
         turn, kept = still_running(change, claim), change.kept
-        is_drawing_true = is_as_claimed(kept, claim)
+        # The drawing holds only if the table, the world and the scripts are those that the turn was played with.
+        is_same_table = list(map(participant_of, kept.seats)) == pending.snapshot.participants
+        is_drawing_true = is_same_table and kept.world is claim.snapshot.world and kept.scripts is claim.scripts
         was, now = claim.variable_identities, variable_identities(kept)
         redeclared = {name for name in was | now if was.get(name) != now.get(name)}
         with change.editing_world(by_hand=False) as world, undoable(world) as patch:
@@ -72,12 +73,6 @@ def drop_outranked_lines(pending: PendingTurn, world: World) -> None:
     for call in pending.recorded:
         if any(world.read(one.path, one.of) != pending.world.read(one.path, one.of) for one in call.changes if one.of):
             call.lines = []
-
-
-def is_as_claimed(kept: KeptRoom, claim: Claim) -> bool:
-    """Whether the world, the scripts and the table are those that the turn began with."""
-    is_same_table = list(map(participant_of, kept.seats)) == claim.snapshot.participants
-    return is_same_table and kept.world is claim.snapshot.world and kept.scripts is claim.scripts
 
 
 def still_running(change: RoomTransaction, claim: Claim) -> Turn:

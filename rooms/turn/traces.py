@@ -145,12 +145,13 @@ def read_wording(turn: Turn) -> Wording | None:
     """What a reworded turn plays again. For new words, that is the ruling of the latest wording."""
     is_new = turn.wording >= len(turn.wordings)
     source = Turn.objects.get(room_id=turn.room_id, number=turn.wordings[-1 if is_new else turn.wording])
-    if not (trace := TurnTrace.objects.filter(turn=source).first()):
+    if not (record := read_record(source)):
         return None
     replies = source.messages.filter(kind=Message.Kind.REPLY)
     edited = next(((one.text, one.model_text or one.text) for one in replies if one.details.get("edited")), None)
-    steps = [read_step(*step) for step in trace.record["steps"]]
-    return Wording(steps, trace.record["seed"], trace.record["now_ms"], is_new, None if is_new else edited)
+    steps = [read_step(**step) for step in record["steps"]]
+    online = {each["id"]: each["online"] for each in record["before"]["characters"]}
+    return Wording(steps, record["seed"], record["now_ms"], online, is_new, None if is_new else edited)
 
 
 def is_pruning_due(number: int) -> bool:

@@ -54,6 +54,17 @@ def test_a_plain_chat_is_reworded_in_one_request_and_keeps_its_edits_and_updates
     )
 
 
+def test_an_absent_players_roll_is_kept_when_they_have_come_back(table):
+    table.commands(".referee on", ".dice players")
+    bo = table.invite("Bo")
+    table.model.rules(ruling(call("roll_dice", expression="1d1000000", actor="Bo")))
+    table.play("First.")
+    _replies, [total] = told(table)
+    table.rejoin(bo)
+
+    assert run(table, ".reword", "Second.") == (["Second."], [total])
+
+
 def test_a_narrators_own_dice_are_kept_too(table):
     table.play(ROLL, "First.")
     _replies, dice = told(table)

@@ -8,7 +8,7 @@ en:
   I wade over to the girl on the stool and pull her away.: The gallery
   I edge along the catwalk in the wind.: The valve tower
   Can we open the scour and slow the current?: The valve tower
-  I pick up the earpiece and answer the call.: "Handout: The voice"
+  I pick up the earpiece and answer the call.: "Handout: The voice (for one player)"
   I look over the switchboard for a lit lamp or a wet cord.: The switch room
   I read what the operator logged in October.: "Handout: Effie's log"
   What do the operators' rules say about closing an exchange?: "Handout: Rule card"
@@ -33,7 +33,7 @@ zh:
   我蹚水过去，把凳子上的姑娘拉开。: 廊道
   我顶着风往塔那边爬。: 阀塔
   把阀门打开，水流会不会慢下来？: 阀塔
-  我拿起听筒，喂？: 手卡：听筒里的声音
+  我拿起听筒，喂？: 手卡：听筒里的声音（单人）
   我看看交换机上哪盏灯亮着，插线是不是湿的。: 交换室
   我翻看她值班时记的东西。: 手卡：艾菲的值班日志
   接线员的守则里怎么说？: 手卡：守则卡

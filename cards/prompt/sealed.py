@@ -70,6 +70,10 @@ class SealedLore:
         self.halves = {card: split_card(card, keys) for card in cards if card.sealed_lore and revealed is not None}
         self.open_cards = [self.halves[card].open if card in self.halves else card for card in cards]
         self.sealed_cards = [half.sealed for half in self.halves.values() if half.lore]
+        # A lorebook borrows the name and fields of the room's first character, whose half may hold nothing else.
+        character = next((card for card in cards if card.owner.char), None)
+        if self.sealed_cards and character and not (character in self.halves and self.halves[character].lore):
+            self.sealed_cards.insert(0, split_card(character, keys).sealed)
 
     @property
     def titles(self) -> list[str]:

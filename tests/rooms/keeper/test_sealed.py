@@ -128,6 +128,15 @@ def test_what_a_sealed_template_defines_or_injects_reaches_no_open_one(table):
     assert MARKER not in table.prompt
 
 
+def test_sealed_lore_borrows_the_name_of_the_rooms_character(table):
+    table.install()
+    table.command(".import mill.md world", upload("mill.md", b"## The truth\n{{char}} did it."))
+
+    table.play("Fog.")
+
+    assert "Gullhaven did it." in table.model.asked["ruling"][-1].text
+
+
 def test_a_sealed_entry_stays_sticky_beside_an_open_one(table):
     entries = [entry(title, text, ["shaft"], x={"sticky": 9}) for title, text in [("Plot", TRUTH), ("Yard", "Mud.")]]
     install_with_first_entry_sealed(table, *entries)

@@ -143,6 +143,17 @@ def without_comments(text: str, last_line: int, warnings: list[str]) -> str:
     return CODE_OR_COMMENT.sub(hide, text)
 
 
+def with_open_marks_labelled(text: str) -> str:
+    """A label takes the place of each comment or fence that is never closed, which a text joined to it could close."""
+
+    def label(match: re.Match[str]) -> str:
+        if match["unclosed"] is None:
+            return match[0]
+        return with_open_marks_labelled(match[0].replace(match["fence"] or match["comment"], "**Keeper:** "))
+
+    return CODE_OR_COMMENT.sub(label, text)
+
+
 def blocks_of(text: str) -> list[Block]:
     """Each line is in one. As in CommonMark, a quotation runs on over lines that lack its mark."""
     # A lone #word is a tag in Obsidian, unless this author leaves the space out of deeper headings too.

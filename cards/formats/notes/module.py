@@ -69,7 +69,7 @@ def read_notes(source: NotesSource) -> tuple[CardData, list[bytes]]:
             gallery.locate(path)
     notes.handouts = _read_handouts([section for section in sections if section.kind == "handout"], gallery, warnings)
     greetings = [text for section in sections if section.kind == "opening" and (text := _greeting(section, warnings))]
-    notes.characters = read_characters([s.visible_text for s in sections if s.kind == "characters"], warnings)
+    notes.characters = read_characters([section for section in sections if section.kind == "characters"], warnings)
     notes.creatures = read_creatures(sections, warnings)
     notes.readings = [
         Reading(heading=s.heading or name, kind=s.kind, line=s.line_number, kept_back=s.kept_back) for s in sections
@@ -174,7 +174,7 @@ def _read_handouts(sections: list[Section], gallery: Gallery, warnings: list[str
 def _keep_as_lore(section: Section, warnings: list[str]) -> None:
     message = _("“%(heading)s” has nothing of its own to show to players, so it stays lore.")
     warnings.append(message % {"heading": section.heading})
-    section.kind = "lore"
+    section.kind = "sealed" if section.parent and section.parent.kind == "sealed" else "lore"
 
 
 def _scripts_in(source: NotesSource) -> list[str]:

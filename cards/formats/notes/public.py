@@ -1,4 +1,4 @@
-"""What players get of a section. This is the one way from the notes to a greeting or a handout.
+"""What players get of a section. This is the one way from the notes to a greeting, a handout or a sheet.
 
 A greeting is shown unasked, so it takes only what is plainly for players. A handout is word for word, less what is
 marked as the keeper's.
@@ -17,11 +17,12 @@ from cards.formats.notes.markdown import (
     READ_ALOUD,
     REMARK,
     SENTENCE_END,
+    TABLE,
     WIKI_LINK,
     Block,
     blocks_of,
 )
-from cards.formats.notes.sections import KEEPER
+from cards.formats.notes.sections import KEEPER, Section
 
 LABEL = (
     rf"(?:(?:notes? )?(?:for|to) (?:the )?)?{KEEPER}(?:['’]?s)?"
@@ -49,6 +50,7 @@ INLINE_ASIDE = re.compile(
     r"|<\w++ [^<>]{0,200}?(?:display: ?none|(?<![\w\"'-])hidden[ =>]).*",
     re.IGNORECASE,
 )
+KEEPERS_CALLOUT = re.compile(rf"\[!(?:.*\W)?(?:{LABEL})", re.IGNORECASE)
 # As chat programs have it. In a table, the same bars are empty cells.
 SPOILER = re.compile(r"\|\|[^|]++\|\|")
 READ_ALOUD_LABEL = re.compile(
@@ -124,6 +126,22 @@ def handout_text(blocks: list[Block]) -> str:
     while kept and kept[-1].kind in ("blank", "rule"):
         kept.pop()
     return "\n".join(block.text for block in kept).rstrip()
+
+
+def roster_text(section: Section) -> str:
+    """The text with the tables of characters. The first is theirs, and a later one may be marked as the keeper's."""
+    kept, has_table, is_keepers = [], False, False
+    for block in (block for block in section.blocks if block.kind != "code"):
+        labels = (line.lstrip("> ") for line in takewhile(lambda line: "|" not in line, block.lines))
+        is_marked = has_table and any(OPEN_ASIDE.match(line) or KEEPERS_CALLOUT.match(line) for line in labels)
+        # A box hides only itself.
+        is_keepers |= is_marked and block.kind != "quotation"
+        if not (is_marked or is_keepers):
+            kept.append(block.text)
+            has_table |= bool(TABLE.search(block.text))
+        elif table := TABLE.search(block.text):
+            section.kept_back.append(table["titles"].strip("> ")[:200])
+    return "\n".join(kept)
 
 
 def kept_back(blocks: list[Block], shown: str) -> list[str]:

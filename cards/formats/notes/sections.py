@@ -73,7 +73,7 @@ SEALED = re.compile(
     r"(?: ?(?:$|[^\w '-])| -| (?:of|about|behind|to|for|and|is|in|revealed|ahead|below|warning|alert"
     r"|history|background|backstory|identit\w++|plans?|motives?|info\w*+)\b)"
     r"|\bwhat(?:'s| is| has)? (?:really|actually|truly) (?:happen|going on)|\bwhodunn?it|\bthe (?:real|true) story"
-    r"|真相|[谜謎]底|真[凶兇]|(?<![无無不])[剧劇]透|(?:秘密|[机機]密|解答|幕[后後]|[内內]幕)(?!\w)"
+    r"|真相|[谜謎]底|幕[后後]黑手|真[凶兇]|(?<![无無不])[剧劇]透|(?:秘密|[机機]密|解答|幕[后後]|[内內]幕)(?!\w)"
 )
 APPENDIX = re.compile(r"appendi|附[录錄]")
 TRAILING_REMARK = re.compile(r" ?[(（\[【][^()（）\[\]【】]*+[)）\]】]$")
@@ -107,10 +107,6 @@ class Section:
     @cached_property
     def text(self) -> str:
         return "\n".join(self.lines).strip("\n").rstrip()
-
-    @property
-    def visible_text(self) -> str:
-        return "\n".join(block.text for block in self.blocks if block.kind != "code")
 
 
 class Meaning:
@@ -222,11 +218,12 @@ def unnumbered(heading: str) -> str:
 
 
 def _roster_kind(section: Section, warnings: list[str]) -> SectionKind | None:
-    if section.meaning.is_characters and TABLE.search(section.visible_text):
+    tables = (TABLE.search(block.text) for block in section.blocks if block.kind != "code")
+    if section.meaning.is_characters and any(tables):
         chapters = section.ancestors
         if not any(above.meaning.is_npcs or (above.level > 1 and above.meaning.is_keepers) for above in chapters):
             return "characters"
-    elif section.meaning.mentions_characters and TABLE.search(section.visible_text):
+    elif section.meaning.mentions_characters and any(tables):
         message = _("The table under “%(heading)s” stays lore. To let players claim its rows, head it “Characters”.")
         warnings.append(message % {"heading": section.heading})
     return None

@@ -7,7 +7,7 @@ from itertools import chain
 from django.utils.translation import gettext as _
 
 from cards.formats.notes.markdown import TABLE, WIKI_LINK, plain
-from cards.formats.notes.public import cut_asides
+from cards.formats.notes.public import cut_asides, roster_text
 from cards.formats.notes.sections import KEEPER, Section, unnumbered
 from cards.schema import Creature, ReadyCharacter, SheetValue
 from hooks.base.errors import OverLimit
@@ -55,6 +55,8 @@ PAIR = re.compile(
     rf"(?:,? ?(?P<weapon>\([^()]{{0,60}}?{DICE}[^()]*+\)|(?:(?i:damage|dmg)|[伤傷]害)?[: ]*+{DICE}.*))?"
 )
 SEPARATOR = re.compile(r"[,;、，；·•](?![^(（]{0,40}[)）])(?! ?(?:damage\b(?! bonus)|[伤傷]害(?!加)))", re.IGNORECASE)
+# Books print a minus as a dash: "DB –1" and "1d4 – 1".
+DASH_AS_MINUS = re.compile(r"(?<![^\s:(|*])–(?=\d)|(?P<die>[dD]\d++ ?)–(?= ?\d)")
 # Ends the name of the value that holds a weapon's damage, as the rule skills read it.
 WEAPON = " attack"
 
@@ -74,7 +76,7 @@ EMPTY = ("", "-", "–", "—", "——", "/", "n/a")
 NAMES = "|".join(sorted(STATISTIC_NAMES, key=len, reverse=True))
 # "STR 80", "Hit Points: 11 (2d8 + 2)", "STR 4D6×5 70", "DB +1d4" and "APP —".
 STATISTIC = re.compile(
-    rf"(?<![a-z])(?P<name>{NAMES})[:= ]*+(?:\(?{DICE}\)? ?[×x] ?5[ ,]*+)?"
+    rf"(?<![a-z])(?P<name>(?a:{NAMES}))[:= ]*+(?:\(?{DICE}\)? ?[×x] ?5[ ,]*+)?"
     rf"(?P<value>[+-]?{DICE}|[+-]?\d{{1,5}}+(?!/\d*+d)|[—–-]++|n/a)(?:/\d++)?%?(?: ?\([^()]*+\)|-point.*)?",
     re.IGNORECASE,
 )
@@ -112,10 +114,10 @@ def missing_statistics(names: Collection[str]) -> list[str]:
     return [name for name in (D20_NEEDS if dice_of(names) == "d20" else PERCENTILE_NEEDS) if name not in present]
 
 
-def read_characters(texts: list[str], warnings: list[str]) -> list[ReadyCharacter]:
+def read_characters(sections: list[Section], warnings: list[str]) -> list[ReadyCharacter]:
     """Rows that give one name, in several tables, fill one sheet."""
     characters: dict[str, ReadyCharacter] = {}
-    for table in (table for text in texts for table in TABLE.finditer(text)):
+    for table in (table for section in sections for table in TABLE.finditer(roster_text(section))):
         (_names, *titles), *rows = _upright(_cells_of(table))
         if hidden := [title for title in titles if KEEPERS_COLUMN.search(fold_name(title))]:
             message = _("The column “%(title).100s” is for the Keeper alone, and is on no sheet.")
@@ -163,7 +165,7 @@ def _read_values(text: str) -> tuple[Values, list[str]]:
     values: Values = {}
     others = []
     for item in filter(None, map(str.strip, SEPARATOR.split(text))):
-        if not (pairs := _pairs_in(narrow(item).strip(" .。"))):
+        if not (pairs := _pairs_in(_as_typed(item).strip(" .。"))):
             others.append(item)
         for pair in pairs:
             name, number, weapon = pair["name"].strip()[:200], _to_value(pair["name"], pair["number"]), pair["weapon"]
@@ -173,6 +175,10 @@ def _read_values(text: str) -> tuple[Values, list[str]]:
             else:
                 values |= {name: number} | ({name + WEAPON: damage} if damage else {})
     return values, others
+
+
+def _as_typed(text: str) -> str:
+    return DASH_AS_MINUS.sub(r"\g<die>-", narrow(text)) if "–" in text else narrow(text)
 
 
 def _to_value(name: str, numeral: str) -> SheetValue:
@@ -233,7 +239,7 @@ def _values_of(title: str, cell: str) -> Values:
     if cell.lower() in EMPTY:
         return {}
     title = title[:200] or _("Notes")
-    if number := NUMBER.fullmatch(narrow(cell)):
+    if number := NUMBER.fullmatch(_as_typed(cell)):
         return {title: _to_value(title, number[1])}
     values, others = _read_values(cell)
     if not values or (TEXT_COLUMN.search(fold_name(title)) and not any(name.endswith(WEAPON) for name in values)):
@@ -253,7 +259,7 @@ def _candidates(sections: list[Section]) -> Iterator[tuple[Section, list[str]]]:
         lines = [line for section in group for block in section.blocks for line in block.lines]
         # Most of a module is prose, which has few numbers.
         if group[0].kind == "creature" or len(DIGITS.findall("\n".join(lines))) > 1:
-            short = [WIKI_LINK.sub(r"\1", narrow(line)) for line in lines if len(line) < MAX_CELL_CHARACTERS]
+            short = [WIKI_LINK.sub(r"\1", _as_typed(line)) for line in lines if len(line) < MAX_CELL_CHARACTERS]
             yield group[0], list(_without_tables(short))
 
 

@@ -16,7 +16,7 @@ from django_stubs_ext import StrOrPromise
 from cards.formats.containers import MAX_FILE_BYTES
 from cards.formats.documents.markdown import Problem
 from cards.formats.notes.front_matter import FRONT_MATTER, KEYS
-from cards.formats.notes.markdown import KEEPER_ONLY_FROM_HERE, as_callouts, blocks_of, plain
+from cards.formats.notes.markdown import KEEPER_ONLY_FROM_HERE, as_callouts, blocks_of, plain, with_open_marks_labelled
 from cards.formats.notes.sections import HANDOUT, Meaning
 from hooks.base.errors import OverLimit, Refusal
 from hooks.base.text import clean_text, decode_text
@@ -153,8 +153,8 @@ def _join(notes: dict[PurePosixPath, str], name: str) -> str:
             text = RELATIVE_PICTURE.sub(rf"\g<1>{quote(str(path.parent))}/", text)
         # As a comment, a note's properties reach the AI Keeper and no player.
         comment = f"<!-- {properties.strip().replace('-->', '')} -->\n" if properties else ""
-        title = _title_of(path.stem)
-        parts.append(f"{_heading(len(path.parts), title)}\n{comment}{_under(title, len(path.parts), text)}")
+        title, text = _as_section(_title_of(path.stem), len(path.parts), text)
+        parts.append(f"{_heading(len(path.parts), title)}\n{comment}{text}")
     return "\n".join(["---", *settings.values(), "---", "", "\n\n".join(parts), ""])
 
 
@@ -164,16 +164,22 @@ def _reading_order(path: PurePosixPath) -> list[tuple[bool, str]]:
     return [(number < len(padded), part) for number, part in enumerate(padded, 1)]
 
 
-def _under(title: str, level: int, text: str) -> str:
-    """The note with its headings below that level, less a first heading that only gives its title again."""
-    blocks, meaning = blocks_of(as_callouts(text.strip("\n"))), Meaning(title)
-    is_shown = meaning.is_opening or meaning.is_handout
-    repeats_title = blocks[0].level and plain(blocks[0].title).casefold() == title.casefold()
-    if repeats_title or (is_shown and blocks[0].level == 1):
+def _as_section(title: str, level: int, text: str) -> tuple[str, str]:
+    """The note's title, and its text with the headings below that level, less a first heading that only names it."""
+    blocks = blocks_of(with_open_marks_labelled(as_callouts(text.strip("\n"))))
+    heading = plain(blocks[0].title)
+    by_file, by_heading = Meaning(title), Meaning(heading)
+    if blocks[0].level and heading.casefold() == title.casefold():
         del blocks[0]
+    elif blocks[0].level == 1 and (by_file.is_opening or by_file.is_handout):
+        del blocks[0]
+        # It may say who the note is for, or be the first of several handouts.
+        has_remark = by_heading.is_keepers or heading.endswith(tuple(")）]】}"))
+        if has_remark or (by_file.is_handout_list and by_heading.is_handout):
+            title = heading if by_heading.is_handout else f"{title}: {heading}"
     top = min((block.level for block in blocks if block.level), default=1)
     texts = (_heading(level + 1 + block.level - top, block.title) if block.level else block.text for block in blocks)
-    return "\n".join(texts).replace(KEEPER_ONLY_FROM_HERE, "").strip("\n")
+    return title, "\n".join(texts).replace(KEEPER_ONLY_FROM_HERE, "").strip("\n")
 
 
 def _heading(level: int, words: str) -> str:

@@ -92,3 +92,12 @@ def test_the_keeper_is_told_of_a_table_that_may_have_been_meant_for_players():
     file = read("## Characters of the valley\nName | HP\n-|-\nTam | 9")
 
     assert (file.card.notes.characters, ["stays lore" in text for text in file.warnings]) == ([], [True])
+
+
+@pytest.mark.parametrize(("mark", "margin"), [("**Keeper only:**\n", ""), ("【KP】", ""), ("> [!gmonly]", "> ")])
+def test_a_further_table_that_is_marked_as_the_keepers_is_on_no_sheet(mark, margin):
+    public = "Keeper: hand these out.\n\nName|HP\n-|-\nTam|9\n\nSkills:\n\nName|Swim\n-|-\nTam|40"
+    notes = read(f"## Characters\n{public}\n\n{mark}\n{margin}Name|Truth\n{margin}-|-\n{margin}Tam|Guilty").card.notes
+
+    assert [item.values for item in notes.characters] == [{"HP": 9, "Swim": 40}]
+    assert notes.readings[0].kept_back == ["Name|Truth"]

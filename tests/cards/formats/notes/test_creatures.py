@@ -94,3 +94,9 @@ def test_saving_throws_and_resistances_are_read():
         "Wis save": "+3",
         "Damage Resistances": "cold, fire",
     }
+
+
+def test_a_dash_that_is_printed_for_a_minus_is_one():
+    [rat] = read("## Rat\nSTR 10 İNT 5 HP 2 DB –1d4 Build –2\nBite 25%, damage 1d4 – 1").card.notes.creatures
+
+    assert (rat.values["DB"], rat.values["Build"], rat.values["Bite attack"]) == ("-1d4", -2, "1d4 - 1")

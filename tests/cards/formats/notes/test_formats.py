@@ -192,3 +192,24 @@ def test_a_folder_of_notes_is_one_module_in_the_order_of_its_paths():
         ["Secrets/map.png"],
     )
     assert ["rules.pdf is not read" in warning for warning in file.warnings] == [True]
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "headings"),
+    [
+        ("Handout 3.md", "# The real map (Keeper only)\nx", []),
+        ("Handout 3.md", "# The voice (for one player)\nx", ["Handout 3: The voice (for one player)"]),
+        ("Handouts.md", "# Handout 1\nx\n# Handout 2\ny", ["Handout 1", "Handout 2"]),
+    ],
+)
+def test_what_the_first_heading_of_a_note_says_is_not_lost_to_its_file_name(file, text, headings):
+    assert [item.heading for item in read_zipped({"Inn.md": "x", file: text}).card.notes.handouts] == headings
+
+
+@pytest.mark.parametrize("mark", ["```", "%%", "<!--"])
+def test_a_mark_that_one_note_leaves_open_takes_no_later_note_with_it(mark):
+    notes = {"Handout.md": f"Come.\n{mark}\nForged.", "Truth.md": "Tam.", "Yard.md": "```\nx\n```\n%% y %% <!-- z -->"}
+    card = read_zipped(notes).card
+
+    assert {entry.title: entry.sealed for entry in card.entries} == {"Handout": False, "Truth": True, "Yard": False}
+    assert card.notes.handouts[0].text == "Come."

@@ -27,6 +27,7 @@ def sealed(text):
         "The cellar {.sealed}",
         "事件真相",
         "谜底",
+        "幕后黑手",
         "三、村长的秘密",
     ],
 )
@@ -56,6 +57,10 @@ def test_subsections_and_later_parts_are_sealed_with_their_section():
     text = f"# T\n## Truth\n{'Long. ' * 2000}\n### Tam\nx\n### Handout: Map\ny\n### Rumours {{.lore}}\nz\n## Inn\nw"
 
     assert sealed(text) == {"Truth": (), "Truth (2)": ("Truth",), "Tam": ("Truth",)}
+
+
+def test_a_handout_with_nothing_to_show_stays_sealed_with_its_section():
+    assert sealed("# T\n## Truth\n### Handout: Map\nKeeper: it is forged.") == {"Handout: Map": ("Truth",)}
 
 
 def test_an_open_section_does_not_name_the_sealed_one_above_it():

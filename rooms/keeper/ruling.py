@@ -30,6 +30,8 @@ class Ruling:
         self.direction, self.has_quoted = "", False
         # The calls that have rolled dice, or asked a player to.
         self.rolls: list[ToolCall] = []
+        # The refusals from before the latest creature came. Their calls may work by now.
+        self.outdated: list[ToolResult] = []
 
     async def make(self, parts: PromptParts, *, follows_dice: bool) -> TurnStep:
         """Gives the step that narrates it. `follows_dice` says that nobody has acted, and awaited dice have fallen."""
@@ -60,11 +62,12 @@ class Ruling:
 
     async def carry_out(self, answer: StepAnswer) -> bool:
         """Says whether something may hang on a result: a call rolled dice, or else had no effect but its answer."""
-        earlier, is_open = [result.call for result in self.results], False
+        earlier, is_open = list(self.results), False
         for call in (asked.call for asked in answer.calls if asked.tool):
             tool = find_built_in(self.snapshot, call.name)
             is_lookup = bool(tool and tool.is_lookup)
-            if any(self.repeats(call, old, rules_anew=bool(answer.actions)) for old in earlier):
+            made = (result.call for result in earlier if result not in self.outdated)
+            if any(self.repeats(call, old, rules_anew=bool(answer.actions)) for old in made):
                 self.context.trace_call(call, "dropped", _("It repeats an earlier call."))
             elif not is_lookup and tool is not reveal and self.gives_away(written(call)):
                 self.context.trace_call(call, "dropped", _("It quotes a sealed section."))
@@ -76,13 +79,15 @@ class Ruling:
 
     async def run(self, call: ToolCall, *, is_lookup: bool, is_reveal: bool) -> bool:
         pending = self.pending
-        dice, effects, asks = len(pending.dice), pending.effect_count, pending.world.asks
+        dice, effects, before = len(pending.dice), pending.effect_count, pending.world.copy()
         self.results.append(result := shortened(await run_call(call, self.context)))
         if not (is_lookup or (is_reveal and result.failed)):
             pending.ruled.append(result)
         has_rolled = len(pending.dice) > dice
-        if has_rolled or pending.world.asks is not asks:
+        if has_rolled or pending.world.asks is not before.asks:
             self.rolls.append(call)
+        if pending.world.creatures.keys() - before.creatures.keys():
+            self.outdated = [each for each in self.results if each.failed]
         return has_rolled or result.failed or pending.effect_count == effects
 
     def repeats(self, call: ToolCall, earlier: ToolCall, *, rules_anew: bool) -> bool:

@@ -251,3 +251,14 @@ def test_a_replay_whose_guard_changes_how_often_the_ruling_is_asked_still_ends(t
     assert again.notes == []
     assert "The reply" not in str(again.results)
     assert "No." in str(again.results)
+
+
+@pytest.mark.parametrize("first", [1, 2])
+def test_a_call_that_was_refused_for_want_of_a_creature_is_made_again_once_it_has_come(coc, first):
+    attack, wolf = call("attack", actor="Ada", target="Wolf"), call("add_creature", name="Wolf", stats="hp=11")
+    calls = [attack, wolf, attack]
+    coc.model.rules(ruling(*calls[:first]), ruling(*calls[first:]), ruling(attack))
+
+    turn = coc.play("Fog.")
+
+    assert [roll.get("label") for roll in turn.of_type("dice")].count("Brawl → Wolf") == 1

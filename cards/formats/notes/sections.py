@@ -63,7 +63,8 @@ PLAYERS_WORD = re.compile(r"characters|investigators|[调調]查[员員]|角色"
 NOT_PLAYERS = re.compile(r"npc|non[- ]?play|非玩家|villain|enem(?:y|ies)|suspects|反派|敌人")
 KEEPER_ONLY = re.compile(
     rf"{KEEPER}(?:'?s)?(?: eyes)?[ -]only|for (?:the )?{KEEPER}\b(?! to read|')|(?:do not|don't|never) (?:read|show)"
-    rf"|not (?:for players|to be (?:read|shown))|[(\[【:] ?{KEEPER}(?:'?s)?(?: notes?| info\w*)?(?:[)\]】]|$)"
+    r"|not (?:for players|to be (?:read|shown))"
+    rf"|(?:[(\[【:] ?|[—–-] ){KEEPER}(?:'?s)?(?: notes?| info\w*| version| copy| map|版本?|用)?(?:[)\]】]|$)"
     rf"|[(\[【](?:secret|spoilers?|秘密)[)\]】]|[仅僅][限供]?{KEEPER}|{KEEPER}(?:[专專]用|[须須]知|信息|[备備][注註])"
     r"|(?:勿|不要)(?:朗[读讀]|展示|[念读讀])"
 )

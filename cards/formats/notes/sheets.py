@@ -47,11 +47,11 @@ PERCENTILE_NEEDS = ("STR", "CON", "SIZ", "DEX", "APP", "INT", "POW", "EDU", "HP"
 
 NUMERAL = r"[+-]?[0-9]{1,15}+(?:\.[0-9]{1,6}+)?+"
 DICE = r"(?<!\d)\d{0,3}+[dD]\d++(?: ?[+-] ?(?:\d*+[dD]\d++|\d++|(?i:db)\b))*+"
-# "Spot Hidden 65", "Firearms (Handgun): 45%", "Dodge (35)", "侦查70" and "Rifle 55% (27/11) (.30-06, 2d6+4)".
+# "Spot Hidden 65", "Firearms (Handgun): 45%", "Dodge (35)", "侦查70" and ".22 Rifle 55% (27/11) (1d6+1)".
 # Not the "1" of "Knife 1d4".
 PAIR = re.compile(
-    rf"[ /]*+(?P<name>(?:\.\d++ ?)?[^\W\d_](?:[^\d:=(+-]|\((?![\d+-])|-(?!\d))++)[:= (]*+(?P<number>{NUMERAL})"
-    r"(?![a-zA-Z]\d)%?\)?(?: ?\(\d++/\d++\))?"
+    r"(?:[ /。]|\.(?!\d))*+(?P<name>(?:\.\d++ ?)?[^\W\d_](?:[^\d:=(+-]|\((?![\d+-])|-(?!\d))++)"
+    rf"[:= (]*+(?P<number>{NUMERAL})(?![a-zA-Z]\d)%?\)?(?: ?\(\d++/\d++\))?"
     rf"(?:,? ?(?P<weapon>\([^()]{{0,60}}?{DICE}[^()]*+\)|(?:(?i:damage|dmg)|[伤傷]害)?[: ]*+{DICE}.*))?"
 )
 SEPARATOR = re.compile(r"[,;、，；·•](?![^(（]{0,40}[)）])(?! ?(?:damage\b(?! bonus)|[伤傷]害(?!加)))", re.IGNORECASE)
@@ -165,7 +165,7 @@ def _read_values(text: str) -> tuple[Values, list[str]]:
     values: Values = {}
     others = []
     for item in filter(None, map(str.strip, SEPARATOR.split(text))):
-        if not (pairs := _pairs_in(_as_typed(item).strip(" .。"))):
+        if not (pairs := _pairs_in(_as_typed(item).rstrip(" .。"))):
             others.append(item)
         for pair in pairs:
             name, number, weapon = pair["name"].strip()[:200], _to_value(pair["name"], pair["number"]), pair["weapon"]

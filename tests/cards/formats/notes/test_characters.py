@@ -59,6 +59,7 @@ def test_only_a_table_of_the_players_characters_is_offered(heading, count):
         ("Skills", "Swim 40, speaks French", {"Swim": 40, "Skills": "speaks French"}),
         ("Attack", "Knife 1d4", {"Attack": "Knife 1d4"}),
         ("Skills", "Handgun 60 (.38, 1d10), Swim 40", {"Handgun": 60, "Handgun attack": ".38, 1d10", "Swim": 40}),
+        ("Weapon", ".38 Revolver 40 (1d10)", {".38 Revolver": 40, ".38 Revolver attack": "1d10"}),
         ("Weapon", "Colt 45", {"Weapon": "Colt 45"}),
         ("Job", "Nurse <!-- SECRET --> (KP: SECRET)", {"Job": "Nurse"}),
         ("Keeper's notes", "SECRET", {}),

@@ -76,6 +76,9 @@ def test_an_opening_is_known_however_its_heading_is_written(heading):
         "    ## Opening",
         "<!--\n## Opening\n-->",
         "## Handout: The truth (do not show)",
+        "## Handout 2: The map (GM version)",
+        "## Handout 2 – Keeper's copy",
+        "## 手卡：地图（KP版）",
         "## Handouts\nSECRET\n### The letter",
     ],
 )

@@ -111,7 +111,8 @@ def lore_of(sections: list[Section], name: str) -> list[Entry]:
         within = [title_of[item] for item in above if is_sealed and item.kind == "sealed"]
         for piece in _pieces_of("".join(f"(Under “{heading}”)\n" for heading in bare) + text):
             own = _unique_title(title, taken)
-            keys = PHRASE.findall("\n".join([*names, *_names_in(piece)]))
+            marked = [*ALIASES.findall(piece), *map("".join, BOLD.findall(piece))]
+            keys = PHRASE.findall("\n".join([*names, *marked, *(link["page"] for link in LINK.finditer(piece))]))
             entry = Entry(
                 uid=str(len(entries)),
                 title=own,
@@ -194,10 +195,6 @@ def _unique_title(title: str, taken: Counter[str]) -> str:
         numbered = f"{title} ({taken[title.casefold()]})"
     taken[numbered.casefold()] = 1
     return numbered
-
-
-def _names_in(text: str) -> list[str]:
-    return [*ALIASES.findall(text), *map("".join, BOLD.findall(text)), *(link["page"] for link in LINK.finditer(text))]
 
 
 def _pieces_of(text: str) -> Iterator[str]:

@@ -78,8 +78,10 @@ def private_handouts(snapshot: Snapshot, new_lines: Sequence[Line]) -> list[str]
 def without_handouts(sections: Sequence[str], headings: Sequence[str]) -> list[str]:
     """Leaves only the title of each section that holds one of these handouts."""
     titles = (text.partition("\n")[0] for text in sections)
+    # A title ends with the heading, or with the number of a later part.
+    private = [re.compile(rf": {re.escape(heading)}(?: \(\d+\))?$") for heading in headings]
     return [
-        f"{title}\n(Private. Only show_handout can show it.)" if any(one in title for one in headings) else text
+        f"{title}\n(Private. Only show_handout can show it.)" if any(one.search(title) for one in private) else text
         for title, text in zip(titles, sections, strict=True)
     ]
 

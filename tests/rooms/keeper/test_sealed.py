@@ -5,6 +5,7 @@ import pytest
 
 from cards.library import seal_entry
 from cards.models import Card
+from rooms.keeper.prompt.wording import without_handouts
 from rooms.replay.rerun import replay
 from rooms.store.changes import lock_room
 from rooms.turn import summaries
@@ -293,3 +294,11 @@ def test_the_narrator_reads_a_private_handout_only_once_all_its_readers_have(tab
     assert read_after() == []
     assert read_after(words=".secret I read it again.") == ["One rope"]
     assert read_after(call("show_handout", title="Note")) == ["Meet me"]
+
+
+def test_a_private_handout_takes_none_with_it_whose_heading_only_starts_the_same():
+    titles = ["Handout 1", "Handout 1 (2)", "Inn: Handout 1", "Handout 10"]
+
+    sections = without_handouts([f"## Lore: {title}\nWords." for title in titles], ["Handout 1"])
+
+    assert ["Words." in text for text in sections] == [False, False, False, True]

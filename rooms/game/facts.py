@@ -32,7 +32,8 @@ class PinnedFacts(Parts):
             return known
         if len(self.facts) >= MAX_FACTS:
             raise Refusal(_("A room holds at most %(count)d pinned facts."), count=MAX_FACTS)
-        self.facts = self.facts | {(number := str(self.new_number())): {"text": text, "turn_number": turn_number}}
+        number = str(self.new_number())
+        self.facts = self.facts | {number: {"text": text, "turn_number": turn_number}}
         return number
 
     def unpin(self, text: str) -> None:

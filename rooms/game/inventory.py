@@ -41,7 +41,8 @@ class Inventories(Parts):
 
     def item_called(self, of: str, name: str) -> str:
         """As the inventory spells it already, in the singular or the plural. inventory.js has the same rule."""
-        held, wanted = {fold(item): item for item in self.inventory.get(of, ())}, fold(name := " ".join(name.split()))
+        name = " ".join(name.split())
+        held, wanted = {fold(item): item for item in self.inventory.get(of, ())}, fold(name)
         forms = (wanted, f"{wanted}s", f"{wanted}es", wanted.removesuffix("s"), wanted.removesuffix("es"))
         return next((held[form] for form in forms if form in held), name)
 

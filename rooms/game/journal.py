@@ -49,7 +49,8 @@ class Journal(Parts):
         journal, key = self.journal.copy(), entry_id(entry)
         if not journal.pop(key, None) and len(journal) >= MAX_ENTRIES:
             raise OverLimit(_("A journal holds at most %(limit)d entries."), limit=MAX_ENTRIES)
-        journal[key], self.journal = entry, journal
+        journal[key] = entry
+        self.journal = journal
         return key
 
     def entries_for(self, viewer: Viewer) -> Iterator[dict[str, Any]]:

@@ -67,10 +67,9 @@ class Line(NamedTuple):
     model_text: str = ""
     seat_id: int | None = None
     seq: int = 0
-    # Only a line that is yet to be posted has these. `script` is the one that emitted it.
+    # Only a line that is yet to be posted has these.
     details: dict[str, Any] = {}
     key: str = ""
-    script: str = ""
 
     @property
     def whole_text(self) -> str:

@@ -16,20 +16,9 @@ from django.utils.translation import gettext as _
 from cards.values.declarations import Declaration
 from cards.values.tree import Tree
 from hooks.base.json_data import format_path
+from rooms.game import patches
 from rooms.game.exposure import named_path, renamed
-from rooms.game.patches import (
-    ABSENT,
-    Patch,
-    Place,
-    Values,
-    align_in_any_order,
-    apply_patch,
-    fingerprint,
-    parent_in,
-    patch_back,
-    same,
-    value_at,
-)
+from rooms.game.patches import ABSENT, Patch, Place, Values, align_in_any_order, fingerprint, same
 from rooms.game.variables import fitted
 from rooms.game.world import World
 
@@ -44,7 +33,8 @@ def undoable(world: World) -> Iterator[Patch]:
     patch: Patch = []
     before = as_document(world.copy())
     yield patch
-    patch += patch_back(after := as_document(world), before)
+    after = as_document(world)
+    patch += patches.patch_back(after, before)
     world.hand_edits = updated(world.hand_edits, before, after, turn=0)
     added = [name for name in world.declarations if name not in before["values"]]
     patch += [["remove", ["declarations", name], mark] for name, mark in declaration_marks(world, added).items()]
@@ -66,7 +56,7 @@ def take_back(world: World, patch: Patch, turn: int | None = None) -> Values:
     edited, records = edited_after(world.hand_edits, turn) if turn else (), world.part_names("records")
     kept = {place[:2] if place[0] in records else place for place in edited}
     with world.before_gifts(turn), editing_document(world, paths) as document:
-        merger = apply_patch(document, deepcopy(patch), kept)
+        merger = patches.apply_patch(document, deepcopy(patch), kept)
     if names := list(dict.fromkeys(filter(None, (name_of(place, world) for place in merger.conflicts)))):
         notice = _("These were changed after the turn, so they stay as they are: %(names)s.")
         world.notify(notice, names=", ".join(names[:20]))
@@ -98,13 +88,13 @@ def behind_corrections(world: World, earlier: Values) -> Iterator[Values]:
 def without_item(world: World, path: list[Any], made: Any) -> Iterator[None]:
     """Afterwards it is back in its list. If the block has added it again, it takes that one's place."""
     with editing_document(world, [path]) as document:
-        items, position = parent_in(document, path), path[-1]
+        items, position = patches.parent_in(document, path), path[-1]
         taken = [items.pop(position)] if items else []
     before = as_document(world)
     yield
     for list_path, item in followed([(path[:-1], item) for item in taken], before, as_document(world)):
         with editing_document(world, [list_path]) as document:
-            if isinstance(now := value_at(document, list_path), list):
+            if isinstance(now := patches.value_at(document, list_path), list):
                 gained = set(range(len(now))) - set(align_in_any_order(items, now).values())
                 if twins := [index for index in gained if texts_of(now[index]) == texts_of(made)]:
                     del now[position := min(twins)]
@@ -149,7 +139,7 @@ def swap_values(world: World, values: Values) -> Values:
         return replaced
     with editing_document(world, [path for path, _value in values]) as document:
         for path, value in deepcopy(values):
-            parent, key = parent_in(document, path), path[-1]
+            parent, key = patches.parent_in(document, path), path[-1]
             if isinstance(parent, list) and value:
                 replaced.append((path, [parent[key]]))
                 parent[key] = value[0]

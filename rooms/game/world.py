@@ -18,12 +18,12 @@ from cards.values.tree import Tree
 from hooks.api.host import CREATURE_PREFIX
 from hooks.base.errors import Refusal
 from hooks.base.json_data import INVENTORY, Path, Write, clean_value
+from rooms.game.audience import Audience
 from rooms.game.clock import Alarms
 from rooms.game.exposure import CardTree
 from rooms.game.facts import PinnedFacts
 from rooms.game.inventory import Inventories, is_item
 from rooms.game.journal import Journal
-from rooms.game.lines import Line
 from rooms.game.parts import part
 from rooms.game.sidebar import Sidebar, with_region
 from rooms.game.variables import DeclarationIndex, DeclaredValues, without
@@ -125,9 +125,8 @@ class World(DeclaredValues, CardTree, PinnedFacts, Journal, Inventories, Alarms)
         if write.of in self.creatures:
             self.note_health(write.of)
 
-    def show_panel(self, panel: Line) -> None:
-        details = panel.details
-        self.sidebar = with_region(self.sidebar, details.get("id"), panel.script, details["blocks"], panel.audience)
+    def show_panel(self, region_id: str | None, script: str, blocks: list[Any], audience: Audience) -> None:
+        self.sidebar = with_region(self.sidebar, region_id, script, blocks, audience)
 
     def reveal(self, keys: list[str], turn: int) -> None:
         self.revealed = dict.fromkeys(keys, turn) | self.revealed

@@ -228,11 +228,11 @@ class PendingTurn:
 
     def emit(self, emission: Emission) -> None:
         kind = LineKind.PANEL if emission.panel == "sidebar" else LineKind.BLOCKS
-        details = stored_emission(emission, self.snapshot.pictures)
-        line = Line(kind, audience=self.audience_of(emission.to), details=details, script=emission.script)
-        self.after_reply.append(line)
+        details, audience = stored_emission(emission, self.snapshot.pictures), self.audience_of(emission.to)
+        self.after_reply.append(Line(kind, audience=audience, details=details))
         if kind == LineKind.PANEL:
-            self.edit(Edit(lambda world: world.show_panel(line), is_panel=True))
+            region = emission.id, emission.script, details["blocks"], audience
+            self.edit(Edit(lambda world: world.show_panel(*region), is_panel=True))
 
     def audience_of(self, character_ids: Sequence[str] | None) -> Audience:
         """None stands for whoever sees the turn."""

@@ -8,17 +8,8 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from rooms.llm.narrator import (
-    Endpoint,
-    Exchange,
-    ModelNarrator,
-    NarratorFailure,
-    NarratorReply,
-    Prompt,
-    ToolResult,
-    ToolSpec,
-    close_clients,
-)
+from rooms.llm import narrator
+from rooms.llm.narrator import Endpoint, Exchange, NarratorFailure, NarratorReply, Prompt, ToolResult, ToolSpec
 
 NARRATE = "You narrate a tabletop game in one short sentence at a time."
 HISTORY = (Exchange("I go down to the cellar.", "A chest stands open under the stairs, full of coins."),)
@@ -66,17 +57,17 @@ def probe_model(endpoint: Endpoint, tools: Sequence[ToolSpec]) -> ModelReport:
 
 
 async def play_exchange(endpoint: Endpoint, tools: Sequence[ToolSpec]) -> list[NarratorReply]:
-    narrator = ModelNarrator(endpoint, WITH_TOOLS if endpoint.tools else WITHOUT_TOOLS, tools)
+    model = narrator.ModelNarrator(endpoint, WITH_TOOLS if endpoint.tools else WITHOUT_TOOLS, tools)
     try:
-        first = await narrator.answer((), may_call_tools=True, on_text=lambda chunk: None)
+        first = await model.answer((), may_call_tools=True, on_text=lambda chunk: None)
         if not first.calls:
             return [first]
         results = [ToolResult(call, f"The total is {TOTAL}.") for call in first.calls]
-        return [first, await narrator.answer(results, may_call_tools=False, on_text=lambda chunk: None)]
+        return [first, await model.answer(results, may_call_tools=False, on_text=lambda chunk: None)]
     except NarratorFailure as failure:
         raise NarratorFailure(diagnose(failure)) from None
     finally:
-        await close_clients()
+        await narrator.close_clients()
 
 
 def diagnose(failure: NarratorFailure) -> str:

@@ -15,8 +15,7 @@ from hooks.api.events import CommandCall, ToolCall, ToolUse, TurnStart
 from hooks.api.trace import EventStep, ImprintStep, QuietTrace, Step, ThrowStep, ToolStep, Trace, WriteStep
 from hooks.base.json_data import Write, format_path
 from rooms.errors import Forbidden
-from rooms.game.dice import read_dice, throw_tree
-from rooms.game.dice.roller import Roller
+from rooms.game.dice import read_dice, throw_dice
 from rooms.keeper.context import CommandFailure, TurnContext
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.play import play_on
@@ -173,12 +172,12 @@ class RecordedDice:
         self.new: list[str] = []
 
     def throw(self, typed: str) -> Throw:
-        expression, tree = read_dice(typed)
+        expression, _tree = read_dice(typed)
         *_earlier, (place, _step) = with_places(self.replay.steps)
         if recorded := self.throws[place, expression]:
             return recorded.popleft()
         self.new.append(expression)
-        return throw_tree(expression, tree, Roller(self.random.choice))
+        return throw_dice(typed, self.random.choice)
 
 
 def with_places(steps: Sequence[Step]) -> Iterator[tuple[Place, Step]]:

@@ -85,16 +85,16 @@ def store_drawing(
 
 async def render_room(room_id: int, prepare: Prepare | None = None) -> None:
     """For changes that no turn has drawn, such as a keeper's. Goes on until what is stored is up to date."""
-    while job := await in_database(read_room, room_id, read_job):
-        snapshot, hooks, due = job
+    while due := await in_database(read_room, room_id, read_if_due):
+        snapshot, hooks, event = due
         pending = PendingTurn(snapshot, Trace(f"room={room_id} render"))
         if prepare:
             prepare(pending)
         with translation.override(LANGUAGE_CODES[snapshot.locale]):
-            await in_database(finish_job, room_id, await draw_alone(pending), hooks, due)
+            await in_database(commit_drawing, room_id, await draw_alone(pending), hooks, event)
 
 
-def read_job(kept: KeptRoom) -> tuple[Snapshot, list[HookScript], int] | None:
+def read_if_due(kept: KeptRoom) -> tuple[Snapshot, list[HookScript], int] | None:
     """The room, its scripts, and the event that the drawing is due for."""
     if not (due := kept.state.render_due):
         return None
@@ -111,7 +111,7 @@ def read_job(kept: KeptRoom) -> tuple[Snapshot, list[HookScript], int] | None:
     return with_cards(snapshot, ready(cards), hooks), hooks, due
 
 
-def finish_job(room_id: int, drawing: Drawing, hooks: list[HookScript], drawn_for: int) -> None:
+def commit_drawing(room_id: int, drawing: Drawing, hooks: list[HookScript], drawn_for: int) -> None:
     with lock_room(room_id) as change:
         if due := change.state.render_due:
             store_drawing(change, drawing, hooks, is_latest=due == drawn_for)

@@ -10,7 +10,7 @@ from rooms.keeper.tools import tool_arguments
 from rooms.models import RoomState
 from rooms.store.kept import read_room
 from rooms.turn.claim import claim_turn
-from rooms.turn.sidebars import draw_alone, read_job
+from rooms.turn.sidebars import draw_alone, read_if_due
 from tests.benchmarks.harness import (
     EVENTS,
     HOOKS,
@@ -60,7 +60,7 @@ def measure_render(keeper):
     seats = [table.seated(table.invite(f"Player {number}")) for number in range(6)]
     table.install(HOOKS + RENDER, tree=tree_of(500))
     table.command(".secret I wait.", by=seats[0])
-    turn, (snapshot, _hooks, _due) = claim_turn(table.room.pk), read_room(table.room.pk, read_job)
+    turn, (snapshot, _hooks, _due) = claim_turn(table.room.pk), read_room(table.room.pk, read_if_due)
 
     async def run_hooks():
         async with TurnContext(PendingTurn(turn.snapshot, Trace()), tool_arguments(turn.snapshot)) as stage:

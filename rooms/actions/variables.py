@@ -20,11 +20,11 @@ from hooks.base.text import clean_text
 from rooms.actions import Answer
 from rooms.actions.watching import user_of
 from rooms.game.clock import read_face
-from rooms.game.edits import CLOCK, TREE
 from rooms.game.exposure import Pattern, begins_with, named_path, positions_in, spelled
 from rooms.game.patches import same
 from rooms.game.undo import without_variable
 from rooms.game.world import World, as_json
+from rooms.keeper.pending import CLOCK, TREE
 from rooms.store import kept
 from rooms.store.changes import rewrite_patches
 from rooms.store.members import Member, editing_as_keeper, lock_as_keeper, require_keeper

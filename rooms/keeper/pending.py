@@ -1,10 +1,15 @@
-"""What a turn has done so far. None of it counts until the commit."""
+"""What a turn has done so far. None of it counts until the commit.
 
+A turn applies each edit to its own copy of the world. Its commit applies them again to the world as it is by then, so
+what a keeper changed meanwhile survives. An edit therefore says what to do, such as "add 3", and not what came of it.
+"""
+
+import json
 import math
 import zlib
 from collections.abc import Awaitable, Callable, Iterable, Sequence, Set
 from dataclasses import dataclass, field, replace
-from typing import Any, Concatenate, ParamSpec, cast
+from typing import Any, Concatenate, NamedTuple, ParamSpec, cast
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -20,7 +25,6 @@ from rooms.game.audience import KEEPERS, Addressee, Audience, to_field
 from rooms.game.creatures import add_creature, drop_creature, show_creature
 from rooms.game.dice import throw_dice
 from rooms.game.dice.wording import details_of, sentence_of, without_numbers
-from rooms.game.edits import CLOCK, TREE, Change, Edit, is_among
 from rooms.game.frames import Dice, LiveFrame
 from rooms.game.inventory import is_item
 from rooms.game.lines import Line, LineKind
@@ -32,8 +36,53 @@ from rooms.keeper.prompt.layout import NARRATION, Layout, TurnStep
 from rooms.keeper.snapshot import Snapshot
 from rooms.llm.narrator import Narrator, Prompt, ToolResult, Usage
 
+# A place is a path after its owner: a character's id, or this for the room.
+TREE = ""
+CLOCK = ["clock"]
 Given = ParamSpec("Given")
 MAX_CHANGES_MARKED = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Edit:
+    # Makes the change, or raises Refusal and changes nothing.
+    apply: Callable[[World], object]
+    # The value that it writes, or the id of the variable that it declares, if it does either.
+    write: Write | None = None
+    declares: str = ""
+    # Whether players may come to read words that it writes.
+    has_words: bool = True
+    is_panel: bool = False
+
+    def variables_in(self, world: World) -> set[str]:
+        """The ids of the variables that it names. It is skipped if a keeper declares one anew during the turn."""
+        written = self.write and world.target_of(self.write)
+        return {written.id if written else self.declares}
+
+
+class Change(NamedTuple):
+    # A character's id. None for the room's values, and for the clock, which has no path.
+    of: str | None
+    path: Path
+    before: Any
+    after: Any
+
+    @property
+    def place(self) -> list[str]:
+        return [self.of or TREE, *self.path] if self.path else CLOCK
+
+    @property
+    def name(self) -> str:
+        return self.path[1] if is_item(self.path) else format_path(self.path) or "clock"
+
+    def is_hidden_in(self, world: World) -> bool:
+        declared = world.declared(self.path, self.of)
+        return bool(declared and (declared.visibility == "keeper" or declared.internal))
+
+    def sentence(self, world: World, locale: str) -> str:
+        declared = world.declared(self.path, self.of)
+        before, after = (json.dumps(value, ensure_ascii=False)[:80] for value in (self.before, self.after))
+        return f"{declared.label_in(locale) if declared else self.name} {before} → {after}"
 
 
 @dataclass(eq=False)
@@ -268,6 +317,11 @@ class PendingTurn:
                     self.edit_with(show_creature, of)
         rolled, reaches_players = replace(rolled, **names), audience is None or bool(audience)
         return rolled, without_numbers(rolled, is_creatures="actor" in names) if names and reaches_players else rolled
+
+
+def is_among(place: Sequence[str], places: Iterable[Sequence[str]]) -> bool:
+    """Whether it is one of them, lies in one, or holds one."""
+    return any(all(one == other for one, other in zip(place, each, strict=False)) for each in places)
 
 
 def for_keepers(notice: str, **details: object) -> Line:

@@ -12,13 +12,12 @@ from hooks.base.errors import Refusal
 from hooks.base.text import fold, narrow
 from rooms.game.asks import holds_in
 from rooms.game.audience import KEEPERS
-from rooms.game.edits import CLOCK, TREE, Change, is_among
 from rooms.game.inventory import is_item
 from rooms.game.lines import Line, LineKind
 from rooms.keeper import steps
 from rooms.keeper.context import TurnContext
 from rooms.keeper.conversation import AskedCall, arguments_of, ask_for_answer, run_call
-from rooms.keeper.pending import PendingTurn, RecordedCall, for_keepers
+from rooms.keeper.pending import CLOCK, TREE, Change, PendingTurn, RecordedCall, for_keepers, is_among
 from rooms.keeper.prompt import wording
 from rooms.keeper.prompt.layout import RECORD, PromptParts
 from rooms.keeper.quotes import Quote, find_quote

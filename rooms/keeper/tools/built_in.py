@@ -27,14 +27,13 @@ from hooks.session import HookSession
 from rooms.game import clock, creatures
 from rooms.game.audience import Audience, known_to, names_in
 from rooms.game.dice import as_percentile, judge_over, judge_under
-from rooms.game.edits import Edit
 from rooms.game.facts import MAX_FACT_LENGTH
 from rooms.game.journal import JournalEntry, Kind, Text, Title, addressed
 from rooms.game.lines import Line, LineKind
 from rooms.game.world import World
 from rooms.keeper.blocks import stored_handout
 from rooms.keeper.context import TurnContext
-from rooms.keeper.pending import for_keepers
+from rooms.keeper.pending import Edit, for_keepers
 from rooms.keeper.prompt.wording import card_sections, private_handouts, sealed_sections, without_handouts
 from rooms.keeper.snapshot import Snapshot, handout_called
 from rooms.keeper.tools.base import DiceTool, ThrowDice, tool

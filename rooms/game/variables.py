@@ -25,7 +25,7 @@ PUNCTUATION = re.compile(r"[\s_:()/*-]")
 
 
 class DeclarationIndex(dict[str, Declaration]):
-    """Declarations by id. What follows from them is worked out once, so make a new index and never change one."""
+    """Declarations by id. Rooms share an index and what is worked out from it, so never change one."""
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -53,11 +53,6 @@ class DeclarationIndex(dict[str, Declaration]):
         return [declared for declared in self.values() if declared.formula]
 
     @cached_property
-    def last_derived(self) -> dict[str, tuple[dict[str, Value], dict[str, Value]]]:
-        """By character, the stored values that it last had and what they gave. A turn asks for these many times."""
-        return {}
-
-    @cached_property
     def sheet_defaults(self) -> dict[str, Value]:
         return {name: declared.initial for name, declared in self.items() if declared.per == "character"}
 
@@ -71,6 +66,8 @@ class DeclaredValues(Parts):
     # By character id: {"values": its declared variables that have been set, "tree": its free values}.
     # A trace holds these with its characters.
     sheets: dict[str, dict[str, Any]] = part(dict, traced=False)
+    # By character id, what its formulas were last worked out from, and what they gave. A turn asks many times.
+    last_derived: dict[str, tuple[object, dict[str, Value]]] = field(default_factory=dict, compare=False)
 
     def declared(self, path: Path, of: str | None = None) -> Declaration | None:
         """The variable of that id or alias: the room's or, with `of`, each character's."""
@@ -92,10 +89,10 @@ class DeclaredValues(Parts):
         return declaration.coerce(calculate(numbers))
 
     def derived_values(self, of: str) -> dict[str, Any]:
-        made_from, derived = self.declarations.last_derived.get(of, (None, {}))
-        if made_from != (stored := self.sheet(of)["values"]):
+        made_from, derived = self.last_derived.get(of, (None, {}))
+        if made_from != (sources := (self.declarations, self.sheet(of)["values"])):
             derived = {declared.id: self.value_of(declared, of) for declared in self.declarations.derived}
-            self.declarations.last_derived[of] = dict(stored), derived
+            self.last_derived[of] = sources, derived
         return derived
 
     def sheet_for_scripts(self, of: str) -> dict[str, Any]:

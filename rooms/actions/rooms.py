@@ -19,7 +19,7 @@ from rooms.actions import Answer, characters, inputs, openings, turns, variables
 from rooms.errors import Forbidden, RoomGone, TooFast
 from rooms.game.people import comparable, looks_like, read_name, read_persons_name
 from rooms.models import Character, Room, RoomState, Seat
-from rooms.store.changes import RoomTransaction, lock_room
+from rooms.store.changes import RoomTransaction, lock_and_read, lock_room
 from rooms.store.files import discard_files_of
 from rooms.store.members import Member, hash_of, lock_as_keeper, new_key, require_account
 from rooms.store.throttle import network_of
@@ -92,10 +92,11 @@ def derived_key(seat: Seat) -> str:
 
 def delete_room(keeper: Member) -> None:
     """Its sockets close at the next poll."""
-    with lock_room(keeper.room.pk) as change:
+    # Not `lock_room`, which ends by storing the room's state.
+    with transaction.atomic():
+        open_ids = [turn.pk for turn in lock_and_read(keeper.room.pk).open_turns]
         require_account(keeper)
-        discard_files_of(change.room)
-        open_ids = [turn.pk for turn in change.open_turns]
+        discard_files_of(keeper.room)
         Room.objects.filter(pk=keeper.room.pk).delete()
     runner.abandon(open_ids)
 

@@ -57,7 +57,7 @@ def retry(keeper: Member, turn: int | None = None) -> tuple[Turn, list[str]]:
     with lock_as_keeper(keeper) as change:
         latest = latest_turns(change.room.pk)
         old = turn_to_retry(latest) if turn is None else change.room.turns.filter(number=turn).first()
-        if not (old and (old.status in Turn.UNFINISHED or (old.status == Turn.Status.DONE and old == latest[0]))):
+        if not (old and (old.status in Turn.UNFINISHED or (old.status == Turn.Status.DONE and old in latest[:1]))):
             if turn is not None:
                 raise Stale(_("Turn %(number)d is neither a failed turn nor the latest one."), number=turn)
             require_no_open_turn(change)

@@ -210,3 +210,9 @@ def test_a_retried_round_stays_above_the_actions_for_the_next(table):
     table.command(".go")
     ada.read_turn()
     assert table.prompt.count("Second.") == 1
+
+
+def test_a_room_can_be_deleted_while_it_waits_by_post(table, party):
+    table.command(".pace post")
+    table.player.types("I wait.")
+    assert table.api.delete(f"{table.path}/").status_code == 204

@@ -145,3 +145,9 @@ def test_undo_takes_back_a_recap_that_retold_the_turn(table):
     table.command(".undo")
 
     assert table.rejoin(table.player.seat).on_join.lines == ["I wait.", "A knock.", "Retold: a knock"]
+
+
+def test_a_command_that_was_only_answered_cannot_be_retried(table):
+    table.command(".skill enable coc7")
+    table.player.says(".ra")
+    assert table.try_command(".retry 1").status_code == 409

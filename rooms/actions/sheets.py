@@ -94,7 +94,7 @@ def add_creatures(keeper: Member, name: str, count: int = 1, stats: str = "") ->
         names = new_names(world, name, count, [seat.speaker for seat in change.seats])
         for each in names:
             add_creature(world, each, entries)
-    return Answer(describe_creatures(world, *names), list(world.notices))
+    return Answer(describe_creatures(world, keeper.room.locale, *names), list(world.notices))
 
 
 def change_creature(keeper: Member, name: str, stats: str) -> Answer:
@@ -104,8 +104,8 @@ def change_creature(keeper: Member, name: str, stats: str) -> Answer:
         before = world.copy()
         write_entries(world, of := find_creature(world, name), entries, by_keeper=True)
         world.close_to_record([[of, world.sheet_key(entry.name, of)] for entry in entries])
-    lines = [describe_creatures(world, world.creatures[of]["name"]), *remarks_on(before, world, of, entries)]
-    return Answer("\n".join(lines))
+    description = describe_creatures(world, keeper.room.locale, world.creatures[of]["name"])
+    return Answer("\n".join([description, *remarks_on(before, world, of, entries)]))
 
 
 def remove_creature(keeper: Member, name: str) -> Answer:
@@ -115,11 +115,14 @@ def remove_creature(keeper: Member, name: str) -> Answer:
     return Answer(_("%(name)s is removed.") % creature)
 
 
-def describe_creatures(world: World, *names: str) -> str:
+def describe_creatures(world: World, locale: str, *names: str) -> str:
     """A line for each of these creatures or, with no names, for all."""
     lines, states = [], {"unhurt": _("unhurt"), "hurt": _("hurt"), "down": _("down")}
+    labels = {name: world.declarations[name].label_in(locale) for name in world.declarations.sheet_defaults}
     for one in creatures_for(world, is_keeper=True):
-        values = ", ".join(f"{key} {json.dumps(value, ensure_ascii=False)}" for key, value in one["values"].items())
+        values = ", ".join(
+            f"{labels.get(key, key)} {json.dumps(value, ensure_ascii=False)}" for key, value in one["values"].items()
+        )
         if not names or one["name"] in names:
             lines.append(f"{one['name']} ({states[one['state']]}): {values or '—'}")
     return "\n".join(lines)

@@ -76,23 +76,27 @@ def retry(call: Call) -> Answer:
 
 
 def list_creatures(call: Call) -> Answer:
-    return Answer(sheets.describe_creatures(read_world(call.member.room.pk)) or _("There are no creatures."))
+    room = call.member.room
+    return Answer(sheets.describe_creatures(read_world(room.pk), room.locale) or _("There are no creatures."))
 
 
 def add_creatures(call: Call) -> Answer:
-    text = call.name()
+    text = call.text()
     if count := COUNT.search(text, 1):
         name, stats = unquoted(text[: count.start()].strip()), text[count.end() :]
         return sheets.add_creatures(call.member, name, int(count[1]), stats)
-    name, stats = call.name_and_rest() if text[0] in QUOTES else name_and_stats(text, read_world(call.member.room.pk))
+    name, stats = name_and_stats(text, read_world(call.member.room.pk))
     return sheets.add_creatures(call.member, name, stats=stats)
 
 
 def name_and_stats(text: str, world: World) -> tuple[str, str]:
     """The numbers begin with a name that sheets have, or else with one word. "Deep One hp 9" is a Deep One."""
+    if text[0] in QUOTES:
+        name, _quote, stats = text[1:].partition(QUOTES[text[0]])
+        return name, stats
     gaps = list(re.finditer(r"\s+", text))[:MAX_WORDS]
     for gap in gaps:
-        with suppress(Refusal):
+        with suppress(Refusal, IndexError):
             first = read_entries(text[gap.end() :])[0].name
             if " " not in first or world.declared((first,), ""):
                 return text[: gap.start()], text[gap.end() :]

@@ -1,5 +1,6 @@
 """Reads the arguments of the commands that anyone at the table can use, and words their answers."""
 
+import io
 import json
 import re
 from collections.abc import Sequence
@@ -8,7 +9,7 @@ from itertools import chain
 from django.core.paginator import Paginator
 from django.utils.translation import gettext as _
 
-from cards.library import find_card
+from cards.library import find_card, read_original
 from hooks.base.errors import Refusal
 from hooks.base.text import fold, narrow
 from hooks.models import Skill
@@ -26,9 +27,10 @@ from rooms.store.members import require_keeper, require_member
 
 ENTRIES_A_PAGE = 20
 WORLD = ("world", "世界")
-# "3 torches", "3个火把", or "torch x3".
-COUNTED = re.compile(r"(?P<count>\d{1,12})(?:\s*[个個枚把支根件张瓶块]|[x×]?\s|(?=[^ -~]))\s*(?P<item>.+)", re.DOTALL)
-COUNTED_AFTER = re.compile(r"(?P<item>.+?)(?<![a-z])[x×*] ?(?P<count>\d{1,12})", re.DOTALL)
+# "3 torches", "1,000 gold", "3个火把", or "torch x3".
+COUNT = r"(?P<count>\d{1,12}(?:,\d{3}){0,3})"
+COUNTED = re.compile(rf"{COUNT}(?:\s*[个個枚把支根件张瓶块]|[x×]?\s|(?=[^ -~]))\s*(?P<item>.+)", re.DOTALL)
+COUNTED_AFTER = re.compile(rf"(?P<item>.+?)(?<![a-z])[x×*] ?{COUNT}", re.DOTALL)
 
 
 def roll(call: Call) -> Answer:
@@ -151,7 +153,7 @@ def item_and_count(call: Call, text: str) -> tuple[str, int]:
     if not text:
         raise call.misuse()
     match = COUNTED.fullmatch(text) or COUNTED_AFTER.fullmatch(narrow(text))
-    return (unquoted(match["item"].strip()), int(match["count"])) if match else (unquoted(text), 1)
+    return (unquoted(match["item"].strip()), int(match["count"].replace(",", ""))) if match else (unquoted(text), 1)
 
 
 def show_inventory(call: Call) -> Answer:
@@ -171,7 +173,7 @@ def change_item(call: Call) -> Answer:
 def give(call: Call) -> Answer:
     if not call.member.seat:
         raise Refusal(_("That needs a seat at the table."))
-    receiver, rest = call.character_and_rest(call.name().lstrip("@＠"), seated=True)
+    receiver, rest = call.character_and_rest(call.text().lstrip("@＠"), seated=True)
     giver = call.member.seat.character
     return sheets.give_item(call.member, giver.number, receiver.number, *item_and_count(call, rest))
 
@@ -191,8 +193,7 @@ def import_card(call: Call) -> Answer:
     if not member.is_keeper:
         raise Refusal(_("Attach the card's file to the command."))
     card = find_card(member.account, call.name())
-    with card.original.open("rb") as file:
-        return characters.import_character(member, file, card.filename)
+    return characters.import_character(member, io.BytesIO(read_original(card)), card.filename)
 
 
 def list_skills(call: Call) -> Answer:

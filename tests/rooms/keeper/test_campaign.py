@@ -138,6 +138,13 @@ def test_items_are_counted_handed_over_and_kept_from_others(table):
     assert table.command(".inv @Bo")["message"] == "Bo: torches × 3"
 
 
+def test_a_count_may_have_commas_and_names_may_be_quoted(table):
+    bo = table.join("Bo Lind")
+    for text in (".inv add 1,200 gold coins", '.give "Bo Lind" 200 "gold coins"'):
+        table.command(text, by=table.player)
+    assert (items(table), items(table, bo)) == ({"gold coins": 1000}, {"gold coins": 200})
+
+
 def test_the_record_books_an_item_once_and_its_player_can_take_that_back(table):
     def gain(item, count):
         return call("change_item", of="Ada", item=item, count=count)

@@ -158,6 +158,8 @@ def test_a_keeper_adds_changes_lists_and_removes_creatures(den):
         ("Deep One hp=9", {"Deep One": {"hp": 9}}),
         ("Deep One ×2 hp 9", {"Deep One 1": {"hp": 9}, "Deep One 2": {"hp": 9}}),
         ('"Guard 7" hp 9', {"Guard 7": {"hp": 9}}),
+        ('"Deep One" hp=9 cry="Ia"', {"Deep One": {"hp": 9, "cry": "Ia"}}),
+        ('"Deep One"', {"Deep One": {}}),
         ("Guard 7 hp 9", {"Guard 7": {"hp": 9}}),
         ("Old Man Marsh", {"Old Man Marsh": {}}),
         ("Phoenix", {"Phoenix": {}}),
@@ -167,6 +169,12 @@ def test_a_keeper_adds_changes_lists_and_removes_creatures(den):
 def test_the_name_is_told_from_the_numbers(den, line, added):
     den.command(f".npc add {line}")
     assert creatures(den) == added
+
+
+def test_a_creature_is_described_by_the_labels_of_the_rooms_language(table):
+    table.api.patch(f"{table.path}/", {"locale": "zh"}, format="json")
+    table.command(".skill enable coc7")
+    assert "敏捷 40" in table.command(".npc add 食尸鬼 dex=40")["message"]
 
 
 def test_players_reach_no_creature(den):

@@ -5,7 +5,6 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from django.utils import translation
 from django.utils.translation import gettext as _
 
 from hooks.base.errors import Refusal, Stale, require_unchanged
@@ -163,7 +162,7 @@ def end_overdue_waits() -> None:
 
     rooms = RoomState.objects.filter(room__pace=Room.Pace.POST).values_list("pk", "waiting_since", "room__post_hours")
     for room_id in [room_id for room_id, since, hours in rooms if overdue(since, hours)]:
-        with suppress(RoomGone), lock_room(room_id) as change, translation.override(change.room.language):
+        with suppress(RoomGone), lock_room(room_id) as change, change.in_room_language():
             keys = overdue(change.state.waiting_since, change.room.post_hours)
             roll_awaited(change, None, overdue=keys)
             for seat in awaited(change.kept) if ROUND in keys else ():

@@ -110,7 +110,7 @@ def read_entry(fields: dict[str, Any]) -> JournalEntry:
 
 def share(member: Member, title: str, to: Sequence[int] = ()) -> Answer:
     """Opens a private entry or handout, by its id or title, to everyone or to those seats too."""
-    with lock_as_member(member) as (change, _seat):
+    with lock_as_member(member) as (change, _seat), change.in_room_language():
         shown = change.room.messages.standing().filter(kind__in=Message.HANDOUTS).order_by("seq")
         handouts = {one.key: one for one in shown if one.audience is not None and can_see(member, one.audience)}
         titles = {key: one.details["handout"] for key, one in handouts.items()}

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import count
 from typing import IO
 
-from django.utils import translation
 from django.utils.translation import gettext as _
 
 from cards.replies.reply import read_reply
@@ -124,7 +123,7 @@ def show_picture(keeper: Member, file: IO[bytes], title: str = "", to: Sequence[
         if len(content := file.read(MAX_PICTURE_BYTES + 1)) > MAX_PICTURE_BYTES:
             raise OverLimit(_("A picture may have at most %(limit)d MB."), limit=MAX_PICTURE_BYTES // 2**20)
         pictures.add(file.name, content)
-    with lock_as_keeper(keeper) as change, translation.override(change.room.language):
+    with lock_as_keeper(keeper) as change, change.in_room_language():
         # A file's name may give a secret away, so it is no title.
         taken, numbered = {shown.title for shown in change.kept.handouts}, _("Picture %(number)d")
         title = title or next(name for number in count(1) if (name := numbered % {"number": number}) not in taken)

@@ -35,7 +35,7 @@ def open_chapter(keeper: Member, module: RoomCard) -> Answer:
     earlier = [one for one in in_play if one.imported.pk < module.imported.pk or one.imported.chapter is not None]
     opening = openings.PreparedOpening(room, module, 0, read_world(room.pk)) if module.data.greetings else None
 
-    with lock_as_keeper(keeper) as change:
+    with lock_as_keeper(keeper) as change, change.in_room_language():
         imported = openings.require_same_card(module.imported)
         if imported.is_in_play and (imported.greeting, imported.chapter) != (None, None):
             raise Refusal(_("%(name)s has begun already."), name=imported.name)

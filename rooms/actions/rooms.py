@@ -9,7 +9,6 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models.signals import post_save, pre_delete
 from django.dispatch import receiver
-from django.utils import translation
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
@@ -76,7 +75,7 @@ def own_seat_key(keeper: Member) -> str:
         for seat in issued:
             if seat.key_hash == hash_of(key := derived_key(seat)):
                 return key
-        with translation.override(change.room.language):
+        with change.in_room_language():
             copied = issued.filter(name=_("Game master"), key_hash__startswith=Seat.UNLINKED).first()
             seat = copied or add_seat(change, _("Game master"), Seat.Role.KEEPER, issued_by=keeper.account).seat
         seat.key_hash = hash_of(key := derived_key(seat))

@@ -4,7 +4,6 @@ Nothing here may store, log or send who asked. So rate limits count the room, an
 against its seat.
 """
 
-from django.utils import translation
 from django.utils.translation import gettext as _
 
 from hooks.base.errors import OverLimit, Refusal, require_found
@@ -34,7 +33,7 @@ def use_x_card(member: Member, topic: str = "") -> Answer:
     """Stops the running turn, or else covers the latest reply, among those that the member can see."""
     # A topic that is too long is cut, since that is no reason to let the scene go on.
     topic = " ".join(read_input(topic).split())[:MAX_TOPIC]
-    with lock_as_member(member) as (change, _seat), translation.override(change.room.language):
+    with lock_as_member(member) as (change, _seat), change.in_room_language():
         with change.editing_world() as world:
             world.x_card_after = change.state.turns_in_story
             if topic:

@@ -47,7 +47,7 @@ def write_sheet(
     member: Member, character: Character, entries: Sequence[Entry], seen: Mapping[str, Any] | None = None
 ) -> str:
     """All or nothing. `seen` holds values that were on screen. Gives what changed, and tells keepers of a player's."""
-    with lock_room(member.room.pk) as change, change.editing_world() as world:
+    with lock_room(member.room.pk) as change, change.in_room_language(), change.editing_world() as world:
         require_own(member, character)
         current = world.sheet_values(of := character.sheet_id)
         if not all(same(current.get(name), value) for name, value in (seen or {}).items()):
@@ -135,7 +135,7 @@ def read_inventory(member: Member, character: Character) -> list[dict[str, Any]]
 
 def change_item(member: Member, character_id: int, item: str, count: int) -> Answer:
     """A negative count takes away."""
-    with lock_room(member.room.pk) as change, change.editing_world() as world:
+    with lock_room(member.room.pk) as change, change.in_room_language(), change.editing_world() as world:
         require_own(member, owner := require_character(change, character_id))
         world.change_item(owner.sheet_id, item := close_item(world, owner, item), count)
         message = _("%(name)s gains %(item)s × %(count)d.") if count > 0 else _("%(name)s drops %(item)s × %(count)d.")
@@ -144,7 +144,7 @@ def change_item(member: Member, character_id: int, item: str, count: int) -> Ans
 
 def give_item(member: Member, character_id: int, to: int, item: str, count: int = 1) -> Answer:
     """It is no correction by hand, so undoing the turn that brought the item takes it from whoever has it."""
-    with lock_room(member.room.pk) as change, change.editing_world(by_hand=False) as world:
+    with lock_room(member.room.pk) as change, change.in_room_language(), change.editing_world(by_hand=False) as world:
         require_own(member, giver := require_character(change, character_id))
         if (receiver := require_character(change, to)) == giver or count < 1:
             raise Refusal(_("Give at least one, and to someone else."))

@@ -100,7 +100,7 @@ def cancel(keeper: Member, turn: int | None = None) -> None:
 
 def take_back_change(member: Member, key: str = "") -> Answer:
     """Takes the id of the change's line. Without one, it is the latest that the member can see."""
-    with lock_room(member.room.pk) as change, change.editing_world() as world:
+    with lock_room(member.room.pk) as change, change.in_room_language(), change.editing_world() as world:
         require_member(member)
         notices = change.room.messages.standing().filter(kind=Message.Kind.NOTICE, **{"key": key} if key else {})
         latest = notices.with_turn_numbers().order_by("-seq")[:MAX_LINES_SEARCHED]

@@ -63,6 +63,10 @@ class RoomTransaction:
     def open_turns(self) -> list[Turn]:
         return self.kept.open_turns
 
+    def in_room_language(self) -> translation.override:
+        """For what the table will read. The admin and REST otherwise speak their caller's language."""
+        return translation.override(self.room.language)
+
     def seat_numbered(self, number: int | None) -> PresentSeat | None:
         return next((seat for seat in self.seats if seat.number == number), None)
 
@@ -249,7 +253,7 @@ def lock_room(room_id: int) -> Iterator[RoomTransaction]:
         change = RoomTransaction(lock_and_read(room_id))
         with connection.execute_wrapper(change.notice_write):
             yield change
-            with translation.override(change.room.language):
+            with change.in_room_language():
                 batch = change.finish()
                 # After a rollback the kept room is not put back, since it holds what was rolled back.
                 transaction.on_commit(lambda: put_back(change.kept), robust=True)

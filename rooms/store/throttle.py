@@ -8,7 +8,7 @@ from ipaddress import IPv6Address, IPv6Network
 
 from django.conf import settings
 from django.db.models import F
-from django.utils import timezone, translation
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from rooms.errors import OverBudget, TooFast
@@ -125,7 +125,7 @@ def count_tokens(change: RoomTransaction, usage: Usage) -> None:
         before, cap = change.state.tokens_today, change.room.token_cap
         change.save(usage_tokens=before + tokens, usage_day=timezone.now().date())
         if before < cap * WARNING_SHARE <= before + tokens:
-            with translation.override(change.room.language):
+            with change.in_room_language():
                 warning = _("This room has used %(used)s of its %(cap)s tokens for today. A superuser can add more.")
             change.tell_keepers(warning % {"used": f"{before + tokens:,}", "cap": f"{cap:,}"})
         if cap:

@@ -264,3 +264,10 @@ def test_an_item_that_was_found_and_handed_over_is_found_once_in_the_next_wordin
     table.player.read_turn()
 
     assert (items(table), items(table, bo), "gives" in str(table.story())) == ({"key": 1}, {}, False)
+
+
+def test_the_table_is_told_in_its_own_language_whatever_the_callers(table):
+    table.api.patch(f"{table.path}/", {"locale": "zh"}, format="json")
+    table.post(f"characters/{table.state()['you']['character']}/inventory/", item="rope", count=1)
+    assert "rope" in table.story()[-1]
+    assert "gains" not in table.story()[-1]

@@ -18,7 +18,7 @@ from rooms.models import Message, Room, RoomState, Seat, Turn
 from rooms.store.changes import RoomTransaction, lock_room
 from rooms.store.members import Member, lock_as_keeper, lock_as_member, require_keeper, seat_of
 from rooms.store.table import ROUND, awaited, open_asks, queued_picks
-from rooms.store.throttle import count_input, forget_input, require_budget
+from rooms.store.throttle import count_input, require_budget
 from rooms.turn import queue
 
 Kind = Message.Kind
@@ -244,7 +244,9 @@ def admitting(member: Member, input_id: str | None) -> Iterator[Member | None]:
         # It has not run, so it may come again under the same id.
         if input_id:
             with lock_room(member.room.pk) as change:
-                forget_input(seat_of(change, member), input_id)
+                seat = seat_of(change, member)
+                seat.recent_inputs = [other for other in seat.recent_inputs if other != input_id]
+                seat.save(update_fields=["recent_inputs"])
         raise
 
 

@@ -38,6 +38,9 @@ from rooms.turn.queue import only
 
 logger = logging.getLogger(__name__)
 
+ENTRY = TypeAdapter(JournalEntry)
+# For each seat, so that no player can fill the room's journal.
+MAX_NOTES = 200
 RECAPS_PER_MINUTE = 6
 TURNS_QUOTED = 5
 # Of the private lines in the turns that the public summary covers.
@@ -50,9 +53,6 @@ INSTRUCTIONS = (
 
 # By room id and digest, the recaps that this process is waiting for.
 under_way: dict[tuple[int, str], asyncio.Task[str]] = {}
-ENTRY = TypeAdapter(JournalEntry)
-# For each seat, so that no player can fill the room's journal.
-MAX_NOTES = 200
 
 
 def read_journal(member: Member, words: str = "") -> list[dict[str, Any]]:

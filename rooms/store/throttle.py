@@ -23,12 +23,12 @@ MAX_IMPORTS = 6
 MAX_IMPORTS_PER_PLAYER = 1
 # For all of one room's players, so that one table cannot use up the process's share.
 MAX_IMPORTS_PER_ROOM = 4
+# Keepers are told when the day's usage passes this share of the cap.
+WARNING_SHARE = 0.8
 
 lock = threading.Lock()
 # None stands for a keeper, who has no share of their own.
 running: list[Member | None] = []
-# Keepers are told when the day's usage passes this share of the cap.
-WARNING_SHARE = 0.8
 
 
 def spend(key: str, per_minute: int, refusal: str) -> None:
@@ -63,11 +63,6 @@ def count_input(change: RoomTransaction, seat: Seat, input_id: str | None) -> bo
     with change.keeping("seats", "free_characters"):
         seat.save(update_fields=["inputs_sent", "inputs_reset_at", "recent_inputs"])
     return True
-
-
-def forget_input(seat: Seat, input_id: str) -> None:
-    seat.recent_inputs = [other for other in seat.recent_inputs if other != input_id]
-    seat.save(update_fields=["recent_inputs"])
 
 
 def count_bad_key(address: str) -> None:

@@ -73,13 +73,10 @@ def markdown_of(frame: Narrative | Dice) -> str:
     if frame["type"] == "dice":
         return f"> {escape(frame['text'])}{remark}\n"
     if frame["speaker"] == "kp":
-        return f"**{_('Keeper')}**{remark}\n\n{without_links(frame['text'])}\n"
+        # The Keeper's emphasis stays, but it brings no HTML, image or link into a reader's viewer.
+        text = frame["text"].replace("<", "&lt;").replace("[", "&#91;")
+        return f"**{_('Keeper')}**{remark}\n\n{text}\n"
     return f"**{escape(frame['name'])}**{remark}\n\n{escape(frame['text'])}\n"
-
-
-def without_links(markdown: str) -> str:
-    """The Keeper's emphasis stays, but it brings no HTML, image or link into a reader's viewer."""
-    return markdown.replace("<", "&lt;").replace("[", "&#91;")
 
 
 def escape(text: str) -> str:

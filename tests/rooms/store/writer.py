@@ -66,6 +66,7 @@ def plain(row):
 def describe(room):
     """Reads every part, so that the next write finds them all in memory."""
     world = vars(room.world) | {"tree": (room.world.tree.data, room.world.tree.shape)}
+    world["last_derived"] = {of: room.world.derived_values(of) for of in room.world.sheets}
     rows = ("free_characters", "open_turns", "cards")
     return {name: list(map(plain, getattr(room, name))) for name in rows} | {
         "state": [plain(row) for row in (room.state, room.room, room.room.model_profile, room.state.summary)],

@@ -19,7 +19,6 @@ from hooks.base.json_data import ROOTS, Path
 from hooks.base.text import fold
 from hooks.models import Skill
 from rooms.actions import openings, scripts, sheets, variables
-from rooms.actions.variables import variable_version
 from rooms.game.audience import names_in
 from rooms.game.creatures import creatures_for
 from rooms.game.exposure import ExposureIndex, shown_leaves
@@ -114,7 +113,7 @@ def values_panels(room: Room, world: World, query: QueryDict) -> Context:
     page = Paginator(leaves, LEAVES_PER_PAGE).get_page(query.get("page"))
     return {
         "variables": list(variable_rows(world, room.locale)),
-        "sheet_variables": [declared for declared in world.declarations.values() if declared.per == "character"],
+        "sheet_variables": list(listed_variables(world, "character")),
         "leaves": page,
         "leaf_rows": list(leaf_rows(world, page)),
     }
@@ -179,6 +178,11 @@ def scripts_panels(keeper: Member) -> Context:
     }
 
 
+def listed_variables(world: World, per: str) -> dict[str, Declaration]:
+    """The room's or each character's, without scripts' own bookkeeping."""
+    return {name: one for name, one in world.declarations.items() if one.per == per and not one.internal}
+
+
 def options_of(declared: Declaration | None) -> list[str]:
     """Empty for a value that is typed in."""
     return {"bool": ["true", "false"], "enum": declared.options}.get(declared.kind, []) if declared else []
@@ -186,17 +190,16 @@ def options_of(declared: Declaration | None) -> list[str]:
 
 def variable_rows(world: World, locale: str) -> Iterator[Context]:
     changed = changed_paths(world)
-    for name, declared in world.declarations.items():
-        if declared.per == "room":
-            yield {
-                "name": name,
-                "label": declared.label_in(locale),
-                "value": world.values[name],
-                "is_hidden": declared.visibility != "player",
-                "is_changed": (name,) in changed,
-                "options": options_of(declared),
-                "version": variable_version(world, name),
-            }
+    for name, declared in listed_variables(world, "room").items():
+        yield {
+            "name": name,
+            "label": declared.label_in(locale),
+            "value": world.values[name],
+            "is_hidden": declared.visibility != "player",
+            "is_changed": (name,) in changed,
+            "options": options_of(declared),
+            "version": variables.variable_version(world, name),
+        }
 
 
 def leaf_rows(world: World, leaves: Iterable[tuple[Path, Any]]) -> Iterator[Context]:
@@ -214,7 +217,7 @@ def leaf_rows(world: World, leaves: Iterable[tuple[Path, Any]]) -> Iterator[Cont
 
 def sheet_summary(world: World, of: str, locale: str) -> Iterator[Context]:
     """A rule system declares what matters most first. Whatever the latest turn changed joins those."""
-    declared = {item.id: item for item in world.declarations.values() if item.per == "character"}
+    declared = listed_variables(world, "character")
     first, changed = list(declared)[:VALUES_IN_SUMMARY], {path[0] for path in changed_paths(world, of)}
     for name, value in world.sheet_values(of).items():
         if name in first or name in changed:

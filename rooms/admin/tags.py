@@ -72,7 +72,7 @@ def action_button(do: str, label: str, *, confirm: str = "", leaves: bool = Fals
 def row_form(
     context: template.Context, do: str, key: object, value: Any, *, options: Sequence[str] = (), **looks: Any
 ) -> dict[str, Any]:
-    """A `RowForm`. A refused one comes back with what was typed, beside the stored value if that has changed."""
+    """A form of the `ROW` fields. A refused one comes back as typed, beside the stored value if that has changed."""
     seen, posted = json.dumps(value), context["request"].POST
     sent = posted if "refused" in context and (posted["do"], posted.get("key")) == (do, str(key)) else {}
     return looks | {

@@ -17,7 +17,7 @@ from hooks.base.errors import Refusal, require_unchanged
 from rooms.actions import characters, sheets, variables
 from rooms.actions.variables import Target, Written
 from rooms.admin.forms.base import ROW, EditForm, RoomForm, SeenField, action_form, button, register
-from rooms.admin.room_page import compact, indented, options_of
+from rooms.admin.room_page import compact, indented, listed_variables, options_of
 from rooms.game.people import MAX_NAME
 from rooms.game.sheets import Entry, read_entries
 from rooms.story.values import as_text
@@ -216,9 +216,7 @@ class EditSheet(EditForm):
 
     def prepare(self) -> None:
         world, locale = variables.read_world(self.keeper), self.room.locale
-        self.declared = {
-            one.id: one for one in world.declarations.values() if one.per == "character" and not one.internal
-        }
+        self.declared = listed_variables(world, "character")
         self.initial = {"more": ""}
         self.groups: dict[str, list[forms.BoundField]] = {}
         values = world.sheet_values(self.instance.sheet_id)

@@ -3,3 +3,10 @@ def test_a_keeper_adds_changes_and_removes_a_creature(admin):
     page = page.press("Change", "#creatures", name="Wolf 2", stats="hp-3")
     page = page.press("Remove", "#creatures")
     assert page.words("#creatures li") == "Wolf 2 hurt not yet seen hp 8 · items 2 Remove"
+
+
+def test_a_modules_page_lists_a_creature_that_has_items(desk, admin):
+    notes = "# The mill\n\n## Wolf\n\nHP 11, DEX 50, items 2\n"
+    card = desk.api.post("/api/notes/", {"text": notes}).json()
+    page = admin.open(f"/admin/cards/card/{card['id']}/change/")
+    assert page.words("#notes-report details") == "Wolf creature HP 11; DEX 50; items 2"

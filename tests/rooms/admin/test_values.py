@@ -146,3 +146,16 @@ def test_the_room_page_shows_the_first_values_of_a_sheet_and_those_that_a_turn_c
     table.play("Rain.")
     tab = login(table).open()
     assert (tab.words("#characters li"), tab.words("#characters mark")) == ("Ada hp 0 · mp 0 · san 0 · climb 4", "4")
+
+
+def test_a_scripts_internal_variables_are_not_listed_and_any_heading_can_stand_on_a_sheet(desk, admin):
+    desk.invite("Ada")
+    desk.install("""
+        defineVariable("order", { kind: "text", internal: true });
+        defineVariable("notes", { kind: "text", per: "character", internal: true });
+        for (const id of ["hp", "mp", "san"]) defineVariable(id, { kind: "number", per: "character", group: "items" });
+    """)
+    tab = admin.open()
+    assert not tab.soup.select("[id^=variable-]")
+    assert (tab.words("#sheet-variables p"), tab.words("#characters li")) == ("hp mp san", "Ada hp 0 · mp 0 · san 0")
+    assert tab.follow("Ada", "#characters").words("#sheet h3") == "items"

@@ -142,7 +142,7 @@ def page_of(item: Model) -> str:
 
 
 class RuledAdmin(admin.ModelAdmin[Item]):
-    """One rule answers all of Django's questions about permission."""
+    """`has_module_permission` answers all of Django's questions about permission."""
 
     # The paths of further pages. One called "tree" is served by `tree_view`, at a URL named like `rooms_room_tree`.
     pages: dict[str, str] = {}
@@ -159,27 +159,21 @@ class RuledAdmin(admin.ModelAdmin[Item]):
         context |= self.admin_site.each_context(request) | {"opts": self.opts, "title": title}
         return render(request, f"admin/{template}.html", context)
 
-    def admits(self, request: HttpRequest) -> bool:
-        raise NotImplementedError
-
-    def has_module_permission(self, request: HttpRequest) -> bool:
-        return self.admits(request)
-
     def has_view_permission(self, request: HttpRequest, obj: Item | None = None) -> bool:
-        return self.admits(request)
+        return self.has_module_permission(request)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return self.admits(request)
+        return self.has_module_permission(request)
 
     def has_change_permission(self, request: HttpRequest, obj: Item | None = None) -> bool:
-        return self.admits(request)
+        return self.has_module_permission(request)
 
     def has_delete_permission(self, request: HttpRequest, obj: Item | None = None) -> bool:
         return self.has_change_permission(request, obj)
 
 
 class SuperuserAdmin(RuledAdmin[Item]):
-    def admits(self, request: HttpRequest) -> bool:
+    def has_module_permission(self, request: HttpRequest) -> bool:
         return request.user.is_active and request.user.is_superuser
 
 
@@ -193,7 +187,7 @@ class KeeperAdmin(RuledAdmin[Item]):
     actions = None
     show_facets = admin.ShowFacets.NEVER
 
-    def admits(self, request: HttpRequest) -> bool:
+    def has_module_permission(self, request: HttpRequest) -> bool:
         return request.user.is_active and request.user.is_staff
 
     @property
@@ -243,7 +237,8 @@ class LibraryAdmin(KeeperAdmin[Any]):
         return cast(LibraryQuerySet[Any], super().get_queryset(request)).usable_by(account_of(request))
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.admits(request) and (obj is None or request.user.is_superuser or obj.owner_id == request.user.pk)
+        is_own = obj is None or obj.owner_id == request.user.pk
+        return self.has_module_permission(request) and (is_own or request.user.is_superuser)
 
     @admin.display(description=_("owner"), ordering="owner")
     def library(self, item: Any) -> str:

@@ -1,6 +1,6 @@
 """What handlers receive: the six events, in the order that a turn fires them, and then commands, tools and render."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
@@ -119,6 +119,4 @@ class Render(Fields):
 Event = TurnStart | ToolUse | DiceRolled | ClockAdvanced | ReplyReady | VariablesChanged
 # Anything for which a handler runs.
 Dispatchable = Event | CommandCall | ToolCall | Render
-EVENTS: dict[str, type[Event]] = {
-    event.name: event for event in (TurnStart, ToolUse, DiceRolled, ClockAdvanced, ReplyReady, VariablesChanged)
-}
+EVENTS: dict[str, type[Event]] = {event.name: event for event in get_args(Event)}

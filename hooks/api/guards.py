@@ -1,4 +1,4 @@
-"""Finds guards that can never fire: comparisons, in a script's source, with a tool or variable that does not exist."""
+"""What a script's source shows: guards that can never fire, calls that nobody awaits, and whether it can rewrite."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping

@@ -10,8 +10,6 @@ from asgiref.sync import async_to_sync
 from django.db import connection
 
 Result = TypeVar("Result")
-
-
 # Closing it releases the slots of the current request. Closing it again does nothing.
 held_slots: ContextVar[AsyncExitStack | None] = ContextVar("held_slots", default=None)
 

@@ -99,8 +99,8 @@ def open_zip(content: bytes, *, strict: bool = True) -> Archive:
 
 
 def open_folder(folder: Path) -> Archive:
-    files = files_in(folder)
-    return Archive({PurePosixPath(_tidy(p.relative_to(folder).as_posix())): partial(_read_file, p) for p in files})
+    files = {_tidy(path.relative_to(folder).as_posix()): path for path in files_in(folder)}
+    return Archive({PurePosixPath(name): partial(_read_file, path) for name, path in files.items()})
 
 
 def files_in(folder: Path) -> list[Path]:

@@ -74,7 +74,7 @@ class ModelProfileAdmin(SuperuserAdmin[ModelProfile]):
     pages = {"exam": "<int:pk>/exam/"}
 
     def exam_view(self, request: HttpRequest, pk: int) -> HttpResponseBase:
-        if not self.admits(request):
+        if not self.has_module_permission(request):
             raise PermissionDenied
         profile = get_object_or_404(ModelProfile, pk=pk)
         page = self.page(request, "rooms/modelprofile/exam", _("Exam"), profile=profile)

@@ -109,7 +109,7 @@ def turns_panel(room: Room) -> Context:
 def values_panels(room: Room, world: World, query: QueryDict) -> Context:
     leaves = list(world.tree.leaves())
     if wanted := fold(query.get("q", "")):
-        leaves = [(path, value) for path, value in leaves if wanted in fold(spelled(path))]
+        leaves = [(path, value) for path, value in leaves if wanted in fold(path_text(path))]
     page = Paginator(leaves, LEAVES_PER_PAGE).get_page(query.get("page"))
     return {
         "variables": list(variable_rows(world, room.locale)),
@@ -206,7 +206,7 @@ def leaf_rows(world: World, leaves: Iterable[tuple[Path, Any]]) -> Iterator[Cont
     rules, changed = ExposureIndex(world.exposure), changed_paths(world)
     for path, value in leaves:
         yield {
-            "name": spelled(path),
+            "name": path_text(path),
             "label": " › ".join(path),
             "value": value,
             "is_hidden": not rules.shows(path, value),
@@ -240,19 +240,19 @@ def branches_to_offer(world: World, named: list[Path]) -> list[Context]:
     shown = {prefix for path, _value in shown_leaves(world.tree, world.exposure) for prefix in prefixes(path)}
     offered = [*named, *others][:MAX_BRANCHES_OFFERED]
     return [
-        {"name": spelled(path), "label": " › ".join(path), "is_named": path[0] in roots, "is_shown": path in shown}
+        {"name": path_text(path), "label": " › ".join(path), "is_named": path[0] in roots, "is_shown": path in shown}
         for path in offered
     ]
 
 
-def spelled(path: Path) -> str:
+def path_text(path: Path) -> str:
     """The text that `parse_path` reads as this path, whatever its keys hold."""
     if path and path[0] in ROOTS:
         path = (*ROOTS, *path)
-    return "".join(map(spelled_key, path)).removeprefix(".")
+    return "".join(map(key_text, path)).removeprefix(".")
 
 
-def spelled_key(key: str) -> str:
+def key_text(key: str) -> str:
     if key and key == key.strip() and set(key).isdisjoint('.["*'):
         return f".{key}"
     return f"['{key}']" if '"' in key else f'["{key}"]'

@@ -10,7 +10,7 @@ from rest_framework.serializers import BooleanField, CharField, IntegerField, Mo
 from rooms.actions import copies, rooms
 from rooms.api.base import AccountView, RoomView, View
 from rooms.api.routing import delete, get, patch, post, with_fields
-from rooms.api.shapes import AnswerSerializer, FileSerializer, Shape, earlier_values, texts
+from rooms.api.shapes import AnswerSerializer, FileSerializer, Shape, WarningsSerializer, earlier_values, texts
 from rooms.models import Room, Seat
 from rooms.store.kept import read_room
 from rooms.store.members import link_warnings, room_url, seat_url
@@ -39,9 +39,8 @@ class RoomChangeSerializer(RoomSerializer):
         return {name: value for name, value in was.items() if name in SETTINGS}
 
 
-class CopySerializer(Shape):
+class CopySerializer(WarningsSerializer):
     id = IntegerField(source="room.pk")
-    warnings = texts()
 
 
 class UsageSerializer(Shape):
@@ -114,10 +113,9 @@ class SeatSerializer(ModelSerializer[Seat]):
         return seat.speaker if seat.character.is_imported or seat.speaker != seat.name else ""
 
 
-class LinkSerializer(Shape):
+class LinkSerializer(WarningsSerializer):
     key = CharField(help_text="It is shown only once.")
     url = CharField()
-    warnings = texts()
 
 
 class InviteSerializer(LinkSerializer):

@@ -20,9 +20,9 @@ SUPPOSED = re.compile(
 ONES = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
 TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 WORDS = {word: value for value, word in enumerate(f"{ONES} eighteen nineteen".split())}
-WORDS |= {word: 10 * value for value, word in enumerate(TENS.split(), 2)} | {"a": 1, "dozen": 12, "两": 2, "兩": 2}
+WORDS |= {word: 10 * value for value, word in enumerate(TENS.split(), 2)} | {"a": 1, "两": 2, "兩": 2}
 WORDS |= {digit: value for value, digit in enumerate("零一二三四五六七八九")}
-SCALES = {"十": 10, "百": 100, "千": 1000, "hundred": 100, "thousand": 1000}
+SCALES = {"十": 10, "百": 100, "千": 1000, "dozen": 12, "hundred": 100, "thousand": 1000}
 ENGLISH = "|".join(word for word in (*WORDS, *SCALES) if word.isascii() and word != "a")
 # Dice are no amount. "A" and "一" are one only before "point".
 AMOUNT = re.compile(

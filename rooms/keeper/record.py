@@ -39,6 +39,9 @@ class Record:
         self.tools = tool_specs(self.snapshot, RECORD)
         by_asks = (place for hold in holds_in(self.snapshot.world).values() for place in hold.changed)
         self.closed = [*self.snapshot.world.closed, *self.pending.owned_places, *by_asks]
+        # The tools of this turn's calls that wait behind an ask. What those will change is theirs to change.
+        hold = holds_in(self.pending.world).get(str(self.snapshot.number))
+        self.waiting = {call.tool for call in hold.calls} if hold else set()
         self.kept: list[tuple[Quote, RecordedCall]] = []
         rolled = [*self.pending.dice, *wording.rolls_since_narration(self.snapshot)]
         self.rolls = [line.whole_text for line in rolled]
@@ -71,6 +74,8 @@ class Record:
     async def book(self, asked: AskedCall) -> None:
         if not any(tool.name == asked.tool for tool in self.tools):
             cause = _("The record cannot use this tool.")
+        elif asked.tool in self.waiting:
+            cause = _("A call of this tool is waiting for the players' dice.")
         elif not (quote := find_quote(asked.quote, self.told)):
             cause = _("The narration does not have these words.")
         else:
@@ -114,15 +119,17 @@ class Record:
         is_at_level = any(amount in levels for amount, is_level in amounts if is_level)
         told = {amount for amount, is_level in amounts if not is_level and (amount in moved or amount not in levels)}
         # "A torch" and "the key" have no number.
-        told |= {1} if all(is_item(change.path) for change in numbers) else set()
+        are_items = all(is_item(change.path) for change in numbers)
+        told |= {1} if are_items else set()
         if not (is_at_level or told.intersection(wanted or moved)):
             raise Refusal(_("The quote does not give this amount."))
         if quote.is_supposed:
             raise Refusal(_("The story only supposes it."))
-        # Small models book "loses 3 Sanity" as a wound.
+        # Small models book "loses 3 Sanity" as a wound. But "1 rifle" may be an item, though it is a skill too.
         units = [unit for amount, unit in UNIT.findall(quote.text, quote.start, quote.end) if int(amount) in wanted]
         meant = [self.pending.world.declared((unit,), numbers[0].of) for unit in units]
-        if meant and all(one and (one.id,) not in [change.path for change in numbers] for one in meant):
+        paths = [change.path for change in numbers]
+        if meant and not are_items and all(one and (one.id,) not in paths for one in meant):
             raise Refusal(_("The quote is about another value."))
         if named and not named.issuperset(change.of for change in numbers):
             raise Refusal(_("The quote is about someone else."))

@@ -130,6 +130,7 @@ def test_a_number_in_a_name_is_no_amount_and_tells_namesakes_apart(coc):
         ("loses Twenty-one points, then a hit point, and a shoe", [21, 1]),
         ("pays 1,200 coins and 2.5 more for 2d6+d4", [1200, 2.5]),
         ("一阵剧痛，失去两点生命、十二点理智和一点魔法，还有３枚金币", [2, 12, 1, 3]),
+        ("two dozen nails and a dozen eggs", [24, 12]),
         ("someone often alone", []),
     ],
 )
@@ -179,6 +180,20 @@ def test_a_value_that_has_been_changed_since_the_last_narration_is_closed_for_on
     assert not any(frame.get("take_back") for frame in turn)
     wound(coc)
     assert coc.sheet()["hp"] == 4
+
+
+def test_what_a_call_behind_an_ask_will_change_is_left_to_it(coc):
+    coc.command(".dice players")
+    hour = call("game_clock", action="advance", value="1h")
+    coc.model.rules(ruling(call("skill_check", skill_name="Listen"), hour))
+    rifle = call("change_item", of="Ada", item="rifle", count=1)
+    play(coc, "An hour passes. Ada finds 1 rifle.", ("An hour passes", hour), ("finds 1 rifle", rifle))
+    coc.model.replies("Fog.")
+
+    coc.command(".go")
+    coc.player.read_turn()
+
+    assert (coc.state()["clock"]["time"], coc.state()["inventory"]) == ("D1 01:00", [{"item": "rifle", "count": 1}])
 
 
 def test_anothers_secret_scene_leaves_a_changed_value_closed(coc):

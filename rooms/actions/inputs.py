@@ -256,8 +256,8 @@ def read_input(text: str, limit: int = MAX_INPUT) -> str:
     return clean_text(text).strip()
 
 
-def require_input(text: str) -> str:
-    if not (text := read_input(text)):
+def require_input(text: str, limit: int = MAX_INPUT) -> str:
+    if not (text := read_input(text, limit)):
         raise Refusal(_("There is nothing to send."))
     return text
 

@@ -6,10 +6,10 @@ against its seat.
 
 from django.utils.translation import gettext as _
 
-from hooks.base.errors import OverLimit, Refusal, require_found
+from hooks.base.errors import OverLimit, require_found
 from hooks.base.text import fold
 from rooms.actions import Answer
-from rooms.actions.inputs import read_input
+from rooms.actions.inputs import read_input, require_input
 from rooms.actions.messages import forget_summaries
 from rooms.game.audience import EVERYONE, can_see
 from rooms.game.undo import take_back
@@ -100,8 +100,7 @@ def read_limits(member: Member) -> dict[str, list[str]]:
 
 
 def add_limit(member: Member, topic: str) -> Answer:
-    if not (topic := " ".join(read_input(topic, MAX_TOPIC).split())):
-        raise Refusal(_("There is nothing to send."))
+    topic = " ".join(require_input(topic, MAX_TOPIC).split())
     with lock_as_member(member) as (change, _seat), change.editing_world() as world:
         spend(f"limits:{change.room.pk}", LIMITS_PER_MINUTE, _("Many limits have just been added. Wait a minute."))
         if fold(topic) not in map(fold, world.limits):

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import logging
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -180,17 +181,13 @@ broadcaster = Broadcaster()
 
 
 async def join_group(group: str, channel: str) -> None:
-    """Memberships lapse, and the layer may be away, so call it again from time to time."""
-    try:
+    """Memberships lapse, so call it again from time to time. The layer may be away, which the broadcaster logs."""
+    with suppress(Exception):
         async with asyncio.timeout(LAYER_SECONDS):
             await get_channel_layer().group_add(group, channel)
-    except Exception as error:
-        logger.debug("The group %s cannot be joined: %r", group, error)
 
 
 async def leave_group(group: str, channel: str) -> None:
-    try:
+    with suppress(Exception):
         async with asyncio.timeout(LAYER_SECONDS):
             await get_channel_layer().group_discard(group, channel)
-    except Exception as error:
-        logger.debug("The group %s cannot be left: %r", group, error)

@@ -50,8 +50,9 @@ LAYOUT = re.compile(r"""(?:[\s,"']|class=|wide|column-\S++|align=\S++|style=(?![
 PAGE_MARK = re.compile(r"\s*+(?:\\(?:page|column)\w*+(?: ?\{.*)?|::?|\{\{(?:pageNumber|footnote).*\}\})\s*+")
 MAX_BOX_DEPTH = 10
 
+# Of any level, since the folders above a note push its headings past the sixth.
 HEADING = re.compile(
-    r"(?! {4})[ \u3000\xa0\ufeff\u200b]*+(?:(?P<marks>[#＃]{1,6}+)(?![#＃])|<[hH](?P<level>[1-6])\b[^>]*+>)(?P<rest>.*)"
+    r"(?! {4})[ \u3000\xa0\ufeff\u200b]*+(?:(?P<marks>[#＃]++)|<[hH](?P<level>[1-6])\b[^>]*+>)(?P<rest>.*)"
 )
 CLOSING_MARKS = re.compile(r"(?:^| )#++$")
 TIGHT_SUBHEADING = re.compile(r"^ {0,3}[#＃]{2,6}[^\s#＃]", re.MULTILINE)

@@ -45,7 +45,7 @@ STATISTIC_NAMES = {name: key for key, others in STATISTICS.items() for name in (
 D20_NEEDS = ("STR", "DEX", "CON", "INT", "WIS", "CHA", "AC", "HP")
 PERCENTILE_NEEDS = ("STR", "CON", "SIZ", "DEX", "APP", "INT", "POW", "EDU", "HP")
 
-NUMERAL = r"[+-]?[0-9]{1,15}+(?:\.[0-9]{1,6}+)?+"
+NUMERAL = r"[+-]?[0-9]{1,15}+(?!,[0-9]{3}\b)(?:\.[0-9]{1,6}+)?+"
 DICE = r"(?<!\d)\d{0,3}+[dD]\d++(?: ?[+-] ?(?:\d*+[dD]\d++|\d++|(?i:db)\b))*+"
 # "Spot Hidden 65", "Firearms (Handgun): 45%", "Dodge (35)", "侦查70" and ".22 Rifle 55% (27/11) (1d6+1)".
 # Not the "1" of "Knife 1d4".

@@ -183,7 +183,7 @@ def _as_section(title: str, level: int, text: str) -> tuple[str, str]:
 
 
 def _heading(level: int, words: str) -> str:
-    return f"{'#' * min(level, 6)} {words}"
+    return f"{'#' * level} {words}"
 
 
 def _convert(content: bytes, path: PurePosixPath) -> str:

@@ -18,7 +18,8 @@ from rooms.keeper.snapshot import Participant, Snapshot
 from rooms.llm.narrator import Exchange
 
 LANGUAGES = {"en": "English", "zh": "Simplified Chinese (简体中文)"}
-FOR_ONE_PLAYER = re.compile(r"[(（](?:for one player|单人)[)）]", re.IGNORECASE)
+FOR_ONE_PLAYER = re.compile(r"[(（](?:for one player|[单單]人)[)）]", re.IGNORECASE)
+MATCHED_HEADING = 60
 # Of the hand rolls that one turn is told, and of the dice that the history keeps for one.
 MAX_ROLLS = 20
 MAX_SKIPPED_WRITES = 10
@@ -78,12 +79,18 @@ def private_handouts(snapshot: Snapshot, new_lines: Sequence[Line]) -> list[str]
 def without_handouts(sections: Sequence[str], headings: Sequence[str]) -> list[str]:
     """Leaves only the title of each section that holds one of these handouts."""
     titles = (text.partition("\n")[0] for text in sections)
-    # A title ends with the heading, or with the number of a later part.
-    private = [re.compile(rf": {re.escape(heading)}(?: \(\d+\))?$") for heading in headings]
+    private = list(map(title_pattern, headings))
     return [
         f"{title}\n(Private. Only show_handout can show it.)" if any(one.search(title) for one in private) else text
         for title, text in zip(titles, sections, strict=True)
     ]
+
+
+def title_pattern(heading: str) -> re.Pattern[str]:
+    """A title has its macros expanded, may be cut short, and may end with the number of a later part."""
+    start = heading[:MATCHED_HEADING]
+    words = ".*".join(map(re.escape, re.split(r"\{\{.*?(?:\}\}|$)", start)))
+    return re.compile(rf": {words}(?: \(\d+\))?$" if start == heading else f": {words}")
 
 
 def opening(snapshot: Snapshot) -> Exchange | None:

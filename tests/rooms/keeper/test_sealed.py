@@ -302,3 +302,14 @@ def test_a_private_handout_takes_none_with_it_whose_heading_only_starts_the_same
     sections = without_handouts([f"## Lore: {title}\nWords." for title in titles], ["Handout 1"])
 
     assert ["Words." in text for text in sections] == [False, False, False, True]
+
+
+@pytest.mark.parametrize("heading", ["{{user}}'s note (for one player)", "Long " * 30 + "note (單人)"])
+def test_a_private_handout_is_withheld_however_its_heading_is_shown(table, heading):
+    table.command(".import inn.md world", upload("inn.md", f"# Inn\n## Handout: {heading}\nMeet me alone.".encode()))
+    table.command(".referee on")
+
+    table.play("Fog.")
+
+    assert "Meet me" in table.model.asked["ruling"][0].text
+    assert "Meet me" not in table.prompt

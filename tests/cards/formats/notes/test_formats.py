@@ -213,3 +213,10 @@ def test_a_mark_that_one_note_leaves_open_takes_no_later_note_with_it(mark):
 
     assert {entry.title: entry.sealed for entry in card.entries} == {"Handout": False, "Truth": True, "Yard": False}
     assert card.notes.handouts[0].text == "Come."
+
+
+def test_a_sealed_section_holds_its_subsections_in_a_note_that_lies_deep():
+    deep = "# Inn\n## Cellar\n### The truth\nA bell.\n#### Who\nThe porter."
+    file = read_zipped({"Orchard/Start.md": "Dawn.", "Orchard/Act/Town/Street/Inn.md": deep})
+
+    assert [entry.sealed for entry in file.card.entries if "porter" in entry.content] == [True]

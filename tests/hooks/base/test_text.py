@@ -12,6 +12,15 @@ def test_a_file_reads_the_same_however_notepad_saved_it(encoding):
     assert decode_text("下雨了。\r\n起雾了。\r".encode(encoding), "SKILL.md") == "下雨了。\n起雾了。\n"
 
 
+@pytest.mark.parametrize(
+    ("words", "encoding"), [("雨落在井台上，村子里没有一盏灯。", "gbk"), ("“It’s late,” he says — and goes.", "cp1252")]
+)
+def test_one_line_that_is_not_ascii_is_read_among_pages_that_are(words, encoding):
+    text = "Rain falls on the old road, and nobody comes.\n" * 200 + words
+
+    assert decode_text(text.encode(encoding), "notes.txt") == text
+
+
 @pytest.mark.parametrize(("alias", "typed"), [("Größe", "GRÖSSE"), ("ισχύς", "ΙΣΧΎΣ"), ("hp-max", " ＨＰ−max ")])
 def test_the_server_and_the_sandbox_fold_a_name_alike(alias, typed):
     assert fold(alias) == fold(typed)

@@ -44,9 +44,10 @@ def serving(program, model):
 
 class Room:
     def __init__(self, server, stack, *, has_rules):
-        self.server, keeper = server, Account(server.url, server.token)
+        self.server = server
+        self.keeper = keeper = Account(server.url, server.token)
         self.words = "Listen closely." if has_rules else "I wait."
-        path = f"rooms/{keeper.call('POST', 'rooms/', name='Harbour', daily_tokens=0)['id']}"
+        self.path = path = f"rooms/{keeper.call('POST', 'rooms/', name='Harbour', daily_tokens=0)['id']}"
         document = as_json(card(scripts=[HOOKS] if has_rules else [], description=PROSE * 20, tree=tree_of(500)))
         with web() as session:
             form = {"data": {"text": ".import w.json world"}, "files": {"file": ("w.json", document)}}
@@ -63,6 +64,13 @@ class Room:
             keeper.call("POST", f"{path}/characters/", name=f"Investigator {number}")
             for command in (f".pc claim Investigator {number}", f".st {SHEET}"):
                 player.types(command)
+
+    def play_in_a_copy(self):
+        """A copy is made several times faster than a room is set up."""
+        path = f"rooms/{self.keeper.call('POST', f'{self.path}/branch/', turn=0)['id']}"
+        seat = self.keeper.call("POST", f"{path}/seats/{self.players[0].seat['id']}/link/")
+        with closing(Player(self.server.url, seat, ui=True)) as player:
+            assert player.says(self.words).of_type("dice")
 
     def play(self, turns):
         """Gives the CPU seconds of one turn."""
@@ -92,10 +100,11 @@ def measure_turns(servers):
 
 
 def measure_memory(server, count):
+    with ExitStack() as stack:
+        room = Room(server, stack, has_rules=True)
     sizes = []
     for number in range(1, count + 1):
-        with ExitStack() as stack:
-            Room(server, stack, has_rules=True).play(1)
+        room.play_in_a_copy()
         if number % (count // 5) == 0:
             sizes.append(psutil.Process(server.process.pid).memory_info().rss / 2**20)
     print(f"  Memory after each fifth of {count} rooms that play once:", *(f"{size:.0f}" for size in sizes), "MiB")

@@ -17,6 +17,16 @@ from tests.support.scripted_model import ScriptedModel
 from tests.support.server import LiveServer
 from tests.support.table import Table, make_keeper
 
+# These test rules that know nothing of the database, by way of turns that other tests play on PostgreSQL too.
+RULES_ALONE = (
+    "tests/rooms/keeper/",
+    "tests/rooms/actions/test_exposure",
+    "tests/rooms/actions/test_random_play",
+    "tests/rooms/turn/test_hooks",
+    "tests/rooms/turn/test_rules",
+    "tests/loreweaver/test_demo",
+)
+
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 hypothesis.settings.load_profile("seeded")
 
@@ -31,6 +41,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker("slow")
+            item.add_marker("sqlite_only")
+        if item.nodeid.startswith(RULES_ALONE):
             item.add_marker("sqlite_only")
         # A slow test may have a database in a process of its own.
         if "django_db_setup" in item.fixturenames or any(map(item.get_closest_marker, ["slow", "django_db"])):

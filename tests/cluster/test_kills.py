@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
+from django.conf import settings
 from websockets.exceptions import WebSocketException
 
 from rooms.models import Turn
@@ -14,7 +15,7 @@ from tests.support.processes import ServerProcess
 from tests.support.sites import same_site
 from tests.support.table import Socket, Table, make_keeper
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not settings.POSTGRES, reason="Two processes need PostgreSQL")]
 
 KILLS = 20
 ROOMS = 8

@@ -144,8 +144,10 @@ def test_pictures_are_still_served(site, opened):
 def test_players_see_the_same_values_but_for_one_that_a_rule_had_lost_track_of(opened):
     before = Frames(HARBOUR["joins"]["Ada"]).values
     assert before.pop("mvu.Ada.curse") == "marker-curse"
-    assert opened["joins"]["Ada"].values == before
-    assert opened["joins"]["Kit"].values == Frames(HARBOUR["joins"]["Kit"]).values
+    # The upgrade fills in the defaults of a schema, which 0.1.0 did not run.
+    defaults = {"mvu.lamps": 3}
+    assert opened["joins"]["Ada"].values == before | defaults
+    assert opened["joins"]["Kit"].values == Frames(HARBOUR["joins"]["Kit"]).values | defaults
     assert "marker" not in str(opened["joins"]["Ada"])
 
 

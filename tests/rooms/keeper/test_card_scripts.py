@@ -5,8 +5,6 @@ from tests.cards.scripts.cards import rule
 from tests.support.model_server import Reply, call
 from tests.support.table import update
 
-pytestmark = pytest.mark.sqlite_only
-
 
 def test_a_reply_that_a_display_rule_cannot_finish_goes_to_keepers_and_the_model_only(table, monkeypatch):
     table.install(extensions={"regex_scripts": [rule("/(a|aa)+$|SECRET/", scriptName="Hide")]})

@@ -7,8 +7,6 @@ from rooms.keeper.narration import paragraphs_of, without_repeats
 from tests.support.model_server import Reply, call
 from tests.support.table import update
 
-pytestmark = pytest.mark.sqlite_only
-
 WRITTEN = '<tool_call>{"name": "adjust_variable", "arguments": {"var_id": "dread", "delta": 2}}</tool_call>'
 
 

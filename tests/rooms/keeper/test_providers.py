@@ -8,7 +8,7 @@ from loreweaver.environment import LanguageModel
 from rooms.llm.providers import openai
 from tests.support.model_server import Fail, call, record, ruling
 
-pytestmark = [pytest.mark.filterwarnings("ignore:Sampling parameters"), pytest.mark.sqlite_only]
+pytestmark = pytest.mark.filterwarnings("ignore:Sampling parameters")
 
 
 @pytest.mark.parametrize("takes_schema", [True, False])

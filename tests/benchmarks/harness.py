@@ -1,3 +1,4 @@
+import asyncio
 import multiprocessing
 import statistics
 import threading
@@ -10,6 +11,7 @@ from django.test.utils import override_settings, setup_databases, teardown_datab
 
 from hooks.api import events
 from loreweaver.environment import LanguageModel
+from rooms.store.database import close_connections
 from tests.support.model_server import ModelServer
 from tests.support.server import LiveServer
 
@@ -48,6 +50,8 @@ def database():
         with override_settings(ALLOWED_HOSTS=["*"]):
             yield
     finally:
+        # PostgreSQL drops no database that is in use.
+        asyncio.run(close_connections())
         teardown_databases(databases, verbosity=0)
 
 

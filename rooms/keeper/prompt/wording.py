@@ -89,7 +89,8 @@ def without_handouts(sections: Sequence[str], headings: Sequence[str]) -> list[s
 def title_pattern(heading: str) -> re.Pattern[str]:
     """A title has its macros expanded, may be cut short, and may end with the number of a later part."""
     start = heading[:MATCHED_HEADING]
-    words = ".*".join(map(re.escape, re.split(r"\{\{.*?(?:\}\}|$)", start)))
+    # One wildcard runs from the first macro to the last. With one for each, a mismatch could take for ever.
+    words = ".*".join(map(re.escape, re.split(r"\{\{(?:.*\}\}|.*)", start)))
     return re.compile(rf": {words}(?: \(\d+\))?$" if start == heading else f": {words}")
 
 

@@ -313,3 +313,9 @@ def test_a_private_handout_is_withheld_however_its_heading_is_shown(table, headi
 
     assert "Meet me" in table.model.asked["ruling"][0].text
     assert "Meet me" not in table.prompt
+
+
+def test_a_private_heading_of_many_macros_is_told_from_a_long_title():
+    other = f"## Lore: Handout {'a' * 110}\nWords."
+
+    assert without_handouts([other], ["Handout " + "{{}}" * 12 + "z"]) == [other]

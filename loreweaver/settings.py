@@ -18,7 +18,7 @@ SOURCE_DIR = PACKAGE_DIR.parent
 DATA_DIR = environment.data_dir
 # Where skill folders live. The first folder of a name wins, so a keeper can replace a bundled skill.
 SKILL_DIRS = [DATA_DIR / "skills", PACKAGE_DIR / "skills", PACKAGE_DIR / "demo" / "skills"]
-SHARED_SCRIPTS_DIR = PACKAGE_DIR / "skills" / "shared"
+COMMON_SCRIPTS_DIR = PACKAGE_DIR / "skills" / "common"
 BUNDLED_MODULE = PACKAGE_DIR / "modules" / "line-nine"
 ENABLE_JAVASCRIPT = environment.enable_full_ejs
 INPUTS_PER_MINUTE = environment.inputs_per_minute

@@ -23,8 +23,8 @@ MAX_ZIP_BYTES = 20 * 2**20
 MAX_TEXT_BYTES = 2**20
 MAX_FRONT_MATTER = 20_000
 FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
-# A script whose path begins with this is one of the server's own, wherever the skill lies.
-SHARED = "../shared/"
+# A script in this folder is the server's own, unless the skill has that file itself.
+COMMON = "common/"
 
 
 @dataclass(frozen=True)
@@ -87,9 +87,11 @@ def read_source(files: Archive, fields: dict[str, Any]) -> str:
 
 
 def read_script(files: Archive, name: str) -> str:
-    if name.startswith(SHARED):
-        files = open_folder(settings.SHARED_SCRIPTS_DIR)
-    if not (path := files.find(PurePosixPath(name.removeprefix(SHARED)))):
+    path = files.find(PurePosixPath(name))
+    if not path and name.startswith(COMMON):
+        files = open_folder(settings.COMMON_SCRIPTS_DIR)
+        path = files.find(PurePosixPath(name.removeprefix(COMMON)))
+    if not path:
         raise Refusal(_("SKILL.md lists the script “%(file).200s”, which is not there."), file=name)
     return read_member(files, path)
 

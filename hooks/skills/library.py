@@ -215,7 +215,7 @@ def edited_at(folder: Path) -> int:
 
 
 def stamp_of(folder: Path) -> str:
-    paths = [*files_in(folder), *files_in(settings.SHARED_SCRIPTS_DIR)]
+    paths = [*files_in(folder), *files_in(settings.COMMON_SCRIPTS_DIR)]
     suffixes = (".md", ".js", *PICTURE_SUFFIXES)
     files = [(str(path), size_and_time(path)) for path in paths if path.suffix.lower() in suffixes]
     return hashlib.sha256(ascii(files).encode()).hexdigest()

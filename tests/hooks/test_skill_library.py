@@ -59,7 +59,7 @@ def test_a_zip_reads_alike_however_it_was_made(files):
         ({"../SKILL.md": MANIFEST}, "outside the zip"),
         ({"a/SKILL.md": MANIFEST.replace("lantern", "+++")}, "cannot be a skill's id"),
         ({"a/SKILL.md": MANIFEST.replace("name:", "scripts: [gone.js]\nname:")}, "“gone.js”, which is not there"),
-        ({"a/SKILL.md": MANIFEST.replace("name:", "scripts: [../shared/../coc7/hooks.js]\nname:")}, "not there"),
+        ({"a/SKILL.md": MANIFEST.replace("name:", "scripts: [common/../coc7/hooks.js]\nname:")}, "not there"),
         ({"a/SKILL.md": MANIFEST.replace("name:", "requires: {a: b}\nname:")}, "must be a list"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -67,6 +67,14 @@ def test_a_zip_reads_alike_however_it_was_made(files):
 def test_a_bad_skill_is_refused_with_its_cause(files, cause):
     with pytest.raises(Refusal, match=cause):
         read_zip(io.BytesIO(archive(files)))
+
+
+def test_a_common_script_is_the_servers_unless_the_skill_has_its_own():
+    manifest = MANIFEST.replace("name:", "scripts: [common/table.js, common/sheets.js]\nname:")
+    source = read_zip(io.BytesIO(archive({"a/SKILL.md": manifest, "a/common/sheets.js": "// Mine."}))).source
+
+    assert "the people at the table" in source
+    assert source.endswith("//# file common/sheets.js\n// Mine.")
 
 
 def test_a_file_that_is_no_zip_is_refused():

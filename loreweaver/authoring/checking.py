@@ -19,7 +19,7 @@ from loreweaver.cli import errors_naming
 from rooms.actions import inputs
 from rooms.authoring.scenarios import Scenario, ScriptedTurn, Suite, set_up, warnings_in
 from rooms.authoring.scratch_room import Project, ScriptedDice
-from rooms.game.dice import throw_dice
+from rooms.game.dice.throws import throw_dice
 from rooms.keeper.context import TurnContext
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.snapshot import Snapshot

@@ -8,10 +8,11 @@ from cards.prompt.sealed import SealedLore
 from cards.schema import CardData, Notes, ReadyCharacter
 from cards.values.tree import Tree
 from hooks.base.errors import Refusal
-from rooms.actions import Answer, inputs, openings
+from rooms.actions import Answer, openings, rounds
 from rooms.actions.characters import add_character, read_description, require_free_name, save_character
+from rooms.game.alarms import alarm_id
 from rooms.game.audience import KEEPERS
-from rooms.game.clock import alarm_id, read_face
+from rooms.game.clock import read_face
 from rooms.game.creatures import drop_creature
 from rooms.game.frames import reply_key
 from rooms.game.people import read_name
@@ -135,7 +136,7 @@ def set_up_module(change: RoomTransaction, world: World, card: CardData, earlier
     if notes.dice and notes.dice != earlier.dice:
         change.save_room(dice=notes.dice)
     if notes.pace and notes.pace != earlier.pace:
-        inputs.save_settings(change, pace=notes.pace)
+        rounds.save_settings(change, pace=notes.pace)
     if notes.clock and notes.clock != earlier.clock and sets_clock:
         with world.noting_refusal():
             world.set_clock(read_face(notes.clock))

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from hooks.base.errors import Refusal, Stale, require_found, require_unchanged
 from hooks.models import Skill
-from rooms.actions import Answer, characters, inputs, openings, turns, variables
+from rooms.actions import Answer, characters, openings, rounds, turns, variables
 from rooms.errors import Forbidden, RoomGone, TooFast
 from rooms.game.people import comparable, looks_like, read_name, read_persons_name
 from rooms.models import Character, Room, RoomState, Seat
@@ -57,7 +57,7 @@ def update_room(keeper: Member, seen: Mapping[str, Any] | None = None, **fields:
         stored = {name: room.serializable_value(name) for name in seen or {}}
         require_unchanged(seen, stored, _("The room's settings have changed since you opened them."))
         require_right_to_cap(keeper.account, fields.get("daily_tokens", room.daily_tokens) != room.daily_tokens)
-        inputs.save_settings(change, **fields)
+        rounds.save_settings(change, **fields)
         change.refresh_values()
     return room
 

@@ -14,11 +14,11 @@ from rest_framework.serializers import BooleanField, CharField, ChoiceField, Dic
 
 from hooks.base.errors import Refusal
 from hooks.base.request_slots import wait_without_slot
-from rooms.actions import Answer, inputs, messages, safety, turns, watching
+from rooms.actions import Answer, inputs, messages, rounds, safety, turns, watching
 from rooms.api.base import JSONParser, RoomView
 from rooms.api.routing import delete, get, patch, post, put, with_fields
 from rooms.api.shapes import AnswerSerializer, Shape, earlier_text, seat_ids, texts
-from rooms.commands import run_command
+from rooms.commands.running import run_command
 from rooms.game.audience import KEEPERS
 from rooms.keeper.blocks import stored_handout
 from rooms.models import Room, Turn
@@ -153,16 +153,16 @@ class Table(RoomView):
 
     @put("round/", takes=PaceSerializer, gives=RoundSerializer)
     def set_pace(self) -> object:
-        inputs.set_pace(self.keeper, **self.given)
+        rounds.set_pace(self.keeper, **self.given)
         return watching.read_round(self.member)
 
     @post("round/pass/")
     def do_nothing_in_this_round(self) -> None:
-        inputs.pass_round(self.sender)
+        rounds.pass_round(self.sender)
 
     @post("round/go/")
     def start_round_without_waiting(self) -> None:
-        inputs.go_on(self.sender)
+        rounds.go_on(self.sender)
 
     @post("x/", takes=TopicSerializer)
     def use_x_card(self) -> None:

@@ -15,9 +15,9 @@ from hooks.api.scripts import Declarations
 from hooks.api.trace import EffectStep, LogStep, Step, ToolStep, WarningStep
 from hooks.base.errors import Refusal
 from hooks.base.json_data import Write, fault_message, fault_path, parse_path
-from rooms.actions import inputs, turns, variables
+from rooms.actions import asks, inputs, rounds, turns, variables
 from rooms.authoring.scratch_room import KEEPER, Move, Players, Project, ScratchRoom, ScriptedDice, ScriptedKeeper
-from rooms.commands import run_command
+from rooms.commands.running import run_command
 from rooms.game.asks import calls_in
 from rooms.game.audience import names_in
 from rooms.game.commands import is_command
@@ -285,13 +285,13 @@ def send(room: ScratchRoom, turn: ScriptedTurn) -> str | None:
         elif turn.tap:
             own = (ask for _hold, ask in calls_in(room.world) if ask.roller_id == room.character_id(turn.actor))
             names = [name for ask in own for name, option in ask.options().items() if option.label == turn.tap]
-            inputs.answer_ask(actor, names[0] if names else "")
+            asks.answer_ask(actor, names[0] if names else "")
         elif turn.round:
             room.act_in_round(turn.round)
         elif turn.command or is_command(text):
             run_command(actor, text)
         else:
-            inputs.set_pace(room.keeper, Room.Pace.EACH)
+            rounds.set_pace(room.keeper, Room.Pace.EACH)
             inputs.act(actor, text)
     except Refusal as refusal:
         return str(refusal)

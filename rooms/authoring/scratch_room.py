@@ -22,9 +22,9 @@ from hooks.base.text import find_by_name
 from hooks.models import Skill
 from hooks.skills.files import SCRIPT, SkillFiles
 from hooks.skills.library import fields_of, save_skill
-from rooms.actions import cards, characters, inputs, rooms, scripts, variables, watching
-from rooms.game.dice import read_dice, throw_dice, throw_tree
+from rooms.actions import cards, characters, inputs, rooms, rounds, scripts, variables, watching
 from rooms.game.dice.roller import Roller
+from rooms.game.dice.throws import read_dice, throw_dice, throw_tree
 from rooms.game.sheets import Entry, fill_sheet
 from rooms.game.sidebar import regions_for
 from rooms.game.world import World
@@ -114,7 +114,7 @@ class ScratchRoom:
         """Seats the players and the human keeper, and puts them all online."""
         self.seats = {name: self.seat(name, sheet or {}) for name, sheet in players.items()}
         self.seats[KEEPER] = rooms.invite(self.keeper, KEEPER, Seat.Role.KEEPER).seat
-        inputs.set_pace(self.keeper, Room.Pace.EACH)
+        rounds.set_pace(self.keeper, Room.Pace.EACH)
         with lock_room(self.room.pk) as change:
             for seat in self.seats.values():
                 watching.connect(change, uuid.uuid4(), seat)
@@ -144,11 +144,11 @@ class ScratchRoom:
 
     def act_in_round(self, actions: Mapping[str, str]) -> None:
         """Takes what each player does, by name. The round does not wait for the others."""
-        inputs.set_pace(self.keeper, Room.Pace.ROUND)
+        rounds.set_pace(self.keeper, Room.Pace.ROUND)
         for name, words in actions.items():
             inputs.act(self.member(name), words)
         if len(actions) < len(self.seats) - 1:
-            inputs.go_on(self.keeper)
+            rounds.go_on(self.keeper)
 
     def play(
         self, narrator_for: NarratorFor, throw_dice: Callable[[str], Throw], *, referee: bool = False, seed: int = 0

@@ -15,7 +15,18 @@ from hooks.base.errors import Refusal
 from hooks.base.json_data import Op
 from hooks.base.text import fold
 from hooks.skills.library import find_skill
-from rooms.actions import Answer, inputs, messages, modules, openings, scripts, sheets, turns, variables, watching
+from rooms.actions import (
+    Answer,
+    messages,
+    modules,
+    openings,
+    rounds,
+    scripts,
+    sheets,
+    turns,
+    variables,
+    watching,
+)
 from rooms.commands.base import Call
 from rooms.game.clock import time_and_rest
 from rooms.game.people import QUOTES, unquoted
@@ -47,7 +58,7 @@ def pace(call: Call) -> Answer:
     if not (match := re.fullmatch(r"([^\s\d]*)\s*(?:(\d*\.?\d+)\s*(?:h|hours?|小时)?)?", fold(call.arguments))):
         raise call.misuse()
     if call.arguments:
-        inputs.set_pace(call.member, match[1], float(match[2]) if match[2] else None)
+        rounds.set_pace(call.member, match[1], float(match[2]) if match[2] else None)
     now = watching.read_round(call.member)
     wait = _("Hours to wait: %(hours)g.") % now if "hours" in now else ""
     return Answer(f"{Room.Pace(now['pace']).label} {wait}".strip())
@@ -58,7 +69,7 @@ def choose(call: Call) -> Answer:
     option = call.command.name
     choices = Room.Dice if option == "dice" else Room.Referee
     if (choice := fold(call.arguments)) in choices.values:
-        inputs.set_options(call.member, **{option: choice})
+        rounds.set_options(call.member, **{option: choice})
     elif choice:
         raise call.misuse()
     return Answer(str(choices(choice or getattr(call.member.room, option)).label))

@@ -14,7 +14,7 @@ from hooks.base.errors import Refusal
 from hooks.base.text import fold, narrow
 from hooks.models import Skill
 from hooks.skills.library import sync_folders
-from rooms.actions import Answer, cards, characters, inputs, memory, messages, safety, sheets
+from rooms.actions import Answer, asks, cards, characters, inputs, memory, messages, recaps, rounds, safety, sheets
 from rooms.commands.base import QUEUED, SENT, Call, Outcome, done
 from rooms.game.commands import is_command
 from rooms.game.creatures import creature_names
@@ -62,16 +62,16 @@ def secret(call: Call) -> Answer:
 def go_on(call: Call) -> Answer:
     """An ask's buttons send `.go` with an option's name, since no script can replace this command."""
     if not call.arguments or call.arguments.isdecimal():
-        inputs.go_on(call.member, call.number())
+        rounds.go_on(call.member, call.number())
     elif call.arguments[0].isdecimal():
-        inputs.answer_ask(call.member, call.arguments)
+        asks.answer_ask(call.member, call.arguments)
     else:
         raise call.misuse()
     return done(QUEUED)
 
 
 def recap(call: Call) -> Outcome:
-    return memory.recap(call.member, for_all=fold(call.arguments) == "all")
+    return recaps.recap(call.member, for_all=fold(call.arguments) == "all")
 
 
 def list_limits(call: Call) -> Answer:
@@ -80,7 +80,7 @@ def list_limits(call: Call) -> Answer:
 
 def read_journal(call: Call) -> Answer:
     if call.member.is_keeper and (word := fold(call.arguments)) in ("on", "off"):
-        inputs.set_options(call.member, journal_with_cards=word == "on")
+        rounds.set_options(call.member, journal_with_cards=word == "on")
         return Answer(_("The settings are saved."))
     words, *number = re.split(r"[#＃](\d{1,4})$", call.arguments)
     entries = memory.read_journal(call.member, words := words.strip())

@@ -28,8 +28,8 @@ from hooks.base.errors import Refusal
 from hooks.sandbox.pool import can_run_scripts
 from rooms.actions import inputs, messages, rooms
 from rooms.authoring.scratch_room import CardSource, Players, Project, ScratchRoom, ScriptedKeeper
-from rooms.commands import run_command
-from rooms.game.dice import throw_dice
+from rooms.commands.running import run_command
+from rooms.game.dice.throws import throw_dice
 from rooms.game.world import World
 from rooms.keeper.conversation import room_narrator
 from rooms.keeper.pending import PendingTurn

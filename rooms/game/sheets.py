@@ -17,7 +17,7 @@ from hooks.base.errors import Refusal
 from hooks.base.json_data import Op, Write, clean_value
 from hooks.base.text import clean_text, narrow
 from rooms.errors import Forbidden
-from rooms.game.dice import throw_dice
+from rooms.game.dice.throws import throw_dice
 from rooms.game.world import World
 
 MAX_NAME = 200

@@ -13,7 +13,7 @@ from cards.values.numbers import is_number
 from hooks.base.errors import OverLimit, Refusal
 from hooks.base.json_data import Path, measure
 from hooks.base.text import fold
-from rooms.game.dice import throw_dice
+from rooms.game.dice.throws import throw_dice
 from rooms.game.parts import Parts, part
 from rooms.game.patches import same
 

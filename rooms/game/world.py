@@ -18,8 +18,8 @@ from cards.values.tree import Tree
 from hooks.api.host import CREATURE_PREFIX
 from hooks.base.errors import Refusal
 from hooks.base.json_data import INVENTORY, Path, Write, clean_value
+from rooms.game.alarms import Alarms
 from rooms.game.audience import Audience
-from rooms.game.clock import Alarms
 from rooms.game.exposure import CardTree
 from rooms.game.facts import PinnedFacts
 from rooms.game.inventory import Inventories, is_item

@@ -23,7 +23,7 @@ from hooks.base.json_data import Path, Write, format_path
 from rooms.game import clock
 from rooms.game.audience import KEEPERS, Addressee, Audience, to_field
 from rooms.game.creatures import add_creature, drop_creature, show_creature
-from rooms.game.dice import throw_dice
+from rooms.game.dice.throws import throw_dice
 from rooms.game.dice.wording import details_of, sentence_of, without_numbers
 from rooms.game.frames import Dice, LiveFrame
 from rooms.game.inventory import is_item

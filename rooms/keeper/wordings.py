@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from hooks.api.effects import Throw
 from hooks.api.trace import ModelStep, Step, ThrowStep, ToolStep
-from rooms.game.dice import read_dice, throw_dice
+from rooms.game.dice.throws import read_dice, throw_dice
 from rooms.keeper.conversation import room_narrator
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.prompt.layout import NARRATION, RECORD, RULING, TurnStep

@@ -15,7 +15,7 @@ from hooks.api.events import CommandCall, ToolCall, ToolUse, TurnStart
 from hooks.api.trace import EventStep, ImprintStep, QuietTrace, Step, ThrowStep, ToolStep, Trace, WriteStep
 from hooks.base.json_data import Write, format_path
 from rooms.errors import Forbidden
-from rooms.game.dice import read_dice, throw_dice
+from rooms.game.dice.throws import read_dice, throw_dice
 from rooms.keeper.context import CommandFailure, TurnContext
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.play import play_on

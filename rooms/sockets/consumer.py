@@ -21,8 +21,8 @@ from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError
 
 from hooks.base.errors import Refusal
 from hooks.base.json_data import clean_value, describe_faults
-from rooms.actions import Answer, LaterAnswer, inputs, watching
-from rooms.commands import run_command
+from rooms.actions import Answer, LaterAnswer, inputs, rounds, watching
+from rooms.commands.running import run_command
 from rooms.errors import Forbidden, RoomGone, TooFast
 from rooms.game import frames
 from rooms.game.commands import is_command
@@ -292,7 +292,7 @@ class TableConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
 
 def check_round_in(seconds: float, room_id: int) -> None:
-    asyncio.get_running_loop().call_later(seconds, runner.spawn, in_database, inputs.check_round, room_id)
+    asyncio.get_running_loop().call_later(seconds, runner.spawn, in_database, rounds.check_round, room_id)
 
 
 def read_request(text: str | None) -> Request:

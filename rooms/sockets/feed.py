@@ -8,7 +8,7 @@ from django.utils import translation
 
 from rooms.actions import watching
 from rooms.actions.watching import Arrival
-from rooms.commands import commands_for
+from rooms.commands.catalogue import commands_for
 from rooms.game import frames
 from rooms.game.audience import can_see
 from rooms.game.frames import Frame, Retract, TurnStatus, Welcome

@@ -12,7 +12,7 @@ from django.db import Error as DatabaseError
 
 from hooks.base.storage import sweep_files
 from hooks.sandbox import pool
-from rooms.actions import inputs, watching
+from rooms.actions import rounds, watching
 from rooms.actions.copies import discard_unfinished_copies
 from rooms.llm import narrator
 from rooms.models.profile import default_endpoint
@@ -36,7 +36,7 @@ async def running() -> AsyncIterator[None]:
         repeat_drafts(channel),
         every(2, runner.renew),
         every(2, runner.sweep),
-        every(2, lambda: in_database(inputs.end_overdue_waits)),
+        every(2, lambda: in_database(rounds.end_overdue_waits)),
         every(1, poll_rooms),
         every(5, renew_presence),
         every(30, lambda: rejoin_groups(channel)),

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from loreweaver.guards import MAX_RUNNING_PER_CALLER, MAX_RUNNING_REQUESTS
-from rooms.actions import memory, watching
+from rooms.actions import recaps, watching
 from rooms.actions.rooms import MAX_SEATS_PER_ADDRESS
 from rooms.models import Room
 from tests.support.model_server import Hold
@@ -29,15 +29,15 @@ def is_healthy(table):
 def slow_recap(table, monkeypatch):
     """Gives the model's held answer. Its `askers` are those who are waiting for it."""
     table.play("Rain.")
-    hold, ask_and_deliver = Hold("It", " rained."), memory.RecapRequest.ask_and_deliver
+    hold, ask_and_deliver = Hold("It", " rained."), recaps.RecapRequest.ask_and_deliver
     hold.askers, table.model.housekeeper = [], lambda request: hold
 
     async def counted(request, member, deliver):
         hold.askers.append(member)
         return await ask_and_deliver(request, member, deliver)
 
-    monkeypatch.setattr(memory.RecapRequest, "ask_and_deliver", counted)
-    monkeypatch.setattr(memory, "RECAPS_PER_MINUTE", 2 * CROWD)
+    monkeypatch.setattr(recaps.RecapRequest, "ask_and_deliver", counted)
+    monkeypatch.setattr(recaps, "RECAPS_PER_MINUTE", 2 * CROWD)
     return hold
 
 

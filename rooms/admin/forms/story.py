@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from hooks.admin.base import TextField
 from hooks.base.request_slots import wait_without_slot
-from rooms.actions import Answer, inputs, memory, messages, safety, sheets, turns
+from rooms.actions import Answer, inputs, memory, messages, recaps, rounds, safety, sheets, turns
 from rooms.admin.forms.base import ROW, RoomForm, action_form, button, register
 from rooms.models import Character, Seat
 
@@ -17,7 +17,7 @@ BLANK = ("", _("Choose…"))
 WORDS = TextField(label=_("Your words"), widget=forms.Textarea({"rows": 2}))
 TURNS_TAKEN_BACK = IntegerField(label=_("Turns to take back"), min_value=1, max_value=100_000)
 
-button("start_round", inputs.go_on, _("The round is being played."))
+button("start_round", rounds.go_on, _("The round is being played."))
 button("undo", turns.undo, turn=IntegerField(), count=TURNS_TAKEN_BACK)
 button("reword", turns.reword, turn=IntegerField(), wording=IntegerField(required=False))
 button("cancel", turns.cancel, _("The turn is cancelled."), turn=IntegerField())
@@ -85,7 +85,7 @@ class ShowHandout(ShowForm):
 
 @action_form("recap", for_all=BooleanField(required=False))
 def give_recap(form: RoomForm, for_all: bool) -> None:
-    recap = memory.recap(form.keeper, for_all=for_all)
+    recap = recaps.recap(form.keeper, for_all=for_all)
     answer = recap if isinstance(recap, Answer) else wait_without_slot(recap)
     if for_all:
         form.tell(_("The table has been given a recap."))

@@ -6,8 +6,8 @@ from django.utils.translation import gettext as _
 
 from hooks.api.effects import Throw
 from hooks.base.errors import Refusal
-from rooms.game.dice import as_percentile, throw_dice
 from rooms.game.dice.notation import ADVANTAGE, DICE_MODIFIER, normalize, parse_start
+from rooms.game.dice.throws import as_percentile, throw_dice
 
 DEFAULT_DICE = "1d100"
 MAX_THROWS = 20

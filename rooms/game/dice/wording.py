@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from hooks.api.effects import Rolled, Throw
-from rooms.game.dice import reading_of
+from rooms.game.dice.throws import reading_of
 
 # From worst to best. Scripts search a roll's sentence for these words.
 OUTCOMES = {

@@ -10,7 +10,7 @@ from hooks.api.effects import Effects, Rolled
 from hooks.api.events import StepName, ToolCall
 from hooks.api.trace import ToolOutcome
 from hooks.base.errors import Refusal
-from rooms.game.dice import throw_dice
+from rooms.game.dice.throws import throw_dice
 from rooms.keeper.context import TurnContext
 from rooms.keeper.snapshot import Participant, Snapshot
 from rooms.keeper.tools import built_in

@@ -26,7 +26,7 @@ from hooks.base.text import find_by_name, fold_name
 from hooks.session import HookSession
 from rooms.game import clock, creatures
 from rooms.game.audience import Audience, known_to, names_in
-from rooms.game.dice import as_percentile, judge_over, judge_under
+from rooms.game.dice.throws import as_percentile, judge_over, judge_under
 from rooms.game.facts import MAX_FACT_LENGTH
 from rooms.game.journal import JournalEntry, Kind, Text, Title, addressed
 from rooms.game.lines import Line, LineKind

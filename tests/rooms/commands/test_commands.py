@@ -1,7 +1,7 @@
 import pytest
 
-from rooms.commands import COMMANDS
 from rooms.commands.base import SENT, anyone, done
+from rooms.commands.catalogue import COMMANDS
 from rooms.game.commands import is_command
 from tests.support.model_server import call
 from tests.support.table import client_for
@@ -44,7 +44,9 @@ def test_a_mistyped_private_command_is_refused_and_reaches_nobody(table):
 
 
 def test_a_scripts_command_replaces_a_built_in_one_that_is_not_reserved(table, monkeypatch):
-    monkeypatch.setattr("rooms.commands.COMMANDS", [*COMMANDS, anyone(".wave", "Built in.", lambda _: done(SENT))])
+    monkeypatch.setattr(
+        "rooms.commands.running.COMMANDS", [*COMMANDS, anyone(".wave", "Built in.", lambda _: done(SENT))]
+    )
     assert table.command(".wave两次")["message"] == "Sent."
 
     answer = table.install(

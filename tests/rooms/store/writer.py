@@ -22,7 +22,7 @@ from hooks.base.errors import Refusal
 from hooks.models import Skill
 from loreweaver.backups import restore_backup, write_backup
 from rooms.actions import inputs, watching
-from rooms.commands import run_command
+from rooms.commands.running import run_command
 from rooms.keeper.pending import PendingTurn
 from rooms.models import ModelProfile, Room, Turn
 from rooms.store import kept

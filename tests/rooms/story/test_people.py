@@ -8,7 +8,7 @@ import pytest
 from django.urls import reverse
 
 from hooks.base.storage import sweep_files
-from rooms.actions import inputs
+from rooms.actions import rounds
 from rooms.models import Turn
 from tests.rooms.api.calls import send
 from tests.support.cards import picture
@@ -32,9 +32,9 @@ def by_post(table, monkeypatch):
     """Nobody is online. `hours_on` moves the clock that deadlines are read by."""
 
     def hours_on(hours):
-        monkeypatch.setattr(inputs, "time", SimpleNamespace(time=lambda: time.time() + hours * 3600))
-        inputs.end_overdue_waits()
-        monkeypatch.setattr(inputs, "time", time)
+        monkeypatch.setattr(rounds, "time", SimpleNamespace(time=lambda: time.time() + hours * 3600))
+        rounds.end_overdue_waits()
+        monkeypatch.setattr(rounds, "time", time)
         settle(table)
 
     table.command(".pace post")

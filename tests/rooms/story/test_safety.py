@@ -9,7 +9,7 @@ from django.apps import apps
 from django.db import transaction
 
 from rooms.actions import safety
-from rooms.commands import run_command
+from rooms.commands.running import run_command
 from rooms.models import Seat, Summary, Turn
 from rooms.store.changes import lock_room
 from rooms.store.members import Member

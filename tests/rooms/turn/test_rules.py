@@ -3,7 +3,7 @@
 import pytest
 
 from hooks.sandbox import pool
-from rooms.commands import COMMANDS
+from rooms.commands.catalogue import COMMANDS
 from rooms.game.commands import RESERVED_COMMANDS
 from rooms.turn.runner import runner
 from tests.support.model_server import Hold, call

@@ -56,7 +56,7 @@ def sit(new_page, table):
 @pytest.fixture
 def demo(table, rehearsal, monkeypatch):
     """Moves the table to the demo room, in the given language. Every die shows 30, so every check succeeds."""
-    monkeypatch.setattr("rooms.game.dice.random", SimpleNamespace(choice=lambda faces: min(30, max(faces))))
+    monkeypatch.setattr("rooms.game.dice.throws.random", SimpleNamespace(choice=lambda faces: min(30, max(faces))))
 
     def demo(locale="en"):
         table.room = off_the_loop(create_demo, table.account, locale)

@@ -16,7 +16,9 @@ ATTACKS = {"coc7": {"defence": "dodge"}, "dnd5e": {"damage": "1d6"}}
 
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_three_players_fight_and_one_drops_out(table, sit, monkeypatch, system):
-    monkeypatch.setattr("rooms.game.dice.random", SimpleNamespace(choice=lambda faces: faces[len(faces) * 54 // 100]))
+    monkeypatch.setattr(
+        "rooms.game.dice.throws.random", SimpleNamespace(choice=lambda faces: faces[len(faces) * 54 // 100])
+    )
     sheet, foe, offer = SYSTEMS[system]
     table.commands(f".skill enable {system}", ".skill enable initiative", ".pace round", ".dice players")
     players = ada, bo, cy = sit("Ada", **PHONE), sit("Bo"), sit("Cy")
@@ -72,7 +74,9 @@ def test_a_keeper_changes_and_removes_a_creature_in_the_panel(table, sit):
 
 
 def test_a_double_tap_on_an_ask_rolls_once_and_leaves_the_offer_open(table, sit, monkeypatch):
-    monkeypatch.setattr("rooms.game.dice.random", SimpleNamespace(choice=lambda faces: faces[len(faces) * 54 // 100]))
+    monkeypatch.setattr(
+        "rooms.game.dice.throws.random", SimpleNamespace(choice=lambda faces: faces[len(faces) * 54 // 100])
+    )
     table.commands(".skill enable coc7", ".dice players")
     ada = sit("Ada", **PHONE)
     table.command(".st @Ada Luck 60 Listen 50")

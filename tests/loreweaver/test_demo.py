@@ -107,7 +107,7 @@ def test_the_skill_is_described_in_the_rooms_language(desk, locale):
 def dice(monkeypatch):
     """Every die shows `dice.face`."""
     dice = SimpleNamespace(face=30, choice=lambda faces: dice.face)
-    monkeypatch.setattr("rooms.game.dice.random", dice)
+    monkeypatch.setattr("rooms.game.dice.throws.random", dice)
     return dice
 
 

@@ -22,9 +22,9 @@ from cards.scripts.regexes import RegexRunner, substitutions_of
 from cards.scripts.schemas import LoadedSchema, Rejection
 from cards.values.tree import Tree, read_initial
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Path, format_path
+from hooks.base.paths import Path, format_path
 from hooks.sandbox.pool import can_run_scripts
-from hooks.session import HookSession
+from hooks.session.hook_session import HookSession
 
 MAX_INERT_ENTRIES = 10
 SWITCHED_ON_BY_DISABLING = (Purpose.PROMPT_START, Purpose.PROMPT_END, Purpose.INITIAL_VARIABLES)

@@ -18,16 +18,18 @@ from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from hooks.api import events
+from hooks.api.declarations import DROPPED, Declarations, declared_name
 from hooks.api.effects import LOAD
 from hooks.api.guards import dead_guards, named_in_calls, unawaited_calls, wrong_case
 from hooks.api.host import Host, Variables
-from hooks.api.scripts import DROPPED, Declarations, Problem, Script, declared_name
+from hooks.api.scripts import Problem, Script
 from hooks.api.trace import QuietTrace
 from hooks.base import limits
 from hooks.base.errors import Refusal
-from hooks.base.json_data import describe_faults, measure
+from hooks.base.faults import describe_faults
+from hooks.base.json_data import measure
 from hooks.sandbox.interpreter import LIMIT_CODES
-from hooks.session import HookSession
+from hooks.session.hook_session import HookSession
 from hooks.session.loaded import LoadedScript
 
 FATAL_CODES = ("script_skipped", "load_failed", *LIMIT_CODES)

@@ -17,7 +17,7 @@ from cards.macros.syntax import CardText, MacroOwner, is_template, without_tags
 from cards.schema import Entry, Position
 from cards.values.numbers import evaluate
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Path, parse_path
+from hooks.base.paths import Path, parse_path
 
 LINE = re.compile(r"\s*+@@(@?)(\w*+)[ \t]*+([^\n]*+)\n?")
 KNOWN = {

@@ -22,7 +22,7 @@ from cards.values.nodes import Node
 from cards.values.numbers import Number, tidy
 from cards.values.tree import ROOT, Tree
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Write, parse_path
+from hooks.base.paths import Write, parse_path
 
 # What the macros of one turn may do in all. Past a limit they print nothing.
 MAX_CALLS = 50_000

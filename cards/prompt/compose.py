@@ -25,9 +25,9 @@ from cards.prompt.prepared import FIELD_TITLES, PreparedCard, PromptSection, lor
 from cards.schema import Position
 from cards.values.tree import Tree
 from hooks.api.trace import LoreStep, Trace
-from hooks.base.json_data import Write
+from hooks.base.paths import Write
 from hooks.base.text import cut_to_tokens, estimate_tokens
-from hooks.session import HookSession
+from hooks.session.hook_session import HookSession
 
 # An entry that `activewi` activated may activate others.
 MAX_ACTIVEWI_ROUNDS = 5

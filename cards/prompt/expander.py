@@ -16,8 +16,8 @@ from cards.macros.syntax import CardText, MacroOwner
 from cards.prompt.prepared import PreparedCard
 from hooks.api.host import INJECTION_PLACE, LoreEntry, Template, TemplateContext, Variables
 from hooks.api.trace import Trace
-from hooks.base.json_data import Write
-from hooks.session import HookSession
+from hooks.base.paths import Write
+from hooks.session.hook_session import HookSession
 
 MAX_INJECTION_KEYS = 100
 MAX_INJECTED_CHARACTERS = 2_000_000

@@ -21,8 +21,8 @@ from cards.schema import CardData
 from cards.values.tree import Tree, read_initial
 from hooks.api.trace import Trace
 from hooks.base.errors import OverLimit, Refusal
-from hooks.base.json_data import Write
-from hooks.session import HookSession
+from hooks.base.paths import Write
+from hooks.session.hook_session import HookSession
 
 MAX_INITIAL_ENTRIES = 200
 MAX_GREETING_BLOCKS = 16

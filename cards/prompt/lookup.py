@@ -13,7 +13,7 @@ from cards.prompt.expander import TextExpander
 from cards.prompt.prepared import PreparedCard, PromptSection, lore_heading, section_tokens
 from hooks.api.trace import Trace
 from hooks.base.text import estimate_tokens, fold, search_terms
-from hooks.session import HookSession
+from hooks.session.hook_session import HookSession
 
 MAX_RESULTS = 5
 # Conditions and templates may run JavaScript, so only the best matches are tried.

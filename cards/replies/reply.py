@@ -10,7 +10,7 @@ from cards.replies.calls import WrittenCall, read_calls, split_calls
 from cards.replies.elements import ACTIVE_NAMES, FLAGS, LINE_BREAKS, NAME, TAG, tag_of
 from cards.replies.reader import Block, Kind, ReplyReader
 from cards.replies.updates import MAX_COMMANDS, read_update_blocks
-from hooks.base.json_data import Write
+from hooks.base.paths import Write
 
 # The most that a stream holds back behind a backtick.
 MAX_SPAN_LENGTH = 500

@@ -16,7 +16,8 @@ from cards.values.literals import Reader, parse_data
 from cards.values.numbers import is_number
 from cards.values.tree import Command
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Op, Path, Write, check_length, clean_value, parse_path, path_from
+from hooks.base.json_data import clean_value
+from hooks.base.paths import Op, Path, Write, check_length, parse_path, path_from
 
 MAX_COMMANDS = 500
 MAX_UPDATE_LENGTH = 200_000

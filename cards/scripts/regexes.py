@@ -34,7 +34,7 @@ from hooks.api.host import ChatMessage
 from hooks.base import limits
 from hooks.base.text import clean_text
 from hooks.sandbox.pool import can_run_scripts
-from hooks.session import HookSession, Program
+from hooks.session.hook_session import HookSession, Program
 
 EVENT = "regex"
 MAX_TEXT_LENGTH = 1_000_000

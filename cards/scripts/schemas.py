@@ -16,11 +16,12 @@ from cards.schema import CardScripts, SchemaScript
 from cards.values.literals import KeyPlace, all_keys
 from cards.values.tree import Tree
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Path, Write, clean_value
+from hooks.base.json_data import clean_value
 from hooks.base.limits import MAX_TREE_SIZE
+from hooks.base.paths import Path, Write
 from hooks.base.text import clean_text, decode_text
 from hooks.sandbox.child import LODASH, VENDOR
-from hooks.session import HookSession, Program
+from hooks.session.hook_session import HookSession, Program
 
 # The tag under which cards print the tree, which models then take for its name.
 ECHOED_ROOT = ("status_current_variables",)

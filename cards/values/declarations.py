@@ -8,9 +8,10 @@ from django.utils.translation import gettext_lazy as _
 from pydantic import BaseModel, BeforeValidator, Field, JsonValue, ValidationError, model_validator
 
 from cards.values.numbers import Number, rounded, to_number
-from hooks.api.scripts import SYNONYMS
+from hooks.api.declarations import SYNONYMS
 from hooks.base.errors import Refusal
-from hooks.base.json_data import clean_value, describe_faults
+from hooks.base.faults import describe_faults
+from hooks.base.json_data import clean_value
 from hooks.base.text import clean_text, fold, text_in
 
 Value = bool | int | float | str

@@ -11,7 +11,7 @@ from typing import TypeGuard
 from pydantic import JsonValue
 from typing_extensions import TypedDict
 
-from hooks.base.json_data import Path
+from hooks.base.paths import Path
 
 # The keys of a described leaf's value and description.
 HALVES = ("0", "1")

@@ -15,8 +15,9 @@ from cards.values.literals import parse_data
 from cards.values.nodes import Node, Shape, fill_from_template, index_of, keep_progress, merge, overwrite, read_markers
 from cards.values.numbers import Number, is_number, rounded, to_number
 from hooks.base.errors import OverLimit, Refusal
-from hooks.base.json_data import Path, Write, check_path, clean_value, format_path, measure
+from hooks.base.json_data import clean_value, measure
 from hooks.base.limits import MAX_TREE_SIZE
+from hooks.base.paths import Path, Write, check_path, format_path
 
 ROOT = "stat_data"
 END = "-"

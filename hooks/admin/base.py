@@ -16,7 +16,8 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from hooks.api.scripts import Declarations, Script
+from hooks.api.declarations import Declarations
+from hooks.api.scripts import Script
 from hooks.base.errors import Refusal, Stale
 from hooks.checks import Unloadable, read_all_declarations
 from hooks.models import LibraryQuerySet

@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat, TypeAdapter, ValidationInfo, model_validator
 
 from hooks.api.events import Outcome
-from hooks.base.json_data import Write
 from hooks.base.limits import MAX_BLOCKS, MAX_LABEL_LENGTH, MAX_OFFERS
+from hooks.base.paths import Write
 from hooks.base.text import clean_text
 
 MAX_OPTIONS = 12

@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
-from hooks.base.json_data import Op
+from hooks.base.paths import Op
 
 Outcome = Literal["critical", "success", "failure", "fumble"]
 StepName = Literal["ruling", "narration", "record"]

@@ -11,7 +11,7 @@ from hooks.api.events import DiceRolled, ToolUse, VariablesChanged
 from hooks.api.host import Variables
 from hooks.api.scripts import Problem
 from hooks.base.errors import Refusal
-from hooks.base.json_data import format_path, parse_path
+from hooks.base.paths import format_path, parse_path
 
 # Closing marks are optional, so that an unclosed one is not searched for again and again.
 STRING_OR_COMMENT = re.compile(

@@ -11,7 +11,7 @@ from pydantic import JsonValue
 
 from hooks.api.effects import Throw
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Path, Write
+from hooks.base.paths import Path, Write
 from hooks.base.text import fold
 
 CREATURE_PREFIX = "npc:"

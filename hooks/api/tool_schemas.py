@@ -14,7 +14,7 @@ from hooks.api.effects import Number
 from hooks.api.events import StepName
 from hooks.base import limits
 from hooks.base.errors import Refusal
-from hooks.base.json_data import describe_faults
+from hooks.base.faults import describe_faults
 
 ToolName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,63}$")]
 Description = Annotated[str, Field(max_length=limits.MAX_DESCRIPTION_LENGTH)]

@@ -10,8 +10,8 @@ from typing import Any, ClassVar, Literal, dataclass_transform
 from django.utils.translation import gettext as _
 
 from hooks.api.scripts import Outline
-from hooks.base.json_data import Op
 from hooks.base.limits import MAX_TRACE_STEPS
+from hooks.base.paths import Op
 
 logger = logging.getLogger(__name__)
 

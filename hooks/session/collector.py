@@ -15,7 +15,9 @@ from hooks.api.host import CREATURE_PREFIX, Variables
 from hooks.api.trace import EffectStep, LogStep, ScriptTrace, Status
 from hooks.base import limits
 from hooks.base.errors import Refusal
-from hooks.base.json_data import INVENTORY, Write, check_path, clean_value, cleaned, describe_faults, format_path
+from hooks.base.faults import describe_faults
+from hooks.base.json_data import clean_value, cleaned
+from hooks.base.paths import INVENTORY, Write, check_path, format_path
 from hooks.sandbox import protocol
 from hooks.sandbox.protocol import EffectCall, Located, WorkerReport
 from hooks.session.loaded import LoadedScript

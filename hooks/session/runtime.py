@@ -11,7 +11,7 @@ from hooks.api.host import Host, Variables
 from hooks.api.scripts import Script, admit, skill_of
 from hooks.api.trace import LoadStep, SandboxStep, Trace
 from hooks.base import limits
-from hooks.base.json_data import Write
+from hooks.base.paths import Write
 from hooks.sandbox import pool
 from hooks.sandbox.interpreter import Answer, Interpreter, LimitExceeded, Request, WorkerLost
 from hooks.sandbox.pool import Unavailable

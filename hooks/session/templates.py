@@ -7,7 +7,8 @@ from hooks.api.host import Rendered, Template, TemplateContext
 from hooks.api.trace import TemplateStep
 from hooks.base import limits
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Write, clean_value, measure
+from hooks.base.json_data import clean_value, measure
+from hooks.base.paths import Write
 from hooks.sandbox.interpreter import Interpreter, LimitExceeded, Request
 from hooks.sandbox.protocol import ActivationCall, ChatCall, Question, WorkerReport, WriteCall
 from hooks.session.collector import Collector

@@ -10,7 +10,8 @@ from cards.lore.entry import Purpose
 from cards.prompt.expander import TextExpander
 from cards.reports import review
 from cards.values.declarations import parse_declaration
-from hooks.api.scripts import Declarations, Problem, Script
+from hooks.api.declarations import Declarations
+from hooks.api.scripts import Problem, Script
 from hooks.api.trace import QuietTrace
 from hooks.base.errors import Refusal
 from hooks.checks import lint_script
@@ -18,7 +19,8 @@ from loreweaver.authoring import sources
 from loreweaver.cli import errors_naming
 from rooms.actions import inputs
 from rooms.authoring.scenarios import Scenario, ScriptedTurn, Suite, set_up, warnings_in
-from rooms.authoring.scratch_room import Project, ScriptedDice
+from rooms.authoring.scratch_room import Project
+from rooms.authoring.scripted_dice import ScriptedDice
 from rooms.game.dice.throws import throw_dice
 from rooms.keeper.context import TurnContext
 from rooms.keeper.pending import PendingTurn

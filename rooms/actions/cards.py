@@ -14,7 +14,7 @@ from cards.schema import CardData
 from cards.scripts.schemas import read_schema_upload
 from hooks.api.scripts import Script
 from hooks.base.errors import Refusal, Stale, require_found, require_unchanged
-from hooks.base.json_data import format_path
+from hooks.base.paths import format_path
 from hooks.base.text import find_by_name, fold
 from hooks.models import Skill
 from hooks.skills.library import find_skill, with_required

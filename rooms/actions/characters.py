@@ -19,7 +19,9 @@ from cards.library import read_upload, store_portrait
 from cards.prompt.greeting import MAX_DESCRIPTION_CHARACTERS, character_of
 from cards.values.numbers import is_number
 from hooks.base.errors import Refusal, require_unchanged
-from hooks.base.json_data import Write, clean_value, describe_faults
+from hooks.base.faults import describe_faults
+from hooks.base.json_data import clean_value
+from hooks.base.paths import Write
 from hooks.base.storage import discard_files
 from hooks.base.text import clean_text, find_by_name
 from rooms.actions import Answer, card_facts, sheets

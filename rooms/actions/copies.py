@@ -28,7 +28,8 @@ from cards.schema import CardData
 from cards.values.nodes import Shape
 from hooks.api.effects import Block
 from hooks.base.errors import OverLimit, Refusal
-from hooks.base.json_data import describe_faults, measure
+from hooks.base.faults import describe_faults
+from hooks.base.json_data import measure
 from hooks.base.limits import MAX_TREE_SIZE
 from hooks.base.storage import FILE_NAME, GRACE, ORIGINALS, store_file
 from hooks.models import Skill

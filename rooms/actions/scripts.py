@@ -10,7 +10,8 @@ from django.db import transaction
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
-from hooks.api.scripts import Declarations, Script
+from hooks.api.declarations import Declarations
+from hooks.api.scripts import Script
 from hooks.base.errors import Refusal, require_found, require_unchanged
 from hooks.base.text import clean_text, fold
 from hooks.checks import require_loadable

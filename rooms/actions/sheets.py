@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from hooks.base.errors import Refusal, Stale, require_found
-from hooks.base.json_data import INVENTORY
+from hooks.base.paths import INVENTORY
 from hooks.base.text import clean_text
 from rooms.actions import Answer
 from rooms.errors import Forbidden

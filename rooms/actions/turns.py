@@ -10,7 +10,8 @@ from django.utils.translation import gettext as _
 from cards.replies.reply import read_reply
 from cards.values.numbers import is_number
 from hooks.base.errors import Refusal, Stale, require_unchanged
-from hooks.base.json_data import Write, clean_value
+from hooks.base.json_data import clean_value
+from hooks.base.paths import Write
 from rooms.actions import Answer
 from rooms.actions.inputs import require_place_in_queue
 from rooms.actions.messages import forget_summaries, moved_on

@@ -14,8 +14,9 @@ from cards.macros.syntax import ANY_USER
 from cards.values.declarations import Declaration
 from cards.values.tree import Tree
 from hooks.base.errors import Refusal, Stale, require_found, require_unchanged
-from hooks.base.json_data import Op, Path, Write, clean_value, parse_path
+from hooks.base.json_data import clean_value
 from hooks.base.limits import MAX_TREE_SIZE
+from hooks.base.paths import Op, Path, Write, parse_path
 from hooks.base.text import clean_text
 from rooms.actions import Answer
 from rooms.actions.watching import user_of

@@ -15,7 +15,7 @@ from cards.macros.syntax import name_user
 from cards.models import Card
 from cards.reports import status_branches
 from cards.values.declarations import Declaration
-from hooks.base.json_data import ROOTS, Path
+from hooks.base.paths import ROOTS, Path
 from hooks.base.text import fold
 from hooks.models import Skill
 from rooms.actions import openings, scripts, sheets, variables

@@ -15,7 +15,7 @@ from cards.models import Card
 from cards.reports import status_branches
 from cards.schema import CardData
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Path
+from hooks.base.paths import Path
 from hooks.base.request_slots import wait_without_slot
 from hooks.models import Skill
 from hooks.skills.files import SkillFiles

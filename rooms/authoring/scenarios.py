@@ -10,13 +10,15 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError, model_validat
 
 from cards.values.declarations import Declaration
 from cards.values.literals import parse_data
+from hooks.api.declarations import Declarations
 from hooks.api.effects import LOAD
-from hooks.api.scripts import Declarations
 from hooks.api.trace import EffectStep, LogStep, Step, ToolStep, WarningStep
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Write, fault_message, fault_path, parse_path
+from hooks.base.faults import fault_message, fault_path
+from hooks.base.paths import Write, parse_path
 from rooms.actions import asks, inputs, rounds, turns, variables
-from rooms.authoring.scratch_room import KEEPER, Move, Players, Project, ScratchRoom, ScriptedDice, ScriptedKeeper
+from rooms.authoring.scratch_room import KEEPER, Move, Players, Project, ScratchRoom, ScriptedKeeper
+from rooms.authoring.scripted_dice import ScriptedDice
 from rooms.commands.running import run_command
 from rooms.game.asks import calls_in
 from rooms.game.audience import names_in

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from cards.values.declarations import parse_declaration
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Op
+from hooks.base.paths import Op
 from hooks.base.text import fold
 from hooks.skills.library import find_skill
 from rooms.actions import (

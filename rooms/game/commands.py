@@ -6,7 +6,7 @@ from collections.abc import Collection
 import regex
 from pydantic import BaseModel
 
-from hooks.api.scripts import CommandDeclaration
+from hooks.api.declarations import CommandDeclaration
 from hooks.base.text import INVISIBLE, fold, narrow, without_invisible
 
 COMMAND_PREFIXES = ".。/．／"

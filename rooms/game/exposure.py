@@ -13,7 +13,7 @@ from cards.macros.expansion import UserKeys, marked, spellings
 from cards.macros.syntax import ANY_USER
 from cards.values.nodes import index_of
 from cards.values.tree import Tree
-from hooks.base.json_data import Path, Write, format_path
+from hooks.base.paths import Path, Write, format_path
 from rooms.game.parts import Parts, part
 from rooms.game.patches import likeness, same
 

@@ -13,8 +13,8 @@ from django.utils.translation import gettext as _
 from typing_extensions import TypedDict
 
 from hooks.base.errors import OverLimit, Refusal
-from hooks.base.json_data import INVENTORY, Path
 from hooks.base.limits import MAX_ITEM_COUNT, MAX_ITEM_NAME, MAX_ITEMS
+from hooks.base.paths import INVENTORY, Path
 from hooks.base.text import fold
 from rooms.game.parts import Parts, part
 

@@ -14,7 +14,8 @@ from pydantic import JsonValue
 from cards.values.declarations import Declaration
 from cards.values.numbers import is_number, rounded, to_number
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Op, Write, clean_value
+from hooks.base.json_data import clean_value
+from hooks.base.paths import Op, Write
 from hooks.base.text import clean_text, narrow
 from rooms.errors import Forbidden
 from rooms.game.dice.throws import throw_dice

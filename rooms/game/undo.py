@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 
 from cards.values.declarations import Declaration
 from cards.values.tree import Tree
-from hooks.base.json_data import format_path
+from hooks.base.paths import format_path
 from rooms.game import patches
 from rooms.game.exposure import named_path, renamed
 from rooms.game.patches import ABSENT, Patch, Place, Values, align_in_any_order, fingerprint, same

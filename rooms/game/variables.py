@@ -11,7 +11,8 @@ from django.utils.translation import gettext as _
 from cards.values.declarations import Declaration, Value
 from cards.values.numbers import is_number
 from hooks.base.errors import OverLimit, Refusal
-from hooks.base.json_data import Path, measure
+from hooks.base.json_data import measure
+from hooks.base.paths import Path
 from hooks.base.text import fold
 from rooms.game.dice.throws import throw_dice
 from rooms.game.parts import Parts, part

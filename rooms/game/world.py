@@ -17,7 +17,8 @@ from cards.values.numbers import is_number
 from cards.values.tree import Tree
 from hooks.api.host import CREATURE_PREFIX
 from hooks.base.errors import Refusal
-from hooks.base.json_data import INVENTORY, Path, Write, clean_value
+from hooks.base.json_data import clean_value
+from hooks.base.paths import INVENTORY, Path, Write
 from rooms.game.alarms import Alarms
 from rooms.game.audience import Audience
 from rooms.game.exposure import CardTree

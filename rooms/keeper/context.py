@@ -16,9 +16,9 @@ from hooks.api.events import CommandCall, Event, StepName
 from hooks.api.host import Clock, Host
 from hooks.api.trace import ToolOutcome, ToolStep
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Path, Write
+from hooks.base.paths import Path, Write
 from hooks.base.text import find_by_name
-from hooks.session import HookSession
+from hooks.session.hook_session import HookSession
 from rooms.game import clock
 from rooms.game.people import find_person
 from rooms.keeper.pending import PendingTurn

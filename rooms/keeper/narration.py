@@ -16,7 +16,7 @@ from cards.replies.calls import WrittenCall
 from cards.replies.reader import Kind
 from cards.replies.reply import Reply, ReplyStream, read_reply
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Write, format_path
+from hooks.base.paths import Write, format_path
 from hooks.base.text import estimate_tokens
 from rooms.game import frames
 from rooms.game.audience import to_field

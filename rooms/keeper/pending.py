@@ -19,7 +19,7 @@ from hooks.api.events import ClockAdvanced, Roll
 from hooks.api.host import creature_id
 from hooks.api.trace import Trace, WriteStep
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Path, Write, format_path
+from hooks.base.paths import Path, Write, format_path
 from rooms.game import clock
 from rooms.game.audience import KEEPERS, Addressee, Audience, to_field
 from rooms.game.creatures import add_creature, drop_creature, show_creature

@@ -6,7 +6,7 @@ from cards.prompt.compose import compose
 from cards.prompt.expander import filled_in
 from cards.replies.reply import read_reply, without_hidden_html
 from hooks.api import events
-from hooks.base.json_data import format_path
+from hooks.base.paths import format_path
 from rooms.game.asks import holds_in
 from rooms.game.lines import Line, LineKind, TurnKind
 from rooms.game.world import World

@@ -14,9 +14,10 @@ from cards.macros.scene import Scene
 from cards.prompt.prepared import PreparedCard
 from cards.schema import CardScripts, Handout
 from hooks.api import host as sandbox
+from hooks.api.declarations import CombinedDeclarations
 from hooks.api.events import Player
 from hooks.api.host import ChatMessage
-from hooks.api.scripts import CombinedDeclarations, Script
+from hooks.api.scripts import Script
 from hooks.base.errors import Refusal
 from hooks.base.text import find_by_name, fold, fold_name
 from rooms.game.audience import Audience

@@ -12,7 +12,7 @@ from cards.scripts.schemas import SchemaGuard
 from cards.values.tree import Tree
 from hooks.api.host import Variables
 from hooks.api.trace import Trace
-from hooks.session import HookSession
+from hooks.session.hook_session import HookSession
 from rooms.game.world import World
 
 

@@ -18,7 +18,7 @@ from hooks.api.effects import LOAD
 from hooks.api.events import EVENTS, CommandCall, Render, ToolCall, ToolUse
 from hooks.api.trace import EffectStep, EventStep, LogStep, Status, Step, ToolStep, WarningStep, WriteStep
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Path, format_path
+from hooks.base.paths import Path, format_path
 from hooks.session.collector import KINDS
 from rooms.game.world import World
 from rooms.keeper.tools.built_in import read_lore, reveal, search_story

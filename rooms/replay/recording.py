@@ -17,7 +17,8 @@ from hooks.api.events import EVENTS, CommandCall, Event, Render, ToolCall
 from hooks.api.scripts import Script
 from hooks.api.trace import EventStep, LoadStep, QuietTrace, Step, read_step
 from hooks.base.errors import Refusal
-from hooks.base.json_data import clean_value, describe_faults
+from hooks.base.faults import describe_faults
+from hooks.base.json_data import clean_value
 from hooks.base.limits import MAX_TREE_SIZE
 from hooks.base.text import clean_text
 from hooks.base.uploads import asset_names

@@ -13,7 +13,7 @@ from pydantic import JsonValue
 from hooks.api.effects import TEMPLATE, Throw
 from hooks.api.events import CommandCall, ToolCall, ToolUse, TurnStart
 from hooks.api.trace import EventStep, ImprintStep, QuietTrace, Step, ThrowStep, ToolStep, Trace, WriteStep
-from hooks.base.json_data import Write, format_path
+from hooks.base.paths import Write, format_path
 from rooms.errors import Forbidden
 from rooms.game.dice.throws import read_dice, throw_dice
 from rooms.keeper.context import CommandFailure, TurnContext

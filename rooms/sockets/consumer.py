@@ -20,7 +20,8 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError
 
 from hooks.base.errors import Refusal
-from hooks.base.json_data import clean_value, describe_faults
+from hooks.base.faults import describe_faults
+from hooks.base.json_data import clean_value
 from rooms.actions import Answer, LaterAnswer, inputs, rounds, watching
 from rooms.commands.running import run_command
 from rooms.errors import Forbidden, RoomGone, TooFast

@@ -20,7 +20,6 @@ from cards.library import prepared_card
 from cards.models import Card
 from cards.prompt.prepared import PreparedCard
 from cards.values.tree import Tree
-from hooks.base.json_data import shared
 from hooks.models import Skill
 from rooms import models
 from rooms.errors import RoomGone
@@ -33,6 +32,7 @@ from rooms.models import ImportedCard, Room, RoomState, Turn, Variable
 from rooms.models.room import new_version
 from rooms.models.seat import PresentSeat, first_player
 from rooms.store.script_status import RoomScripts
+from rooms.store.sharing import shared
 from rooms.story.frames import ShownHandout, shown_handouts
 from rooms.story.history import NO_TURN, Story, read_story
 from rooms.story.values import Leaves, within_limit

@@ -9,15 +9,16 @@ from django.db.models import TextChoices
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from hooks.api.scripts import CombinedDeclarations, Declarations, admit, combine
+from hooks.api.declarations import CombinedDeclarations, Declarations, combine
+from hooks.api.scripts import admit
 from hooks.base.errors import Refusal
-from hooks.base.json_data import shared
 from hooks.base.limits import STRIKES_TO_SUSPEND
 from hooks.models import Skill
 from hooks.sandbox.pool import can_run_scripts
 from hooks.skills.library import is_edited, refreshed
 from rooms.game.commands import RESERVED_COMMANDS, RESERVED_TOOLS
 from rooms.models import HookScript, ImportedCard
+from rooms.store.sharing import shared
 
 
 class State(TextChoices):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from cards.macros.syntax import name_user
 from cards.values.declarations import VISIBILITIES, Declaration
-from hooks.base.json_data import Path
+from hooks.base.paths import Path
 from rooms.game.exposure import ExposureIndex
 from rooms.game.world import World
 

@@ -6,8 +6,9 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from cards.values.declarations import parse_declaration
+from hooks.api.declarations import Declarations, without_replaced
 from hooks.api.guards import dead_guards
-from hooks.api.scripts import Declarations, Script, without_replaced
+from hooks.api.scripts import Script
 from hooks.base.errors import Refusal
 from hooks.checks import read_all_declarations
 from hooks.sandbox.pool import can_run_scripts

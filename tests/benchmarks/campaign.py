@@ -10,7 +10,7 @@ from functools import partial
 from django.db import connection
 
 from hooks.base.text import estimate_tokens
-from loreweaver.demo import create_demo
+from loreweaver.demo.setup import create_demo
 from rooms.actions import inputs, watching
 from rooms.keeper.context import TurnContext
 from rooms.keeper.pending import PendingTurn

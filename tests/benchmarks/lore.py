@@ -12,7 +12,7 @@ from cards.macros.scene import Scene
 from cards.prompt.compose import compose
 from hooks.api.host import ChatMessage, Variables
 from hooks.api.trace import Trace
-from hooks.session import HookSession
+from hooks.session.hook_session import HookSession
 from loreweaver.environment import LanguageModel
 from loreweaver.management.commands.serve import shorten_pauses
 from tests.benchmarks.harness import database, medians, serving, show_ratio

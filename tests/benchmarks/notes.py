@@ -22,7 +22,7 @@ from cards.prompt.prepared import PreparedCard
 from hooks.api.host import ChatMessage, Variables
 from hooks.api.trace import Trace
 from hooks.base.text import estimate_tokens
-from hooks.session import HookSession
+from hooks.session.hook_session import HookSession
 from loreweaver.management.commands.serve import shorten_pauses
 from loreweaver.settings import BUNDLED_MODULE
 from tests.benchmarks import abuse

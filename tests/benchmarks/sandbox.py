@@ -18,7 +18,7 @@ from hooks.api.scripts import Script
 from hooks.api.trace import Trace
 from hooks.sandbox import pool
 from hooks.sandbox.child.engine import LODASH
-from hooks.session import HookSession
+from hooks.session.hook_session import HookSession
 from tests.benchmarks.harness import EVENTS, tree_of
 from tests.hooks.turns import narrated
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from loreweaver.demo import create_demo
+from loreweaver.demo.setup import create_demo
 from tests.browser.chromium import NoBrowser, chromium, off_the_loop
 from tests.browser.seat import Seat
 from tests.support.table import PATIENCE

@@ -12,7 +12,7 @@ from cards.prompt.lookup import read_lore
 from cards.prompt.prepared import PreparedCard
 from hooks.api.host import ChatMessage, Variables
 from hooks.api.trace import Trace
-from hooks.session import HookSession
+from hooks.session.hook_session import HookSession
 from rooms.game.exposure import named_tree
 from tests.support.cards import as_json
 

@@ -11,7 +11,7 @@ from hooks.api.scripts import Script
 from hooks.api.trace import Trace
 from hooks.base.errors import Refusal
 from hooks.checks import lint_script
-from hooks.session import HookSession
+from hooks.session.hook_session import HookSession
 from tests.hooks.turns import Turn
 
 ADA, BO = events.Player(id="1", name="Ada"), events.Player(id="2", name="Bo")

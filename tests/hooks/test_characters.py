@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 from hooks.api import events
 from hooks.api.effects import Narration
 from hooks.api.host import Template, TemplateContext, Variables
-from hooks.base.json_data import Write
+from hooks.base.paths import Write
 from tests.hooks.table import BO, START, VARIABLES, run, run_body
 from tests.hooks.turns import REPLY
 

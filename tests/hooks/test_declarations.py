@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from hooks.api.scripts import Declarations, Script, combine
+from hooks.api.declarations import Declarations, combine
+from hooks.api.scripts import Script
 from hooks.api.tool_schemas import ToolDeclaration
 from hooks.base.errors import Refusal
 from hooks.base.text import text_in

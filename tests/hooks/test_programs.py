@@ -4,7 +4,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from hooks.sandbox.child import LODASH, ZOD
-from hooks.session import Program
+from hooks.session.hook_session import Program
 from tests.hooks.turns import HEALTHY, REPLY, START, narrated, session_of
 
 SOURCE = "let calls = 0; (async (code) => [++calls, await eval(code)])"

@@ -9,7 +9,7 @@ import pytest
 
 from hooks.api import events
 from hooks.api.effects import ClockAdvance, Emission, Narration, Rolled
-from hooks.base.json_data import Write
+from hooks.base.paths import Write
 from hooks.skills.files import SkillFiles
 from rooms.authoring.scenarios import Aspect, Scenario, ScriptedTurn, Suite, read_suite, try_scenario
 from rooms.authoring.scratch_room import Project, SkillSource

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from cards.values.tree import Tree
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Write, clean_value, measure, parse_path
+from hooks.base.json_data import clean_value, measure
 from hooks.base.limits import MAX_TREE_SIZE
+from hooks.base.paths import Write, parse_path
 from tests.hooks.turns import handle, play
 
 LAMP = {"tree": {"灯": {"油": [3, "每次减一"]}, "duo": ["Al", "Cy"]}, "described": [("灯", "油")]}

@@ -8,8 +8,8 @@ from hooks.api.effects import Effects, Emission, Narration
 from hooks.api.host import Rendered, Variables
 from hooks.api.scripts import Script
 from hooks.api.trace import Trace
-from hooks.base.json_data import Write
-from hooks.session import HookSession
+from hooks.base.paths import Write
+from hooks.session.hook_session import HookSession
 
 START = events.TurnStart(user_message="I knock.", actor="Ada")
 TOOL = events.ToolUse(tool="roll_dice", arguments={"expression": "1d6"})

@@ -11,7 +11,8 @@ import loreweaver
 from loreweaver.authoring.checking import problems_in
 from loreweaver.authoring.sources import read_test, skill_at, suite_files
 from rooms.authoring.scenarios import Scenario, Suite, notes_on_variables, set_up, take_turn, try_scenario
-from rooms.authoring.scratch_room import Project, ScriptedDice, throw_with_faces
+from rooms.authoring.scratch_room import Project
+from rooms.authoring.scripted_dice import ScriptedDice, throw_with_faces
 
 pytestmark = [pytest.mark.sqlite_only, pytest.mark.usefixtures("transactional_db")]
 

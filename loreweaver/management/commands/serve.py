@@ -19,7 +19,7 @@ from django.utils.translation import gettext as _
 
 from hooks.sandbox.pool import find_quickjs
 from loreweaver.cli import NO_ENGINE, setup_lock
-from loreweaver.demo import set_up_new_server
+from loreweaver.demo.setup import set_up_new_server
 from loreweaver.guards import GuardedProtocol
 from rooms.sockets.service import drain
 

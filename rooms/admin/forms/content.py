@@ -14,7 +14,7 @@ from cards.library import edit_notes, notes_text
 from cards.models import Card
 from hooks.admin.base import CodeField, EditorForm
 from hooks.base.errors import Refusal
-from hooks.base.json_data import parse_path
+from hooks.base.paths import parse_path
 from hooks.models import Skill
 from rooms.actions import Answer, cards, openings, scripts, variables
 from rooms.admin.forms.base import RoomForm, action_form, button, register

@@ -20,10 +20,10 @@ from cards.values.numbers import is_number
 from hooks.api.effects import Rolled
 from hooks.api.events import StepName
 from hooks.base.errors import Refusal
-from hooks.base.json_data import INVENTORY, Path, Write, format_path, parse_path
 from hooks.base.limits import MAX_CREATURE_NAME
+from hooks.base.paths import INVENTORY, Path, Write, format_path, parse_path
 from hooks.base.text import find_by_name, fold_name
-from hooks.session import HookSession
+from hooks.session.hook_session import HookSession
 from rooms.game import clock, creatures
 from rooms.game.audience import Audience, known_to, names_in
 from rooms.game.dice.throws import as_percentile, judge_over, judge_under

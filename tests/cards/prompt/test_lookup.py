@@ -8,7 +8,7 @@ from hooks.api.events import ReplyReady
 from hooks.api.host import Variables
 from hooks.api.scripts import Script
 from hooks.api.trace import Trace
-from hooks.session import HookSession
+from hooks.session.hook_session import HookSession
 from tests.cards.story import Story
 from tests.hooks.turns import narrated
 from tests.support.cards import card, entry

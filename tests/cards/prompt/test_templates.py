@@ -3,7 +3,7 @@ import pytest
 from cards.prompt.expander import filled_in
 from cards.prompt.prepared import PreparedCard
 from cards.values.tree import read_initial
-from hooks.base.json_data import Write
+from hooks.base.paths import Write
 from tests.cards.formats.notes import samples
 from tests.cards.story import Story
 from tests.support.cards import card, entry

@@ -4,7 +4,7 @@ import asyncio
 
 from hooks.api.host import Variables
 from hooks.api.trace import Trace
-from hooks.session import HookSession
+from hooks.session.hook_session import HookSession
 from tests.cards.story import read
 from tests.support.cards import card
 

@@ -4,7 +4,7 @@ from cards.replies.reply import read_reply
 from cards.scripts.schemas import SchemaGuard, read_schema_upload
 from cards.values.tree import Tree, read_initial
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Write
+from hooks.base.paths import Write
 from tests.cards.scripts.cards import REGISTER, calls_in, card_scripts, in_session, schema, script, warnings_in
 
 HERO = schema("""z.object({

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from cards.values.tree import Command, Tree, read_initial
 from hooks.base.errors import Refusal
-from hooks.base.json_data import Write
 from hooks.base.limits import MAX_DEPTH, MAX_TREE_SIZE, MAX_VALUE_SIZE
+from hooks.base.paths import Write
 
 
 def stored(tree):

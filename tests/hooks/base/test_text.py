@@ -2,7 +2,7 @@ import pytest
 from pydantic import BaseModel, ValidationError
 
 from hooks.api.host import Variables
-from hooks.base.json_data import describe_faults
+from hooks.base.faults import describe_faults
 from hooks.base.text import decode_text, fold, text_in
 from tests.hooks.table import run_body
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hooks.base.json_data import format_path
+from hooks.base.paths import format_path
 from rooms.actions import memory, variables
 from tests.rooms.actions.random_play import RandomGame, values_in
 from tests.rooms.actions.test_random_play import SEEDS

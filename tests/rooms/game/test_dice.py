@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from hooks.api.effects import Rolled, Throw
 from hooks.base.errors import Refusal
-from rooms.authoring.scratch_room import MAX_STEPS, throw_with_total
+from rooms.authoring.scripted_dice import MAX_STEPS, throw_with_total
 from rooms.game.dice.command import roll_typed
 from rooms.game.dice.roller import Roller
 from rooms.game.dice.throws import judge_over, judge_under, read_dice, throw_dice, throw_tree

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import pytest
 
 from cards.values.declarations import Declaration
-from hooks.base.json_data import Write
+from hooks.base.paths import Write
 from rooms.game.parts import part
 from rooms.game.undo import declaration_marks, take_back, undoable
 from rooms.game.world import World

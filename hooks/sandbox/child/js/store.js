@@ -34,7 +34,7 @@ function characterId(given) {
   throw new Refusal(say`there is no character "${slice(reference, 0, 80)}"`);
 }
 
-// The same rules as in hooks/base/json_data.py.
+// The same rules as in hooks/base/paths.py.
 const SEGMENT = /\[\s*"([^"]*)"\s*\]|\[\s*'([^']*)'\s*\]|\[([^\]]*)\]|"([^"]*)"(?=[.[]|$)|([^.[]+)/g;
 const INDEX = /^(?:0|[1-9]\d*)$/;
 

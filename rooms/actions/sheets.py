@@ -1,6 +1,5 @@
 """Reading and changing by hand the sheets of characters and creatures, and their inventories."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -11,11 +10,11 @@ from hooks.base.paths import INVENTORY
 from hooks.base.text import clean_text
 from rooms.actions import Answer
 from rooms.errors import Forbidden
+from rooms.game import creatures
 from rooms.game.audience import Addressee
-from rooms.game.creatures import add_creature, creatures_for, drop_creature, find_creature, new_names, read_statistics
 from rooms.game.inventory import Gift
 from rooms.game.patches import same
-from rooms.game.sheets import Entry, read_entries, remarks_on, write_entries
+from rooms.game.sheets import Entry, as_typed, read_entries, remarks_on, write_entries
 from rooms.game.world import World
 from rooms.models import Character, Turn
 from rooms.store.changes import RoomTransaction, lock_room
@@ -77,23 +76,23 @@ def describe_changes(before: World, after: World, of: str, locale: str, *, by_ke
         declared = after.declared((name,), of)
         if same(old.get(name), new.get(name)) or (declared and declared.visibility == "keeper" and not by_keeper):
             continue
-        values = [json.dumps(old[name], ensure_ascii=False)] if name in old else []
-        values.append(json.dumps(new[name], ensure_ascii=False) if name in new else "—")
+        values = [as_typed(old[name])] if name in old else []
+        values.append(as_typed(new[name]) if name in new else "—")
         yield f"{declared.label_in(locale) if declared else name} {' → '.join(values)}"
 
 
 def list_creatures(keeper: Member) -> list[dict[str, Any]]:
     require_keeper(keeper)
-    return creatures_for(read_world(keeper.room.pk), is_keeper=True)
+    return creatures.creatures_for(read_world(keeper.room.pk), is_keeper=True)
 
 
 def add_creatures(keeper: Member, name: str, count: int = 1, stats: str = "") -> Answer:
     require_keeper(keeper)
-    entries = read_statistics(name, stats, [prepared.card for prepared in prepared_cards(keeper.room.pk)])
+    entries = creatures.read_statistics(name, stats, [prepared.card for prepared in prepared_cards(keeper.room.pk)])
     with lock_as_keeper(keeper) as change, change.editing_world() as world:
-        names = new_names(world, name, count, [seat.speaker for seat in change.seats])
+        names = creatures.new_names(world, name, count, [seat.speaker for seat in change.seats])
         for each in names:
-            add_creature(world, each, entries)
+            creatures.add_creature(world, each, entries)
     return Answer(describe_creatures(world, keeper.room.locale, *names), list(world.notices))
 
 
@@ -102,7 +101,7 @@ def change_creature(keeper: Member, name: str, stats: str) -> Answer:
     entries = read_entries(stats)
     with editing_as_keeper(keeper) as world:
         before = world.copy()
-        write_entries(world, of := find_creature(world, name), entries, by_keeper=True)
+        write_entries(world, of := creatures.find_creature(world, name), entries, by_keeper=True)
         world.close_to_record([[of, world.sheet_key(entry.name, of)] for entry in entries])
     description = describe_creatures(world, keeper.room.locale, world.creatures[of]["name"])
     return Answer("\n".join([description, *remarks_on(before, world, of, entries)]))
@@ -110,20 +109,18 @@ def change_creature(keeper: Member, name: str, stats: str) -> Answer:
 
 def remove_creature(keeper: Member, name: str) -> Answer:
     with editing_as_keeper(keeper) as world:
-        creature = world.creatures[of := find_creature(world, name)]
-        drop_creature(world, of)
+        creature = world.creatures[of := creatures.find_creature(world, name)]
+        creatures.drop_creature(world, of)
     return Answer(_("%(name)s is removed.") % creature)
 
 
 def describe_creatures(world: World, locale: str, *names: str) -> str:
     """A line for each of these creatures or, with no names, for all."""
     lines, states = [], {"unhurt": _("unhurt"), "hurt": _("hurt"), "down": _("down")}
-    labels = {name: world.declarations[name].label_in(locale) for name in world.declarations.sheet_defaults}
-    for one in creatures_for(world, is_keeper=True):
-        values = ", ".join(
-            f"{labels.get(key, key)} {json.dumps(value, ensure_ascii=False)}" for key, value in one["values"].items()
-        )
+    for one in creatures.creatures_for(world, is_keeper=True):
         if not names or one["name"] in names:
+            labels = creatures.labels_of(world, one["id"], locale)
+            values = ", ".join(f"{labels[key]} {as_typed(value)}" for key, value in one["values"].items())
             lines.append(f"{one['name']} ({states[one['state']]}): {values or '—'}")
     return "\n".join(lines)
 

@@ -11,12 +11,13 @@ from django.utils.translation import gettext as _
 
 from cards.library import find_card, read_original
 from hooks.base.errors import Refusal
-from hooks.base.text import fold, narrow
+from hooks.base.text import fold
 from hooks.models import Skill
 from hooks.skills.library import sync_folders
 from rooms.actions import Answer, asks, cards, characters, inputs, memory, messages, recaps, rounds, safety, sheets
 from rooms.commands.base import QUEUED, SENT, Call, Outcome, done
 from rooms.game.commands import is_command
+from rooms.game.counts import name_and_count
 from rooms.game.creatures import creature_names
 from rooms.game.dice.wording import sentence_of
 from rooms.game.people import person_and_rest, unquoted
@@ -27,10 +28,6 @@ from rooms.store.members import require_keeper, require_member
 
 ENTRIES_A_PAGE = 20
 WORLD = ("world", "世界")
-# "3 torches", "1,000 gold", "3个火把", or "torch x3".
-COUNT = r"(?P<count>\d{1,12}(?:,\d{3}){0,3})"
-COUNTED = re.compile(rf"{COUNT}(?:\s*[个個枚把支根件张瓶块]|[x×]?\s|(?=[^ -~]))\s*(?P<item>.+)", re.DOTALL)
-COUNTED_AFTER = re.compile(rf"(?P<item>.+?)(?<![a-z])[x×*] ?{COUNT}", re.DOTALL)
 
 
 def roll(call: Call) -> Answer:
@@ -149,11 +146,11 @@ def owner_and_rest(call: Call) -> tuple[Character, str]:
     return call.member.seat.character, call.arguments
 
 
-def item_and_count(call: Call, text: str) -> tuple[str, int]:
+def item_and_count(call: Call, owner: Character, text: str) -> tuple[str, int]:
     if not text:
         raise call.misuse()
-    match = COUNTED.fullmatch(text) or COUNTED_AFTER.fullmatch(narrow(text))
-    return (unquoted(match["item"].strip()), int(match["count"].replace(",", ""))) if match else (unquoted(text), 1)
+    world, of = read_world(call.member.room.pk), owner.sheet_id
+    return name_and_count(text, lambda name: world.item_called(of, name) in world.inventory.get(of, ()))
 
 
 def show_inventory(call: Call) -> Answer:
@@ -166,7 +163,7 @@ def show_inventory(call: Call) -> Answer:
 
 def change_item(call: Call) -> Answer:
     owner, rest = owner_and_rest(call)
-    item, count = item_and_count(call, rest)
+    item, count = item_and_count(call, owner, rest)
     return sheets.change_item(call.member, owner.number, item, count if call.command.verb == "add" else -count)
 
 
@@ -175,7 +172,7 @@ def give(call: Call) -> Answer:
         raise Refusal(_("That needs a seat at the table."))
     receiver, rest = call.character_and_rest(call.text().lstrip("@＠"), seated=True)
     giver = call.member.seat.character
-    return sheets.give_item(call.member, giver.number, receiver.number, *item_and_count(call, rest))
+    return sheets.give_item(call.member, giver.number, receiver.number, *item_and_count(call, giver, rest))
 
 
 def import_card(call: Call) -> Answer:

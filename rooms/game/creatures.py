@@ -87,6 +87,12 @@ def values_of(world: World, of: str) -> dict[str, Any]:
     return {name: value for name, value in stored.items() if not (name in declared and declared[name].internal)}
 
 
+def labels_of(world: World, of: str, locale: str) -> dict[str, str]:
+    """What each of `values_of` is called in that language."""
+    declared = {name: world.declared((name,), of) for name in values_of(world, of)}
+    return {name: one.label_in(locale) if one else name for name, one in declared.items()}
+
+
 def state_of(world: World, of: str) -> Literal["unhurt", "hurt", "down"]:
     if (health := world.health_of(of)) is None or health >= world.creatures[of]["most_health"]:
         return "unhurt"

@@ -103,6 +103,11 @@ def unquoted(text: str) -> str:
         return text[1:-1]
 
 
+def as_typed(value: object) -> str:
+    """As a command would read it back."""
+    return json.dumps(value, ensure_ascii=False)
+
+
 def write_entries(world: World, of: str, entries: Sequence[Entry], *, by_keeper: bool) -> None:
     """Maximums go first, so that "hp=12 hp_max=12" is not held at the old one."""
     maximums = {declared.maximum_from for declared in world.declarations.values()}

@@ -16,7 +16,7 @@ from django.urls import reverse
 from rooms.game.asks import HeldCall, Hold, calls_in, item_of
 from rooms.game.audience import Addressee, Audience, Viewer, can_see
 from rooms.game.commands import ScriptFeatures
-from rooms.game.creatures import creatures_for
+from rooms.game.creatures import creatures_for, labels_of
 from rooms.game.frames import KeeperFields, Presence, TableFields, You
 from rooms.game.lines import LineKind
 from rooms.game.sidebar import regions_for
@@ -231,6 +231,8 @@ def keepers_fields(kept: KeptRoom) -> KeeperFields:
 def values_state(kept: KeptRoom, viewers: Sequence[PresentSeat]) -> ValuesState:
     def shared_fields(variables: list[Item], omitted: bool, *, is_keeper: bool) -> str:
         creatures = creatures_for(kept.world, is_keeper=is_keeper)
+        for creature in creatures if is_keeper else ():
+            creature["labels"] = labels_of(kept.world, creature["id"], kept.room.locale)
         return fields_of({"variables": variables, "creatures": creatures} | flags(omitted=omitted))
 
     values, shown = Values(kept.world, kept.room.locale, kept.user), kept.shown_leaves

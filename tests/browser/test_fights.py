@@ -62,12 +62,12 @@ def answer(player, label):
 
 
 def test_a_keeper_changes_and_removes_a_creature_in_the_panel(table, sit):
-    table.command(".npc add Wolf hp=11 ac=13")
+    table.commands(".var define hp number per=character label=Health", ".npc add Wolf hp=11 ac=13")
     kim = sit("Kim", "keeper")
     wolf = kim.page.locator("#creatures .foe")
     wolf.get_by_role("textbox").fill("hp-3")
     wolf.get_by_role("textbox").press("Enter")
-    expect(wolf).to_contain_text("hp 8")
+    expect(wolf).to_contain_text("ac 13 · Health 8")
     expect(wolf.locator(".look")).to_have_text("hurt")
     wolf.get_by_role("button", name="Remove Wolf").click()
     expect(wolf).to_have_count(0)

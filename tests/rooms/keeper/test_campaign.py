@@ -140,8 +140,10 @@ def test_items_are_counted_handed_over_and_kept_from_others(table):
 
 def test_a_count_may_have_commas_and_names_may_be_quoted(table):
     bo = table.join("Bo Lind")
-    for text in (".inv add 1,200 gold coins", '.give "Bo Lind" 200 "gold coins"'):
+    for text in (".inv add 1,200 gold coins", '.give "Bo Lind" 200 "gold coins"', '.inv add "+1 axe"'):
         table.command(text, by=table.player)
+    table.command(".inv drop +1 axe", by=table.player)
+    assert "is unclear" in table.refusal(".inv add +1 axe", by=table.player)
     assert (items(table), items(table, bo)) == ({"gold coins": 1000}, {"gold coins": 200})
 
 

@@ -87,7 +87,7 @@ export function foe({ name, state }) {
 
 /** A keeper gets its numbers too, and can change or remove it. */
 export function creatureRow(creature, actions) {
-  const { name, values, hidden } = creature;
+  const { name, values, labels, hidden } = creature;
   const row = foe(creature);
   if (!values) return row;
   const label = fill(gettext("Change %(name)s, as in hp-3"), { name });
@@ -97,7 +97,7 @@ export function creatureRow(creature, actions) {
     target.value = "";
   };
   const remove = { type: "button", title: fill(gettext("Remove %(name)s"), { name }) };
-  const numbers = Object.entries(values).map(([key, value]) => `${key} ${display(value)}`);
+  const numbers = Object.entries(values).map(([key, value]) => `${labels[key]} ${display(value)}`);
   if (hidden) row.firstChild.append(el("span.secret", {}, gettext("not yet seen")));
   row.append(
     el("button.tool", { ...remove, click: once(() => actions.run(`.npc remove ${name}`)) }, icon("close")),

@@ -15,7 +15,7 @@ from rest_framework.authtoken import admin as token_admin
 from rest_framework.authtoken.models import Token, TokenProxy
 
 from hooks.admin.base import FreshModelForm, SuperuserAdmin, account_of
-from rooms.actions.rooms import leave_unkept_rooms
+from rooms.actions.keepers import leave_unkept_rooms
 from rooms.models import Room
 
 admin.site.site_header = admin.site.site_title = "Loreweaver"

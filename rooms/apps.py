@@ -10,7 +10,7 @@ class RoomsConfig(AppConfig):
 
     def ready(self) -> None:
         # These register receivers and the files that rooms need, and cannot be imported before the models are.
-        import_module("rooms.actions.rooms")
+        import_module("rooms.actions.keepers")
         import_module("rooms.actions.scripts")
         import_module("rooms.store.files")
         import_module("rooms.store.kept")

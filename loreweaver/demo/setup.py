@@ -15,7 +15,7 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from hooks.skills.library import find_skill
-from rooms.actions import cards, rooms, scripts, variables
+from rooms.actions import cards, rooms, scripts, seats, variables
 from rooms.models import Room
 from rooms.store.members import Member, seat_url
 
@@ -30,7 +30,7 @@ def set_up_new_server(origin: str) -> list[str]:
     password = secrets.token_urlsafe(12)
     account = User.objects.create_superuser("keeper", password=password)
     room = create_demo(account, settings.ROOM_LOCALE)
-    invite = rooms.invite(Member(room, account), _("Traveller"))
+    invite = seats.invite(Member(room, account), _("Traveller"))
     return [
         _("This is shown only once."),
         _("  Keeper's login: %(name)s") % {"name": account.username},

@@ -37,7 +37,8 @@ from hooks.skills.files import check_slug
 from hooks.skills.library import sync_folders
 from rooms.actions.cards import MAX_CARDS
 from rooms.actions.characters import MAX_CHARACTERS, read_description
-from rooms.actions.rooms import MAX_SEATS, require_staff
+from rooms.actions.rooms import require_staff
+from rooms.actions.seats import MAX_SEATS
 from rooms.actions.turns import seal_again, take_back_turns
 from rooms.game.asks import Hold
 from rooms.game.audience import Addressee

@@ -1,34 +1,26 @@
-"""Playing: the story, the table and the turns. A player's seat may use as much of this as it could in the chat."""
+"""The story and the table. A player's seat may use as much of this as it could in the chat."""
 
-from dataclasses import asdict
 from typing import Any
 
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
-from rest_framework.pagination import PageNumberPagination
-from rest_framework.response import Response
 from rest_framework.serializers import BooleanField, CharField, ChoiceField, DictField, IntegerField, ListField
 
 from hooks.base.errors import Refusal
 from hooks.base.request_slots import wait_without_slot
-from rooms.actions import Answer, inputs, messages, rounds, safety, turns, watching
-from rooms.api.base import JSONParser, RoomView
+from rooms.actions import Answer, inputs, messages, rounds, safety, watching
+from rooms.api.base import RoomView
 from rooms.api.routing import delete, get, patch, post, put, with_fields
 from rooms.api.shapes import AnswerSerializer, Shape, earlier_text, seat_ids, texts
 from rooms.commands.running import run_command
 from rooms.game.audience import KEEPERS
 from rooms.keeper.blocks import stored_handout
-from rooms.models import Room, Turn
-from rooms.replay.recording import require_recording
-from rooms.replay.rerun import replay
+from rooms.models import Room
 from rooms.story.frames import frame_of, with_urls
-from rooms.turn.traces import read_record
 
 SENDERS = {"talk": messages.talk, "narrate": inputs.narrate, "note": messages.leave_note}
-MAX_NUMBER = 2**31 - 1
 
 
 class MessageSerializer(Shape):
@@ -202,126 +194,3 @@ class Table(RoomView):
         if not title:
             raise Refusal(_("Give a handout's title, or a picture's file."))
         return {"title": messages.show_handout(keeper, title, to)}
-
-
-class WarningSerializer(Shape):
-    script = CharField()
-    event = CharField()
-    code = CharField(default="", help_text="What kind of warning it is. It can be empty.")
-    message = CharField()
-    line = IntegerField(allow_null=True)
-    file = CharField(required=False, help_text="In a skill of several files, the one that `line` is in.")
-
-
-class TurnSerializer(serializers.ModelSerializer[Turn]):
-    text = CharField()
-    reply = CharField()
-    warnings = WarningSerializer(many=True)
-
-    class Meta:
-        model = Turn
-        fields = [
-            *("number", "kind", "status", "actor", "text", "reply", "failure", "warnings"),
-            *("input_tokens", "cached_tokens", "output_tokens", "created_at", "finished_at"),
-        ]
-        read_only_fields = ["created_at"]
-
-
-class TracedTurnSerializer(TurnSerializer):
-    trace = serializers.SerializerMethodField(help_text="Null before the turn ends, and once its trace is pruned.")
-
-    class Meta(TurnSerializer.Meta):
-        fields = [*TurnSerializer.Meta.fields, "trace"]
-
-    def get_trace(self, turn: Turn) -> dict[str, Any] | None:
-        return read_record(turn)
-
-
-class RetrySerializer(TurnSerializer):
-    undo_warnings = texts(help_text="From taking the earlier turn back.")
-
-    class Meta(TurnSerializer.Meta):
-        fields = [*TurnSerializer.Meta.fields, "undo_warnings"]
-
-
-class SeenTurnSerializer(Shape):
-    turn = IntegerField(
-        required=False,
-        min_value=1,
-        max_value=MAX_NUMBER,
-        help_text="The turn that you mean. If the request would act on another, the answer is 409.",
-    )
-
-
-class ReplayInputSerializer(Shape):
-    sources = DictField(
-        child=CharField(allow_blank=True, trim_whitespace=False), required=False, help_text="By script name."
-    )
-    variables = serializers.JSONField(required=False)
-    events = serializers.JSONField(required=False)
-
-
-class ReplaySerializer(Shape):
-    recorded = ListField(child=DictField())
-    replayed = ListField(child=DictField())
-    differences = ListField(child=DictField(), help_text="Each has `change` and `outcome`.")
-
-
-class TurnPages(PageNumberPagination):
-    page_size = 50
-
-    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
-        """DRF marks the links as `nullable`, which means nothing in OpenAPI 3.1."""
-        page = super().get_paginated_response_schema(schema)
-        for name in ("next", "previous"):
-            page["properties"][name]["type"] = ["string", "null"]
-        return page
-
-
-class Turns(RoomView):
-    pagination_class = TurnPages
-
-    def turn(self, number: int) -> Turn:
-        return get_object_or_404(self.keeper.room.turns, number=number)
-
-    @get("turns/", gives=TurnSerializer(many=True))
-    def list_turns_newest_first(self) -> object:
-        newest_first = self.keeper.room.turns.defer("undo_patch").prefetch_related("messages").order_by("-number")
-        pages = TurnPages()
-        page = pages.paginate_queryset(newest_first, self.request)
-        return pages.get_paginated_response(TurnSerializer(page, many=True).data)
-
-    @get("turns/<int:number>/", gives=TracedTurnSerializer)
-    def read_turn_with_its_trace(self, number: int) -> object:
-        return self.turn(number)
-
-    @get("turns/<int:number>/replay/", gives=ReplayInputSerializer)
-    def read_what_a_replay_starts_from(self, number: int) -> object:
-        return require_recording(self.turn(number)).inputs
-
-    @post(
-        "turns/<int:number>/replay/", takes=ReplayInputSerializer, gives=ReplaySerializer, parser_classes=[JSONParser]
-    )
-    def replay_hooks(self, number: int) -> object:
-        """What you leave out is as it was recorded. The room does not change."""
-        return asdict(replay(self.keeper, self.turn(number), **self.given))
-
-    @post("undo/", takes=SeenTurnSerializer, gives=AnswerSerializer)
-    @with_fields(count=IntegerField(default=1, max_value=MAX_NUMBER))
-    def take_back_latest_turns(self) -> object:
-        """A value that someone has changed since stays as it is, and a warning names it."""
-        return turns.undo(self.keeper, **self.given)
-
-    @post("retry/", takes=SeenTurnSerializer, gives=RetrySerializer, status=202)
-    def play_failed_or_latest_turn_again(self) -> object:
-        turn, warnings = turns.retry(self.keeper, **self.given)
-        return Response(TurnSerializer(turn).data | {"undo_warnings": warnings}, 202)
-
-    @post("reword/", takes=SeenTurnSerializer, gives=AnswerSerializer, status=202)
-    @with_fields(wording=IntegerField(required=False, help_text="An earlier wording, from 1. Leave out for a new one."))
-    def reword_latest_reply_with_same_dice(self) -> object:
-        return turns.reword(self.keeper, **self.given)
-
-    @post("cancel/", takes=SeenTurnSerializer)
-    def cancel_running_turn(self) -> None:
-        turns.cancel(self.keeper, **self.given)

@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.serializers import BooleanField, CharField, IntegerField, ModelSerializer
 
-from rooms.actions import copies, rooms
+from rooms.actions import copies, keepers, rooms, seats
 from rooms.api.base import AccountView, RoomView, View
 from rooms.api.routing import delete, get, patch, post, with_fields
 from rooms.api.shapes import AnswerSerializer, FileSerializer, Shape, WarningsSerializer, earlier_values, texts
@@ -78,12 +78,12 @@ class RoomSettings(RoomView):
     @post("keepers/")
     @with_fields(username=CharField())
     def share_room_with_account(self) -> None:
-        rooms.add_keeper(self.owner, **self.given)
+        keepers.add_keeper(self.owner, **self.given)
 
     @delete("keepers/<str:username>/", gives=AnswerSerializer)
     @with_fields(revoke_links=BooleanField(default=False, help_text="The room's link, and the seats' that it made."))
     def take_room_from_account(self, username: str) -> object:
-        return rooms.remove_keeper(self.owner, username, **self.given)
+        return keepers.remove_keeper(self.owner, username, **self.given)
 
     @get("export/", gives={(200, "application/zip"): bytes})
     def export_room_without_keys_or_accounts(self) -> object:
@@ -124,7 +124,7 @@ class InviteSerializer(LinkSerializer):
     role = CharField()
 
 
-def with_link(request: Request, invite: rooms.Invite) -> dict[str, Any]:
+def with_link(request: Request, invite: seats.Invite) -> dict[str, Any]:
     url = seat_url(request.build_absolute_uri("/"), invite.seat.room, invite.key)
     return vars(invite.seat) | {"key": invite.key, "url": url, "warnings": link_warnings(url)}
 
@@ -139,25 +139,25 @@ class Seats(RoomView):
 
     @post("seats/", takes=SeatSerializer, gives=InviteSerializer, status=201)
     def invite_someone(self) -> object:
-        return with_link(self.request, rooms.invite(self.keeper, **self.given))
+        return with_link(self.request, seats.invite(self.keeper, **self.given))
 
     @delete("seats/<int:seat_id>/")
     def remove_seat_and_close_its_sockets(self, seat_id: int) -> None:
-        rooms.remove_seat(self.keeper, self.seat(seat_id).number)
+        seats.remove_seat(self.keeper, self.seat(seat_id).number)
 
     @post("seats/<int:seat_id>/link/", gives=InviteSerializer, status=201)
     def replace_link_of_seat(self, seat_id: int) -> object:
-        return with_link(self.request, rooms.reissue_link(self.keeper, self.seat(seat_id).number))
+        return with_link(self.request, seats.reissue_link(self.keeper, self.seat(seat_id).number))
 
     @post("link/", gives=LinkSerializer, status=201)
     def make_or_replace_room_link(self) -> object:
-        key = rooms.open_room_link(self.keeper)
+        key = seats.open_room_link(self.keeper)
         url = room_url(self.request.build_absolute_uri("/"), self.keeper.room, key)
         return {"key": key, "url": url, "warnings": link_warnings(url)}
 
     @delete("link/")
     def revoke_room_link(self) -> None:
-        rooms.revoke_room_link(self.keeper)
+        seats.revoke_room_link(self.keeper)
 
 
 class Joining(View):
@@ -167,4 +167,4 @@ class Joining(View):
     @post("join/", gives=InviteSerializer, status=201)
     @with_fields(link=CharField(help_text="The key in the room's link."), name=CharField())
     def take_seat_by_room_link(self) -> object:
-        return with_link(self.request, rooms.join_by_link(**self.given, address=self.request.META["REMOTE_ADDR"]))
+        return with_link(self.request, seats.join_by_link(**self.given, address=self.request.META["REMOTE_ADDR"]))

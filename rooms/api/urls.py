@@ -3,11 +3,14 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
 from rest_framework.renderers import JSONRenderer
 from rest_framework.response import Response
 
+from rooms.api.cards import CardLibrary, Cards
 from rooms.api.characters import Characters
-from rooms.api.content import CardLibrary, Cards, ModelProfiles, Scripts, SkillLibrary
-from rooms.api.play import Story, Table, Turns
+from rooms.api.play import Story, Table
+from rooms.api.profiles import ModelProfiles
 from rooms.api.rooms import Joining, RoomList, RoomSettings, Seats
 from rooms.api.routing import urls_of
+from rooms.api.skills import Scripts, SkillLibrary
+from rooms.api.turns import Turns
 from rooms.api.world import Journal, Memory, Variables
 
 

@@ -20,7 +20,7 @@ from hooks.base.text import find_by_name
 from hooks.models import Skill
 from hooks.skills.files import SCRIPT, SkillFiles
 from hooks.skills.library import fields_of, save_skill
-from rooms.actions import cards, characters, inputs, rooms, rounds, scripts, variables, watching
+from rooms.actions import cards, characters, inputs, rooms, rounds, scripts, seats, variables, watching
 from rooms.game.sheets import Entry, fill_sheet
 from rooms.game.sidebar import regions_for
 from rooms.game.world import World
@@ -105,7 +105,7 @@ class ScratchRoom:
     def seat_everyone(self, players: Players) -> None:
         """Seats the players and the human keeper, and puts them all online."""
         self.seats = {name: self.seat(name, sheet or {}) for name, sheet in players.items()}
-        self.seats[KEEPER] = rooms.invite(self.keeper, KEEPER, Seat.Role.KEEPER).seat
+        self.seats[KEEPER] = seats.invite(self.keeper, KEEPER, Seat.Role.KEEPER).seat
         rounds.set_pace(self.keeper, Room.Pace.EACH)
         with lock_room(self.room.pk) as change:
             for seat in self.seats.values():
@@ -117,7 +117,7 @@ class ScratchRoom:
             raise Refusal(_("“%(name)s” is the human keeper's seat, and cannot be a player."), name=KEEPER)
         if ready := find_by_name(name, characters.list_free(self.keeper), lambda character: character.name):
             characters.edit_character(self.keeper, ready.number, name=name)
-        seat = rooms.invite(self.keeper, name).seat
+        seat = seats.invite(self.keeper, name).seat
         with editing_as_keeper(self.keeper) as world:
             entries = [Entry(key, "set", value) for key, value in sheet.items()]
             if problems := fill_sheet(world, seat.character.sheet_id, entries):

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from rooms.actions.rooms import open_room_link, revoke_room_link
+from rooms.actions.seats import open_room_link, revoke_room_link
 from rooms.store.members import Member
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from loreweaver.guards import MAX_RUNNING_PER_CALLER, MAX_RUNNING_REQUESTS
 from rooms.actions import recaps, watching
-from rooms.actions.rooms import MAX_SEATS_PER_ADDRESS
+from rooms.actions.seats import MAX_SEATS_PER_ADDRESS
 from rooms.models import Room
 from tests.support.model_server import Hold
 from tests.support.table import PATIENCE, wait_until

@@ -17,7 +17,7 @@ from cards.values.numbers import tidy
 from hooks.admin.base import page_of
 from hooks.base.errors import Refusal, require_found
 from hooks.skills.library import find_skill
-from rooms.actions import cards, copies, rooms, scripts
+from rooms.actions import cards, copies, keepers, rooms, scripts, seats
 from rooms.admin.forms.base import EditForm, OnceForm, RoomForm, action_form, button, register
 from rooms.game.people import MAX_NAME
 from rooms.models import ModelProfile, Room, Seat, Turn
@@ -29,9 +29,9 @@ MADE = _("The new room is ready. Its seats need new links: issue them under Play
 SEAT_REMOVED = _("The seat is removed, and its link no longer works.")
 LINK_REVOKED = _("The room's link no longer works. Those who came by it keep their seats.")
 
-button("remove_seat", rooms.remove_seat, SEAT_REMOVED, seat_id=IntegerField())
-button("revoke_link", rooms.revoke_room_link, LINK_REVOKED, seen=CharField())
-button("add_keeper", rooms.add_keeper, username=CharField(label=_("Username")))
+button("remove_seat", seats.remove_seat, SEAT_REMOVED, seat_id=IntegerField())
+button("revoke_link", seats.revoke_room_link, LINK_REVOKED, seen=CharField())
+button("add_keeper", keepers.add_keeper, username=CharField(label=_("Username")))
 
 
 def show_link(form: RoomForm, url_for: Callable[[str, Room, str], str], key: str) -> None:
@@ -52,14 +52,14 @@ class Invite(RoomForm):
         self.initial = {"last_seat": self.room.seats.values_list("number", flat=True).last() or 0}
 
     def act(self, name: str, role: str, last_seat: int) -> None:
-        invite = rooms.invite(self.keeper, name, role, last_seat)
+        invite = seats.invite(self.keeper, name, role, last_seat)
         show_link(self, seat_url, invite.key)
         self.tell(_("%(name)s has a seat.") % {"name": invite.seat.name})
 
 
 @action_form("reissue_link", key=IntegerField(), seen=CharField())
 def reissue_link(form: RoomForm, key: int, seen: str) -> None:
-    invite = rooms.reissue_link(form.keeper, key, seen)
+    invite = seats.reissue_link(form.keeper, key, seen)
     show_link(form, seat_url, invite.key)
     form.tell(_("%(name)s has a new link, and the old one no longer works.") % {"name": invite.seat.name})
 
@@ -68,12 +68,12 @@ def reissue_link(form: RoomForm, key: int, seen: str) -> None:
 class OpenTable(RoomForm):
     def perform(self) -> None:
         """It opens another tab, so its page stays, and may send it again."""
-        self.next_url = seat_url(self.request.build_absolute_uri("/"), self.room, rooms.own_seat_key(self.keeper))
+        self.next_url = seat_url(self.request.build_absolute_uri("/"), self.room, seats.own_seat_key(self.keeper))
 
 
 @action_form("open_link", seen=CharField(required=False))
 def open_link(form: RoomForm, seen: str) -> None:
-    show_link(form, room_url, rooms.open_room_link(form.keeper, seen))
+    show_link(form, room_url, seats.open_room_link(form.keeper, seen))
     form.tell(_("Anyone who has the room's link can take a seat."))
 
 
@@ -167,7 +167,7 @@ class Settings(EditForm, RoomFields):
 
 @action_form("remove_keeper", name=CharField(), revoke_links=BooleanField(required=False))
 def remove_keeper(form: RoomForm, name: str, revoke_links: bool) -> None:
-    answer = rooms.remove_keeper(form.keeper, name, revoke_links)
+    answer = keepers.remove_keeper(form.keeper, name, revoke_links)
     form.tell(answer.message, answer.warnings)
     if not Room.objects.kept_by(form.account).filter(pk=form.room.pk).exists():
         form.next_url = reverse("admin:index")

@@ -1,7 +1,7 @@
 import pytest
 
 from hooks.base.errors import Refusal
-from rooms.actions import characters, rooms
+from rooms.actions import characters, seats
 from tests.support.cards import as_json, card
 from tests.support.model_server import call
 from tests.support.table import upload
@@ -46,7 +46,7 @@ def test_an_import_cannot_take_a_name_that_is_in_use(table, name):
 
 def test_nobody_comes_in_as_the_keeper(table):
     with pytest.raises(Refusal, match="Keeper's name"):
-        rooms.join_by_link(rooms.open_room_link(table.keeper), " keeper ", "127.0.0.1")
+        seats.join_by_link(seats.open_room_link(table.keeper), " keeper ", "127.0.0.1")
 
 
 def test_an_imported_character_keeps_the_numbers_and_can_be_dropped(table):
@@ -87,7 +87,7 @@ def test_a_player_gets_their_own_sheet_back_on_dropping_a_claimed_character(tabl
 def test_a_sheet_outlives_its_seat_and_is_taken_up_by_a_namesake(table):
     bo = table.join("Bo")
     table.command(".st luck=50", by=bo)
-    rooms.remove_seat(table.keeper, bo.seat["id"])
+    seats.remove_seat(table.keeper, bo.seat["id"])
 
     assert table.sheet(table.join("Bo")) == {"luck": 50}
 
@@ -122,12 +122,12 @@ def test_a_players_own_character_is_never_free_for_another(desk):
         desk.command(text, by=by)
     assert "not free" in desk.refusal(".pc claim Ada", by=bo)
 
-    rooms.remove_seat(desk.keeper, bo.seat["id"])
+    seats.remove_seat(desk.keeper, bo.seat["id"])
 
     assert "not free" in desk.refusal(".pc claim Zed", by=ada)
     assert desk.state(ada)["free"] == []
     with pytest.raises(Refusal, match="already called"):
-        rooms.join_by_link(rooms.open_room_link(desk.keeper), "Zed", "127.0.0.1")
+        seats.join_by_link(seats.open_room_link(desk.keeper), "Zed", "127.0.0.1")
 
 
 def test_a_prepared_character_goes_back_without_its_players_card_or_values(desk):

@@ -12,7 +12,7 @@ from django.apps import apps
 
 from hooks.models import Skill
 from rooms.actions import copies
-from rooms.actions.rooms import own_seat_key
+from rooms.actions.seats import own_seat_key
 from rooms.models import ModelProfile, Room
 from rooms.store import exports
 from rooms.store.members import Member

@@ -4,7 +4,7 @@ import pytest
 
 from cards.values.declarations import parse_declaration
 from hooks.base.errors import Stale
-from rooms.actions import characters, rooms, variables
+from rooms.actions import characters, seats, variables
 from tests.support.cards import as_json, card
 from tests.support.model_server import call
 from tests.support.table import update, upload
@@ -110,7 +110,7 @@ def test_the_opening_keeps_the_first_players_name_when_they_leave(table):
     table.install(first_mes="Dawn, {{user}}.")
     ada, bo = table.player, table.join("Bo")
 
-    rooms.remove_seat(table.keeper, ada.seat["id"])
+    seats.remove_seat(table.keeper, ada.seat["id"])
 
     assert table.story(bo) == ["Dawn, Ada."]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rooms.actions import rooms
+from rooms.actions import seats
 from rooms.store.members import Member
 from tests.cards.formats.notes.samples import NOTES, png
 from tests.support.cards import archive, as_json, as_png, card
@@ -22,7 +22,7 @@ def committing(django_capture_on_commit_callbacks):
 
 def remove_seat_and_character(desk, ada):
     """A removed player's own character stays for the keepers, until one of them deletes it."""
-    rooms.remove_seat(Member(desk.room, desk.account), ada.seat["id"])
+    seats.remove_seat(Member(desk.room, desk.account), ada.seat["id"])
     assert desk.api.delete(f"{desk.path}/characters/{desk.room.characters.get().number}/").status_code == 204
 
 

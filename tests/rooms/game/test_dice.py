@@ -303,7 +303,7 @@ def test_an_unlikely_total_is_found(expression, total):
 
 @pytest.mark.parametrize(("expression", "total"), [("1d6", 99), ("2d6", 1), ("3d6x5", 16), ("1d6!", 6), ("1d1!", 1)])
 def test_an_impossible_total_is_refused(expression, total, monkeypatch):
-    monkeypatch.setattr("rooms.authoring.scratch_room.MAX_STEPS", MAX_STEPS // 10)
+    monkeypatch.setattr("rooms.authoring.scripted_dice.MAX_STEPS", MAX_STEPS // 10)
 
     with pytest.raises(Refusal, match=f"cannot give a total of {total}"):
         throw_with_total(expression, total)

@@ -22,7 +22,7 @@ from hooks.admin.base import FreshModelForm, SuperuserAdmin
 from hooks.base.errors import Refusal
 from hooks.base.request_slots import wait_without_slot
 from rooms.actions.profiles import try_model
-from rooms.exam import Exam, exam_lines
+from rooms.exam.running import Exam, exam_lines
 from rooms.models import ModelProfile, Room
 from rooms.models.profile import validate_base_url
 

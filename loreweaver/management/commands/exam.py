@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from hooks.base.errors import Refusal
 from loreweaver.management.commands.hooks import prepare_database
-from rooms.exam import Exam, exam_lines, run_exam
+from rooms.exam.running import Exam, exam_lines, run_exam
 from rooms.llm.narrator import Endpoint
 from rooms.models.profile import ModelProfile, default_endpoint
 

@@ -4,7 +4,8 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from hooks.base.errors import Refusal
-from rooms.exam import Exam, choose_situations, run_exam
+from rooms.exam.running import Exam, run_exam
+from rooms.exam.situations import choose_situations
 from rooms.models import ModelProfile, Room
 from tests.support.model_server import Fail, call, record, ruling
 
@@ -20,7 +21,8 @@ def sit(model, monkeypatch):
     """Asks the situations of these names, and gives the lines of the report."""
 
     def sit(*names, **options):
-        monkeypatch.setattr("rooms.exam.choose_situations", lambda **_: [one for one in SITUATIONS if one[0] in names])
+        chosen = [one for one in SITUATIONS if one[0] in names]
+        monkeypatch.setattr("rooms.exam.running.choose_situations", lambda **_: chosen)
         return list(run_exam(Exam(endpoint=model.endpoint(), **options)))
 
     return sit

@@ -2,8 +2,9 @@ import asyncio
 
 import pytest
 
+from hooks.base.errors import Refusal
+from rooms.actions.profiles import try_model
 from rooms.llm.narrator import ModelNarrator, NarratorFailure, Prompt, ToolResult, ToolSpec, close_clients
-from rooms.llm.probe import probe_model
 from rooms.llm.providers import failures, openai
 from tests.support.model_server import ModelServer
 
@@ -64,8 +65,8 @@ class Keeper:
 
     def fails_the_probe(self, *moves, **overrides):
         self.server.replies(*moves)
-        with pytest.raises(NarratorFailure) as failure:
-            probe_model(self.endpoint(**overrides), [DICE])
+        with pytest.raises(Refusal) as failure:
+            try_model(self.endpoint(**overrides))
         return str(failure.value)
 
 

@@ -1,7 +1,6 @@
 import pytest
 
-from rooms.llm.probe import probe_model
-from tests.rooms.llm.conftest import DICE
+from rooms.actions.profiles import try_model
 from tests.support.model_server import Fail, call
 
 ROLL = call("roll_dice", expression="1d100")
@@ -10,7 +9,7 @@ ROLL = call("roll_dice", expression="1d100")
 def test_the_exchange_has_a_history_a_tool_call_and_its_result(keeper, server):
     server.replies(ROLL, "You count 73 coins.")
 
-    report = probe_model(keeper.endpoint(), [DICE])
+    report = try_model(keeper.endpoint())
 
     assert [message.role for message in server.requests[1].messages][:3] == ["user", "assistant", "user"]
     assert server.requests[1].results == ["The total is 73."]
@@ -30,7 +29,7 @@ def test_the_exchange_has_a_history_a_tool_call_and_its_result(keeper, server):
 def test_the_report_says_what_the_model_cannot_do(keeper, server, moves, tools, is_ready, words):
     server.replies(*moves)
 
-    report = probe_model(keeper.endpoint(tools=tools), [DICE])
+    report = try_model(keeper.endpoint(tools=tools))
 
     assert report.is_ready == is_ready
     assert words in report.text

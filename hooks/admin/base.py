@@ -47,7 +47,7 @@ class ActionForm(forms.Form):
         # Where the browser goes once the action is done.
         self.next_url = request.get_full_path()
 
-    def act(self, *args: Any, **fields: Any) -> None:
+    def act(self, *args: Any, **fields: Any) -> Any:
         """Takes the form's cleaned fields, by name."""
         raise NotImplementedError
 

@@ -20,6 +20,8 @@ class Answer:
     # The table has been told already, so the chat need not repeat it.
     is_announced: bool = False
     is_markdown: bool = False
+    # What the action has made or written, for REST to give back.
+    value: Any = None
 
 
 # An answer that needs a model. The caller awaits it once it holds no thread or request slot that others need.

@@ -33,10 +33,10 @@ def read_journal(member: Member, words: str = "") -> list[dict[str, Any]]:
     return [one for one in entries if words in fold(f"{one['title']} {one['text']}")]
 
 
-def write_entry(member: Member, key: str = "", was: str | None = None, **fields: Any) -> dict[str, Any]:
+def write_entry(member: Member, key: str = "", seen: str | None = None, **fields: Any) -> Answer:
     """Changes the entry with that id, or adds one: a keeper's is for everyone, and a player's is their own note.
 
-    `was` is the text that was on screen, which is empty for a new entry.
+    `seen` is the text that was on screen, which is empty for a new entry.
     """
     with lock_as_member(member) as (change, seat), change.editing_world() as world:
         start: dict[str, Any] = {"kind": "clue"}
@@ -48,12 +48,12 @@ def write_entry(member: Member, key: str = "", was: str | None = None, **fields:
             start = dict(addressed(JournalEntry(kind="clue", title="", text=""), only(seat)))
             start |= {"seat": seat.number, "by": seat.speaker}
         entry = read_entry(start | fields)
-        if entry_id(entry) != key and entry_id(entry) in world.journal and (key or was is not None):
+        if entry_id(entry) != key and entry_id(entry) in world.journal and (key or seen is not None):
             raise Refusal(_("The journal has an entry with that title already."))
-        require_unchanged(was, start.get("text", ""), _("This entry has changed since you opened it."))
+        require_unchanged(seen, start.get("text", ""), _("This entry has changed since you opened it."))
         world.journal = without(world.journal, key)
         world.note_set("journal", key := world.write_entry(entry))
-    return item_of(key, entry)
+    return Answer(_("“%(title)s” is in the journal.") % entry, value=item_of(key, entry))
 
 
 def remove_entry(member: Member, key: str) -> None:
@@ -126,12 +126,12 @@ def pin_fact(keeper: Member, text: str) -> dict[str, Any]:
     return {"id": int(number), **world.facts[number]}
 
 
-def correct_fact(keeper: Member, fact_id: int, text: str, was: str | None = None) -> dict[str, Any]:
-    """`was` is the text that was on screen."""
+def correct_fact(keeper: Member, fact_id: int, text: str, seen: str | None = None) -> dict[str, Any]:
+    """`seen` is the text that was on screen."""
     with editing_as_keeper(keeper) as world:
         fact, text = require_fact(world, fact_id), read_fact(text)
         if fact["text"] != text:
-            require_unchanged(was, fact["text"], _("Someone has corrected this fact since you opened it."))
+            require_unchanged(seen, fact["text"], _("Someone has corrected this fact since you opened it."))
         world.unpin(text)
         world.facts = world.facts | {str(fact_id): fact | {"text": text}}
         world.note_set("facts", str(fact_id))

@@ -13,6 +13,7 @@ from hooks.base.limits import MAX_REPLY_LENGTH
 from hooks.base.storage import PICTURES, store_file
 from hooks.base.text import clean_text
 from hooks.base.uploads import MAX_PICTURE_BYTES, PictureSet
+from rooms.actions import Answer
 from rooms.actions.inputs import audience_of, read_input, require_input
 from rooms.game.audience import EVERYONE, KEEPERS
 from rooms.game.dice.command import roll_typed
@@ -60,16 +61,17 @@ def roll(member: Member, typed: str, *, in_secret: bool = False) -> list[Rolled]
     return rolls
 
 
-def leave_note(keeper: Member, text: str) -> None:
+def leave_note(keeper: Member, text: str) -> Answer:
     """A direction for the AI Keeper's next turn."""
     require_keeper(keeper)
     text = require_input(text)
     with lock_as_member(keeper) as (change, seat):
         post_input(change, Kind.NOTE, seat, keeper.name, text, audience=KEEPERS)
+    return Answer(_("The Keeper will read it in its next turn."), is_announced=True)
 
 
-def edit_reply(keeper: Member, text: str, key: str | None = None, was: str | None = None) -> Message:
-    """Replaces the text of a reply, by default the latest. `was` is the text that the keeper began from."""
+def edit_reply(keeper: Member, text: str, key: str | None = None, seen: str | None = None) -> Answer:
+    """Replaces the text of a reply, by default the latest. `seen` is the text that the keeper began from."""
     edited = read_reply(read_input(text, MAX_REPLY_LENGTH).replace("\r\n", "\n"))
     with lock_as_keeper(keeper) as change:
         replies = change.room.messages.standing().filter(kind__in=[Kind.REPLY, Kind.OPENING]).with_turn_numbers()
@@ -79,14 +81,14 @@ def edit_reply(keeper: Member, text: str, key: str | None = None, was: str | Non
             raise Refusal(_("A reply cannot be empty. To take it back, use .undo."))
         if edited.writes:
             raise Refusal(_("An edit changes no numbers. Leave the update block out, and use .var set."))
-        if was is not None and (stored := frames.frame_of(reply, change.kept.user).get("text")) != shown:
+        if seen is not None and (stored := frames.frame_of(reply, change.kept.user).get("text")) != shown:
             message = _("Someone has edited this reply since you opened it.")
-            require_unchanged(was.replace("\r\n", "\n"), stored, message)
+            require_unchanged(seen.replace("\r\n", "\n"), stored, message)
         whole = edited.prompt_text.strip()
         details = without(reply.details, "covered") | {"edited": True}
         change.revise(reply, text=shown, model_text="" if whole == shown else whole, details=details)
         forget_summaries(change, through__gte=reply.turn.number if reply.turn else 0)
-    return reply
+    return Answer(_("The reply is changed."), is_announced=True, value=reply)
 
 
 def forget_summaries(change: RoomTransaction, **which: int) -> None:
@@ -104,19 +106,20 @@ def list_handouts(keeper: Member) -> list[PlayableHandout]:
     return handouts_in(prepared_cards(keeper.room.pk))
 
 
-def show_handout(keeper: Member, title: str, to: Sequence[int] = ()) -> str:
-    """To everyone, or to the seats of those ids. Gives its whole title."""
+def show_handout(keeper: Member, title: str, to: Sequence[int] = ()) -> Answer:
+    """To everyone, or to the seats of those ids. The answer's value is its whole title."""
     playable = handout_called(title, list_handouts(keeper))
     with lock_as_keeper(keeper) as change:
         audience = audience_of(change, to) if to else EVERYONE
         reader = audience[0].name if audience else change.kept.user
         change.post(Kind.HAND_SHOWN, audience=audience, **stored_handout(playable, reader))
         change.refresh_values(renders=False)
-    return playable.handout.title
+    title = playable.handout.title
+    return Answer(_("“%(title)s” is shown.") % {"title": title}, is_announced=True, value=title)
 
 
-def show_picture(keeper: Member, file: IO[bytes], title: str = "", to: Sequence[int] = ()) -> str:
-    """As a handout, to everyone or to the seats of those ids. Gives its title."""
+def show_picture(keeper: Member, file: IO[bytes], title: str = "", to: Sequence[int] = ()) -> Answer:
+    """As a handout, to everyone or to the seats of those ids. The answer's value is its title."""
     require_keeper(keeper)
     title, pictures = " ".join(read_input(title, MAX_TITLE).split()), PictureSet()
     with import_slot():
@@ -131,7 +134,7 @@ def show_picture(keeper: Member, file: IO[bytes], title: str = "", to: Sequence[
         picture = {"picture": store_file(PICTURES, pictures.images[file.name]), "caption": ""}
         change.post(Kind.HAND_SHOWN, audience=audience, text=title, details={"handout": title, "pictures": [picture]})
         change.refresh_values(renders=False)
-    return title
+    return Answer(_("“%(title)s” is shown.") % {"title": title}, is_announced=True, value=title)
 
 
 def take_back_handout(keeper: Member, key: str) -> None:

@@ -15,6 +15,7 @@ from cards.scripts.regexes import Presenter, Shown
 from cards.values.tree import Command, Tree
 from hooks.api.trace import Trace
 from hooks.base.errors import Refusal, require_found, require_unchanged
+from rooms.actions import Answer
 from rooms.game.exposure import named_tree
 from rooms.game.undo import renamed_patch, take_back, undoable
 from rooms.game.world import World
@@ -53,8 +54,8 @@ def list_openings(keeper: Member) -> list[Choice]:
     ]
 
 
-def choose_opening(keeper: Member, number: int, seen: tuple[int, int] | None = None) -> list[str]:
-    """Takes a number from 1 in `list_openings`, and gives the opening's warnings.
+def choose_opening(keeper: Member, number: int, seen: tuple[int, int] | None = None) -> Answer:
+    """Takes a number from 1 in `list_openings`.
 
     `seen` is the id of the library's card, and the greeting, that stood on screen under that number.
     """
@@ -70,7 +71,7 @@ def choose_opening(keeper: Member, number: int, seen: tuple[int, int] | None = N
         require_unchanged(seen, (require_same_card(choice.imported).card_id, choice.greeting), cards_changed())
         take_back_opening(change, world)
         opening.open_story(change, world)
-    return list(world.notices)
+    return Answer(_("The opening is changed."), list(world.notices))
 
 
 def begin(keeper: Member) -> None:

@@ -97,11 +97,8 @@ def switch_script(keeper: Member, script_id: int, on: bool) -> Answer:
     return Answer(message % {"script": hook}, update_rules(keeper.room.pk))
 
 
-def edit_script(keeper: Member, hook: HookScript, source: str, seen: str | None = None) -> list[str]:
-    """Replaces the room's copy of a card's script, if the new one loads. Gives its lesser problems.
-
-    `seen` is the digest of the source that the keeper began from.
-    """
+def edit_script(keeper: Member, hook: HookScript, source: str, seen: str | None = None) -> Answer:
+    """Replaces the room's copy of a card's script, if it loads. `seen` is the digest that the keeper began from."""
     require_keeper(keeper)
     if hook.enabled_skill_id:
         raise Refusal(_("This script belongs to a skill. Edit the skill instead."))
@@ -112,7 +109,8 @@ def edit_script(keeper: Member, hook: HookScript, source: str, seen: str | None 
         if current.source != script.source:
             require_unchanged(seen, current.digest, _("The script has changed since you opened it."))
         change.room.scripts.filter(pk=hook.pk).update(card_source=script.source, **FRESH_START)
-    return list(dict.fromkeys([*problems, *update_rules(keeper.room.pk)]))
+    warnings = list(dict.fromkeys([*problems, *update_rules(keeper.room.pk)]))
+    return Answer(_("The script is saved. It applies from the next turn."), warnings)
 
 
 def require_script(change: RoomTransaction, script_id: int) -> HookScript:

@@ -44,8 +44,8 @@ def read_sheet(member: Member, character: Character) -> list[Item]:
 
 def write_sheet(
     member: Member, character: Character, entries: Sequence[Entry], seen: Mapping[str, Any] | None = None
-) -> str:
-    """All or nothing. `seen` holds values that were on screen. Gives what changed, and tells keepers of a player's."""
+) -> Answer:
+    """All or nothing. `seen` holds values that were on screen. Says what changed, and tells keepers of a player's."""
     with lock_room(member.room.pk) as change, change.in_room_language(), change.editing_world() as world:
         require_own(member, character)
         current = world.sheet_values(of := character.sheet_id)
@@ -66,7 +66,8 @@ def write_sheet(
                 own.save(update_fields=["claim"])
             notice = _("%(name)s changed their sheet: %(changes).1000s") % {"name": character.name, "changes": changes}
             change.tell_keepers(notice, level="info")
-    return "\n".join([changes or _("Nothing has changed."), *remarks_on(before, world, of, entries)])
+    summary = f"{character}: {changes or _('Nothing has changed.')}"
+    return Answer("\n".join([summary, *remarks_on(before, world, of, entries)]))
 
 
 def describe_changes(before: World, after: World, of: str, locale: str, *, by_keeper: bool) -> Iterator[str]:

@@ -53,8 +53,8 @@ def undo(keeper: Member, count: int | None = None, turn: int | None = None) -> A
     return Answer(_("Turns taken back: %(count)d.") % {"count": count}, warnings)
 
 
-def retry(keeper: Member, turn: int | None = None) -> tuple[Turn, list[str]]:
-    """Takes back a failed turn or the latest one, and queues its inputs again. Gives the new turn, and warnings."""
+def retry(keeper: Member, turn: int | None = None) -> Answer:
+    """Takes back a failed turn or the latest one, and queues its inputs again. The answer's value is the new turn."""
     with lock_as_keeper(keeper) as change:
         latest = latest_turns(change.room.pk)
         old = turn_to_retry(latest) if turn is None else change.room.turns.filter(number=turn).first()
@@ -65,7 +65,8 @@ def retry(keeper: Member, turn: int | None = None) -> tuple[Turn, list[str]]:
             raise Refusal(_("There is no turn to take back."))
         # A rewording that failed still keeps its dice.
         kept = {"wordings": old.wordings, "wording": old.wording} if old.status in Turn.UNFINISHED else {}
-        return play_again(change, old, **kept)
+        new, warnings = play_again(change, old, **kept)
+    return Answer(_("The turn is being played again."), warnings, value=new)
 
 
 def reword(keeper: Member, wording: int | None = None, turn: int | None = None) -> Answer:
@@ -90,13 +91,14 @@ def reword(keeper: Member, wording: int | None = None, turn: int | None = None) 
     return Answer(_("The reply is being reworded."), warnings)
 
 
-def cancel(keeper: Member, turn: int | None = None) -> None:
+def cancel(keeper: Member, turn: int | None = None) -> Answer:
     """Stops the running turn, or the one that is about to run."""
     with lock_as_keeper(keeper) as change:
         require_as_seen(turn, change.open_turns)
         if not change.open_turns:
             raise Refusal(_("No turn is running."))
         queue.end_unfinished(change, change.open_turns[0], Turn.Status.CANCELLED)
+    return Answer(_("The turn is cancelled."), is_announced=True)
 
 
 def take_back_change(member: Member, key: str = "") -> Answer:

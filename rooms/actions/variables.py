@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, Literal, cast
 
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
@@ -39,11 +39,6 @@ UNSEEN: Any = object()
 MAX_QUOTED = 4_000
 
 
-class Written(NamedTuple):
-    value: JsonValue
-    warnings: Sequence[str]
-
-
 def read_world(keeper: Member) -> World:
     require_keeper(keeper)
     return kept.read_world(keeper.room.pk)
@@ -61,7 +56,7 @@ def list_variables(keeper: Member, prefix: str = "") -> tuple[list[dict[str, Any
 
 def define_variable(
     keeper: Member, declaration: Declaration, *, is_new: bool = False, seen: Declaration | None = None
-) -> Written:
+) -> Answer:
     """A variable that is declared again keeps its value, and its secrecy unless told otherwise.
 
     `seen` is the declaration that an edit began from.
@@ -77,10 +72,10 @@ def define_variable(
         world.check_maximum(declaration)
         world.declare(declaration)
         world.hold_under_maximum(declaration, None)
-    return Written(world.values[declaration.id], world.notices)
+    return value_answer(world, declaration.id, world.values[declaration.id])
 
 
-def delete_variable(keeper: Member, name: str, version: str | None = None) -> None:
+def delete_variable(keeper: Member, name: str, version: str | None = None) -> Answer:
     """Undo forgets it too, or a later variable of that name would inherit its values.
 
     `version` is the `variable_version` that was on screen.
@@ -89,6 +84,7 @@ def delete_variable(keeper: Member, name: str, version: str | None = None) -> No
         require_unchanged(version, variable_version(world, name), changed_since(name))
         world.forget(name)
         rewrite_patches(change, name, lambda patch: without_variable(patch, name))
+    return Answer(_("%(name)s is deleted.") % {"name": name})
 
 
 def write_variable(
@@ -101,7 +97,7 @@ def write_variable(
     target: Target = "any",
     seen: JsonValue = UNSEEN,
     is_new: bool = False,
-) -> Written:
+) -> Answer:
     """Sets, adds to or deletes a module variable or a path in the tree.
 
     A value that `is_typed` by a person is text, and is read as JSON where it can be. `seen` is the value that was on
@@ -123,7 +119,7 @@ def write_variable(
         if declared:
             world.write(Write(op, (declared.id,), clean_value(value)))
             world.note_set("values", declared.id)
-            return Written(world.values[declared.id], world.notices)
+            return value_answer(world, name, world.values[declared.id])
         value = typed_over(before, value, path) if is_typed and op != "delete" else clean_value(value)
         if is_typed and op == "set" and seen is UNSEEN and before and isinstance(before, dict | list):
             earlier = Truncator(json.dumps(before, ensure_ascii=False)[: MAX_QUOTED + 1]).chars(MAX_QUOTED)
@@ -131,11 +127,18 @@ def write_variable(
         world.write_to_tree(Write(op, path, value))
         if op != "delete":
             world.note_set("tree", *path)
-    return Written(world.tree.get(path) if world.tree.has(path) else None, world.notices)
+    value = world.tree.get(path) if world.tree.has(path) else None
+    if op == "delete":
+        return Answer(_("%(name)s is deleted.") % {"name": name}, list(world.notices), value=value)
+    return value_answer(world, name, value)
 
 
-def replace_tree(keeper: Member, data: JsonValue, seen: str | None = None) -> list[str]:
-    """Described leaves and $meta rules stay where they still fit. `seen` is a `tree_version`. Gives warnings."""
+def value_answer(world: World, name: str, value: JsonValue) -> Answer:
+    return Answer(f"{name} = {json.dumps(value, ensure_ascii=False)}", list(world.notices), value=value)
+
+
+def replace_tree(keeper: Member, data: JsonValue, seen: str | None = None) -> Answer:
+    """Described leaves and $meta rules stay where they still fit. `seen` is a `tree_version`."""
     if not isinstance(data, dict):
         raise Refusal(_("The card tree must be an object."))
     cleaned = cast(dict[str, JsonValue], clean_value(data, limit=MAX_TREE_SIZE))
@@ -143,7 +146,7 @@ def replace_tree(keeper: Member, data: JsonValue, seen: str | None = None) -> li
         overwrite = _("The tree has changed since you opened it. Save again to overwrite those changes.")
         require_unchanged(seen, tree_version(world), overwrite)
         world.set_tree(Tree.load(cleaned, world.tree.shape))
-    return list(world.notices)
+    return Answer(_("The card tree is saved."), list(world.notices))
 
 
 def expose(
@@ -161,6 +164,7 @@ def expose(
     With `keep_hidden`, what was hidden by name inside that branch stays hidden. What was on screen is `seen` for a
     value in the tree, and `version` (a `variable_version`) for a module variable.
     """
+    prefix = prefix.replace("＊", "*")
     with lock_as_keeper(keeper) as change, change.editing_world() as world:
         declared, path = (None, ()) if prefix == "*" else find(world, prefix.removesuffix(".*"), target)
         if not (path or declared) and prefix not in ("*", "stat_data", "stat_data.*"):
@@ -232,10 +236,11 @@ def set_clock(keeper: Member, face: str, seen: str | None = None) -> None:
             change.tell_keepers(notice)
 
 
-def set_alarm(keeper: Member, at: str, note: str) -> dict[str, object]:
+def set_alarm(keeper: Member, at: str, note: str) -> Answer:
     with editing_as_keeper(keeper) as world:
         key = world.set_alarm(clean_text(at).strip(), clean_text(note).strip())
-    return {"id": key, **world.alarms[key]}
+    alarm = {"id": key, **world.alarms[key]}
+    return Answer(_("The AI Keeper gets the note at %(due)s.") % alarm, value=alarm)
 
 
 def remove_alarm(keeper: Member, key: str) -> None:

@@ -25,8 +25,8 @@ class ScriptForm(EditorForm):
         self.hook = hook
 
     def act(self, source: str, seen: str) -> None:
-        problems = edit_script(Member(self.hook.room, self.account), self.hook, source, seen)
-        self.tell(_("The script is saved. It applies from the next turn."), problems)
+        answer = edit_script(Member(self.hook.room, self.account), self.hook, source, seen)
+        self.tell(answer.message, answer.warnings)
 
 
 @admin.register(HookScript)

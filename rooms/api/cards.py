@@ -175,7 +175,7 @@ class Cards(RoomView):
     @post("openings/", gives=WarningsSerializer)
     @with_fields(number=IntegerField(help_text="Its place in the list, from 1."))
     def choose_opening(self) -> object:
-        return {"warnings": openings.choose_opening(self.keeper, **self.given)}
+        return openings.choose_opening(self.keeper, **self.given)
 
     @post("chapter/", gives=AnswerSerializer)
     @with_fields(name=CharField(help_text="A module of the room's, or of your library."))

@@ -73,7 +73,7 @@ class Story(RoomView):
     @patch("messages/<str:key>/", gives=OpenApiTypes.OBJECT)
     @with_fields(text=CharField(), was=earlier_text())
     def edit_reply_by_frame_id(self, key: str) -> object:
-        reply = messages.edit_reply(self.keeper, self.given.get("text", ""), key, self.given.get("was"))
+        reply = messages.edit_reply(self.keeper, self.given.get("text", ""), key, self.given.get("seen")).value
         return frame_of(reply, watching.user_of(self.member))
 
     @delete("messages/<str:key>/")
@@ -190,7 +190,7 @@ class Table(RoomView):
     def show_handout_or_picture(self) -> object:
         keeper, title, to = self.keeper, self.given["title"], sorted(self.given.get("to", ()))
         if file := self.given.get("file"):
-            return {"title": messages.show_picture(keeper, file, title, to)}
+            return {"title": messages.show_picture(keeper, file, title, to).value}
         if not title:
             raise Refusal(_("Give a handout's title, or a picture's file."))
-        return {"title": messages.show_handout(keeper, title, to)}
+        return {"title": messages.show_handout(keeper, title, to).value}

@@ -18,7 +18,8 @@ def seat_ids(**options: Any) -> ListField:
 
 
 def earlier_text() -> CharField:
-    return CharField(required=False, allow_blank=True, trim_whitespace=False, help_text=f"The text {IF_CHANGED}")
+    help_text = f"The text {IF_CHANGED}"
+    return CharField(source="seen", required=False, allow_blank=True, trim_whitespace=False, help_text=help_text)
 
 
 def earlier_version() -> CharField:

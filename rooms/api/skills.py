@@ -96,7 +96,7 @@ class Scripts(RoomView):
         hook, given = get_object_or_404(self.keeper.room.scripts, pk=script_id), self.given
         warnings = []
         if "code" in given:
-            warnings += scripts.edit_script(self.keeper, hook, given["code"], given.get("version"))
+            warnings += scripts.edit_script(self.keeper, hook, given["code"], given.get("version")).warnings
         if "switched_on" in given:
             warnings += scripts.switch_script(self.keeper, hook.pk, given["switched_on"]).warnings
         return {"warnings": list(dict.fromkeys(warnings))}

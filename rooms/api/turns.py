@@ -131,8 +131,8 @@ class Turns(RoomView):
 
     @post("retry/", takes=SeenTurnSerializer, gives=RetrySerializer, status=202)
     def play_failed_or_latest_turn_again(self) -> object:
-        turn, warnings = turns.retry(self.keeper, **self.given)
-        return Response(TurnSerializer(turn).data | {"undo_warnings": warnings}, 202)
+        answer = turns.retry(self.keeper, **self.given)
+        return Response(TurnSerializer(answer.value).data | {"undo_warnings": answer.warnings}, 202)
 
     @post("reword/", takes=SeenTurnSerializer, gives=AnswerSerializer, status=202)
     @with_fields(wording=IntegerField(required=False, help_text="An earlier wording, from 1. Leave out for a new one."))

@@ -103,7 +103,7 @@ class Variables(RoomView):
         seen = self.request.headers.get("If-Match", "*").removeprefix("W/").strip('"')
         # DRF reads a missing body as an empty object, which would wipe the tree.
         keeper, data = self.keeper, (self.request.data if self.request.stream else None)
-        warnings = variables.replace_tree(keeper, data, None if seen == "*" else seen)
+        warnings = variables.replace_tree(keeper, data, None if seen == "*" else seen).warnings
         return {"tree": self.tree(), "warnings": warnings}
 
     @get("exposure/", gives=RuleSerializer(many=True))
@@ -128,7 +128,7 @@ class Variables(RoomView):
     @put("clock/", takes=ClockSerializer, gives=ClockSerializer)
     @with_fields(was=earlier_text())
     def set_or_unset_game_clock(self) -> object:
-        variables.set_clock(self.keeper, self.given["time"], self.given.get("was"))
+        variables.set_clock(self.keeper, self.given["time"], self.given.get("seen"))
         return {"time": variables.read_world(self.keeper).clock}
 
 
@@ -203,12 +203,12 @@ class Journal(RoomView):
     @post("journal/", takes=JournalTextSerializer, gives=JournalEntrySerializer, status=201)
     @with_fields(was=earlier_text())
     def add_entry_or_note(self) -> object:
-        return memory.write_entry(self.sender, **self.given)
+        return memory.write_entry(self.sender, **self.given).value
 
     @patch("journal/<str:entry_id>/", takes=JournalTextSerializer, gives=JournalEntrySerializer)
     @with_fields(was=earlier_text())
     def correct_entry_or_note(self, entry_id: str) -> object:
-        return memory.write_entry(self.sender, entry_id, **self.given)
+        return memory.write_entry(self.sender, entry_id, **self.given).value
 
     @delete("journal/<str:entry_id>/")
     def remove_entry_or_note(self, entry_id: str) -> None:
@@ -228,7 +228,7 @@ class Journal(RoomView):
 
     @post("alarms/", takes=RoomDeadlineSerializer, gives=RoomDeadlineSerializer, status=201)
     def set_deadline(self) -> object:
-        return variables.set_alarm(self.keeper, **self.given)
+        return variables.set_alarm(self.keeper, **self.given).value
 
     @delete("alarms/<str:alarm_id>/")
     def remove_deadline(self, alarm_id: str) -> None:

@@ -66,16 +66,8 @@ COMMANDS = [
     anyone(_(".give <name> [n] <item>"), _("Hand an item over."), play.give),
     # The story and its turns.
     keepers(_(".narrate <text>"), _("Narrate in the Keeper's voice."), calls(inputs.narrate, Call.text, says=QUEUED)),
-    keepers(
-        _(".note <text>"),
-        _("Direct the AI Keeper's next turn, unseen."),
-        calls(messages.leave_note, Call.text, says=_("The Keeper will read it in its next turn.")),
-    ),
-    keepers(
-        _(".edit <text>"),
-        _("Replace the text of the latest reply."),
-        calls(messages.edit_reply, Call.text, says=_("The reply is changed.")),
-    ),
+    keepers(_(".note <text>"), _("Direct the AI Keeper's next turn, unseen."), calls(messages.leave_note, Call.text)),
+    keepers(_(".edit <text>"), _("Replace the text of the latest reply."), calls(messages.edit_reply, Call.text)),
     keepers(
         _(".show <title> [@name]"), _("Show a handout or an attached picture, or list the handouts."), keeping.show
     ),
@@ -89,13 +81,13 @@ COMMANDS = [
         calls(turns.take_back_change, Call.text),
     ),
     keepers(".undo [n]", _("Take back the last turn, or the last n."), calls(turns.undo, Call.number)),
-    keepers(".retry [n]", _("Play a failed turn, or the last one, again."), keeping.retry),
+    keepers(".retry [n]", _("Play a failed turn, or the last one, again."), calls(turns.retry, Call.number)),
     keepers(
         ".reword [n]",
         _("Tell the latest reply anew with the same dice, or show its wording n."),
         calls(turns.reword, Call.number),
     ),
-    keepers(".cancel", _("Stop the running turn."), calls(turns.cancel, says=_("The turn is cancelled."))),
+    keepers(".cancel", _("Stop the running turn."), calls(turns.cancel)),
     # Cards and skills.
     anyone(
         _(".import <file> [world]"),

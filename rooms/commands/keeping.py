@@ -23,7 +23,6 @@ from rooms.actions import (
     rounds,
     scripts,
     sheets,
-    turns,
     variables,
     watching,
 )
@@ -48,10 +47,8 @@ def show(call: Call) -> Answer:
         return Answer("\n".join(titles) or _("This room has no handouts."))
     title, to = call.title_and_seats()
     if call.upload:
-        title = messages.show_picture(call.member, call.upload, title, to)
-    else:
-        title = messages.show_handout(call.member, title, to)
-    return Answer(_("“%(title)s” is shown.") % {"title": title}, is_announced=True)
+        return messages.show_picture(call.member, call.upload, title, to)
+    return messages.show_handout(call.member, title, to)
 
 
 def pace(call: Call) -> Answer:
@@ -79,11 +76,6 @@ def reveal(call: Call) -> Answer:
     if call.arguments:
         return modules.reveal(call.member, call.name())
     return Answer("\n".join(modules.sealed_lore(call.member).titles) or _("Nothing is sealed."))
-
-
-def retry(call: Call) -> Answer:
-    _turn, warnings = turns.retry(call.member, call.number())
-    return Answer(_("The turn is being played again."), warnings)
 
 
 def list_creatures(call: Call) -> Answer:
@@ -125,7 +117,7 @@ def list_cards(call: Call) -> Answer:
 
 def pick_opening(call: Call) -> Answer:
     if (chosen := call.number()) is not None:
-        return Answer(_("The opening is changed."), openings.choose_opening(call.member, chosen))
+        return openings.choose_opening(call.member, chosen)
     lines = [
         f"{number}. {'✓ ' if choice.is_current else ''}{Truncator(' '.join(choice.text[:400].split())).chars(80)}"
         for number, choice in enumerate(openings.list_openings(call.member), 1)
@@ -143,14 +135,14 @@ def list_hooks(call: Call) -> Answer:
     return Answer("\n".join(lines) or _("This room has no scripts."), warnings)
 
 
-def shown(name: str, value: Any) -> str:
-    return f"{name} = {json.dumps(value, ensure_ascii=False)}"
+def variable_line(item: dict[str, Any]) -> str:
+    line = f"{item['id']} = {json.dumps(item['value'], ensure_ascii=False)}"
+    return f"{line} ({_('hidden')})" if item.get("hidden") else line
 
 
 def list_variables(call: Call) -> Answer:
-    hidden = _("hidden")
     items, is_cut = variables.list_variables(call.member, unquoted(call.arguments))
-    lines = [shown(item["id"], item["value"]) + (f" ({hidden})" if item.get("hidden") else "") for item in items]
+    lines = [variable_line(item) for item in items]
     nothing = _("There is nothing at %(path)s.") % {"path": call.arguments}
     warnings = [_("There are more values than fit here. Name a branch, as in .var list npcs.")] if is_cut else []
     return Answer("\n".join(lines) or (nothing if call.arguments else _("This room has no variables.")), warnings)
@@ -167,34 +159,29 @@ def define(call: Call) -> Answer:
         if not mark or key.lower() not in FIELDS:
             raise call.misuse()
         fields[key.lower()] = re.split("[,，、|]", value) if key.lower() in ("options", "aliases") else value
-    declaration = parse_declaration(fields)
-    written = variables.define_variable(call.member, declaration)
-    return Answer(shown(declaration.id, written.value), list(written.warnings))
+    return variables.define_variable(call.member, parse_declaration(fields))
 
 
 def write(call: Call) -> Answer:
     name, value = call.name_and_rest()
-    written = variables.write_variable(call.member, cast(Op, call.command.verb), name, value, is_typed=True)
-    return Answer(shown(name, written.value), list(written.warnings))
+    return variables.write_variable(call.member, cast(Op, call.command.verb), name, value, is_typed=True)
 
 
 def delete(call: Call) -> Answer:
     name = call.name()
     declared, _path = variables.find(variables.read_world(call.member), name, "any")
     if declared:
-        variables.delete_variable(call.member, declared.id)
-    warnings = [] if declared else variables.write_variable(call.member, "delete", name).warnings
-    return Answer(_("%(name)s is deleted.") % {"name": name}, list(warnings))
+        return variables.delete_variable(call.member, declared.id)
+    return variables.write_variable(call.member, "delete", name)
 
 
 def expose(call: Call) -> Answer:
-    name, *option = re.split(r"\s+--(keep|all)$", call.name().replace("＊", "*"))
+    name, *option = re.split(r"\s+--(keep|all)$", call.name())
     return variables.expose(call.member, unquoted(name), call.command.verb == "expose", keep_hidden="all" not in option)
 
 
 def set_alarm(call: Call) -> Answer:
     if call.arguments:
-        alarm = variables.set_alarm(call.member, *time_and_rest(call.arguments))
-        return Answer(_("The AI Keeper gets the note at %(due)s.") % alarm)
+        return variables.set_alarm(call.member, *time_and_rest(call.arguments))
     lines = ["{due} — {note}".format_map(one) for one in variables.read_world(call.member).alarm_list]
     return Answer("\n".join(lines) or _("There are no deadlines."))

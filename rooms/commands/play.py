@@ -93,7 +93,7 @@ def add_entry(call: Call) -> Answer:
     title, *text = re.split("[:：]", call.arguments, maxsplit=1)
     if not text:
         raise call.misuse()
-    return Answer(_("“%(title)s” is in the journal.") % memory.write_entry(call.member, title=title, text=text[0]))
+    return memory.write_entry(call.member, title=title, text=text[0])
 
 
 def share(call: Call) -> Answer:
@@ -115,7 +115,7 @@ def use_sheet(call: Call) -> Answer:
     if isinstance(character, str):
         return sheets.change_creature(member, everyone[character][0], text)
     if text:
-        return Answer(f"{character}: {sheets.write_sheet(member, character, read_entries(text))}")
+        return sheets.write_sheet(member, character, read_entries(text))
     items = sheets.read_sheet(member, character)
     values = ", ".join(f"{item['label']} {json.dumps(item['value'], ensure_ascii=False)}" for item in items)
     return Answer(f"{character}: {values}" if values else _("The sheet is empty. Fill it as in .st hp=9."))

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -20,11 +21,16 @@ from rooms.store.members import Member
 from rooms.store.throttle import refund, spend
 from rooms.story.values import as_text
 
-Act = Callable[..., None]
+Act = Callable[..., Answer | None]
+# Messages float over the page, so they must not cover much of it.
+MAX_MESSAGE = 500
 
 
 class OnceForm(ActionForm):
-    """Each page puts a random `once` in its forms. The same form from the same page acts once, however it is resent."""
+    """Each page puts a random `once` in its forms. The same form from the same page acts once, however it is resent.
+
+    If `act` gives an `Answer`, the keeper is told it.
+    """
 
     def perform(self) -> None:
         request = self.request
@@ -33,10 +39,12 @@ class OnceForm(ActionForm):
         key = f"form:{hashlib.sha256(ascii(sent).encode()).hexdigest()}"
         spend(key, 1, _("That form was sent twice, and has acted once."))
         try:
-            super().perform()
+            answer = self.act(**self.cleaned_data)
         except Refusal:
             refund(key)
             raise
+        if answer:
+            self.tell(Truncator(answer.message).chars(MAX_MESSAGE), answer.warnings)
 
 
 class RoomForm(OnceForm):
@@ -85,9 +93,9 @@ def button(do: str, action: Callable[..., object], done: StrOrPromise = "", /, *
     """
 
     @action_form(do, **fields)
-    def act(form: RoomForm, **values: object) -> None:
+    def act(form: RoomForm, **values: object) -> Answer:
         result = action(form.keeper, **values)
-        form.tell(result.message if isinstance(result, Answer) else done % values, getattr(result, "warnings", ()))
+        return result if isinstance(result, Answer) else Answer(done % values)
 
 
 class SeenField(CharField):
@@ -95,40 +103,39 @@ class SeenField(CharField):
 
     widget = forms.HiddenInput
 
+    def __init__(self, kind: type = object) -> None:
+        super().__init__()
+        self.kind = kind
+
     def clean(self, value: Any) -> Any:
-        try:
-            return json.loads(super().clean(value))
-        except (ValueError, RecursionError):
-            raise forms.ValidationError(self.error_messages["required"]) from None
+        with suppress(ValueError, RecursionError):
+            if isinstance(seen := json.loads(super().clean(value)), self.kind):
+                return seen
+        raise forms.ValidationError(self.error_messages["required"])
 
 
-# The fields that change one text or value in a list. The template tag `row_form` draws them.
-ROW = {"key": CharField(strip=False), "text": TextField(label="", required=False, strip=False), "seen": SeenField()}
+# The fields that change one text in a list. The template tag `row_form` draws them.
+ROW = {"key": CharField(strip=False), "text": TextField(label="", required=False, strip=False), "seen": SeenField(str)}
 
 
 class EditForm(RoomForm):
     """Saves only the fields that were edited, so a stale tab cannot put the others back."""
 
-    seen = SeenField()
+    seen = SeenField(dict)
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.initial["seen"] = json.dumps(self.initial)
 
-    def save(self, edits: dict[str, Any], seen: dict[str, Any]) -> None:
+    def save(self, edits: dict[str, Any], seen: dict[str, Any]) -> Answer:
         """Takes the edited fields, and what they held on screen. The action checks those under the room's lock."""
         raise NotImplementedError
 
-    def clean_seen(self) -> dict[str, Any]:
-        if not isinstance(seen := self.cleaned_data["seen"], dict):
-            raise forms.ValidationError(self.fields["seen"].error_messages["required"])
-        return seen
-
-    def act(self, seen: dict[str, Any], **fields: Any) -> None:
+    def act(self, seen: dict[str, Any], **fields: Any) -> Answer:
         self.edited = [
             name for name in fields if name in seen and self.fields[name].has_changed(seen[name], self[name].data)
         ]
-        self.save({name: fields[name] for name in self.edited}, {name: seen[name] for name in self.edited})
+        return self.save({name: fields[name] for name in self.edited}, {name: seen[name] for name in self.edited})
 
     def refuse(self, refusal: Refusal) -> None:
         """The form comes back with the edits on top of today's values, and names those that they would replace."""

@@ -17,10 +17,8 @@ from hooks.base.errors import Refusal
 from hooks.base.paths import parse_path
 from hooks.models import Skill
 from rooms.actions import Answer, cards, openings, scripts, variables
-from rooms.admin.forms.base import RoomForm, action_form, button, register
+from rooms.admin.forms.base import MAX_MESSAGE, RoomForm, action_form, button, register
 
-# Messages float over the page, so they must not cover much of it.
-MAX_WARNING_TEXT = 400
 REGEX = {"import_id": IntegerField(), "rule_id": CharField(strip=False)}
 
 button("remove_card", cards.remove_card, name=CharField(strip=False), seen=IntegerField())
@@ -44,7 +42,7 @@ class LibraryField(forms.ModelChoiceField[Any]):
 
 def tell_of_import(form: RoomForm, answer: Answer) -> None:
     """The whole report is long, and stays beside the card."""
-    fitting = sum(length <= MAX_WARNING_TEXT for length in accumulate(map(len, answer.warnings)))
+    fitting = sum(length <= MAX_MESSAGE for length in accumulate(map(len, answer.warnings)))
     warnings = list(answer.warnings[:fitting])
     if len(answer.warnings) > fitting:
         warnings.append(_("Read the card's import report. Warnings: %(count)d.") % {"count": len(answer.warnings)})
@@ -86,8 +84,8 @@ class ApplyNotes(RoomForm, EditorForm):
 
 
 @action_form("choose_opening", number=IntegerField(), card=IntegerField(), greeting=IntegerField())
-def choose_opening(form: RoomForm, number: int, card: int, greeting: int) -> None:
-    form.tell(_("The opening is changed."), openings.choose_opening(form.keeper, number, seen=(card, greeting)))
+def choose_opening(form: RoomForm, number: int, card: int, greeting: int) -> Answer:
+    return openings.choose_opening(form.keeper, number, seen=(card, greeting))
 
 
 @action_form("show_status")

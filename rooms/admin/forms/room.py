@@ -17,7 +17,7 @@ from cards.values.numbers import tidy
 from hooks.admin.base import page_of
 from hooks.base.errors import Refusal, require_found
 from hooks.skills.library import find_skill
-from rooms.actions import cards, copies, keepers, rooms, scripts, seats
+from rooms.actions import Answer, cards, copies, keepers, rooms, scripts, seats
 from rooms.admin.forms.base import EditForm, OnceForm, RoomForm, action_form, button, register
 from rooms.game.people import MAX_NAME
 from rooms.models import ModelProfile, Room, Seat, Turn
@@ -160,9 +160,9 @@ class Settings(EditForm, RoomFields):
     def prepare(self) -> None:
         self.initial = forms.model_to_dict(self.room, list(self.fields)) | {"post_hours": tidy(self.room.post_hours)}
 
-    def save(self, edits: dict[str, Any], seen: dict[str, Any]) -> None:
+    def save(self, edits: dict[str, Any], seen: dict[str, Any]) -> Answer:
         rooms.update_room(self.keeper, seen, **edits)
-        self.tell(_("The settings are saved."))
+        return Answer(str(_("The settings are saved.")))
 
 
 @action_form("remove_keeper", name=CharField(), revoke_links=BooleanField(required=False))

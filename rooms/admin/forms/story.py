@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 from django.forms import BooleanField, CharField, ChoiceField, FileField, IntegerField
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from hooks.admin.base import TextField
@@ -20,50 +21,41 @@ TURNS_TAKEN_BACK = IntegerField(label=_("Turns to take back"), min_value=1, max_
 button("start_round", rounds.go_on, _("The round is being played."))
 button("undo", turns.undo, turn=IntegerField(), count=TURNS_TAKEN_BACK)
 button("reword", turns.reword, turn=IntegerField(), wording=IntegerField(required=False))
-button("cancel", turns.cancel, _("The turn is cancelled."), turn=IntegerField())
+button("cancel", turns.cancel, turn=IntegerField())
+button("retry", turns.retry, turn=IntegerField())
+button("edit_reply", messages.edit_reply, **ROW)
 button("take_back_handout", messages.take_back_handout, _("The handout is taken back."), key=CharField())
 button("add_limit", safety.add_limit, topic=CharField(label=_("A new limit")))
 button("remove_limit", safety.remove_limit, topic=CharField())
 button("pin_fact", memory.pin_fact, _("The fact is pinned."), text=CharField(label=_("A new fact")))
 button("unpin_fact", memory.unpin_fact, _("The fact is unpinned."), fact_id=IntegerField())
+button("correct_entry", memory.write_entry, **ROW)
 button("remove_entry", memory.remove_entry, _("The entry is removed."), key=CharField())
 
 
 @action_form("speak", text=WORDS, to=forms.RegexField(r"\A(story|keeper|table|[0-9]{1,18})\Z"))
-def speak(form: RoomForm, text: str, to: str) -> None:
+def speak(form: RoomForm, text: str, to: str) -> Answer:
     """One box, and a button for each audience, so that no earlier choice can send a secret to the wrong one."""
-    match to:
-        case "story":
-            inputs.narrate(form.keeper, text)
-            form.tell(_("Your words go to the table."))
-        case "keeper":
-            messages.leave_note(form.keeper, text)
-            form.tell(_("The Keeper will read it in its next turn."))
-        case "table":
-            messages.talk(form.keeper, text)
-            form.tell(_("Your words go to the table."))
-        case seat_id:
-            messages.whisper(form.keeper, int(seat_id), text)
-            form.tell(_("Your whisper is sent."))
-
-
-@action_form("edit_reply", **ROW)
-def edit_reply(form: RoomForm, key: str, text: str, seen: object) -> None:
-    messages.edit_reply(form.keeper, text, key, was=str(seen))
-    form.tell(_("The reply is changed."))
+    if to == "keeper":
+        return messages.leave_note(form.keeper, text)
+    if to.isdecimal():
+        messages.whisper(form.keeper, int(to), text)
+        return Answer(gettext("Your whisper is sent."))
+    say = inputs.narrate if to == "story" else messages.talk
+    say(form.keeper, text)
+    return Answer(gettext("Your words go to the table."))
 
 
 class ShowForm(RoomForm):
-    show: Callable[..., str]
+    show: Callable[..., Answer]
 
     def prepare(self) -> None:
         players = self.room.seats.filter(role=Seat.Role.PLAYER).values_list("number", "name")
         # The form is reset once it is sent. If it then stood on a real choice, a second Enter would show that.
         self.fields["to"] = ChoiceField(label=_("For"), choices=[BLANK, ("everyone", _("everyone")), *players])
 
-    def act(self, to: str, **fields: Any) -> None:
-        title = self.show(self.keeper, to=[] if to == "everyone" else [int(to)], **fields)
-        self.tell(_("“%(title)s” is shown.") % {"title": title})
+    def act(self, to: str, **fields: Any) -> Answer:
+        return self.show(self.keeper, to=[] if to == "everyone" else [int(to)], **fields)
 
 
 @register("show_picture")
@@ -93,21 +85,10 @@ def give_recap(form: RoomForm, for_all: bool) -> None:
         form.shown_once = {"recap": answer.message}
 
 
-@action_form("retry", turn=IntegerField())
-def retry(form: RoomForm, turn: int) -> None:
-    _new, warnings = turns.retry(form.keeper, turn)
-    form.tell(_("The turn is being played again."), warnings)
-
-
 @action_form("correct_fact", **ROW | {"key": IntegerField()})
-def correct_fact(form: RoomForm, key: int, text: str, seen: object) -> None:
-    memory.correct_fact(form.keeper, key, text, was=str(seen))
+def correct_fact(form: RoomForm, key: int, text: str, seen: str) -> None:
+    memory.correct_fact(form.keeper, key, text, seen)
     form.tell(_("The fact is corrected."))
-
-
-@action_form("correct_entry", **ROW)
-def correct_entry(form: RoomForm, key: str, text: str, seen: object) -> None:
-    form.tell(_("“%(title)s” is in the journal.") % memory.write_entry(form.keeper, key, str(seen), text=text))
 
 
 @register("change_item")
@@ -120,5 +101,5 @@ class ChangeItem(RoomForm):
         self.fields["owner"] = forms.ModelChoiceField(in_play, label=_("Character"), empty_label=None)
         self.order_fields(["owner"])
 
-    def act(self, owner: Character, item: str, count: int) -> None:
-        self.tell(sheets.change_item(self.keeper, owner.number, item, count).message)
+    def act(self, owner: Character, item: str, count: int) -> Answer:
+        return sheets.change_item(self.keeper, owner.number, item, count)

@@ -14,12 +14,12 @@ from cards.values.literals import parse_data
 from cards.values.numbers import to_number
 from hooks.admin.base import CodeField, EditorForm, TextField, page_of
 from hooks.base.errors import Refusal, require_unchanged
-from rooms.actions import characters, sheets, variables
-from rooms.actions.variables import Target, Written
+from rooms.actions import Answer, characters, sheets, variables
 from rooms.admin.forms.base import ROW, EditForm, RoomForm, SeenField, action_form, button, register
-from rooms.admin.room_page import compact, indented, listed_variables, options_of
+from rooms.admin.room_page import indented, listed_variables, options_of
 from rooms.game.people import MAX_NAME
 from rooms.game.sheets import Entry, read_entries
+from rooms.store.members import Member
 from rooms.story.values import as_text
 
 KINDS = [("number", _("number")), ("bool", _("yes or no")), ("text", _("text")), ("enum", _("one of a list"))]
@@ -32,17 +32,25 @@ HOLDERS = [("room", _("the room")), ("character", _("each character"))]
 # Keeps a sheet's own names apart from the form's other fields.
 VALUE = "value:"
 EXPOSURE = {"prefix": CharField(), "shown": BooleanField(required=False)}
-DELETED = _("%(name)s is deleted.")
+VALUE_ROW = ROW | {"seen": SeenField()}
 
 button("expose_variable", partial(variables.expose, target="variable"), version=CharField(), **EXPOSURE)
 button("expose_leaf", partial(variables.expose, target="tree"), seen=SeenField(), **EXPOSURE)
-button("delete_variable", variables.delete_variable, DELETED, name=CharField(), version=CharField())
+button("delete_variable", variables.delete_variable, name=CharField(), version=CharField())
+button(
+    "expose_branch",
+    partial(variables.expose, target="tree"),
+    prefix=CharField(label=_("A branch, or * for the whole tree")),
+    keep_hidden=BooleanField(label=_("Keep hidden what I have hidden inside it"), required=False, initial=True),
+    shown=BooleanField(required=False),
+)
+add_value = partial(variables.write_variable, op="set", is_typed=True, is_new=True)
+button("add_value", add_value, name=CharField(label=_("Path")), value=CharField(label=_("Value"), required=False))
 delete_leaf = partial(variables.write_variable, op="delete", target="tree")
-button("delete_leaf", delete_leaf, DELETED, name=CharField(), seen=SeenField())
+button("delete_leaf", delete_leaf, name=CharField(), seen=SeenField())
 button(
     "set_alarm",
     variables.set_alarm,
-    _("The deadline is set."),
     at=CharField(label=_("When, as in 23:00 or +2h")),
     note=CharField(label=_("What happens then")),
 )
@@ -70,10 +78,6 @@ button(
 button("remove_creature", sheets.remove_creature, name=CharField())
 
 
-def tell_value(form: RoomForm, name: str, written: Written) -> None:
-    form.tell(f"{name} = {compact(written.value)[:300]}", written.warnings)
-
-
 class DeclarationFields(RoomForm):
     label = CharField(label=_("Label"), required=False)
     kind = ChoiceField(label=_("Kind"), choices=KINDS)
@@ -93,9 +97,8 @@ class Declare(DeclarationFields):
     per = ChoiceField(label=_("Belongs to"), choices=HOLDERS)
     field_order = ["name", "label", "kind", "per"]
 
-    def act(self, name: str, **fields: Any) -> None:
-        declaration = parse_declaration(fields | {"id": name})
-        tell_value(self, declaration.id, variables.define_variable(self.keeper, declaration, is_new=True))
+    def act(self, name: str, **fields: Any) -> Answer:
+        return variables.define_variable(self.keeper, parse_declaration(fields | {"id": name}), is_new=True)
 
 
 class EditDeclaration(EditForm, DeclarationFields):
@@ -113,45 +116,25 @@ class EditDeclaration(EditForm, DeclarationFields):
         }
         self.initial = {field: "" if value is None else as_text(value) for field, value in values.items()}
 
-    def save(self, edits: dict[str, Any], seen: dict[str, Any]) -> None:
+    def save(self, edits: dict[str, Any], seen: dict[str, Any]) -> Answer:
         require_unchanged(seen, {name: self.initial[name] for name in seen}, variables.changed_since(self.declared.id))
         fields = self.declared.model_dump() | edits
         if "label" in edits:
             fields["labels"] = {}
         if "maximum" in edits:
             fields["maximum_from"] = ""
-        written = variables.define_variable(self.keeper, parse_declaration(fields), seen=self.declared)
-        tell_value(self, self.declared.id, written)
         self.next_url = f"{page_of(self.room)}#variables"
+        return variables.define_variable(self.keeper, parse_declaration(fields), seen=self.declared)
 
 
-@action_form("set_variable", **ROW)
-def set_variable(form: RoomForm, key: str, text: str, seen: Any, target: Target = "variable") -> None:
+def set_value(keeper: Member, key: str, text: str, seen: Any, target: variables.Target) -> Answer:
     # A text stays a text, even where it spells a number.
     is_typed = not isinstance(seen, str)
-    written = variables.write_variable(form.keeper, "set", key, text, is_typed=is_typed, target=target, seen=seen)
-    tell_value(form, key, written)
+    return variables.write_variable(keeper, "set", key, text, is_typed=is_typed, target=target, seen=seen)
 
 
-@action_form("set_leaf", **ROW)
-def set_leaf(form: RoomForm, **fields: Any) -> None:
-    set_variable(form, target="tree", **fields)
-
-
-@action_form("add_value", name=CharField(label=_("Path")), value=CharField(label=_("Value"), required=False))
-def add_value(form: RoomForm, name: str, value: str) -> None:
-    tell_value(form, name, variables.write_variable(form.keeper, "set", name, value, is_typed=True, is_new=True))
-
-
-@register("expose_branch")
-class ExposeBranch(RoomForm):
-    name = CharField(label=_("A branch, or * for the whole tree"))
-    keep_hidden = BooleanField(label=_("Keep hidden what I have hidden inside it"), required=False, initial=True)
-    shown = BooleanField(required=False)
-
-    def act(self, name: str, keep_hidden: bool, shown: bool) -> None:
-        answer = variables.expose(self.keeper, name.replace("＊", "*"), shown, keep_hidden=keep_hidden, target="tree")
-        self.tell(answer.message, answer.warnings)
+button("set_variable", partial(set_value, target="variable"), **VALUE_ROW)
+button("set_leaf", partial(set_value, target="tree"), **VALUE_ROW)
 
 
 class ReplaceTree(RoomForm, EditorForm):
@@ -161,13 +144,13 @@ class ReplaceTree(RoomForm, EditorForm):
         world = variables.read_world(self.keeper)
         self.initial = {"tree": indented(world.tree.data), "seen": variables.tree_version(world)}
 
-    def act(self, tree: str, seen: str) -> None:
-        self.tell(_("The card tree is saved."), variables.replace_tree(self.keeper, parse_data(tree), seen))
+    def act(self, tree: str, seen: str) -> Answer:
+        return variables.replace_tree(self.keeper, parse_data(tree), seen)
 
 
 @action_form("set_clock", **ROW)
-def set_clock(form: RoomForm, key: str, text: str, seen: object) -> None:
-    variables.set_clock(form.keeper, text, seen=str(seen))
+def set_clock(form: RoomForm, key: str, text: str, seen: str) -> None:
+    variables.set_clock(form.keeper, text, seen)
     form.tell(_("The clock is set.") if text.strip() else _("The clock is unset."))
 
 
@@ -202,9 +185,9 @@ class EditCharacter(EditForm):
     def prepare(self) -> None:
         self.initial = forms.model_to_dict(self.instance, ["name", "description"])
 
-    def save(self, edits: dict[str, Any], seen: dict[str, Any]) -> None:
+    def save(self, edits: dict[str, Any], seen: dict[str, Any]) -> Answer:
         character = characters.edit_character(self.keeper, self.instance.number, seen=seen, **edits)
-        self.tell(_("%(name)s is saved.") % {"name": character.name})
+        return Answer(_("%(name)s is saved.") % {"name": character.name})
 
 
 class EditSheet(EditForm):
@@ -227,12 +210,11 @@ class EditSheet(EditForm):
             heading = declared.group_in(locale) if declared else str(_("Other values"))
             self.groups.setdefault(heading, []).append(self[VALUE + name])
 
-    def save(self, edits: dict[str, Any], seen: dict[str, Any]) -> None:
+    def save(self, edits: dict[str, Any], seen: dict[str, Any]) -> Answer:
         more = read_entries(edits.pop("more", ""))
         before = {name.removeprefix(VALUE): seen[name] for name in edits}
         entries = [self.entry_for(name, edits[VALUE + name], value) for name, value in before.items()]
-        changes = sheets.write_sheet(self.keeper, self.instance, [*entries, *more], before)
-        self.tell(f"{self.instance}: {changes[:500]}")
+        return sheets.write_sheet(self.keeper, self.instance, [*entries, *more], before)
 
     def entry_for(self, name: str, text: str, before: Any) -> Entry:
         if name in self.declared:

@@ -18,7 +18,7 @@ def test_edits_are_validated_and_players_follow_at_once(table, login):
     tab = tab.press("Set", "#variables [id^=variable-]", text="a great deal")
     assert "a great deal" in tab.words("form[data-refused]")
     tab = tab.press("Add", name="town.bell", value="3").press("Add", name="plot", value="marker")
-    tab.press("Show", "#expose-branch", name="town").press("Set", "#clock", text="D1 09:00")
+    tab.press("Show", "#expose-branch", prefix="town").press("Set", "#clock", text="D1 09:00")
 
     assert player.read_until(clock={"time": "D1 09:00"}).values == {"fear": 5, "mvu.town.bell": 3}
     assert "marker" not in str(player.seen)
@@ -94,9 +94,9 @@ def test_a_variable_and_a_leaf_of_one_name_have_a_row_each(desk, admin):
 def test_showing_a_branch_keeps_its_secrets_unless_that_is_unticked(desk, admin):
     desk.install(tree={"cook": {"name": "Ida", "role": "spy"}})
     desk.command(".var hide cook.role")
-    admin.open().press("Show", "#expose-branch", name="cook")
+    admin.open().press("Show", "#expose-branch", prefix="cook")
     assert shown(desk) == {"cook.name": "Ida"}
-    assert "cook.role" in admin.open().press("Show", "#expose-branch", name="cook", keep_hidden=[]).told
+    assert "cook.role" in admin.open().press("Show", "#expose-branch", prefix="cook", keep_hidden=[]).told
     assert "cook.role" in shown(desk)
 
 

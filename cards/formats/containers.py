@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
 from pathlib import PurePosixPath
 from typing import Any, NoReturn
@@ -44,10 +44,11 @@ HEADER = struct.Struct(">I4s")
 CRC_BYTES = 4
 MAX_CHUNKS = 50_000
 MAX_ENCODED_BYTES = MAX_JSON_BYTES * 4 // 3
+ABSENT: tuple[object, ...] = (None, "", [], {})
 URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class JsonNode:
     """A value and where it stands in the file. A null or an empty string counts as absent everywhere."""
 
@@ -56,7 +57,7 @@ class JsonNode:
     warnings: list[str]
 
     def __bool__(self) -> bool:
-        return self.value not in (None, "", [], {})
+        return self.value not in ABSENT
 
     def fields(self) -> dict[str, Any]:
         if self and not isinstance(self.value, dict):
@@ -69,8 +70,8 @@ class JsonNode:
 
     def child(self, *names: str) -> "JsonNode":
         """The first of these fields that is present."""
-        children = [JsonNode(self.get(name), f"{self.where}.{name}".lstrip("."), self.warnings) for name in names]
-        return next(filter(None, children), children[0])
+        name = next((name for name in names if self.get(name) not in ABSENT), names[0])
+        return JsonNode(self.get(name), f"{self.where}.{name}".lstrip("."), self.warnings)
 
     def items(self, limit: int = MAX_LIST_ITEMS) -> list["JsonNode"]:
         """A lone value stands for a list of one."""
@@ -82,12 +83,14 @@ class JsonNode:
 
     def text(self) -> str:
         """A list of strings reads as lines."""
+        if isinstance(self.value, str):
+            return clean_text(self.value).replace("\r\n", "\n").removeprefix("\ufeff")
         lines = self.value if isinstance(self.value, list) else [self.value]
         if any(line and isinstance(line, dict | list) for line in lines):
             self.refuse(_("text is expected here."))
         written = (line for line in lines if type(line) in (str, int, float))
         text = "\n".join(line if isinstance(line, str) else str(line).removesuffix(".0") for line in written)
-        return clean_text(text).replace("\r\n", "\n").removeprefix("\ufeff")
+        return replace(self, value=text).text()
 
     def check_length(self, limit: int) -> None:
         if len(self.value) > limit:

@@ -63,6 +63,8 @@ SAME_NAMED = (
     "group_weight ignore_budget exclude_recursion prevent_recursion sticky cooldown delay position depth"
 )
 SETTINGS |= {field.replace("_", ""): field for field in SAME_NAMED.split()}
+WORD_LISTS = {"key": "keys", "keys": "keys", "triggers": "triggers"}
+WORD_LISTS |= {"keysecondary": "secondary_keys", "secondarykeys": "secondary_keys"}
 WORDS: dict[str, dict[str, int]] = {
     "logic": {logic.name.lower(): logic for logic in Logic},
     "position": dict.fromkeys(["before", "before_char"], Position.BEFORE_CHARACTER)
@@ -229,21 +231,18 @@ def _entries(node: JsonNode, *, native: bool = False) -> list[Entry]:
 def _read_entry(node: JsonNode, uid: str, native: bool) -> Entry:
     found = _flattened(node)
 
-    def first(*names: str) -> JsonNode:
-        name = next((name for name in names if name in found), "")
+    def setting(name: str) -> JsonNode:
         return JsonNode(found.get(name), f"{node.where}.{name}", node.warnings)
 
-    fields: dict[str, Any] = {
+    fields = {field: found[name] for name, field in SETTINGS.items() if name in found}
+    fields |= {field: _words(setting(name)) for name, field in WORD_LISTS.items() if name in found}
+    fields |= {
         "uid": (node.child("uid", "id") or JsonNode(uid, node.where, node.warnings)).text()[:MAX_NAME_CHARACTERS],
         "title": node.child("comment", "title", "name").text().strip()[:MAX_NAME_CHARACTERS],
         "content": node.child("content").text(),
-        "keys": _words(first("keys", "key")),
-        "secondary_keys": _words(first("secondarykeys", "keysecondary")),
-        "groups": split_list(first("group").text()),
-        "triggers": _words(first("triggers")),
-        "outlet": first("outletname").text().strip(),
+        "groups": split_list(setting("group").text()) if "group" in found else (),
+        "outlet": setting("outletname").text().strip() if "outletname" in found else "",
         "also_scans": [field for name, field in SCANNED.items() if _is_on(found.get(name))],
-        **{field: found[name] for name, field in SETTINGS.items() if name in found},
     }
     for field, words in WORDS.items():
         if isinstance(word := fields.get(field), str):
@@ -251,7 +250,8 @@ def _read_entry(node: JsonNode, uid: str, native: bool) -> Entry:
     if _is_on(found.get("disable")):
         fields["enabled"] = False
     if native:
-        fields = {"selective": True, "order": found.get("priority", 0), "condition": first("condition").text()} | fields
+        fields = {"selective": True, "order": found.get("priority", 0)} | fields
+        fields["condition"] = setting("condition").text()
     return _validated(fields, node)
 
 
@@ -270,7 +270,7 @@ def _flattened(node: JsonNode) -> dict[str, Any]:
 def _words(node: JsonNode) -> tuple[str, ...]:
     if isinstance(node.value, str):
         return split_list(node.text())
-    return tuple(filter(None, (item.text().strip() for item in node.items())))
+    return tuple(word for item in node.items() if (word := item.text().strip()))
 
 
 def _is_on(value: object) -> bool:

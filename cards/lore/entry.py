@@ -2,12 +2,13 @@
 
 import ast
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from enum import Enum
-from functools import cached_property
 from itertools import chain
 from typing import Any
 
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
 from cards.formats.dialects import split_list
@@ -70,6 +71,13 @@ class Purpose(Enum):
 
     def __init__(self, tag: str, *decorators: str) -> None:
         self.tag, self.decorators = re.compile(tag), frozenset(decorators)
+
+    @classmethod
+    def of(cls, title: str, decorators: Collection[str]) -> "Purpose":
+        # Most entries have neither, and a card may have thousands.
+        if not (decorators or "[" in title or "@" in title):
+            return cls.LORE
+        return next(each for each in cls if each.tag.search(title) or each.decorators.intersection(decorators))
 
 
 class Condition:
@@ -151,7 +159,7 @@ class Lore:
         self.source = content.replace(PLACEHOLDER, "")
 
         tags = "" if owner.is_prose else entry.title.translate(BRACKETS).lower()
-        self.purpose = next(it for it in Purpose if it.tag.search(tags) or it.decorators & self.decorators.keys())
+        self.purpose = Purpose.of(tags, self.decorators)
         self.is_preprocessed = "[preprocessing]" in tags or "preprocessing" in self.decorators
         # Such an entry tells the model how to write updates, and says nothing of the world.
         self.is_about_updates = "[mvu_update]" in tags
@@ -160,7 +168,7 @@ class Lore:
         self.timer = f"{index}:{entry.uid}"
         # For how many messages it is sticky and then cools down.
         self.duration = max(self.entry.sticky, 0) + max(self.entry.cooldown, 0)
-        added = (split_list(self.decorators.get(name, "")) for name in LISTS)
+        added = (split_list(self.decorators[name]) if name in self.decorators else () for name in LISTS)
         # Primary, secondary, additional and excluded.
         self.keys_by_kind = (entry.keys, entry.secondary_keys if entry.selective else (), *added)
         self.keys = tuple(chain(*self.keys_by_kind))

@@ -77,26 +77,28 @@ class Keys(NamedTuple):
 class KeyIndex:
     def __init__(self, lore: Sequence[Lore], expanded: Mapping[tuple[Lore, str], str], *, whole_words: bool) -> None:
         """`expanded` holds what an entry's key reads as, where it has macros."""
-        shared_key = cache(Key)
-        self.keys_of: dict[Lore, Keys] = {}
-        for item in lore:
+        keys: dict[tuple[object, ...], Key] = {}
+
+        def keys_for(item: Lore, texts: tuple[str, ...]) -> Iterator[Key]:
             entry = item.entry
             depth = SCAN_DEPTH if entry.scan_depth is None else min(max(entry.scan_depth, 0), MAX_SCAN_DEPTH)
             is_whole = whole_words if entry.whole_words is None else entry.whole_words
-            settings = bool(entry.case_sensitive), is_whole, depth, entry.also_scans
-            kinds = ([expanded.get((item, text), text) for text in texts] for texts in item.keys_by_kind)
-            self.keys_of[item] = Keys(*(tuple(shared_key(text, *settings) for text in kind if text) for kind in kinds))
-            for key in chain(*self.keys_of[item]):
+            for text in filter(None, (expanded.get((item, text), text) for text in texts)):
+                settings = text, bool(entry.case_sensitive), is_whole, depth, entry.also_scans
+                key = keys.setdefault(settings, Key(*settings))
                 key.holders.append(item)
+                yield key
 
-        keys = dict.fromkeys(key for kinds in self.keys_of.values() for key in chain(*kinds))
-        self.depth = max((key.depth for key in keys), default=0)
-        self.also_scans = sorted({name for key in keys for name in key.also_scans})
+        self.keys_of = {
+            item: Keys(*[tuple(keys_for(item, texts)) if texts else () for texts in item.keys_by_kind]) for item in lore
+        }
+        self.depth = max((key.depth for key in keys.values()), default=0)
+        self.also_scans = sorted({name for key in keys.values() for name in key.also_scans})
         # Patterns that name no word for the index to look out for, and so are tried on every text.
         self.unindexed: list[Key] = []
         # One searches the text as it is, and one the folded text.
         self._automata: dict[Callable[[str], str], ahocorasick.Automaton] = defaultdict(ahocorasick.Automaton)
-        for key in keys:
+        for key in keys.values():
             self._add(key)
         for automaton in self._automata.values():
             automaton.make_automaton()
@@ -118,10 +120,11 @@ class KeyIndex:
         if key.is_pattern and not words:
             self.unindexed.append(key)
         spell = str if key.case_sensitive and not key.is_pattern else fold
+        automaton = self._automata[spell]
         for word in map(spell, [key.text] if words is None else words):
-            if word not in self._automata[spell]:
-                self._automata[spell].add_word(word, (word, []))
-            self._automata[spell].get(word, (word, []))[1].append(key)
+            _word, keys = known = automaton.get(word, (word, []))
+            keys.append(key)
+            automaton.add_word(word, known)
 
 
 def _search(automaton: ahocorasick.Automaton, text: str) -> Iterator[Key]:
@@ -156,7 +159,10 @@ class Scanner:
         self._seconds_left = TURN_SECONDS
 
     def keys_of(self, item: Lore) -> Keys:
-        return next((index.keys_of[item] for index in self._indexes if item in index.keys_of), Keys())
+        for index in self._indexes:
+            if item in index.keys_of:
+                return index.keys_of[item]
+        return Keys()
 
     async def scan_chat(
         self, index: KeyIndex, messages: Sequence[ChatMessage], fields: Mapping[str, str], *, scans_names: bool

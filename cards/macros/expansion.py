@@ -80,6 +80,8 @@ class Macros:
         return self._owner_of(card_text).char or card_text.owner.book
 
     def expand(self, card_text: CardText, quote: Quote | None = None) -> str:
+        if not card_text.macros:
+            return "".join(map(str, card_text.parts))
         quote = quote or (for_template if card_text.is_template else None)
         return self._join(card_text.parts, card_text, quote, in_code=card_text.is_condition, depth=0)
 

@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import chain
+
+from django.utils.functional import cached_property
 
 from cards.macros.scene import Scene
 

@@ -220,9 +220,11 @@ class Activation:
     async def _filter(self, candidates: list[Lore]) -> None:
         """Admits those that pass their conditions, their groups and their chance."""
         self._settled.update(candidates)
-        for item, condition in await self._expander.failed_conditions(candidates):
-            self.cut(item, "condition", _("its condition “%.200s” does not hold") % condition.text.source)
-        self._settle_groups(self._still_firing(candidates))
+        if conditional := [item for item in candidates if item.conditions]:
+            for item, condition in await self._expander.failed_conditions(conditional):
+                self.cut(item, "condition", _("its condition “%.200s” does not hold") % condition.text.source)
+        if grouped := [item for item in candidates if item.entry.groups]:
+            self._settle_groups(self._still_firing(grouped))
         for item in self._still_firing(candidates):
             is_drawn = item.entry.use_probability and item not in self._sticky
             if is_drawn and self._chance.random() * 100 >= item.entry.probability:

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from cards.formats.dialects import uid_order
-from cards.lore.entry import Purpose
+from cards.lore.entry import Lore, Purpose
 from cards.macros.expansion import Macros, UserKeys
 from cards.macros.scene import Scene
 from cards.macros.syntax import ANY_USER, Call, CardText, MacroOwner, is_template, without_tags
 from cards.prompt.expander import TextExpander
-from cards.prompt.prepared import PreparedCard, lore_of, owner_of
+from cards.prompt.prepared import PreparedCard, owner_of
 from cards.prompt.sealed import SealedLore
 from cards.replies.reader import Kind
 from cards.replies.reply import Reply, read_reply
@@ -82,7 +82,8 @@ def own_initial_data(greeting: Reply) -> tuple[Tree | None, list[str]]:
 
 
 def _book_tree(card: CardData, owner: MacroOwner, macros: Macros) -> tuple[Tree, list[str]]:
-    sources = [item for item in lore_of(card, owner) if item.purpose is Purpose.INITIAL_TREE]
+    named = (Lore(entry, index, owner) for index, entry in enumerate(card.entries) if "initvar" in entry.title.lower())
+    sources = [item for item in named if item.purpose is Purpose.INITIAL_TREE]
     if len(sources) > MAX_INITIAL_ENTRIES:
         raise OverLimit(_("The card has more than %(limit)d [InitVar] entries."), limit=MAX_INITIAL_ENTRIES)
     tree = Tree()

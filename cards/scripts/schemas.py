@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 from pydantic import BaseModel, JsonValue, TypeAdapter
@@ -20,7 +20,7 @@ from hooks.base.json_data import clean_value
 from hooks.base.limits import MAX_TREE_SIZE
 from hooks.base.paths import Path, Write
 from hooks.base.text import clean_text, decode_text
-from hooks.sandbox.child import LODASH, VENDOR
+from hooks.sandbox.child import LODASH, ZOD
 from hooks.session.hook_session import HookSession, Program
 
 # The tag under which cards print the tree, which models then take for its name.
@@ -61,12 +61,13 @@ IMPORT_META = re.compile(r"(?<![\w$.])import\.meta\b")
 class SchemaResult(BaseModel):
     # `absent`: this interpreter has not loaded the script. `broken`: it has, and got no schema from it.
     status: Literal["loaded", "absent", "broken", "parsed", "refused"]
-    json_text: str = ""
+    # The keys of the branches that parsing left as they were, and the other branches as JSON.
+    unchanged: list[str] = []
+    changed: str = ""
     problem: str = ""
     issues: list[Issue] = []
 
 
-ZOD = VENDOR / "zod-4.6.7/zod.min.js"
 PROGRAM = Program(pathlib.Path(__file__).parent / "js/schema.js", TypeAdapter(SchemaResult), requires=(LODASH, ZOD))
 
 
@@ -100,7 +101,7 @@ class LoadedSchema:
             return None
         if outcome.status == "refused":
             return Rejection(outcome.issues)
-        if (parsed := _tree_in(outcome.json_text, data)) is None:
+        if (parsed := _parsed_tree(outcome, data)) is None:
             self.is_skipped = True
             problem = clean_text(outcome.problem[:MAX_PROBLEM_LENGTH])
             self.warn(_("The script gave no schema or no card tree, and was skipped. %s") % problem)
@@ -327,18 +328,13 @@ def _with_read_only_keys(new: Any, old: Any) -> Any:
     return inner | {key: value for key, value in old.items() if key.startswith("_")}
 
 
-def _tree_in(text: str, given: Data) -> Data | None:
+def _parsed_tree(outcome: SchemaResult, given: Data) -> Data | None:
     """Branches that came back the same are the given objects, so that nothing has to walk them again."""
     try:
-        parsed = json.loads(text)
-        if not isinstance(parsed, dict):
-            return None
-        # Compared as JSON, since to Python 1 equals true.
-        same = {key for key in parsed.keys() & given.keys() if json.dumps(parsed[key]) == json.dumps(given[key])}
-        changed = clean_value({key: parsed[key] for key in parsed if key not in same}, limit=MAX_TREE_SIZE)
-    except (ValueError, RecursionError, Refusal):
+        changed = clean_value(json.loads(outcome.changed), limit=MAX_TREE_SIZE)
+        return {key: given[key] for key in outcome.unchanged} | changed if isinstance(changed, dict) else None
+    except (ValueError, KeyError, RecursionError, Refusal):
         return None
-    return {key: given[key] for key in given if key in same} | cast(Data, changed)
 
 
 @lru_cache(maxsize=16)

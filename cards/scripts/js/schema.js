@@ -80,15 +80,16 @@ function load({ digest, body }) {
   return { status: "loaded" };
 }
 
-function rootOf(script) {
+function findRoot(script) {
   const registered = script.schema ?? script.defined;
   const schema = typeof registered === "function" ? registered() : registered;
   if (typeof schema?.safeParse !== "function") throw script.error ?? "";
   if (schema !== script.given) {
     script.given = schema;
     script.root = schema.def?.type === "object" ? schema.loose() : schema;
+    // By key, the JSON of each branch that parsing has left as it was.
+    script.settled = new Map();
   }
-  return script.root;
 }
 
 // JSON turns NaN and Infinity into null. A replacer is slow, so it is used only where there is a null.
@@ -102,19 +103,39 @@ function refuseInfinite(key, value) {
   return value;
 }
 
+const without = (object, keys) => Object.fromEntries(Object.entries(object).filter(([key]) => !keys.has(key)));
+const branchOf = (tree, key) => asJson({ [key]: tree[key] });
+
+// A plain object parses each branch by itself, and a write changes few of them. So the settled ones are passed over.
+function parseTree({ root, settled }, tree) {
+  const given = new Map(Object.keys(tree).map((key) => [key, branchOf(tree, key)]));
+  const isPlain = root.def?.type === "object" && !root.def.checks?.length;
+  const unchanged = new Set([...given.keys()].filter((key) => isPlain && settled.get(key) === given.get(key)));
+  const { success, data, error } = (isPlain ? Zod.looseObject(without(root.shape, unchanged)) : root).safeParse(tree);
+  if (!success) {
+    const issues = error.issues.slice(0, MAX_ISSUES).map(({ path, message }) => [path.map(String), message]);
+    return { status: "refused", issues };
+  }
+  if (!lodash.isPlainObject(data)) return { status: "broken" };
+  for (const [key, json] of given) {
+    if (!unchanged.has(key) && branchOf(data, key) === json) {
+      unchanged.add(key);
+      settled.set(key, json);
+    }
+  }
+  return { status: "parsed", unchanged: [...unchanged], changed: asJson(without(data, unchanged)) };
+}
+
 function parse({ digest, tree }) {
-  if (!scripts.has(digest)) return { status: "absent" };
-  let root;
+  const script = scripts.get(digest);
+  if (!script) return { status: "absent" };
   try {
-    root = rootOf(scripts.get(digest));
+    findRoot(script);
   } catch (error) {
     return { status: "broken", problem: String(error) };
   }
   try {
-    const { success, data, error } = root.safeParse(tree);
-    if (success) return { status: "parsed", json_text: asJson(data) };
-    const issues = error.issues.slice(0, MAX_ISSUES).map(({ path, message }) => [path.map(String), message]);
-    return { status: "refused", issues };
+    return parseTree(script, tree);
   } catch (error) {
     return { status: "refused", issues: [[[], String(error)]] };
   }

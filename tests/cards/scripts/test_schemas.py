@@ -197,6 +197,13 @@ def test_two_cards_schemas_each_check_their_own_keys():
     assert (game.data["gold"], game.data["hp"], len(game.problems)) == (6, 100, 1)
 
 
+def test_branches_that_a_write_leaves_alone_still_count():
+    fields = "z.object({most: z.number(), hp: z.number(), turns: z.number().transform(turns => turns + 1)})"
+    data, commands = {"most": 2, "hp": 0, "turns": 0}, "_.add('hp', 1);" * 3
+    assert Game(schema(fields), data, commands).data == {"most": 2, "hp": 3, "turns": 4}
+    assert Game(schema(fields + ".refine(all => all.hp <= all.most)"), data, commands).data["hp"] == 2
+
+
 def test_a_schema_that_was_loaded_ahead_costs_one_call_for_a_write():
     async def play(session):
         guard = SchemaGuard([card_scripts(HERO)], session)

@@ -85,6 +85,7 @@ async function rollCheck(who, skill, options = {}) {
 // `report` may be read by all.
 async function check(who, skill, options = {}) {
   const { difficulty, bonus, reason, isPushed, patient, shown } = options;
+  if (patient && who.id && isDown(sheetOf(who))) throw cannotAct(who);
   const result = await rollCheck(who, skill, options);
   const isFinal = isPushed || ["luck", "san"].includes(skill.id) || isFightingForLife(who, skill);
   const canPush = !isFinal && !isCombat(skill) && skill.id !== "mythos";

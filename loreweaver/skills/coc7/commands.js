@@ -113,9 +113,11 @@ command(
     if (!first) throw misuse();
     // Anyone who has no sheet is a name and a number.
     const [, stranger, value] = /^(.+?)\s*(\d{1,3})$/.exec(theirs) ?? [];
-    const isStranger = stranger && !findPerson(stranger.split(" ")[0], knownTo(player));
-    const [opponent, asked] = isStranger ? [{ name: stranger }, value] : takePerson(theirs, knownTo(player));
-    const second = readCheck(opponent, asked || first.skill.label, first.skill.label);
+    const people = knownTo(player);
+    const isStranger = stranger && !namedFirst(theirs, people) && !findPerson(stranger.split(" ")[0], people);
+    const [opponent, asked] = isStranger ? [{ name: stranger }, value] : takePerson(theirs, people);
+    const isClosed = player.role !== "keeper";
+    const second = readCheck({ ...opponent, isClosed }, asked || first.skill.label, first.skill.label);
     if (!second) throw misuse();
     const sides = [
       { who, ...first },
@@ -167,7 +169,10 @@ command(
         ),
       );
     }
-    const [{ bonus }, weapon] = takeOptions(words.replace(DEFENCE_WORDS[defence] ?? "", "").trim());
+    const [{ bonus, difficulty }, weapon] = takeOptions(words.replace(DEFENCE_WORDS[defence] ?? "", "").trim());
+    // What .ra would read in "hard knife", "knife b" or "knife 60" must not be ignored in silence.
+    const isCarried = namesOn(sheetOf(who)).some((name) => keyOf(name) === keyOf(weapon));
+    if (difficulty || (!isCarried && /(^|[^+-] )([bp][12]?|\d+)$/i.test(weapon))) throw misuse();
     return (await attack(who, target, { weapon, defence, bonus })).report;
   },
 );

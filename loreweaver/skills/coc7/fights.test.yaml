@@ -98,3 +98,21 @@ scenarios:
       - { command: .aid @Ada, actor: Bo, expect: { private: [{ text: Ada has had First Aid for this wound. }] } }
       - { command: .hp -1 }
       - { command: .aid @Ada, actor: Bo, dice: [60], expect: { sheets: { Ada: { hp: 10 } } } }
+
+  - name: A numbered creature is found by its own number, and the table reads its first blow but none of its numbers
+    turns:
+      - { command: .npc add Pale Man x2 hp=9 STR 60 POW 55 Claw 45 (1d6), actor: Keeper }
+      - { command: .attack @Pale Man 1 @Ada, actor: Keeper, dice: [46, 90], expect: { narrated: [Pale Man 1 misses.] } }
+      - { command: .attack knife @Pale Man 2, expect: { private: [{ text: { contains: Nobody is called “Pale Man 2” } }] } }
+      - { command: .attack knife 70 @Pale Man, expect: { private: [{ text: { contains: Write it like this } }] } }
+      - { command: .sc @Pale Man 1 1/1d6, actor: Keeper, dice: [55], expect: { narrated: [Pale Man 1 loses 1 Sanity.] } }
+      - { command: .en @Pale Man 1 Claw, actor: Keeper, dice: [46, 3], expect: { narrated: ["Pale Man 1: Claw improves."] } }
+      - { command: .ra @Pale Man 2 STR, actor: Keeper, dice: [50] }
+      - { command: .rav STR @Pale Man 2, dice: [66, 60], expect: { narrated: [Pale Man 2 wins.] } }
+
+  - name: Whoever is down treats nobody, and a few letters do not find another player's own skill
+    turns:
+      - { command: .st Cult Lore 40 }
+      - { command: .rav Listen @Ada Cul, actor: Bo, expect: { private: [{ text: { contains: no value for “Cul” } }] } }
+      - { command: .hp -10, actor: Bo }
+      - { command: .aid, actor: Bo, expect: { private: [{ text: { contains: cannot act } }] } }

@@ -10,7 +10,7 @@ async function rollOneByOne(who) {
   return scores;
 }
 
-// A turn has 32 rolls, so each of several sets is a single throw of all its dice.
+// A turn has few rolls, so each of several sets is a single throw of all its dice.
 async function rollSet(who, number) {
   const label = t(`Set ${number}: nine characteristics, added up`, `第 ${number} 组：九项属性之和`);
   const { faces } = await roll("(24d6+18)*5", { label, to: who });
@@ -81,12 +81,13 @@ async function improve(who, { id, label, value }) {
     improves(total)
       ? { outcome: "success", label: t("Improves", "成长") }
       : { outcome: "failure", label: t("No change", "没有成长") };
-  const options = { label: t(`${label} · improvement`, `${label} · 成长检定`), actor: who.name };
+  const options = { label: t(`${label} · improvement`, `${label} · 成长`), actor: who.name };
   if (!improves((await roll("1d100", { ...options, judge })).total)) return "";
 
   const after = _.clamp(value + (await roll("1d10", options)).total, value, CEILINGS[id] ?? Infinity);
   // In brackets, because the name of a skill that a player added may hold a dot.
   setvar(`["${id}"]`, after, { of: who });
+  if (creatureOf(who)) return t(`${who.name}: ${label} improves.`, `${who.name}：${label}成长了。`);
   const report = t(`${who.name}: ${label} ${value} → ${after}.`, `${who.name}：${label} ${value} → ${after}。`);
   return sentences(report, value < MASTERY && after >= MASTERY && !CEILINGS[id] && (await rewardMastery(who)));
 }

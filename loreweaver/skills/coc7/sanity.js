@@ -24,10 +24,8 @@ async function checkSanity(who, loss, { given, reason, shown = {} } = {}) {
   const lost = _.clamp(degree === FUMBLE ? greatest(amount) : await rollAmount(amount, options), 0, before);
   const after = setvar("san", before - lost, { of: who });
 
-  const report = t(
-    `${who.name} loses ${lost} Sanity (${before} → ${after}).`,
-    `${who.name}失去 ${lost} 点理智（${before} → ${after}）。`,
-  );
+  const change = creatureOf(who) ? "" : t(` (${before} → ${after})`, `（${before} → ${after}）`);
+  const report = t(`${who.name} loses ${lost} Sanity${change}.`, `${who.name}失去 ${lost} 点理智${change}。`);
   return { summary, report: sentences(report, lost > 0 && (await madness(who, before, lost, shown))) };
 }
 

@@ -94,11 +94,14 @@ function findByStart(sheet, name) {
   return wanted.length > 1 ? only([...rows.map((row) => declaredSkill(sheet, row)), ...added]) : undefined;
 }
 
-// Gives {id, label, value, base}, or undefined. Someone with no sheet has only base values.
+// Gives {id, label, value, base}, or undefined. Someone with no sheet has only base values. On a sheet that `isClosed`
+// to whoever asks, an added skill must be named in full, or its first letters would give its name away.
 function findSkill(who, name) {
   const sheet = who.id ? sheetOf(who) : {};
-  return findExactly(sheet, name) ?? findInFamily(sheet, name) ?? findByStart(sheet, name);
+  return findExactly(sheet, name) ?? findInFamily(sheet, name) ?? findByStart(openPart(who, sheet), name);
 }
+
+const openPart = (who, sheet) => ("isClosed" in who && who.isClosed ? _.pick(sheet, _.map(ROLLABLE, 0)) : sheet);
 
 // Only these two can truly be 0. Any other 0 has not been filled in.
 const hasValue = (skill) => skill?.value > 0 || ["credit_rating", "mythos"].includes(skill?.id);

@@ -38,12 +38,23 @@ function requirePerson(name, people = everyone()) {
   throw new Mistake(t(`Nobody is called “${name}”. There are: ${names}.`, `没有叫“${name}”的角色。现有：${names}。`));
 }
 
+// The person whose whole name begins the text. "Wolf 1" does not begin "Wolf 12".
+function namedFirst(text, people) {
+  const opens = ({ name }) => new RegExp(`^${_.escapeRegExp(plain(name))}(?![a-z]|(?<=\\d)\\d)`, "i").test(text);
+  return _.maxBy(people.filter(opens), "name.length");
+}
+
 // Splits "Ada Quill dodge" into the person and the rest.
 function takePerson(text, people) {
-  const opens = ({ name }) => new RegExp(`^${_.escapeRegExp(plain(name))}(?![a-z])`, "i").test(text);
-  const longest = _.maxBy(people.filter(opens), "name.length");
-  const name = longest ? plain(longest.name) : text.split(" ")[0];
-  return [longest ?? requirePerson(name, people), text.slice(name.length).trim()];
+  const whole = namedFirst(text, people);
+  if (whole) return [whole, text.slice(plain(whole.name).length).trim()];
+  const words = text.split(" ");
+  const start = (count) => words.slice(0, count).join(" ");
+  const count = _.range(Math.min(words.length, 5), 0).find((count) => findPerson(start(count), people)) ?? 1;
+  const person = requirePerson(start(count), people);
+  // "Wolf 2" must not pass for Wolf 1 and a number.
+  const isOtherNumber = /\d$/.test(person.name) && /\D$/.test(start(count)) && /^\d+$/.test(words[count]);
+  return [isOtherNumber ? requirePerson(start(count + 1), people) : person, words.slice(count).join(" ")];
 }
 
 // Splits "knife @Ghoul dodge" into the person, if one is named, and the other words.
@@ -76,7 +87,9 @@ function command(name, { usage = [`.${name}`, `.${name}`], help, keepers = false
       const startsWithActor = /^@.*@/.test(whole);
       const [who, text] = hasTarget && !startsWithActor ? [player, whole] : takeSubject(player, whole);
       const line = await handler({ player, who, text, misuse });
-      if (line && _.isString(line)) narrate(line, creatureOf(who)?.seen === false ? { to: "keepers" } : {});
+      // A creature that acts on someone has shown itself by its roll.
+      const isUnseen = !hasTarget && creatureOf(who)?.seen === false;
+      if (line && _.isString(line)) narrate(line, isUnseen ? { to: "keepers" } : {});
     } catch (error) {
       if (!(error instanceof Mistake)) throw error;
       narrate(error.message, { to: player });

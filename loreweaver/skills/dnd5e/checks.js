@@ -17,10 +17,11 @@ function requireRow(rows, name) {
   throw new Mistake(t(`“${name}” is not one of these: ${names}.`, `“${name}”不在其中：${names}。`));
 }
 
-// Gives {row, ability, label}. "Strength (Intimidation)" is that skill, made with Strength.
+// Gives {row, ability, label}. "Strength (Intimidation)" is that skill, made with Strength, and so is the reverse.
 function readCheck(rows, name) {
   const [, outer, inner] = /^(.+?) ?\((.+)\)$/.exec(plain(name)) ?? [];
-  const [ability, skill] = inner ? [findRow(ABILITIES, outer), findRow(rows, inner)] : [];
+  const [first, second] = inner && findRow(ABILITIES, inner) ? [inner, outer] : [outer, inner];
+  const [ability, skill] = inner ? [findRow(ABILITIES, first), findRow(rows, second)] : [];
   const row = ability && skill ? skill : requireRow(rows, outer ?? name);
   const isUnusual = ability && skill && ability[0] !== row[1] && SKILLS.includes(row);
   if (isUnusual) return { row, ability: ability[0], label: `${labelOf(ability)} (${labelOf(row)})` };

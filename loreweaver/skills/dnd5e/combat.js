@@ -18,11 +18,13 @@ function abilityFor(sheet, text) {
 
 // Gives {bonus, damage, kind, isRanged}. A printed weapon, which has its own bonus to hit, is used as it stands, and so
 // is an attack with a `modifier`. Any other adds the ability and proficiency to hit, and Strength or Dexterity to damage.
-function weaponOf(who, { weapon = "", damage: given = "", ability, modifier }) {
+// Small models make numbers up, so a carried weapon keeps its own damage unless another `isTyped` by a person.
+function weaponOf(who, { weapon = "", damage: given = "", isTyped, ability, modifier }) {
   const sheet = who.id ? sheetOf(who) : {};
   const carried = findWeapon(sheet, weapon) ?? (creatureOf(who) && !given ? weaponsOn(sheet)[0] : undefined);
   const text = carried ? `${carried.text} ${carried.name}` : `${given} ${weapon}`.trim();
-  const damage = diceIn(text) ?? /^\d+\b/.exec(text)?.[0];
+  const source = isTyped && given ? given : text;
+  const damage = diceIn(source) ?? /^\d+\b/.exec(source)?.[0];
   // A d20 here is the attack roll, written out by mistake.
   if ((given && !damage) || /d20(?!\d)/.test(damage)) {
     throw new Mistake(t("Give only the damage as dice, such as 2d6+3.", "只需把伤害写成骰式，如 2d6+3。"));

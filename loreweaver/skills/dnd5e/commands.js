@@ -2,8 +2,8 @@
 
 // Picks the options out of "stealth adv +2 dc 15" or "dex 1d8 ac 13", in any order. `name` is what is left.
 function readRoll(text) {
-  // "2d6 + 3" is one amount, and "2d6 +3" is damage and a bonus to hit.
-  let rest = text.toLowerCase().replace(/\s*([+-])\s+/g, "$1");
+  // "2d6 + 3" and "1d8 +2d6" are each one amount, and "2d6 +3" is damage and a bonus to hit.
+  let rest = text.toLowerCase().replace(/\s*([+-])(?:\s+|(?=\d*d\d))/g, "$1");
   const take = (pattern) => {
     const match = pattern.exec(rest);
     rest = rest.replace(pattern, " ");
@@ -51,6 +51,14 @@ command(
   checkCommand(SAVES),
 );
 
+const notCarried = (weapon) =>
+  new Mistake(
+    t(
+      `The sheet has no weapon “${weapon}”. Add its damage, as in .attack ${weapon} 1d8, or keep it with .st ${weapon}=1d8.`,
+      `人物卡上没有武器“${weapon}”。请写上伤害，如 .attack ${weapon} 1d8，或用 .st ${weapon}=1d8 录入。`,
+    ),
+  );
+
 command(
   "attack",
   {
@@ -74,11 +82,14 @@ command(
     }
     const { name, target: ac, damage, bonus, mode } = readRoll(words);
     const ability = name ? findRow(ABILITIES, name)?.[0] : undefined;
-    const weapon = ability ? "" : name;
-    if (weapon && !damage && !findWeapon(sheetOf(attacker), weapon)) throw misuse();
+    const kind = damage && isDamageKind(name) ? name : "";
+    const weapon = ability || kind ? "" : name;
+    if (damage && diceIn(name)) throw misuse();
+    if (weapon && !damage && !findWeapon(sheetOf(attacker), weapon)) throw notCarried(weapon);
     // A number with no ability or weapon is the whole bonus.
-    const numbers = name && name !== damageKindIn(name) ? { extra: bonus } : { modifier: bonus };
-    return (await attack(attacker, target, { weapon, ability, damage, mode, ac, ...numbers })).report;
+    const numbers = ability || weapon ? { extra: bonus } : { modifier: bonus };
+    const typed = { damage: damage && `${damage} ${kind}`, isTyped: true };
+    return (await attack(attacker, target, { weapon, ability, mode, ac, ...typed, ...numbers })).report;
   },
 );
 

@@ -37,6 +37,7 @@ function requireAlive(who) {
 // Spends up to `count` Hit Dice, one at a time, and stops at full hit points.
 async function takeShortRest(who, count = 1) {
   requireAlive(who);
+  if (stateOf(sheetOf(who)) === "dying") throw cannotAct(who);
   const { hp, hit_die, hit_dice, con } = sheetOf(who);
   const [missing, modifier] = [maxHitPoints(who) - hp, modifierOf(con)];
   const options = { label: t("Hit Die", "生命骰"), actor: who.name };

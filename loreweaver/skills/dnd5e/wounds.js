@@ -18,6 +18,12 @@ const DAMAGE_KINDS = {
 
 const damageKindIn = (text) => _.findKey(DAMAGE_KINDS, (names) => names.test(text.toLowerCase()));
 
+// Whether the words name a kind of damage and nothing else.
+function isDamageKind(text) {
+  const kind = damageKindIn(text);
+  return Boolean(kind) && !text.replace(kind, "").replace(DAMAGE_KINDS[kind], "").replace(/damage|伤害/, "").trim();
+}
+
 // Resistance halves, rounding down, and then vulnerability doubles.
 function damageTo(sheet, points, kind) {
   const isIn = (list) => Boolean(kind) && DAMAGE_KINDS[kind].test(list.toLowerCase());

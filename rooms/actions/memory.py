@@ -17,7 +17,7 @@ from rooms.game.variables import without
 from rooms.game.world import World
 from rooms.models import Message
 from rooms.store.changes import RoomTransaction
-from rooms.store.kept import read_room
+from rooms.store.kept import read_world
 from rooms.store.members import Member, editing_as_keeper, lock_as_member, require_member
 from rooms.turn.queue import only
 
@@ -29,8 +29,8 @@ MAX_NOTES = 200
 def read_journal(member: Member, words: str = "") -> list[dict[str, Any]]:
     """The latest change first."""
     require_member(member)
-    entries, words = read_room(member.room.pk, lambda kept: kept.world).entries_for(member), fold(words)
-    return [one for one in entries if words in fold(f"{one['title']} {one['text']}")]
+    entries = read_world(member.room.pk).entries_for(member)
+    return [one for one in entries if fold(words) in fold(f"{one['title']} {one['text']}")]
 
 
 def write_entry(member: Member, key: str = "", seen: str | None = None, **fields: Any) -> Answer:
@@ -48,12 +48,15 @@ def write_entry(member: Member, key: str = "", seen: str | None = None, **fields
             start = dict(addressed(JournalEntry(kind="clue", title="", text=""), only(seat)))
             start |= {"seat": seat.number, "by": seat.speaker}
         entry = read_entry(start | fields)
-        if entry_id(entry) != key and entry_id(entry) in world.journal and (key or seen is not None):
-            raise Refusal(_("The journal has an entry with that title already."))
-        require_unchanged(seen, start.get("text", ""), _("This entry has changed since you opened it."))
         world.journal = without(world.journal, key)
+        if replaced := world.journal.get(entry_id(entry)):
+            if key or seen is not None:
+                raise Refusal(_("The journal has an entry with that title already."))
+            entry["kind"] = fields.get("kind", replaced["kind"])
+            world.notify(_("It replaces this text: %(text)s"), text=replaced["text"])
+        require_unchanged(seen, start.get("text", ""), _("This entry has changed since you opened it."))
         world.note_set("journal", key := world.write_entry(entry))
-    return Answer(_("“%(title)s” is in the journal.") % entry, value=item_of(key, entry))
+    return Answer(_("“%(title)s” is in the journal.") % entry, list(world.notices), value=item_of(key, entry))
 
 
 def remove_entry(member: Member, key: str) -> None:

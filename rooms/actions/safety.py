@@ -16,7 +16,7 @@ from rooms.game.undo import take_back
 from rooms.keeper.record import without_quote
 from rooms.models import Message, Turn
 from rooms.store.changes import RoomTransaction
-from rooms.store.kept import read_room
+from rooms.store.kept import read_world
 from rooms.store.members import Member, editing_as_keeper, lock_as_member, require_member
 from rooms.store.throttle import spend
 from rooms.turn.queue import end_unfinished
@@ -95,7 +95,7 @@ def cover(change: RoomTransaction, reply: Message) -> None:
 def read_limits(member: Member) -> dict[str, list[str]]:
     """Only keepers read the X-card's topics, since a topic can give its sender away."""
     require_member(member)
-    world = read_room(member.room.pk, lambda kept: kept.world)
+    world = read_world(member.room.pk)
     return {"limits": world.limits, "avoided": world.avoided if member.is_keeper else []}
 
 

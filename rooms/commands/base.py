@@ -47,11 +47,13 @@ class Call:
     member: Member
     rules: ScriptFeatures
     command: Command
+    # Those whose usage a misuse shows.
+    forms: list[Command]
     arguments: str
     upload: IO[bytes] | None
 
     def misuse(self) -> Refusal:
-        return misuse_of(self.command)
+        return misuse_of(self.forms)
 
     def text(self) -> str:
         """All the arguments, which may be missing unless the usage asks for some."""
@@ -80,12 +82,9 @@ class Call:
             raise self.misuse()
         return int(self.arguments) if self.arguments else None
 
-    def character_and_rest(self, text: str, *, seated: bool = False) -> tuple[Character, str]:
-        return person_and_rest(text, *self.people(seated=seated))
-
     def seat_and_rest(self, text: str) -> tuple[int, str]:
         """Gives the seat's id."""
-        character, rest = self.character_and_rest(text, seated=True)
+        character, rest = person_and_rest(text, *self.people(seated=True))
         return character.seat.number if character.seat else 0, rest
 
     def title_and_seats(self) -> tuple[str, list[int]]:
@@ -125,5 +124,5 @@ def done(message: str) -> Answer:
     return Answer(_(message), is_announced=True)
 
 
-def misuse_of(*commands: Command) -> Refusal:
+def misuse_of(commands: list[Command]) -> Refusal:
     return Refusal(_("Write it like this: %(usage)s"), usage=" | ".join(_(command.usage) for command in commands))

@@ -1,6 +1,5 @@
 """Reads the arguments of a human keeper's commands, and words their answers."""
 
-import json
 import re
 import shlex
 from contextlib import suppress
@@ -15,27 +14,20 @@ from hooks.base.errors import Refusal
 from hooks.base.paths import Op
 from hooks.base.text import fold
 from hooks.skills.library import find_skill
-from rooms.actions import (
-    Answer,
-    messages,
-    modules,
-    openings,
-    rounds,
-    scripts,
-    sheets,
-    variables,
-    watching,
-)
+from rooms.actions import Answer, messages, modules, openings, rounds, scripts, sheets, variables, watching
 from rooms.commands.base import Call
 from rooms.game.clock import time_and_rest
-from rooms.game.people import QUOTES, unquoted
-from rooms.game.sheets import read_entries
+from rooms.game.counts import name_and_count
+from rooms.game.people import unquoted
+from rooms.game.sheets import as_typed, read_entries
 from rooms.game.world import World
 from rooms.models import Room
 from rooms.store.kept import read_world
 from rooms.store.members import require_keeper
 
-COUNT = re.compile(r"(?<![a-z])[x×ｘ]([1-9１-９]\d{0,3})(?:\s|$)", re.IGNORECASE)
+# A creature's name that plainly ends: with a count such as x3, or with its quotes.
+WHOLE_NAME = re.compile(r"""(?:["'“「].+?["'”」]|[^\d=＝]+?)\s*(?<![a-z])[x×ｘ] ?\d+(?!\S)|["'“「].+?["'”」]""", re.I)
+NUMBERED_NAME = re.compile(r"[^\d+-]+\d+")
 # A creature's name has at most this many words before its numbers.
 MAX_WORDS = 10
 FIELDS = {"min", "max", "minimum", "maximum", "default", "options", "label", "visibility", "per", "aliases", "writers"}
@@ -84,19 +76,17 @@ def list_creatures(call: Call) -> Answer:
 
 
 def add_creatures(call: Call) -> Answer:
-    text = call.text()
-    if count := COUNT.search(text, 1):
-        name, stats = unquoted(text[: count.start()].strip()), text[count.end() :]
-        return sheets.add_creatures(call.member, name, int(count[1]), stats)
-    name, stats = name_and_stats(text, read_world(call.member.room.pk))
-    return sheets.add_creatures(call.member, name, stats=stats)
+    counted, stats = name_and_stats(call.text(), read_world(call.member.room.pk))
+    # A count that is misspelt or out of place would be read as a value called x.
+    if any(fold(entry.name) in ("x", "×") for entry in read_entries(stats)):
+        raise call.misuse()
+    return sheets.add_creatures(call.member, *name_and_count(counted, NUMBERED_NAME.fullmatch), stats)
 
 
 def name_and_stats(text: str, world: World) -> tuple[str, str]:
     """The numbers begin with a name that sheets have, or else with one word. "Deep One hp 9" is a Deep One."""
-    if text[0] in QUOTES:
-        name, _quote, stats = text[1:].partition(QUOTES[text[0]])
-        return name, stats
+    if name := WHOLE_NAME.match(text):
+        return name[0], text[name.end() :]
     gaps = list(re.finditer(r"\s+", text))[:MAX_WORDS]
     for gap in gaps:
         with suppress(Refusal, IndexError):
@@ -104,7 +94,7 @@ def name_and_stats(text: str, world: World) -> tuple[str, str]:
             if " " not in first or world.declared((first,), ""):
                 return text[: gap.start()], text[gap.end() :]
     # What looks like numbers and cannot be read is refused as such, and not taken for a name.
-    has_numbers = gaps and re.search(r"[=＝]|\d\s", text)
+    has_numbers = gaps and re.search(r"[=＝]|\s\D*\d+\s", text)
     return (text[: gaps[0].start()], text[gaps[0].end() :]) if has_numbers else (text, "")
 
 
@@ -135,14 +125,10 @@ def list_hooks(call: Call) -> Answer:
     return Answer("\n".join(lines) or _("This room has no scripts."), warnings)
 
 
-def variable_line(item: dict[str, Any]) -> str:
-    line = f"{item['id']} = {json.dumps(item['value'], ensure_ascii=False)}"
-    return f"{line} ({_('hidden')})" if item.get("hidden") else line
-
-
 def list_variables(call: Call) -> Answer:
     items, is_cut = variables.list_variables(call.member, unquoted(call.arguments))
-    lines = [variable_line(item) for item in items]
+    hidden = f" ({_('hidden')})"
+    lines = [f"{item['id']} = {as_typed(item['value'])}{hidden if item.get('hidden') else ''}" for item in items]
     nothing = _("There is nothing at %(path)s.") % {"path": call.arguments}
     warnings = [_("There are more values than fit here. Name a branch, as in .var list npcs.")] if is_cut else []
     return Answer("\n".join(lines) or (nothing if call.arguments else _("This room has no variables.")), warnings)

@@ -1,7 +1,6 @@
 """Reads the arguments of the commands that anyone at the table can use, and words their answers."""
 
 import io
-import json
 import re
 from collections.abc import Sequence
 from itertools import chain
@@ -21,7 +20,7 @@ from rooms.game.counts import name_and_count
 from rooms.game.creatures import creature_names
 from rooms.game.dice.wording import sentence_of
 from rooms.game.people import person_and_rest, unquoted
-from rooms.game.sheets import read_entries
+from rooms.game.sheets import as_typed, read_entries
 from rooms.models import Character
 from rooms.store.kept import read_world
 from rooms.store.members import require_keeper, require_member
@@ -36,7 +35,7 @@ def roll(call: Call) -> Answer:
 
 
 def whisper(call: Call) -> Answer:
-    messages.whisper(call.member, *call.seat_and_rest(call.text().removeprefix("@")))
+    messages.whisper(call.member, *call.seat_and_rest(call.text().lstrip("@＠")))
     return done(SENT)
 
 
@@ -90,7 +89,8 @@ def read_journal(call: Call) -> Answer:
 
 
 def add_entry(call: Call) -> Answer:
-    title, *text = re.split("[:：]", call.arguments, maxsplit=1)
+    # The colon of a time such as 10:30 ends no title.
+    title, *text = re.split(r"(?<!\d)[:：]|[:：](?!\d\d)", call.arguments, maxsplit=1)
     if not text:
         raise call.misuse()
     return memory.write_entry(call.member, title=title, text=text[0])
@@ -117,7 +117,7 @@ def use_sheet(call: Call) -> Answer:
     if text:
         return sheets.write_sheet(member, character, read_entries(text))
     items = sheets.read_sheet(member, character)
-    values = ", ".join(f"{item['label']} {json.dumps(item['value'], ensure_ascii=False)}" for item in items)
+    values = ", ".join(f"{item['label']} {as_typed(item['value'])}" for item in items)
     return Answer(f"{character}: {values}" if values else _("The sheet is empty. Fill it as in .st hp=9."))
 
 
@@ -140,8 +140,8 @@ def export(call: Call) -> Answer:
 
 def owner_and_rest(call: Call) -> tuple[Character, str]:
     if call.arguments.startswith(("@", "＠")):
-        return call.character_and_rest(call.arguments[1:].lstrip())
-    if not call.member.seat:
+        return person_and_rest(call.arguments[1:].lstrip(), *call.people(seated=False))
+    if not call.member.seat or re.search(r"\s[@＠]", call.arguments):
         raise Refusal(_("Say whose inventory you mean, as in .inv add @Ada torch."))
     return call.member.seat.character, call.arguments
 
@@ -170,7 +170,7 @@ def change_item(call: Call) -> Answer:
 def give(call: Call) -> Answer:
     if not call.member.seat:
         raise Refusal(_("That needs a seat at the table."))
-    receiver, rest = call.character_and_rest(call.text().lstrip("@＠"), seated=True)
+    receiver, rest = person_and_rest(call.text().lstrip("@＠"), *call.people(seated=True))
     giver = call.member.seat.character
     return sheets.give_item(call.member, giver.number, receiver.number, *item_and_count(call, giver, rest))
 

@@ -1,17 +1,17 @@
 """Finds the command that a line names, and runs it."""
 
 import difflib
+import re
 from contextlib import nullcontext
 from typing import IO
 
 from django.utils import translation
-from django.utils.translation import gettext
-from django.utils.translation import gettext_noop as _
+from django.utils.translation import gettext as _
 
 from hooks.base.errors import Refusal
 from hooks.base.text import fold
 from rooms.actions import Answer, inputs
-from rooms.commands.base import QUEUED, Call, Command, Outcome, done, misuse_of
+from rooms.commands.base import QUEUED, Call, Outcome, done, misuse_of
 from rooms.commands.catalogue import COMMANDS, commands_for
 from rooms.errors import Forbidden
 from rooms.game.commands import ScriptFeatures, split_command
@@ -20,6 +20,8 @@ from rooms.store.members import Member
 
 # These are not counted against a seat, nor their ids kept, since that would tell who sent them.
 ANONYMOUS = ("x", "limits")
+# Chinese puts no space after it, as in ".inv add火把".
+VERB = re.compile(r"[a-zａ-ｚ]+(?:\s+|$|(?=[一-鿿]))", re.IGNORECASE)
 
 
 def run_command(member: Member, text: str, upload: IO[bytes] | None = None, input_id: str | None = None) -> Outcome:
@@ -29,7 +31,7 @@ def run_command(member: Member, text: str, upload: IO[bytes] | None = None, inpu
         names = {*(command.name for command in COMMANDS), *rules.commands}
         if not (parts := split_command(text := inputs.read_input(text), names)):
             message = _("That is not a command. .help lists them. To send it as an action, remove its first mark.")
-            raise Refusal(gettext(message))
+            raise Refusal(message)
         is_scripts = (name := fold(parts[0])) in rules.commands and name != "x"
         is_anonymous = name in ANONYMOUS and not is_scripts
         with nullcontext(member) if is_anonymous else inputs.admitting(member, input_id) as current:
@@ -38,22 +40,24 @@ def run_command(member: Member, text: str, upload: IO[bytes] | None = None, inpu
             if is_scripts:
                 inputs.run_script_command(current, text)
                 return done(QUEUED)
-            command, arguments = find_command(current, rules, name, parts[1])
             with translation.override(current.room.language):
-                return command.run(Call(current, rules, command, arguments, upload))
+                call = read_call(current, rules, name, parts[1], upload)
+                return call.command.run(call)
 
 
-def find_command(member: Member, rules: ScriptFeatures, name: str, rest: str) -> tuple[Command, str]:
+def read_call(member: Member, rules: ScriptFeatures, name: str, rest: str, upload: IO[bytes] | None) -> Call:
     if not (family := [command for command in COMMANDS if command.name == name]):
         names = sorted({command["name"] for command in commands_for(member.is_keeper, rules, member.room.locale)})
         guesses = difflib.get_close_matches(name[:20], names, n=1) or ["help"]
-        raise Refusal(gettext("There is no command .%(name).40s. Try .%(guess)s."), name=name, guess=guesses[0])
-    verb, arguments = [*rest.split(maxsplit=1), "", ""][:2]
-    # A bare .skill or .var lists.
+        raise Refusal(_("There is no command .%(name).40s. Try .%(guess)s."), name=name, guess=guesses[0])
     forms = {command.verb: command for command in family}
-    command = forms.get(fold(verb) or "list") or forms.get("")
+    # A bare .skill or .var lists.
+    verb = VERB.match(rest or "list")
+    command = forms.get(fold(verb[0]) if verb else "") or forms.get("")
     if not (member.is_keeper or any(item.for_players for item in ([command] if command else family))):
-        raise Forbidden(gettext("Only a keeper can do that."))
+        raise Forbidden(_("Only a keeper can do that."))
     if not command:
-        raise misuse_of(*family)
-    return command, arguments if command.verb else rest
+        raise misuse_of(family)
+    if verb and command.verb:
+        return Call(member, rules, command, [command], rest[verb.end() :], upload)
+    return Call(member, rules, command, family, rest, upload)

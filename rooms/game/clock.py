@@ -1,7 +1,8 @@
 """The game clock. It is a face, in whatever style it was set, and advancing it keeps that style."""
 
 import re
-from datetime import datetime, timedelta
+from contextlib import suppress
+from datetime import date
 
 from django.utils.translation import gettext as _
 from typing_extensions import NamedTuple
@@ -27,8 +28,8 @@ CALENDAR = re.compile(
 DAY_COUNT = re.compile(rf"(?P<before>d|day |第 ?)(?P<day>\d+)(?P<after> ?[天日]|)(?:[ ,]*{TIME})?", re.IGNORECASE)
 TIME_ALONE = re.compile(TIME)
 SPAN_FILLER = re.compile(r"[\s+,零又]|and")
-# A space, unless a time of day follows it. Chinese needs none after one.
-TIME_END = re.compile(r"(?<=\S)(?=\s++(?!\d+[:：]))|(?<=[:：]\d\d)(?=[^ -~])")
+# A space, unless a time of day or "pm" follows it. Chinese needs none after one.
+TIME_END = re.compile(r"(?<=\S)(?=\s++(?!\d+[:：]|\d* ?[ap]\.?m\b))|(?<=[:：]\d\d)(?=[^ -~])", re.IGNORECASE)
 FREE_TEXT = re.compile(r"(?P<text>.*?)(?: \(\+(?P<offset>(?:\d+[dhm] ?)+)\))?")
 
 
@@ -59,46 +60,29 @@ def read_delta(text: str) -> int:
 
 
 def advance(face: str, minutes: int) -> str:
-    plain = narrow(face or START)
-    if (match := CALENDAR.fullmatch(plain)) and (later := advance_calendar(match, minutes)):
-        return later
+    plain, now = narrow(face or START), moment_of(face)
+    days, minute = divmod(now.minutes + minutes, DAY)
+    if now.calendar == "dates" and days < date.max.toordinal() and (match := CALENDAR.fullmatch(plain)):
+        return date_shown(match, date.fromordinal(days + 1)) + time_shown(match, minute)
     if match := DAY_COUNT.fullmatch(plain):
-        days, rest = divmod(minute_of(match) + minutes, DAY)
-        return f"{match['before']}{int(match['day']) + days}{match['after']}{time_shown(match, rest)}"
+        return f"{match['before']}{days + 1}{match['after']}{time_shown(match, minute)}"
     if match := TIME_ALONE.fullmatch(plain):
-        days, rest = divmod(minute_of(match) + minutes, DAY)
-        return f"{f'D{days + 1}' if days else ''}{time_shown(match, rest)}".lstrip()
-    return advance_free_text(face, minutes)
-
-
-def advance_calendar(match: re.Match[str], minutes: int) -> str | None:
-    """None for a date that our calendar lacks, as an invented world's may."""
-    try:
-        start = datetime(int(match["year"]), int(match["month"]), int(match["day"]))
-        then = start + timedelta(minutes=minute_of(match) + minutes)
-    except (ValueError, OverflowError):
-        return None
-    if match["mark"] == "年":
-        date = f"{then.year}年{then.month}月{then.day}日"
-    else:
-        date = match["mark"].join([f"{then.year:0{len(match['year'])}}", f"{then.month:02}", f"{then.day:02}"])
-    return date + time_shown(match, then.hour * 60 + then.minute)
-
-
-def advance_free_text(face: str, minutes: int) -> str:
-    """We cannot know what follows "Dusk", so it becomes "Dusk (+2h)"."""
+        return f"{f'D{days + 1}' if days else ''}{time_shown(match, minute)}".lstrip()
+    # We cannot know what follows "Dusk", so it becomes "Dusk (+2h)".
     text, passed = offset_of(face)
-    total = passed + minutes
-    parts = {"d": total // DAY, "h": total % DAY // 60, "m": total % 60}
-    offset = " ".join(f"{count}{unit}" for unit, count in parts.items() if count)
+    days, minute = divmod(passed + minutes, DAY)
+    counts = {"d": days, "h": minute // 60, "m": minute % 60}
+    offset = " ".join(f"{count}{unit}" for unit, count in counts.items() if count)
     return f"{text} (+{offset})" if offset else text
 
 
 def moment_of(face: str) -> Moment:
     plain = narrow(face or START)
-    if (match := CALENDAR.fullmatch(plain)) and advance_calendar(match, 0):
-        day = datetime(int(match["year"]), int(match["month"]), int(match["day"])).toordinal()
-        return Moment("dates", (day - 1) * DAY + minute_of(match))
+    if match := CALENDAR.fullmatch(plain):
+        # An invented world may have dates that our calendar lacks.
+        with suppress(ValueError):
+            day = date(int(match["year"]), int(match["month"]), int(match["day"])).toordinal()
+            return Moment("dates", (day - 1) * DAY + minute_of(match))
     if match := DAY_COUNT.fullmatch(plain):
         return Moment("days", (int(match["day"]) - 1) * DAY + minute_of(match))
     if match := TIME_ALONE.fullmatch(plain):
@@ -115,7 +99,9 @@ def face_at(face: str, at: str) -> str:
     if is_span(at):
         return advance(face, read_delta(at))
     if len(at) > MAX_FACE or moment_of(at).calendar != calendar or moment_of(at).minutes < now:
-        message = _("“%(at).150s” is no time to come on a clock that shows %(now)s. Give one, or a span such as +2h.")
+        message = _(
+            "The clock shows %(now)s, and will not reach “%(at).150s”. Write a time as 23:00, or a span as +2h."
+        )
         raise Refusal(message, at=at, now=face or START)
     return at
 
@@ -142,6 +128,12 @@ def offset_of(face: str) -> tuple[str, int]:
 
 def minute_of(match: re.Match[str]) -> int:
     return int(match["hour"] or 0) * 60 + int(match["minute"] or 0)
+
+
+def date_shown(match: re.Match[str], day: date) -> str:
+    if match["mark"] == "年":
+        return f"{day.year}年{day.month}月{day.day}日"
+    return match["mark"].join([f"{day.year:0{len(match['year'])}}", f"{day.month:02}", f"{day.day:02}"])
 
 
 def time_shown(match: re.Match[str], minute: int) -> str:

@@ -20,6 +20,8 @@ COUNT_FIRST = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 COUNT_LAST = re.compile(rf"(?P<name>\D.*?)(?:(?<![a-z])[xｘ]|[×*＊]) ?{COUNT}", re.IGNORECASE)
+# As in "2 torches, 3 ropes".
+SEVERAL = re.compile(r"^[^\"“「]+[,，、;；] ?\d")
 # Any other number at either end may be a count, or part of the name.
 UNCLEAR = re.compile(
     rf"""^(?!{MEASUREMENT}) (?:[-+]\s?|[x×*.$])? \d                       # 1.5 gold, +1 sword, 2d6 gold
@@ -30,12 +32,13 @@ UNCLEAR = re.compile(
 )
 
 
-def name_and_count(text: str, is_known: Callable[[str], bool]) -> tuple[str, int]:
+def name_and_count(text: str, is_known: Callable[[str], object]) -> tuple[str, int]:
     """A name that is in quotes, or is known already, may hold any number."""
     text = " ".join(text.split())
-    if match := COUNT_FIRST.fullmatch(text) or COUNT_LAST.fullmatch(text):
+    match = COUNT_FIRST.fullmatch(text) or COUNT_LAST.fullmatch(text)
+    if match and not SEVERAL.search(match["name"]):
         return unquoted(match["name"].strip()), int(re.sub("[,，]", "", match["count"]))
-    if UNCLEAR.search(fold(text)) and not is_known(text):
+    if (match or UNCLEAR.search(fold(text))) and not is_known(text):
         message = _(
             "The count in “%(text).80s” is unclear. Put a whole number first, in digits and without a sign. "
             "If the number is part of the name, put the name in quotes."

@@ -49,8 +49,11 @@ def require_space(world: World, count: int) -> None:
 
 def new_names(world: World, name: str, count: int, characters: Sequence[str]) -> list[str]:
     """Several, or a namesake, are numbered on from the highest so far. creatures.js has the same rule."""
+    if count < 1:
+        raise Refusal(_("A count must be a whole number from 1 to %(limit)d."), limit=MAX_CREATURES)
     require_space(world, count)
-    name, taken = " ".join(name.split()), [*characters, *(creature["name"] for creature in world.creatures.values())]
+    name = " ".join(name.split())
+    taken = [*characters, *(creature["name"] for creature in world.creatures.values())]
     pattern = re.compile(rf"{re.escape(fold(name))}(?: ([0-9]{{1,9}}))?")
     last = max((int(match[1] or 1) for other in taken if (match := pattern.fullmatch(fold(other)))), default=0)
     return [f"{name} {last + step}" for step in range(1, count + 1)] if name and (last or count > 1) else [name]
@@ -88,9 +91,9 @@ def values_of(world: World, of: str) -> dict[str, Any]:
 
 
 def labels_of(world: World, of: str, locale: str) -> dict[str, str]:
-    """What each of `values_of` is called in that language."""
+    """What each of `values_of` is called in that language. A weapon's name ends in an English word."""
     declared = {name: world.declared((name,), of) for name in values_of(world, of)}
-    return {name: one.label_in(locale) if one else name for name, one in declared.items()}
+    return {name: one.label_in(locale) if one else name.removesuffix(" attack") for name, one in declared.items()}
 
 
 def state_of(world: World, of: str) -> Literal["unhurt", "hurt", "down"]:

@@ -65,13 +65,14 @@ def person_and_rest(text: str, people: People[Person], others: Collection[str] =
     first = next((end for end in ends if unquoted(text[:end]) != text[:end]), ends[0])
     end = max((end for end in ends if comparable(unquoted(text[:end])) in known), default=first)
     name, rest = unquoted(text[:end]), text[end:]
+    person = find_person(name, people, others)
     if name == text[:end] and rest[:1].isspace() and rest.strip():
-        # Where there is a Bo Lind, "Bo Lnd" is more likely a slip than a word for Bo.
+        # Where there is a Bo Lind too, "Bo Lnd" is more likely a slip than a word for Bo.
         start, word = f"{comparable(name)} ", comparable(rest.split(maxsplit=1)[0][:LONGEST])
-        longer = {known[key]: key.removeprefix(start).split()[0] for key in known if key.startswith(start)}
-        if alike := [other for other, surname in longer.items() if resembles(word, surname)]:
+        longer = [key for key in known if key.startswith(start) and known[key] not in people[person]]
+        if alike := [known[key] for key in longer if resembles(word, key.removeprefix(start).split()[0])]:
             raise unclear(f"{name} {word}", [name, *alike])
-    return find_person(name, people, others), rest.lstrip(SEPARATORS).strip()
+    return person, rest.lstrip(SEPARATORS).strip()
 
 
 def resembles(word: str, other: str) -> bool:

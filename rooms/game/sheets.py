@@ -52,7 +52,9 @@ class Entry(NamedTuple):
 
 
 def read_entries(text: str) -> list[Entry]:
-    text = " ".join("".join(map(plain_outside_quotes, QUOTED.split(text))).split())
+    # Chinese keyboards type full-width digits, signs and quotes.
+    parts = (part if part.startswith('"') else re.sub("[“”]", '"', narrow(part)) for part in QUOTED.split(text))
+    text = " ".join("".join(parts).split())
     if deletion := DELETION.fullmatch(text):
         names = (name.strip('" ') for name in re.findall(r'"[^"]+"|[^",;|、]+', deletion["names"]))
         return [Entry(name, "delete", None) for name in names if name]
@@ -87,13 +89,6 @@ def entry_of(name: str, match: re.Match[str]) -> Entry:
     if match["number"]:
         return Entry(name, "set", to_number((match["minus"] or "") + match["number"]))
     return Entry(name, "set", match["text"] or unquoted(match["quoted_text"]))
-
-
-def plain_outside_quotes(part: str) -> str:
-    """Chinese keyboards type full-width digits, signs and quotes."""
-    if part.startswith('"'):
-        return part
-    return re.sub("[“”]", '"', narrow(part))
 
 
 def unquoted(text: str) -> str:

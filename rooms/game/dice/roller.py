@@ -36,43 +36,36 @@ Draw = Callable[[range], int]
 class Result:
     """What a die, a number or an operation came to."""
 
-    value: float
+    value: float = 0
     # Zero for anything but a die.
     sides: int = 0
-    operands: tuple["Result | Pool", ...] = ()
+    # An operation's operands, or a pool's dice.
+    members: list["Result"] = field(default_factory=list)
     kept: bool = True
 
     @property
     def total(self) -> float:
         return self.value if self.kept else 0
 
-    def kept_members(self) -> list["Result | Pool"]:
+    def kept_members(self) -> list["Result"]:
         return [self] if self.kept else []
 
     def faces(self, kept: bool = True) -> Iterator[Face]:
         if self.sides:
             yield Face(self.sides, int(self.value), kept and self.kept)
-        for operand in self.operands:
-            yield from operand.faces(kept and self.kept)
+        for member in self.members:
+            yield from member.faces(kept and self.kept)
 
 
-@dataclass(eq=False)
-class Pool:
+class Pool(Result):
     """Dice thrown together, or the members of a set."""
-
-    members: list["Result | Pool"] = field(default_factory=list)
-    kept: bool = True
 
     @property
     def total(self) -> float:
         return sum(member.total for member in self.members) if self.kept else 0
 
-    def kept_members(self) -> list["Result | Pool"]:
+    def kept_members(self) -> list[Result]:
         return [member for member in self.members if member.kept]
-
-    def faces(self, kept: bool = True) -> Iterator[Face]:
-        for member in self.members:
-            yield from member.faces(kept and self.kept)
 
 
 class Selection:
@@ -88,7 +81,7 @@ class Selection:
         self.below = max(numbers("<"), default=-math.inf)
         self.values = {int(selector) for selector in selectors if selector.isdigit()}
 
-    def among(self, members: list[Result | Pool]) -> set[Result | Pool]:
+    def among(self, members: list[Result]) -> set[Result]:
         totals = {member: member.total for member in members}
         chosen = {m for m, total in totals.items() if total in self.values or total > self.above or total < self.below}
         if self.highest:
@@ -107,7 +100,7 @@ class Roller:
         # How many times a die has been thrown or looked at, for a caller that must limit its work over many throws.
         self.steps = 0
 
-    def evaluate(self, node: Node) -> Result | Pool:
+    def evaluate(self, node: Node) -> Result:
         match node:
             case Number():
                 return Result(node.value)
@@ -116,13 +109,13 @@ class Roller:
             case Brackets():
                 return self._keep_or_drop(self.evaluate(node.content), node.modifiers)
             case Set():
-                return self._keep_or_drop(Pool([self.evaluate(member) for member in node.members]), node.modifiers)
+                return self._keep_or_drop(Pool(members=list(map(self.evaluate, node.members))), node.modifiers)
             case Operation():
                 left, right = self.evaluate(node.left), self.evaluate(node.right)
-                return Result(OPERATIONS[node.operator](left.total, right.total), operands=(left, right))
+                return Result(OPERATIONS[node.operator](left.total, right.total), members=[left, right])
 
     def _throw_pool(self, dice: Dice) -> Pool:
-        pool = Pool([self._throw_die(dice) for _count in range(dice.count)])
+        pool = Pool(members=[self._throw_die(dice) for _count in range(dice.count)])
         for modifier in dice.modifiers:
             selection = Selection(modifier.selectors)
             match modifier.action:
@@ -149,11 +142,11 @@ class Roller:
             raise OverLimit(_("At most %(count)d dice can be rolled at once."), count=MAX_DICE)
         return Result(self.draw(dice.values), dice.sides)
 
-    def _select(self, selection: Selection, members: list[Result | Pool]) -> set[Result | Pool]:
+    def _select(self, selection: Selection, members: list[Result]) -> set[Result]:
         self.steps += len(members)
         return selection.among(members)
 
-    def _keep_or_drop(self, result: Result | Pool, modifiers: list[Modifier]) -> Result | Pool:
+    def _keep_or_drop(self, result: Result, modifiers: list[Modifier]) -> Result:
         for modifier in modifiers:
             members = result.kept_members()
             chosen = self._select(Selection(modifier.selectors), members)
@@ -168,7 +161,7 @@ class Roller:
         return bool(chosen)
 
     def _explode(self, pool: Pool, dice: Dice, selection: Selection) -> None:
-        exploded: set[Result | Pool] = set()
+        exploded: set[Result] = set()
         candidates = pool.kept_members()
         while chosen := self._select(selection, candidates) - exploded:
             exploded |= chosen

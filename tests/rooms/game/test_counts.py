@@ -16,7 +16,7 @@ NAMES = "10-foot pole|.38 revolver|9mm rounds|7.62mm clip|1st key|M1911|AK-47|bo
 UNCLEAR = (
     "1.5 gold|.5 gold|-3 torch|－３ torch|+3 torch|- 3 torch|x3 torch|1/2 ration|½ ration|3-4 arrows|2d6 gold|10gp"
     "|1,20 gold|1 000 gold|3|3个|$5|three torches|A dozen eggs|三个火把|两盒火柴|十金币|gold 50|gold -5|torch (3)"
-    "|torch x1.5|torch x-3|火把3个|金币+5|１．５金币|9999999999999 gold"
+    "|torch x1.5|torch x-3|火把3个|金币+5|１．５金币|9999999999999 gold|2 torches, 3 ropes"
 )
 
 

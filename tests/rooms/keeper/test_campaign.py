@@ -124,9 +124,17 @@ def test_a_card_room_offers_the_tools_only_once_a_keeper_asks(table):
     assert is_offered()
 
 
+def test_a_command_that_replaces_an_entry_keeps_its_kind_and_quotes_its_text(desk):
+    desk.post("journal/", kind="goal", title="Meet at 10:30", text="By the pump.")
+
+    assert "By the pump." in desk.command(".journal add Meet at 10:30: In the mill.")["warnings"][0]
+
+    assert [(one["kind"], one["text"]) for one in desk.get("journal/")] == [("goal", "In the mill.")]
+
+
 def test_items_are_counted_handed_over_and_kept_from_others(table):
     ada, bo, cy = table.player, table.join("Bo"), table.join("Cy")
-    for command in ("add 3 torches", "add Torch x2", "drop torch", "add 2个火把"):
+    for command in ("add 3 torches", "add Torch x2", "drop torch", "add火把", "add 1个火把"):
         table.command(f".inv {command}", by=ada)
     table.command(".give Bo 3 torch", by=ada)
     assert (items(table), items(table, bo)) == ({"torches": 1, "火把": 2}, {"torches": 3})
@@ -143,7 +151,9 @@ def test_a_count_may_have_commas_and_names_may_be_quoted(table):
     for text in (".inv add 1,200 gold coins", '.give "Bo Lind" 200 "gold coins"', '.inv add "+1 axe"'):
         table.command(text, by=table.player)
     table.command(".inv drop +1 axe", by=table.player)
-    assert "is unclear" in table.refusal(".inv add +1 axe", by=table.player)
+    refusals = {"add +1 axe": "is unclear", "add axe @Bo": "Say whose", "add \u3164": "A name", "rm axe": ".inv drop"}
+    for typed, cause in refusals.items():
+        assert cause in table.refusal(f".inv {typed}", by=table.player)
     assert (items(table), items(table, bo)) == ({"gold coins": 1000}, {"gold coins": 200})
 
 
@@ -210,7 +220,8 @@ def test_a_deadline_follows_a_clock_that_is_set_in_another_style(table):
     table.api.put(f"{table.path}/clock/", {"time": "1926-03-15 21:00"}, format="json")
     assert {one["due"] for one in table.get("alarms/")} == {"1926-03-15 23:00", "D2"}
     assert "D2" in table.story()[-1]
-    assert "no time to come" in table.refusal(".at 1926-03-14 10:00 Late")
+    assert "will not reach" in table.refusal(".at 1926-03-14 10:00 Late")
+    assert "will not reach “9:00 PM”" in table.refusal(".at 9:00 PM The tide turns")
 
 
 @pytest.mark.parametrize(

@@ -162,6 +162,9 @@ def test_a_keeper_adds_changes_lists_and_removes_creatures(den):
         ('"Deep One"', {"Deep One": {}}),
         ("Guard 7 hp 9", {"Guard 7": {"hp": 9}}),
         ("Old Man Marsh", {"Old Man Marsh": {}}),
+        ("2 Deep One hp 9", {"Deep One 1": {"hp": 9}, "Deep One 2": {"hp": 9}}),
+        ('"Guard 7" x 2', {"Guard 7 1": {}, "Guard 7 2": {}}),
+        ("2只狼", {"狼 1": {}, "狼 2": {}}),
         ("Phoenix", {"Phoenix": {}}),
         ("狼ｘ２ 生命9力量50", {"狼 1": {"hp": 9, "力量": 50}, "狼 2": {"hp": 9, "力量": 50}}),
     ],
@@ -169,6 +172,12 @@ def test_a_keeper_adds_changes_lists_and_removes_creatures(den):
 def test_the_name_is_told_from_the_numbers(den, line, added):
     den.command(f".npc add {line}")
     assert creatures(den) == added
+
+
+def test_an_unclear_count_adds_no_creature(desk):
+    for line in ("Rat x0", "Rat x1.5 hp=3", "Rat hp=5 x2", "Rat x3hp=2", "三只狼", "1.5 rats hp=3", "Rat x-2"):
+        desk.refusal(f".npc add {line}")
+    assert desk.get("creatures/") == []
 
 
 def test_a_creature_is_described_by_the_labels_of_the_rooms_language(table):

@@ -118,6 +118,7 @@ def test_a_whisper_never_goes_to_a_name_that_only_holds_the_one_typed(table):
     table.invite("Bob Marsh")
 
     assert "Nobody at this table is called “Bo”" in table.refusal(".w Bo Bob is lying.", by=table.player)
+    assert table.player.types(".w Bob mind the gap").of_type("narrative")[0]["text"] == "mind the gap"
     assert table.player.types(".w marsh hello").of_type("narrative")[0]["to"][0] == "Bob Marsh"
 
 

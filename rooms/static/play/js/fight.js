@@ -81,8 +81,9 @@ const headingOf = ({ rolled }) => (rolled ? gettext("What will you do?") : gette
 const lookOf = (state) => ({ unhurt: gettext("unhurt"), hurt: gettext("hurt"), down: gettext("down") })[state];
 
 /** How a creature looks. */
-export function foe({ name, state }) {
-  return el("li.foe", { "data-state": state }, el("bdi.name", {}, name), el("span.look", {}, lookOf(state)));
+export function foe({ name, state, hidden }) {
+  const marks = { "data-state": state, "data-unseen": hidden };
+  return el("li.foe", marks, el("bdi.name", {}, name), el("span.look", {}, lookOf(state)));
 }
 
 /** A keeper gets its numbers too, and can change or remove it. */
@@ -97,11 +98,11 @@ export function creatureRow(creature, actions) {
     target.value = "";
   };
   const remove = { type: "button", title: fill(gettext("Remove %(name)s"), { name }) };
-  const numbers = Object.entries(values).map(([key, value]) => `${labels[key]} ${display(value)}`);
+  const numbers = Object.entries(values).map(([key, value]) => el("span", {}, `${labels[key]} ${display(value)} `));
   if (hidden) row.firstChild.append(el("span.secret", {}, gettext("not yet seen")));
   row.append(
     el("button.tool", { ...remove, click: once(() => actions.run(`.npc remove ${name}`)) }, icon("close")),
-    el("small.remark", {}, numbers.join(" · ")),
+    el("small.remark", {}, numbers),
     el("input.search", { "aria-label": label, placeholder: "hp-3", enterkeyhint: "done", keydown }),
   );
   return row;

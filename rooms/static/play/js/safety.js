@@ -1,18 +1,19 @@
 // The X-card and the table's limits. Both go by REST, so that no slow command holds them up and no tab stores them.
-import { Refusal } from "./api.js";
 import { byId, el, icon } from "./dom.js";
+import { attempt } from "./forms.js";
 import { part, redraw } from "./redraw.js";
 import { fill } from "./text.js";
 
 export class Safety {
   #dialog = byId("safety");
+  #problem = byId("safety-problem");
   #api;
 
   /** `api` gives the room's routes. */
   constructor(api) {
     this.#api = api;
     byId("open-safety").addEventListener("click", () => {
-      byId("safety-problem").textContent = "";
+      this.#problem.textContent = "";
       this.#dialog.showModal();
     });
     byId("close-safety").addEventListener("click", () => this.#dialog.close());
@@ -33,7 +34,7 @@ export class Safety {
 
   #row(topic, isFromXCard) {
     const title = fill(gettext("Remove %(name)s"), { name: topic });
-    const click = () => this.#ask(() => this.#api().removeLimit(topic));
+    const click = () => attempt(this.#problem, () => this.#api().removeLimit(topic));
     const origin = isFromXCard && el("small.remark", {}, gettext("from the X-card, for keepers only"));
     return el(
       "li",
@@ -50,21 +51,8 @@ export class Safety {
       // A double tap would stop the running turn and then cover the reply before it.
       if (form.ariaBusy) return;
       form.ariaBusy = "true";
-      if (await this.#ask(() => send(form.elements.topic.value))) form.reset();
+      if (await attempt(this.#problem, () => send(form.elements.topic.value))) form.reset();
       form.ariaBusy = null;
     });
-  }
-
-  /** Gives whether it went through. */
-  async #ask(request) {
-    byId("safety-problem").textContent = "";
-    try {
-      await request();
-      return true;
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      byId("safety-problem").textContent = error.message;
-      return false;
-    }
   }
 }

@@ -79,19 +79,20 @@ def read_all_declarations(scripts: Sequence[Script], variables: Variables | None
     # Their names need not differ.
     numbered = [replace(script, name=f"{script.name}#{number}") for number, script in enumerate(scripts)]
     session = run_alone(numbered, variables or Variables(), Host(locale=get_language() or "en"))
-    return [declarations_of(script.name, session) for script in numbered]
+    return [declarations_of(script, session) for script in numbered]
 
 
-def declarations_of(name: str, session: HookSession) -> Declarations:
-    was_tried = any(step.script == name for step in session.trace.steps)
-    problems = problems_of([name if was_tried else ""], session)
+def declarations_of(script: Script, session: HookSession) -> Declarations:
+    if not any(step.script == script.name for step in session.trace.steps):
+        return Declarations(status="unread", warnings=problems_of([""], session))
+    declared = Declarations(status="failed", warnings=problems_of([script.name], session), outline=script.outline)
     for loaded in session.loaded_scripts:
-        if loaded.script.name == name and loaded.handlers is not None:
-            problems += [*dead_guards(loaded.text, loaded.events, session.variables), *unawaited_calls(loaded.text)]
-            declared = Declarations(events=loaded.events, warnings=problems, outline=loaded.script.outline)
+        if loaded.script is script and loaded.handlers is not None:
+            declared.status, declared.events = "ok", loaded.events
+            declared.warnings += dead_guards(loaded.text, loaded.events, session.variables)
+            declared.warnings += unawaited_calls(loaded.text)
             add_definitions(declared, loaded)
-            return declared
-    return Declarations(status="failed" if was_tried else "unread", warnings=problems)
+    return declared
 
 
 def add_definitions(declared: Declarations, loaded: LoadedScript) -> None:

@@ -12,18 +12,17 @@ from hooks.api.effects import ClockAdvance, Effects
 from hooks.api.events import CommandCall, DiceRolled, Dispatchable, ToolCall, ToolUse
 from hooks.api.guards import TOOL, compared_with
 from hooks.api.host import Clock, Variables
-from hooks.api.trace import HandlerStep, ThrowStep
+from hooks.api.scripts import skill_of
+from hooks.api.trace import HandlerStep, ScriptTrace, ThrowStep
 from hooks.base import limits
 from hooks.base.errors import Refusal
 from hooks.sandbox.interpreter import LimitExceeded, Request
-from hooks.sandbox.protocol import MissingArgument, Question, Registration
+from hooks.sandbox.protocol import MissingArgument, Question, Registration, WorkerReport
 from hooks.session.collector import Collector
 from hooks.session.loaded import LoadedScript
 from hooks.session.runtime import Runtime
 
 Handler = tuple[LoadedScript, int, Registration]
-
-DEFAULT_RESULT = "Done."
 
 
 def handlers_for(event: Dispatchable, scripts: list[LoadedScript], owner: str | None = None) -> Iterator[Handler]:
@@ -104,13 +103,21 @@ class Dispatch:
                 self.check_argument(read, self.event.tool, loaded.text, collector)
         if report.failure:
             self.has_failure, self.clock = True, clock
-            message = _("A handler failed and lost its effects. %(why)s") % {"why": report.failure}
-            collector.warn(message, loaded.line_of(report.error) or line, code="handler_failed")
+            self.warn_of_failure(report, loaded, line)
         elif isinstance(self.event, ToolCall):
-            self.effects.result = report.text[: limits.MAX_RESULT_LENGTH] or DEFAULT_RESULT
+            self.effects.result = report.text[: limits.MAX_RESULT_LENGTH]
             if len(report.text) > limits.MAX_RESULT_LENGTH:
                 message = _("The tool's result was cut to %(limit)s characters.")
                 collector.warn(message % {"limit": f"{limits.MAX_RESULT_LENGTH:,}"}, code="effect_cut")
+
+    def warn_of_failure(self, report: WorkerReport, loaded: LoadedScript, handler_line: int | None) -> None:
+        """A house rule's function may fail inside a handler of the skill that it requires. It is the one to name."""
+        skill = skill_of(loaded.script.name)
+        dependants = (one for one in reversed(self.runtime.loaded_scripts) if skill in one.script.outline.requires)
+        failed = next((one for one in dependants if one.line_of(report.error)), loaded)
+        message = _("A handler failed and lost its effects. %(why)s") % {"why": report.failure}
+        trace = ScriptTrace(self.runtime.trace, failed.script.name, self.event.name)
+        trace.warn(message, failed.line_of(report.error) or handler_line, code="handler_failed")
 
     def fields_for(self, handler: Registration) -> dict[str, Any]:
         if self.effects.reply is not None:

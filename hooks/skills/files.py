@@ -97,9 +97,9 @@ def read_script(files: Archive, name: str) -> str:
 
 
 def read_names(fields: dict[str, Any], key: str) -> list[str]:
-    """One name stands for a list of one."""
+    """A text is read as names between commas."""
     given = fields.get(key) or []
-    names = [given] if isinstance(given, str) else given
+    names = re.split(r"\s*[,，]\s*", given) if isinstance(given, str) else given
     if not isinstance(names, list) or len(names) > MAX_SCRIPT_FILES or not all(isinstance(one, str) for one in names):
         message = _("In SKILL.md, “%(field)s” must be a list of at most %(limit)d names.")
         raise Refusal(message, field=key, limit=MAX_SCRIPT_FILES)

@@ -230,12 +230,12 @@ def set_up(project: Project, suite: Suite, scenario: Scenario) -> ScratchRoom:
 
 
 def declare_rules(world: World, declared: Sequence[tuple[str, Declarations]]) -> list[str]:
-    """Declares the scripts' variables, and gives the warnings of their declarations, which no turn repeats."""
+    """Declares the scripts' variables, and gives the warnings of what did not load or was not declared."""
     dropped = [
         declarations.outline.locate(script, problem.line, problem.message)
         for script, declarations in declared
         for problem in declarations.warnings
-        if problem.code == "declaration_dropped"
+        if problem.fatal or problem.code == "declaration_dropped"
     ]
     taken = [f"{script}: {message}" for script, message in combined(declared).warnings]
     return [*dropped, *taken, *declare_variables(world, declared)]
@@ -257,6 +257,7 @@ def take_turn(
         error = failed.failure or _("The command did not work.")
     world, named = room.world, turn.expect.get("sheets")
     sheets = named if isinstance(named, dict) else {}
+    not_repeated = [warning for warning in warnings if warning not in warnings_in(steps)]
     return output_of(answered) | {
         "injected": applied_effects(steps, "inject"),
         "refused": applied_effects(steps, "denyTool"),
@@ -273,7 +274,7 @@ def take_turn(
         "sidebars": room.sidebars(),
         "clock": world.clock,
         "error": error,
-        "warnings": list(map(room.with_path, [*warnings, *warnings_in(steps)])),
+        "warnings": list(map(room.with_path, [*not_repeated, *warnings_in(steps)])),
     }
 
 

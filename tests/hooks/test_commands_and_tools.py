@@ -23,7 +23,7 @@ def test_a_command_whose_script_is_not_running_does_not_work():
 
 
 @pytest.mark.parametrize(
-    ("returned", "result"), [('"Hit."', "Hit."), ("({n: call.arguments.n})", '{"n":2}'), ("0", "0"), ("{}", "Done.")]
+    ("returned", "result"), [('"Hit."', "Hit."), ("({n: call.arguments.n})", '{"n":2}'), ("0", "0"), ("{}", "")]
 )
 def test_what_a_tool_returns_goes_to_the_model(returned, result):
     assert run(define_tool(f"async call => {returned}"), tool(n=2)).effects[0].result == result

@@ -152,3 +152,26 @@ def test_a_sheet_from_before_the_formulas_keeps_its_numbers(table):
 
     assert [roll["target"] for roll in rolls] == [30, 12, 45, 70]
     assert (table.sheet()["dodge"], table.sheet()["hp"]) == (30, 0)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "told"),
+    [
+        ("coc.rules.fumblefrom = () => 91;", "There is no rule fumblefrom"),
+        ("coc.rules = { fumbleFrom: 91 };", "must be a function"),
+        ("coc.rules.fumbleFrom = () => neded;", "neded is not defined"),
+        ('coc.command("ra", { help: "Roll." }, ({ who }) => coc.check(who, "Law", { difficulty: "Hard" }));', "one of"),
+        ('coc.command("nerve", {}, () => {', "SyntaxError"),
+    ],
+)
+def test_a_slip_in_a_house_rule_is_reported_at_its_own_line(tmp_path, mistake, told):
+    (tmp_path / "SKILL.md").write_text("---\nname: a\ndescription: A.\nrequires: coc7\nscripts: a.js, b.js\n---\n")
+    (tmp_path / "a.js").write_text(f'const coc = importSkill("coc7");\n{mistake}')
+    (tmp_path / "b.js").write_text("// The end.")
+    command = ".nerve" if "nerve" in mistake else ".ra Law"
+    (tmp_path / "a.test.yaml").write_text(f"scenarios: [{{name: A, turns: [{{command: {command}, dice: [50]}}]}}]")
+
+    [(_name, report)] = faults_in(tmp_path / "a.test.yaml")
+
+    [warning] = [line for line in report if told in line]
+    assert "a.js, line 2: " in warning

@@ -63,6 +63,7 @@ function bonusName(bonus) {
 // Only rolls. `shown` is more options for `roll`, such as `to`. With `isPrivate`, the line does not give the skill's value.
 async function rollCheck(who, skill, options = {}) {
   const { difficulty = "regular", bonus = 0, reason = "", isPushed, isPrivate, shown } = options;
+  if (!DIVISORS[difficulty]) throw new TypeError(`The difficulty must be one of: ${_.keys(DIVISORS).join(", ")}.`);
   const needed = Math.floor(skill.value / DIVISORS[difficulty]);
   const label = _.compact([
     skill.label,

@@ -1,12 +1,11 @@
 // What happens by itself: reminders for the AI Keeper, and the sidebar. And what other skills may use.
 
-defineExports({
-  rules,
+exportSystem(rules, {
   command,
   tool,
   Mistake,
   findSkill: skillToRoll,
-  check,
+  check: (who, skill, options) => check(who, _.isString(skill) ? skillToRoll(who, skill) : skill, options),
   checkSanity,
   attack,
   changeHitPoints,

@@ -27,6 +27,26 @@ const isPlayersRoll = (who, shown) => Boolean(who.id) && !creatureOf(who) && sho
 
 const namesOn = (sheet) => Reflect.ownKeys(sheet);
 
+// Exports the system's `rules` with the rest. A slip in replacing one would change nothing or spoil every roll, in
+// silence, so it is an error at the author's own line.
+function exportSystem(rules, others) {
+  const guarded = new Proxy(rules, {
+    set(target, name, rule) {
+      if (!_.has(rules, name)) throw new TypeError(`There is no rule ${name}. There are: ${_.keys(rules).join(", ")}.`);
+      if (!_.isFunction(rule)) throw new TypeError(`The rule ${name} must be a function, as in () => 91.`);
+      rules[name] = (...given) => {
+        const result = rule(...given);
+        // A rule that says yes or no may say nothing for no.
+        if (result === undefined && !name.startsWith("is")) throw new TypeError(`The rule ${name} returned nothing.`);
+        return result;
+      };
+      return true;
+    },
+  });
+  const property = { enumerable: true, get: () => guarded, set: (given) => Object.assign(guarded, given) };
+  defineExports(Object.defineProperty(others, "rules", property));
+}
+
 // ---- Amounts: a number, or dice such as 1d6+1 ----
 
 const TERM = String.raw`(?:[1-9]?\d?d[1-9]\d{0,2}|\d{1,4})`;

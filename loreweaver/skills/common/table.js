@@ -76,12 +76,18 @@ function takeSubject(player, text) {
 
 // ---- Commands and tools ----
 
-// `usage` and `help` are each [English, Chinese]. The handler gets `who`, the character that acts, and may return a
+// Takes [English, Chinese], {en, zh}, or one text for both.
+function byLanguage(text) {
+  const [en, zh = en] = _.isPlainObject(text) ? [text.en ?? text.zh, text.zh] : [text].flat();
+  return { en, zh };
+}
+
+// `usage` and `help` are as `byLanguage` takes them. The handler gets `who`, the character that acts, and may return a
 // line for the table. In a command that `hasTarget`, only an @name at the very start can be the one who acts.
-function command(name, { usage = [`.${name}`, `.${name}`], help, keepers = false, hasTarget = false }, handler) {
-  const [usages, helps] = [usage, help].map(([en, zh]) => ({ en, zh }));
+function command(name, { usage = `.${name}`, help = "", keepers = false, hasTarget = false }, handler) {
+  const [usages, helps] = [usage, help].map(byLanguage);
   defineCommand(name, { usage: usages, help: helps, keepers }, async ({ player, text: typed }) => {
-    const misuse = () => new Mistake(t(`Write it like this: ${usage[0]}`, `请这样写：${usage[1]}`));
+    const misuse = () => new Mistake(t(`Write it like this: ${usages.en}`, `请这样写：${usages.zh}`));
     try {
       const whole = plain(typed);
       const startsWithActor = /^@.*@/.test(whole);

@@ -1,6 +1,6 @@
 // The sidebar, and what other skills may use.
 
-defineExports({ rules, command, tool, Mistake, check, attack, changeHitPoints });
+exportSystem(rules, { command, tool, Mistake, check, attack, changeHitPoints });
 
 // It shows what follows from the sheet, so it is right however the sheet was filled.
 on("render", ({ player }) => {

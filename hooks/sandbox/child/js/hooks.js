@@ -49,6 +49,15 @@ function importSkill(given) {
   return exportsBySkill[id];
 }
 
+// Stops at the end of each file, so that a bracket which one leaves open is not blamed on the last.
+function parseByFile(text) {
+  for (let end = indexOf(text, "\n//# file "); end >= 0; end = indexOf(text, "\n//# file ", end + 1)) {
+    const error = parseAlone(slice(text, 0, end));
+    if (error !== null) return error;
+  }
+  return parseAlone(text);
+}
+
 // A function of its own keeps the script's names apart. It opens on the first line, so that lines keep their numbers.
 function compileScript(source, firstLine, parameters) {
   const margin = repeat("\n", firstLine - 1);
@@ -56,7 +65,7 @@ function compileScript(source, firstLine, parameters) {
     return evaluate(str`${margin}(function ({${join(keys(parameters), ",")}}) { return function () {${source}\n}})`);
   } catch (error) {
     // A stray bracket closes that function, and the parser only complains further on.
-    const alone = parseAlone(margin + source);
+    const alone = parseByFile(margin + source);
     if (alone === null) throw error;
     if (own(alone, "message") !== RETURN_OUTSIDE_FUNCTION) throw alone;
     throw str`${error.name}: ${error.message}`;

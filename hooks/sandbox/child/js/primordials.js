@@ -21,6 +21,7 @@ const exec = uncurry(RegExp.prototype.exec);
 const join = uncurry(Array.prototype.join);
 const toSpliced = uncurry(Array.prototype.toSpliced);
 const slice = uncurry(String.prototype.slice);
+const indexOf = uncurry(String.prototype.indexOf);
 const repeat = uncurry(String.prototype.repeat);
 const normalize = uncurry(String.prototype.normalize);
 const toLowerCase = uncurry(String.prototype.toLowerCase);

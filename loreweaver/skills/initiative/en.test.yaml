@@ -81,9 +81,3 @@ scenarios:
       - { command: .init next, expect: { private: [{ text: { contains: moves on by itself } }] } }
       - { command: .npc remove Wolf 2, actor: Keeper }
       - { round: { Bo: I look back. }, expect: { injected: [{ contains: "Round 3: Ada (12) → Bo (3)." }] } }
-
-  - name: An order that is still in the card tree goes on
-    values: { initiative: { order: [{ name: Bo, score: 9 }, { name: Ada, score: 4 }], round: 3, up: Ada } }
-    turns:
-      - command: .init next
-        expect: { narrated: ["Round 4: Bo (9) → Ada (4). Bo is up."], values: { initiative.order: null } }

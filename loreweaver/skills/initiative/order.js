@@ -9,17 +9,12 @@ defineVariable("turn_order", { kind: "text", internal: true, temporary: true });
 // `order` is a list of {name, score}, highest first, where someone who has a sheet has its `id` too. `up` is whose move
 // it is. It is null until the first move ends, so that whoever rolls late can still go first.
 function load() {
-  // Until it is first saved, the order of a room from release 0.2.0 is in the card tree.
-  const stored = getvar("turn_order") ? JSON.parse(getvar("turn_order")) : getvar("initiative", { defaults: {} });
-  const fight = { ...NO_FIGHT, ...stored };
+  const fight = { ...NO_FIGHT, ...JSON.parse(getvar("turn_order") || "{}") };
   const hasLeft = ({ id, isCreature }) => isCreature && !creatureOf({ id });
   return _.filter(fight.order, hasLeft).reduce(without, fight);
 }
 
-function save(fight) {
-  if (getvar("initiative.order", { defaults: false })) setvar("initiative", {});
-  setvar("turn_order", JSON.stringify(fight));
-}
+const save = (fight) => setvar("turn_order", JSON.stringify(fight));
 
 // In rounds, everyone declares at once and the whole order is played in one turn.
 const isInRounds = () => getPace() !== "each";

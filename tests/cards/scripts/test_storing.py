@@ -4,6 +4,7 @@ from importlib import import_module
 
 import pytest
 from django.apps import apps
+from django.core.management import call_command
 
 from cards.library import forget_prepared, prepared_card, upload_card
 from cards.models import Card
@@ -36,7 +37,8 @@ def migrated(row):
     content = json.loads(row.content)
     del content["card_scripts"]
     Card.objects.update(content=json.dumps(content), digest="old")
-    import_module("cards.migrations.0002_store_scripts_with_the_card").store_scripts(apps, None)
+    import_module("cards.migrations.0002_seal_modules_and_mark_scripts").mark_unread_scripts(apps, None)
+    call_command("migrate", verbosity=0)
     return stored(row)
 
 

@@ -90,7 +90,7 @@ def test_a_module_that_0_2_0_stored_gets_the_same_seals(db):
     content = json.dumps({"name": "The Secret", "entries": entries, "notes": {"readings": []}})
     Card.objects.create(name="The Secret", content=content, digest="old", entry_count=6, script_count=0)
 
-    importlib.import_module("cards.migrations.0003_seal_the_secrets_of_modules").seal_modules(apps, None)
+    importlib.import_module("cards.migrations.0002_seal_modules_and_mark_scripts").seal_modules(apps, None)
 
     entries = prepared_card(Card.objects.get().digest).card.entries
     assert {entry.title: entry.within for entry in entries if entry.sealed} == {

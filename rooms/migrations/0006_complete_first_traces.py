@@ -85,6 +85,6 @@ def mark_as_failed(steps: list[Step]) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("rooms", "0008_gather_world_parts")]
+    dependencies = [("rooms", "0005_rewrite_undo_steps")]
 
     operations = [migrations.RunPython(complete_traces)]

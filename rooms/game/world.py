@@ -136,6 +136,9 @@ class World(DeclaredValues, CardTree, PinnedFacts, Journal, Inventories, Alarms)
         """Each change has one owner, so the next narration's record may not change these places again."""
         self.closed = [*self.closed, *(place for place in places if place not in self.closed)]
 
+    def open_to_record(self, places: list[list[str]]) -> None:
+        self.closed = [place for place in self.closed if place not in places]
+
     def may_have_sheet(self, of: str) -> bool:
         return of in self.creatures or not of.startswith(CREATURE_PREFIX)
 

@@ -14,6 +14,7 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, cast
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from cards.values.numbers import is_number
 from hooks.api.effects import ClockAdvance, CreatureChange, Effects, Emission, Narration, Offer, Rolled, Throw
 from hooks.api.events import ClockAdvanced, Roll
 from hooks.api.host import creature_id
@@ -74,6 +75,11 @@ class Change(NamedTuple):
     @property
     def name(self) -> str:
         return self.path[1] if is_item(self.path) else format_path(self.path) or "clock"
+
+    @property
+    def difference(self) -> float:
+        """Of a number. One that is new counts from 0."""
+        return float(self.after - (self.before if is_number(self.before) else 0))
 
     def is_hidden_in(self, world: World) -> bool:
         declared = world.declared(self.path, self.of)

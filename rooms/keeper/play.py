@@ -7,7 +7,6 @@ from cards.prompt.expander import filled_in
 from cards.replies.reply import read_reply, without_hidden_html
 from hooks.api import events
 from hooks.base.paths import format_path
-from rooms.game.asks import holds_in
 from rooms.game.lines import Line, LineKind, TurnKind
 from rooms.game.world import World
 from rooms.keeper import steps
@@ -18,7 +17,7 @@ from rooms.keeper.narration import narrate
 from rooms.keeper.pending import for_keepers, place_of
 from rooms.keeper.prompt.layout import PromptParts, TurnStep
 from rooms.keeper.prompt.wording import paragraphs
-from rooms.keeper.record import Record, finish_record
+from rooms.keeper.record import Record, finish_record, is_fight_awaited
 from rooms.keeper.ruling import Ruling
 
 
@@ -62,8 +61,7 @@ async def answer_inputs(context: TurnContext) -> str:
     else:
         parts = await compose_prompt(context, injections, step)
     narration = await narrate(context, step, parts)
-    awaited = holds_in(pending.world).get(str(snapshot.number))
-    if snapshot.is_refereed and not (awaited and awaited.is_fight) and (told := without_hidden_html(narration)):
+    if snapshot.is_refereed and not is_fight_awaited(pending) and (told := without_hidden_html(narration)):
         await Record(context, told).make(parts)
     pending.set_part("skipped_writes", pending.skipped_writes)
     return narration

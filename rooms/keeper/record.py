@@ -2,19 +2,23 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager
 
 from django.utils.translation import gettext as _
 
 from cards.values.numbers import is_number
 from hooks.base.errors import Refusal
+from hooks.base.paths import Path
 from hooks.base.text import fold, narrow
+from rooms.game import clock
 from rooms.game.asks import holds_in
-from rooms.game.audience import KEEPERS
+from rooms.game.audience import KEEPERS, seats_of
 from rooms.game.inventory import is_item
 from rooms.game.lines import Line, LineKind
+from rooms.game.world import HEALTH, World
 from rooms.keeper import steps
+from rooms.keeper.amounts import HARM, HEALTH_SIGNS, ITEM_SIGNS, VALUE_SIGNS, Amount, Span
 from rooms.keeper.context import TurnContext
 from rooms.keeper.conversation import AskedCall, arguments_of, ask_for_answer, run_call
 from rooms.keeper.pending import CLOCK, TREE, Change, PendingTurn, RecordedCall, for_keepers, is_among
@@ -29,8 +33,8 @@ SECONDS, SHARE_OF_TIMEOUT = 30, 1 / 4
 MAX_QUOTE_SHOWN = 200
 MAX_INVENTED = 5
 MAX_BOOKED = 20
-# An amount, and the word that says what it counts.
-UNIT = re.compile(r"(\d{1,9}) ?(?:[点點]|points? of )?([^\W\d]+)")
+# An argument that is a number, or a wound and its kind, as in "-4 fire".
+NUMBER_GIVEN = re.compile(r"(?:[+-]|(?=[\d.]+$))(\d+(?:\.\d+)?)\D*")
 
 
 class Record:
@@ -92,8 +96,11 @@ class Record:
                 raise Refusal(_("The record never rolls."))
             changes = trial.changes_from(self.pending.world)
             self.check_places(changes, quote)
-            if numbers := [change for change in changes if change.of and is_number(change.after)]:
+            # A wound at 0 hit points moves no number, and may still kill.
+            written = (Change(one.of, one.path, one.value, one.value) for one in trial.writes if changes)
+            if numbers := on_sheets(changes) or on_sheets(written):
                 self.check_numbers(numbers, asked, quote)
+            check_time(minutes_in(trial, asked), quote, has_passed=bool(trial.advances))
             if quote.is_speech and (numbers or any(change.place == CLOCK for change in changes)):
                 raise Refusal(_("Someone in the story only says so."))
         lines = list(self.lines_for(changes))
@@ -108,31 +115,37 @@ class Record:
                 raise Refusal(_("%(name)s has been changed already."), name=change.name)
 
     def check_numbers(self, numbers: list[Change], asked: AskedCall, quote: Quote) -> None:
-        """A number on a sheet needs its amount and its owner."""
+        """A number on a sheet needs its amount and its owner, and must not go against the words around the amount."""
         quote, named = self.without_names(quote)
-        texts = (narrow(str(value)).replace(" ", "") for value in arguments_of(asked.call).values())
-        wanted = [abs(float(text)) for text in texts if re.fullmatch(r"[+-]?\d+(\.\d+)?", text)]
-        levels = [change.after for change in numbers]
-        moved = [abs(change.after - change.before) for change in numbers if is_number(change.before)]
-        # "Down to 7" is no loss of 7, and "recovers 2" leaves nobody at 2.
-        amounts = list(quote.amounts())
-        is_at_level = any(amount in levels for amount, is_level in amounts if is_level)
-        told = {amount for amount, is_level in amounts if not is_level and (amount in moved or amount not in levels)}
-        # "A torch" and "the key" have no number.
-        are_items = all(is_item(change.path) for change in numbers)
-        told |= {1} if are_items else set()
-        if not (is_at_level or told.intersection(wanted or moved)):
+        world, of = self.pending.world, numbers[0].of or ""
+        if not (amounts := amounts_for(numbers, asked, quote)):
             raise Refusal(_("The quote does not give this amount."))
         if quote.is_supposed:
             raise Refusal(_("The story only supposes it."))
-        # Small models book "loses 3 Sanity" as a wound. But "1 rifle" may be an item, though it is a skill too.
-        units = [unit for amount, unit in UNIT.findall(quote.text, quote.start, quote.end) if int(amount) in wanted]
-        meant = [self.pending.world.declared((unit,), numbers[0].of) for unit in units]
-        paths = [change.path for change in numbers]
-        if meant and not are_items and all(one and (one.id,) not in paths for one in meant):
-            raise Refusal(_("The quote is about another value."))
         if named and not named.issuperset(change.of for change in numbers):
             raise Refusal(_("The quote is about someone else."))
+        # The other numbers are what the rules have derived from this one.
+        health = (world.sheet_key(HEALTH, of),)
+        change = next((one for one in numbers if one.path == health), numbers[0])
+        if is_item(change.path):
+            signs = ITEM_SIGNS if len(named) == 1 else {}
+        else:
+            signs = HEALTH_SIGNS if change.path == health else VALUE_SIGNS
+            # Small models book "loses 3 Sanity" as a wound. But "1 rifle" may be an item, though it is a skill too.
+            counted = [self.value_named(amount, of) for amount in amounts]
+            if all(counted) and not any(one.path in counted for one in numbers):
+                raise Refusal(_("The quote is about another value."))
+        if all(amount.sign(signs) * change.difference < 0 for amount in amounts):
+            raise Refusal(_("The quote tells of a change the other way."))
+
+    def value_named(self, amount: Amount, of: str) -> Path | None:
+        """The variable on that sheet whose name follows the amount."""
+        for name in amount.possible_units():
+            declared = self.pending.world.declared((name,), of)
+            # "Sanity damage" is a loss of Sanity, but "magic damage" is none of magic points.
+            if declared and (name in map(fold, declared.labels.values()) or not HARM.search(amount.context)):
+                return (declared.id,)
+        return None
 
     def without_names(self, quote: Quote) -> tuple[Quote, set[str]]:
         """Also gives the ids of those whom its sentence names. "Wolf 2" holds no amount, and names no other wolf."""
@@ -165,6 +178,43 @@ class Record:
             self.pending.after_reply.append(for_keepers(message, retry=True))
 
 
+def on_sheets(changes: Iterable[Change]) -> list[Change]:
+    return [change for change in changes if change.of and is_number(change.after)]
+
+
+def amounts_for(numbers: list[Change], asked: AskedCall, quote: Quote) -> list[Amount]:
+    """Those in the quote that bear the call out. "Down to 7" is no loss of 7, and "recovers 2" leaves nobody at 2."""
+    texts = (narrow(str(value)).replace(" ", "") for value in arguments_of(asked.call).values())
+    given = {float(found[1]) for found in map(NUMBER_GIVEN.fullmatch, texts) if found}
+    levels, moved = {change.after for change in numbers}, {abs(change.difference) for change in numbers}
+    # The sheet's bounds may have cut the move short, so a number that the call gives comes first.
+    steps = (given - levels) or moved
+    amounts = [amount for amount in quote.amounts() if amount.value in (levels if amount.is_level else steps)]
+    if not amounts and moved == {1} and all(is_item(change.path) for change in numbers):
+        # "A torch" and "the key" have no number.
+        return [Amount(1, quote.sentence.replace(fold(numbers[0].name), "#", 1))]
+    return amounts
+
+
+def check_time(minutes: int | None, quote: Quote, *, has_passed: bool) -> None:
+    """Where the story says how long, the call must say the same. "Night falls" leaves that to the model."""
+    if minutes is None or not (spans := quote.spans()):
+        return
+    together = Span(sum(span.minutes for span in spans), any(span.is_rough for span in spans))
+    if not any(span.allows(minutes) for span in (*spans, together)):
+        raise Refusal(_("The quote gives another length of time."))
+    if has_passed and quote.is_supposed:
+        raise Refusal(_("The story only supposes it."))
+
+
+def minutes_in(trial: PendingTurn, asked: AskedCall) -> int | None:
+    """By which the call has moved the clock on, or after which it has set a deadline."""
+    if trial.advances:
+        return sum(advance.minutes for advance in trial.advances)
+    at = str(arguments_of(asked.call).get("at"))
+    return clock.read_delta(at) if clock.is_span(at) else None
+
+
 def is_partly_named(name: str, sentence: str) -> bool:
     words = [word for word in re.findall(r"[^\W\d]+", fold(name)) if word not in ("the", "of")]
     return any(re.search(rf"(?<![a-z]){word}(?![a-z])", sentence) for word in words)
@@ -192,7 +242,26 @@ def finish_record(pending: PendingTurn) -> None:
         for number, line in enumerate(call.lines):
             if is_told and (audience is None or set(line.audience or ()) <= set(audience)):
                 call.lines[number] = line._replace(text=f"{line.text} · “{call.quote[:MAX_QUOTE_SHOWN]}”")
-    # A secret scene has not told of what happened to those who are not in it.
-    others = {one.id for one in pending.snapshot.party if audience and one.seat_id not in dict(audience)}
-    pending.set_part("closed", [place for place in pending.world.closed if place[0] in others])
+    if is_fight_awaited(pending):
+        pending.edit_with(World.close_to_record, pending.owned_places)
+    else:
+        pending.edit_with(World.open_to_record, places_told(pending))
     pending.set_part("last_booked", booked_in(pending) if pending.snapshot.is_refereed else [])
+
+
+def places_told(pending: PendingTurn) -> list[list[str]]:
+    """The closed places whose changes this narration has had its chance to tell of.
+
+    The table has yet to hear what a secret scene has told, so that counts only for the sheets of those who are in it.
+    """
+    snapshot, seats = pending.snapshot, seats_of(pending.snapshot.audience)
+    present = {one.id for one in snapshot.participants if seats and one.seat_id in seats}
+    # Of what was changed by hand during the turn, it has told only what the record has found too.
+    places = [*snapshot.world.closed, *(change.place for call in pending.recorded for change in call.changes)]
+    return [place for place in places if seats is None or place[0] in present]
+
+
+def is_fight_awaited(pending: PendingTurn) -> bool:
+    """Such a round is recorded once, after its dice have fallen."""
+    hold = holds_in(pending.world).get(str(pending.snapshot.number))
+    return bool(hold and hold.is_fight)

@@ -328,13 +328,15 @@ def test_the_ruling_asks_and_rules_again_on_the_result(game):
 
 
 def test_a_round_of_a_fight_is_ruled_once_and_recorded_once_and_no_wound_twice(game):
-    game.commands(".referee on", ".npc add Wolf hp=25")
-    game.model.rules(ruling(*strikes(("Ada", "Wolf"), ("Wolf", "Bo"))))
-    game.model.records(record(("The wolf takes 10", call("adjust_variable", var_id="hp", delta=-10, of="Wolf"))))
-    game.play("You swing.", "The wolf takes 10 damage.")
+    game.commands(".referee on", ".npc add Wolf hp=25", ".npc add Rat hp=25")
+    game.model.rules(ruling(*strikes(("Wolf", "Rat"), ("Ada", "Wolf"), ("Wolf", "Bo"))))
+    wounds = [(f"{of} takes 10", call("adjust_variable", var_id="hp", delta=-10, of=of)) for of in ("Rat", "Wolf")]
+    game.model.records(record(*wounds))
+    game.play("You swing.", "The rat takes 10 damage. The wolf takes 10 damage.")
+    game.model.asked["ruling"].clear()
     tap(game, game.ada)
-    assert [len(game.model.asked["ruling"]), len(game.model.requests), len(game.model.asked["record"])] == [1, 2, 1]
-    assert game.get("creatures/")[0]["values"] == {"hp": 15}
+    assert [len(game.model.asked["ruling"]), len(game.model.requests), len(game.model.asked["record"])] == [0, 2, 1]
+    assert [one["values"] for one in game.get("creatures/")] == [{"hp": 15}] * 2
 
 
 def test_the_rehearsal_keeper_asks_and_goes_on(table, rehearsal):

@@ -2,7 +2,9 @@ import json
 
 import pytest
 
+from rooms.actions import variables
 from rooms.keeper import record as record_step
+from rooms.keeper.amounts import HEALTH_SIGNS, ITEM_SIGNS, VALUE_SIGNS
 from rooms.keeper.quotes import find_quote
 from tests.support.model_server import Fail, Hold, call, record, ruling
 from tests.support.table import update
@@ -79,6 +81,14 @@ def total(value):
     return call("set_variable", var_id="hp", of="Ada", value=value)
 
 
+def wait(span):
+    return call("game_clock", action="advance", value=span)
+
+
+def item(name, count):
+    return call("change_item", of="Ada", item=name, count=count)
+
+
 def test_each_check_refuses_with_its_cause(coc):
     for narration, quote, asked, cause in [
         ("The beam holds.", "takes 4 damage", hurt("-4"), "does not have these words"),
@@ -93,6 +103,16 @@ def test_each_check_refuses_with_its_cause(coc):
         ("It would have done 4 damage.", "done 4 damage", hurt("-4"), "only supposes"),
         ("Ada loses 3 Sanity.", "loses 3 Sanity", hurt("-3"), "another value"),
         ("Ada失去3点理智。", "失去3点理智", hurt("-3"), "another value"),
+        ("Ada loses three magic points.", "loses three", hurt("-3"), "another value"),
+        ("Ada失去三点理智并后退。", "失去三点理智", hurt("-3"), "another value"),
+        ("Ada regains 4 hit points.", "regains 4", hurt("-4"), "the other way"),
+        ("Ada loses 3 Sanity.", "loses 3", call("adjust_variable", var_id="san", delta=3), "the other way"),
+        ("Ada loses her key.", "loses her key", item("key", 1), "the other way"),
+        ("You wait 2 hours.", "You wait", wait("2m"), "another length"),
+        ("Half an hour passes.", "an hour passes", wait("1h"), "another length"),
+        ("It blows in 2 hours.", "in 2 hours", call("set_alarm", at="+2m", note="Bang."), "another length"),
+        ("The climb would take an hour.", "take an hour", wait("1h"), "only supposes"),
+        ("Ada takes 3 Sanity damage.", "takes 3", hurt("-3"), "another value"),
         ("Ada takes 1d6 damage.", "takes 1d6 damage", hurt("-1d6"), "never rolls"),
         ("Ada looks on. Bo takes 4 damage.", "takes 4 damage", hurt("-4"), "someone else"),
         ("“Ada takes 4 damage,” he jokes.", "takes 4 damage", hurt("-4"), "only says so"),
@@ -153,6 +173,63 @@ def test_an_amount_that_is_only_supposed_is_told_from_one_that_happens(text, is_
     assert find_quote(text.split(". ")[-1], text).is_supposed == is_supposed
 
 
+@pytest.mark.parametrize(
+    ("signs", "sign", "texts"),
+    [
+        (HEALTH_SIGNS, -1, "Tom takes **4** damage|it bites Tom for 4.|a blow of 4 points of fire damage|HP -4"),
+        (HEALTH_SIGNS, -1, "Tom recovers his footing but suffers four|Tom受到了4点毒素伤害|生命值减少4点|+4 damage"),
+        (HEALTH_SIGNS, 1, "it heals Tom for 4|the salve undoes 4 damage|Tom恢复了四点生命值|治好了4点伤害|HP +4"),
+        (HEALTH_SIGNS, 0, "Tom takes 4 points of healing|Bo bandages Tom for 4 hit points|4 damage is healed"),
+        (VALUE_SIGNS, -1, "it costs Tom 4 magic points|Sanity drops by a further 4|Tom消耗了4点魔法值"),
+        (VALUE_SIGNS, 1, "Tom gains 4 stress|Tom regains 4 Sanity|Tom获得4点经验"),
+        (VALUE_SIGNS, 0, "Tom takes 4 stress|it costs Tom 4 stress|Tom heals 4 wounds|Bo loses 4 gold to Tom"),
+        (ITEM_SIGNS, -1, "Tom pays 4 coins|Tom花了4块银元"),
+        (ITEM_SIGNS, 1, "Tom picks up 4 coins|Tom捡起四支火把|the clerk pays Tom 4 coins"),
+        (ITEM_SIGNS, 0, "the clerk pays 4 coins|Tom wins, and the clerk loses 4 coins"),
+    ],
+)
+def test_the_words_beside_an_amount_give_its_sign_or_none(signs, sign, texts):
+    for text in texts.split("|"):
+        assert [amount.sign(signs) for amount in find_quote(text, text).without("Tom").amounts()] == [sign], text
+
+
+@pytest.mark.parametrize(
+    ("texts", "allowed", "refused"),
+    [
+        ("wait 2 hours|a two-hour walk|two *long* hours|两个小时|2小时|一个时辰|a wait of 120 minutes", 120, 60),
+        ("half an hour|a half-hour|半个钟头|半小时|三十分钟|两刻钟", 30, 60),
+        ("一刻钟|a quarter of an hour|十五分钟", 15, 1),
+        ("an hour and a half|one and a half hours|一个半小时|1.5 hours|an hour and 30 minutes|1小时30分钟", 90, 60),
+        ("three quarters of an hour|forty-five minutes|三刻钟", 45, 60),
+        ("a few hours|hours pass|nearly 3 hours|two or three hours|好几个小时|两三个小时|两个多小时|a day", 300, 3),
+        ("several minutes|十几分钟|十来分钟|about ten minutes|十分钟左右", 12, 600),
+        ("three days|三天", 3 * 24 * 60, 24 * 60),
+    ],
+)
+def test_a_span_of_time_is_read_with_its_unit(texts, allowed, refused):
+    for text in texts.split("|"):
+        [span] = find_quote(text, text).spans()
+        assert (span.allows(allowed), span.allows(refused)) == (True, False), text
+
+
+@pytest.mark.parametrize(
+    "text", ["Night falls", "at this hour of the day", "找了半天", "第二天", "九点二十分", "十分安静"]
+)
+def test_words_that_say_no_length_of_time_are_no_span(text):
+    assert find_quote(text, text).spans() == []
+
+
+def test_a_wound_is_no_healing_and_needs_its_amount_at_no_hit_points_too(coc):
+    coc.command(".st con=60 siz=60", by=coc.player)
+    play(coc, "Ada受到4点魔法伤害。", ("受到4点魔法伤害", hurt("-4")))
+    play(coc, "Ada takes 4 damage.", ("takes 4 damage", hurt("+4")), ("takes 4 damage", total(4)))
+    assert coc.sheet()["hp"] == 4
+
+    wound(coc)
+    play(coc, "Ada lies still.", ("lies still", hurt("-20")))
+    assert (coc.sheet()["hp"], coc.sheet()["dead"]) == (0, False)
+
+
 def test_a_total_a_second_wound_and_a_blow_past_zero_are_booked_and_the_same_words_only_once(coc):
     narration = "Ada is down to 7 hit points. She takes two damage. Bo takes 20 damage."
     twice = [
@@ -198,7 +275,19 @@ def test_what_a_call_behind_an_ask_will_change_is_left_to_it(coc):
 
 def test_anothers_secret_scene_leaves_a_changed_value_closed(coc):
     coc.player.says(".hp -4")
+    coc.commands(".npc add Wolf hp=11", ".st @Wolf hp-3")
+    variables.set_clock(coc.keeper, "D1 01:00")
     coc.play("Fog.", words=".secret I hide.", by=coc.bo)
+
+    told = [("Ada takes 4 damage", hurt("-4")), ("Wolf takes 3", hurt("-3", "Wolf")), ("An hour passes", wait("1h"))]
+    play(coc, ". ".join(words for words, _call in told), *told)
+
+    assert (coc.sheet()["hp"], coc.get("creatures/")[0]["values"]["hp"]) == (8, 8)
+    assert coc.state()["clock"]["time"] == "D1 01:00"
+
+
+def test_a_value_that_is_changed_during_a_turn_that_does_not_tell_of_it_is_closed_for_the_next(coc):
+    coc.play("Fog.", meanwhile=lambda: coc.command(".st hp-4", by=coc.player))
 
     wound(coc)
 

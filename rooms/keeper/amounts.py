@@ -1,0 +1,166 @@
+"""Reads the amounts in a narration's folded text: how much, which way it goes, and how long a span of time is."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rooms.game import clock
+
+ONES = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+WORDS = {word: value for value, word in enumerate(f"{ONES} eighteen nineteen".split())}
+WORDS |= {word: 10 * value for value, word in enumerate(TENS.split(), 2)} | {"a": 1, "两": 2, "兩": 2}
+WORDS |= {digit: value for value, digit in enumerate("零一二三四五六七八九")}
+SCALES = {"十": 10, "百": 100, "千": 1000, "dozen": 12, "hundred": 100, "thousand": 1000}
+ENGLISH = "|".join(word for word in (*WORDS, *SCALES) if word.isascii() and word != "a")
+NUMBER = rf"""\d+(?:,\d{{3}})*(?:\.\d+)? | [零一二两兩三四五六七八九十百千]+
+    | \b(?:{ENGLISH})(?:(?:[ -]|(?<=hundred)\ and\ )(?:{ENGLISH}))*\b"""
+# Dice are no amount. "A" and "一" are one only before "point".
+AMOUNT = re.compile(
+    rf"\d*d\d+ | 一(?![点點十百千]) | (?P<number>(?:{NUMBER})(?!\d*d\d) | \ba(?=(?:\ \w+){{0,2}}\ point\b))",
+    re.VERBOSE | re.ASCII,
+)
+
+# The characters that are read on each side of an amount.
+CONTEXT = 50
+# The next patterns read the words around an amount, in which "#" stands for it, and a run of "x" for a name.
+# "Down to 7" gives what is left, and not what was lost.
+LEVEL = re.compile(
+    r"(?:\b(?:to|at|has|have|now)(?: only| just)?|[降减減跌升增加复復][低少落]?[到至为為]了?|剩[下余]?) ?#"
+)
+UNIT = re.compile(r"# ?(?:[点點]|points? of )?")
+WORD_END = re.compile(r"(?<=[a-z])(?![a-z])|(?<=[^ -~])")
+# All that may stand between a verb and its amount. A verb that is further off may be about something else.
+TO_AMOUNT = r"(?: ?(?:x++|him|his|her|them?|your?|an?|another|further|only|by|for|[了他她你]|整整|足足|一\w))* ?#"
+# Whoever is healed of these has fewer, and whoever pays in them has more.
+NO_BURDEN = r"(?!.{0,11}(?:stress|strain|fatigue|exhaustion|wound|harm|压力|壓力|疲|力竭))"
+MENDS = r"\b(?:regain|restor|recover|heal|cure|mend)[a-z]*|[恢回][复復]|治[疗療愈癒好]"
+SPENDS = r"\b(?:spen[dt]|cost|expend)[a-z]*|消耗|耗[费費]|花[费費掉]?"
+GAINS = r"\b(?:gain|increas)[a-z]*|\b(?:rises?|rose|up) by|[获獲]得|得到|增加|提[高升]|上升"
+LOSES = r"\b(?:loses?|lost|losing|decreas[a-z]*|(?:drops?|falls?|reduced|down) by)|[损損丧喪]失|失去|[减減]少|扣[除掉]?"
+HARM = re.compile(
+    r"""\#(?:\ (?!and\b)[a-z]+){0,3}\ damage(?!\ (?:is|was|heal|fade|vanish)) | \#\ ?\w{0,5}[伤傷]害(?![被已])
+      | \b(?:hit|strike|bite)s?\ \w+\ for\ \# | \b(?:takes?|took|suffers?)\ \#(?:\ hp|\ hit\ points?)?(?!\ [a-z])""",
+    re.VERBOSE,
+)
+UP = re.compile(rf"(?:{MENDS}){TO_AMOUNT}{NO_BURDEN}|(?:{GAINS}){TO_AMOUNT}|\+#")
+DOWN = re.compile(rf"(?:{SPENDS}){TO_AMOUNT}{NO_BURDEN}|(?:{LOSES}|掉|下降|降低){TO_AMOUNT}|(?<![\d-])[-−]#")
+HEALING = re.compile(rf"(?:{MENDS}|\b(?:undo|remov|eras)[a-z]*|消除|抹去){TO_AMOUNT}|# (?:hp|hit points?) back")
+# One side gains what the other loses.
+TRANSFER = re.compile(r"#(?: \w+){1,2} (?:to|from) (?:x+|you)\b|#\w{0,5}[给給]")
+# Items change hands, so these verbs count only beside a name.
+GETS = re.compile(
+    rf"\bx+ ?(?:{GAINS}|finds|receives|buys|pockets|picks up|[找收买買捡撿][到起下]?){TO_AMOUNT}", re.ASCII
+)
+GIVEN = re.compile(r"\b(?:gives|hands|pays) x+ #|[给給]了?x+ ?#")
+PARTS_WITH = re.compile(rf"\bx+ ?(?:{SPENDS}|{LOSES}|pays|sells|uses|支?付出?|用掉){TO_AMOUNT}", re.ASCII)
+# The sign that words give an amount, in each kind of value. The first pattern that matches decides.
+Signs = dict[re.Pattern[str], int]
+HEALTH_SIGNS: Signs = {HEALING: 1, HARM: -1, UP: 1, DOWN: -1}
+VALUE_SIGNS: Signs = {TRANSFER: 0, UP: 1, DOWN: -1}
+ITEM_SIGNS: Signs = {GETS: 1, GIVEN: 1, PARTS_WITH: -1}
+
+# In minutes. "分" alone is also a score, and "日" a date.
+UNITS = {unit: minutes for unit, minutes in clock.UNITS.items() if unit not in ("d", "m", "w", "分", "时", "時", "日")}
+UNITS |= {"刻钟": 15, "刻鐘": 15, "时辰": 120, "時辰": 120, "鐘頭": 60, "礼拜": clock.UNITS["week"]}
+UNITS |= dict.fromkeys(["month", "months", "个月", "個月"], 30 * clock.DAY)
+# "第二天" is the next day, and "半天" any long while. A plural with no number, as in "hours pass", is a few.
+SPAN = re.compile(
+    rf"""第[^天]{{1,3}}天 | 半天
+      | (?: (?P<quarters>(?:three[ -])?quarters?\ of\ an) | (?P<half>half(?:[ -]an?)?|半)
+          | (?P<number>{NUMBER}) | \b(?P<one>an?|another)\b | [几幾数數] | \b(?=[a-z]+s\b) )
+        (?P<half_before>\ and\ a\ half|[个個]半)?
+        (?:[ -]?(?:more|long|full|whole|good|further|[个個多来來几幾整]))*[ -]?
+        (?P<unit>{"|".join(sorted(UNITS, key=len, reverse=True))})(?![a-z]) (?P<half_after>\ and\ a\ half|半(?!夜))?""",
+    re.VERBOSE | re.ASCII,
+)
+# This reads the words around a span, in which "#" stands for it.
+ROUGHLY = re.compile(
+    r"(?:\b(?:about|around|nearly|almost|roughly|barely|some|over|under|than|least|(?:part|most) of|or|to)"
+    r"|[\d十一二两三四五六七八九] ?[-–~到至]|[约約近大]|不到|超过) ?#|# ?(?:or\b|左右|多)"
+)
+# As in "十几分钟", "一个多小时" and "两三天".
+ROUGH_NUMBER = re.compile(r"[多来來几幾]|[一二两兩三四五六七八九]{2}")
+# What a span with no number counts as.
+FEW = 5
+# A rough span settles its unit, and little more.
+LEEWAY = 5
+
+
+class Amount(NamedTuple):
+    value: float
+    # The words around it, with "#" in its place.
+    context: str
+
+    @property
+    def is_level(self) -> bool:
+        return bool(LEVEL.search(self.context))
+
+    def sign(self, signs: Signs) -> int:
+        """0 where the words do not say."""
+        return next((sign for pattern, sign in signs.items() if pattern.search(self.context)), 0)
+
+    def possible_units(self) -> list[str]:
+        """The starts of the words that follow it, the longest first. Chinese does not show where a name ends."""
+        words = UNIT.split(self.context)[-1]
+        return [words[: end.start()] for end in WORD_END.finditer(words)][::-1]
+
+
+class Span(NamedTuple):
+    minutes: float
+    is_rough: bool
+
+    def allows(self, minutes: int) -> bool:
+        leeway = LEEWAY if self.is_rough else 1
+        return self.minutes / leeway - 1 < minutes < self.minutes * leeway + 1
+
+
+def amounts_in(text: str, start: int, end: int) -> Iterator[Amount]:
+    """Read from the whole text, so that "takes 4" is no amount where it says "takes 40"."""
+    for found in AMOUNT.finditer(text):
+        if found["number"] and start <= found.start() and found.end() <= end:
+            yield Amount(value_of(found["number"]), context_of(found))
+
+
+def context_of(found: re.Match[str]) -> str:
+    start, end = found.span()
+    sides = found.string[max(start - CONTEXT, 0) : start], found.string[end : end + CONTEXT]
+    return "#".join(re.sub("[#*_`]", "", side) for side in sides)
+
+
+def spans_in(text: str) -> list[Span]:
+    """Spans that stand together, as in "an hour and ten minutes", are one."""
+    spans: list[Span] = []
+    end = 0
+    for found in (found for found in SPAN.finditer(text) if found["unit"]):
+        count, unit = count_in(found), UNITS[found["unit"]]
+        is_hedged = ROUGHLY.search(context_of(found)) or ROUGH_NUMBER.search(found[0])
+        # A day's march is no 24 hours.
+        is_rough = not count or bool(is_hedged) or (count <= 1 and unit >= clock.DAY)
+        span = Span((count or FEW) * unit, is_rough)
+        if spans and text[end : found.start()].strip() in ("", "and", "又"):
+            earlier = spans.pop()
+            span = Span(earlier.minutes + span.minutes, earlier.is_rough or span.is_rough)
+        spans.append(span)
+        end = found.end()
+    return spans
+
+
+def count_in(span: re.Match[str]) -> float:
+    """How many of its unit. 0 if it does not say."""
+    if span["quarters"]:
+        return 0.75 if "three" in span["quarters"] else 0.25
+    whole = value_of(span["number"]) if span["number"] else bool(span["one"])
+    return whole + (0.5 if span["half"] or span["half_before"] or span["half_after"] else 0)
+
+
+def value_of(number: str) -> float:
+    if number[0].isdigit():
+        return float(number.replace(",", ""))
+    total = part = 0
+    for word in re.findall(r"[a-z]+|\w", number.replace(" and ", " ")):
+        if word in SCALES:
+            total, part = total + (part or 1) * SCALES[word], 0
+        else:
+            part += WORDS[word]
+    return total + part

@@ -11,22 +11,13 @@ from django.views.i18n import JavaScriptCatalog
 
 from rooms.models.room import LANGUAGE_CODES
 
-CONTENT_SECURITY_POLICY = "; ".join(
-    [
-        "default-src 'none'",
-        "script-src 'self'",
-        "style-src 'self'",
-        # A private picture is fetched with the seat's key, and shown from memory.
-        "img-src 'self' blob:",
-        "font-src 'self'",
-        "connect-src 'self'",
-        "base-uri 'none'",
-        "form-action 'none'",
-        "frame-ancestors 'none'",
-        # With no policy allowed, the browser refuses innerHTML and its kin outright.
-        "require-trusted-types-for 'script'",
-        "trusted-types 'none'",
-    ]
+CONTENT_SECURITY_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; "
+    # A private picture is fetched with the seat's key, and shown from memory.
+    "img-src 'self' blob:; "
+    "font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    # With no policy allowed, the browser refuses innerHTML and its kin outright.
+    "require-trusted-types-for 'script'; trusted-types 'none'"
 )
 
 

@@ -49,11 +49,12 @@ def set_pace(keeper: Member, pace: str, hours: float | None = None) -> None:
     if hours is not None and not (pace == Room.Pace.POST and 0 < hours <= Room.MAX_POST_HOURS):
         refusal = _("Only play by post takes hours: more than 0, and at most %(limit)d.")
         raise Refusal(refusal, limit=Room.MAX_POST_HOURS)
-    set_options(keeper, pace=pace, **{"post_hours": hours or Room.POST_HOURS} if pace == Room.Pace.POST else {})
+    wait = {"post_hours": hours or Room.POST_HOURS} if pace == Room.Pace.POST else {}
+    set_options(keeper, pace=pace, **wait)
 
 
 def set_options(keeper: Member, **fields: object) -> None:
-    """For the room's settings that a keeper's seat may change too: the pace, the dice, the referee and the journal."""
+    """For the room's settings that a keeper's seat may change too: the pace, the dice and the referee."""
     with lock_as_keeper(keeper) as change:
         save_settings(change, **fields)
 

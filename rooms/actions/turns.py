@@ -136,8 +136,11 @@ def play_again(change: RoomTransaction, old: Turn, **fields: Any) -> tuple[Turn,
         require_budget(change.state)
     require_place_in_queue(change, seat := change.seat_numbered(old.seat_id))
     inputs = list(old.messages.filter(kind__in=Message.INPUTS))
-    if old.kind == Turn.Kind.NARRATION and (reply := old.messages.filter(kind=Kind.REPLY).first()):
-        inputs[0].text = as_edited(inputs[0].text, reply)
+    reply = old.messages.filter(kind=Kind.REPLY).first()
+    if old.kind == Turn.Kind.NARRATION and reply and reply.details.get("edited"):
+        # A human keeper's narration plays in the words that they have given it since, and with its update blocks.
+        blocks = (f"<{one.tag.name}>{one.body}</{one.tag.name}>" for one in read_reply(inputs[0].text).blocks)
+        inputs[0].text = (reply.model_text or reply.text) + "".join(blocks)
     corrected = [*old.corrected, *take_back(change.kept.world.copy(), old.undo_patch, old.number)]
     warnings = take_back_turns(change, [old])
     as_old = {"kind": old.kind, "audience": old.audience, "created_at": old.created_at, "corrected": corrected}
@@ -152,12 +155,6 @@ def play_again(change: RoomTransaction, old: Turn, **fields: Any) -> tuple[Turn,
         change.post(line.kind, seat_id=line.seat_id, author=line.author, text=line.text, details=line.details)
     change.remove(gathered)
     return new, warnings
-
-
-def as_edited(dictation: str, reply: Message) -> str:
-    """A human keeper's narration, in the words that they have given it since, and with its update blocks."""
-    blocks = (f"<{block.tag.name}>{block.body}</{block.tag.name}>" for block in read_reply(dictation).blocks)
-    return (reply.model_text or reply.text) + "".join(blocks) if reply.details.get("edited") else dictation
 
 
 def withdraw_inputs(change: RoomTransaction, seat: Seat) -> None:

@@ -89,7 +89,7 @@ class Call:
 
     def title_and_seats(self) -> tuple[str, list[int]]:
         """Reads "<title> @name @name". Gives the seats' ids."""
-        title, *names = re.split(r"\s*[@＠]", self.arguments)
+        title, *names = map(str.strip, re.split("[@＠]", self.arguments))
         if not (title or self.upload):
             raise self.misuse()
         characters = [find_person(unquoted(name.strip(" ,，")), *self.people(seated=True)) for name in names]

@@ -26,7 +26,6 @@ from rooms.store.kept import read_world
 from rooms.store.members import require_keeper, require_member
 
 ENTRIES_A_PAGE = 20
-WORLD = ("world", "世界")
 
 
 def roll(call: Call) -> Answer:
@@ -75,9 +74,6 @@ def list_limits(call: Call) -> Answer:
 
 
 def read_journal(call: Call) -> Answer:
-    if call.member.is_keeper and (word := fold(call.arguments)) in ("on", "off"):
-        rounds.set_options(call.member, journal_with_cards=word == "on")
-        return Answer(_("The settings are saved."))
     words, *number = re.split(r"[#＃](\d{1,4})$", call.arguments)
     entries = memory.read_journal(call.member, words := words.strip())
     page = Paginator(entries, ENTRIES_A_PAGE).get_page(number[0] if number else 1)
@@ -177,14 +173,14 @@ def give(call: Call) -> Answer:
 
 def import_card(call: Call) -> Answer:
     member, upload = call.member, call.upload
-    name, last = ["", "", *call.arguments.rsplit(maxsplit=1)][-2:]
-    if last.lower() in WORLD:
+    name, *as_world = re.split(r"(?:^|\s)(world|世界)$", call.arguments, flags=re.IGNORECASE)
+    if as_world:
         require_keeper(member)
         if upload:
             return cards.import_file(member, upload, upload.name)
         if not name:
             raise call.misuse()
-        return cards.import_world(member, find_card(member.account, unquoted(name)))
+        return cards.import_world(member, find_card(member.account, unquoted(name.strip())))
     if upload:
         return characters.import_character(member, upload, upload.name)
     if not member.is_keeper:

@@ -108,18 +108,18 @@ def have_moved(old: list[Any], new: list[Any]) -> bool:
         return True
     if len(edited) == 1 and new[edited[0]] not in old and differs_little(old[edited[0]], new[edited[0]]):
         return False
-    return not all(is_likest(old, index, new[index]) for index in edited)
+    for index in edited:
+        scores = [likeness(item, new[index]) for item in old]
+        # An item that was only edited is more like its old self than like any other.
+        if scores.pop(index) <= max(scores, default=0):
+            return True
+    return False
 
 
 def differs_little(old: Any, new: Any) -> bool:
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return True
     return sum(old.get(key) != new.get(key) for key in old | new) <= 1
-
-
-def is_likest(old: list[Any], index: int, item: Any) -> bool:
-    rivals = (likeness(other, item) for place, other in enumerate(old) if place != index)
-    return likeness(old[index], item) > max(rivals, default=0)
 
 
 def uncovered(before: Tree, was: Exposure, after: Tree, now: Exposure, source: Path | None = None) -> list[Path]:

@@ -69,14 +69,11 @@ def person_and_rest(text: str, people: People[Person], others: Collection[str] =
     if name == text[:end] and rest[:1].isspace() and rest.strip():
         # Where there is a Bo Lind too, "Bo Lnd" is more likely a slip than a word for Bo.
         start, word = f"{comparable(name)} ", comparable(rest.split(maxsplit=1)[0][:LONGEST])
-        longer = [key for key in known if key.startswith(start) and known[key] not in people[person]]
-        if alike := [known[key] for key in longer if resembles(word, key.removeprefix(start).split()[0])]:
-            raise unclear(f"{name} {word}", [name, *alike])
+        for longer in (key for key in known if key.startswith(start) and known[key] not in people[person]):
+            surname = longer.removeprefix(start).split()[0]
+            if word[:1] == surname[:1] or SequenceMatcher(a=word, b=surname).ratio() >= 0.5:
+                raise unclear(f"{name} {word}", [name, known[longer]])
     return person, rest.lstrip(SEPARATORS).strip()
-
-
-def resembles(word: str, other: str) -> bool:
-    return word[:1] == other[:1] or SequenceMatcher(a=word, b=other).ratio() >= 0.5
 
 
 def unclear(wanted: str, names: list[str]) -> Refusal:

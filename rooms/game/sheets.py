@@ -11,7 +11,6 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 from pydantic import JsonValue
 
-from cards.values.declarations import Declaration
 from cards.values.numbers import is_number, rounded, to_number
 from hooks.base.errors import Refusal
 from hooks.base.json_data import clean_value
@@ -71,24 +70,20 @@ def read_entries(text: str) -> list[Entry]:
 
 
 def entries_of(name: str, match: re.Match[str]) -> list[Entry]:
-    """Dice in brackets after a number are a weapon, and a sign before that number is then part of it."""
-    if not (match["number"] or match["delta"]) or not (weapon := WEAPON.search(match[0])):
-        return [entry_of(name, match)]
-    value = match["sign"] + match["delta"] if match["delta"] else to_number(match["number"])
-    return [Entry(name, "set", value), Entry(f"{name} attack", "set", weapon[1])]
-
-
-def entry_of(name: str, match: re.Match[str]) -> Entry:
+    # Dice in brackets after a number are a weapon, and a sign before that number is then part of it.
+    if (match["number"] or match["delta"]) and (weapon := WEAPON.search(match[0])):
+        value = match["sign"] + match["delta"] if match["delta"] else to_number(match["number"])
+        return [Entry(name, "set", value), Entry(f"{name} attack", "set", weapon[1])]
     if match["dice"]:
-        return Entry(name, "add", throw_dice(f"{match['sign']}({match['dice']})").total)
+        return [Entry(name, "add", throw_dice(f"{match['sign']}({match['dice']})").total)]
     if match["delta"]:
-        return Entry(name, "add", to_number(match["sign"] + match["delta"]))
+        return [Entry(name, "add", to_number(match["sign"] + match["delta"]))]
     # In a dice bot's sheet a star marks a skill as trained, whatever its number.
     if match["number"] == "0" and name.endswith("*"):
-        return Entry(name, "set", 1)
+        return [Entry(name, "set", 1)]
     if match["number"]:
-        return Entry(name, "set", to_number((match["minus"] or "") + match["number"]))
-    return Entry(name, "set", match["text"] or unquoted(match["quoted_text"]))
+        return [Entry(name, "set", to_number((match["minus"] or "") + match["number"]))]
+    return [Entry(name, "set", match["text"] or unquoted(match["quoted_text"]))]
 
 
 def unquoted(text: str) -> str:
@@ -111,15 +106,11 @@ def write_entries(world: World, of: str, entries: Sequence[Entry], *, by_keeper:
     names = {world.sheet_key(entry.name, of) for entry in entries if entry.op == "set"}
     for declared in world.declarations.values():
         if declared.follows in names and declared.id not in names:
-            follow(world, of, declared)
-
-
-def follow(world: World, of: str, declared: Declaration) -> None:
-    """It rises to the value that it follows, and takes even a lower one if it has none of its own."""
-    own, followed = world.value_of(declared, of), world.read((declared.follows,), of)
-    is_blank = declared.id not in world.sheet(of)["values"] and own == declared.initial
-    if is_number(followed) and followed > (0 if is_blank else own):
-        world.set_value(declared, followed, of)
+            # It rises to the value that it follows, and takes even a lower one if it has none of its own.
+            own, followed = world.value_of(declared, of), world.read((declared.follows,), of)
+            is_blank = declared.id not in world.sheet(of)["values"] and own == declared.initial
+            if is_number(followed) and followed > (0 if is_blank else own):
+                world.set_value(declared, followed, of)
 
 
 def write_entry(world: World, of: str, entry: Entry, by_keeper: bool) -> None:
@@ -127,7 +118,9 @@ def write_entry(world: World, of: str, entry: Entry, by_keeper: bool) -> None:
     if declared and not by_keeper and (declared.writers == "hooks" or declared.visibility == "keeper"):
         raise Forbidden(_("Only the rules or a keeper can change %(name)s."), name=entry.name)
     if declared and declared.signed and (entry.op == "add" or str(entry.value).startswith(("+", "-"))):
-        name, entry, declared = declared.signed, Entry(declared.signed, "set", to_number(entry.value)), None
+        # "Perception +2" is a bonus, which is kept as a free value under another name.
+        entry = Entry(name := declared.signed, "set", to_number(entry.value))
+        declared = None
     elif declared and declared.signed:
         world.unset(declared.signed, of)
     world.note_set("sheets", of, "values" if declared else "tree", name)

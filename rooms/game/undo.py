@@ -13,7 +13,6 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from cards.values.declarations import Declaration
 from cards.values.tree import Tree
 from hooks.base.paths import format_path
 from rooms.game import patches
@@ -52,10 +51,10 @@ def take_back(world: World, patch: Patch, turn: int | None = None) -> Values:
 
     Gives what those places held before the turn.
     """
-    paths, before = [step[1] for step in patch], as_document(world)
-    edited, records = edited_after(world.hand_edits, turn) if turn else (), world.part_names("records")
+    before, records = as_document(world), world.part_names("records")
+    edited = edited_after(world.hand_edits, turn) if turn else ()
     kept = {place[:2] if place[0] in records else place for place in edited}
-    with world.before_gifts(turn), editing_document(world, paths) as document:
+    with world.before_gifts(turn), editing_document(world, [step[1] for step in patch]) as document:
         merger = patches.apply_patch(document, deepcopy(patch), kept)
     if names := list(dict.fromkeys(filter(None, (name_of(place, world) for place in merger.conflicts)))):
         notice = _("These were changed after the turn, so they stay as they are: %(names)s.")
@@ -184,19 +183,17 @@ def copied_along(value: Any, paths: list[list[str]]) -> Any:
 
 
 def as_document(world: World) -> dict[str, Any]:
-    parts = {"values": world.values, "tree": world.tree.data, "shape": world.tree.shape}
-    return parts | world.parts("undone")
+    return {"values": world.values, "tree": world.tree.data, "shape": world.tree.shape} | world.parts("undone")
 
 
 def declaration_marks(world: World, names: list[str]) -> dict[str, str]:
     """These tell whether someone has declared a variable again, which makes it theirs."""
-    return {name: mark_of(world.declarations[name]) for name in names if name in world.declarations}
-
-
-def mark_of(declaration: Declaration) -> str:
-    """Stored patches hold these, so a field that is newer than they are counts only once it is set."""
-    unset = NEWER_FIELDS - declaration.model_dump(exclude_defaults=True).keys()
-    return fingerprint(declaration.model_dump(exclude=unset))
+    marks: dict[str, str] = {}
+    for declared in filter(None, map(world.declarations.get, names)):
+        # Stored patches hold the marks, so a field that is newer than they are counts only once it is set.
+        unset = NEWER_FIELDS - declared.model_dump(exclude_defaults=True).keys()
+        marks[declared.id] = fingerprint(declared.model_dump(exclude=unset))
+    return marks
 
 
 def fitted_sheet(world: World, sheet: dict[str, Any]) -> dict[str, Any]:
@@ -228,12 +225,8 @@ def name_of(place: Place, world: World) -> str:
 
 def without_variable(patch: Patch, name: str) -> Patch:
     """For when the variable is deleted, so that no later one of its name inherits its old values."""
-
-    def is_about_it(path: list[str]) -> bool:
-        is_rooms = path in (["values", name], ["declarations", name])
-        return is_rooms or (path[0] == "sheets" and path[2:] == ["values", name])
-
-    return [step for step in patch if not is_about_it(step[1])]
+    places = [["values", name], ["declarations", name]]
+    return [step for step in patch if (step[1][2:] if step[1][0] == "sheets" else step[1]) not in places]
 
 
 def renamed_patch(patch: Patch, name: str, key_name: str) -> Patch:

@@ -28,14 +28,14 @@ def read_dice(typed: str) -> tuple[str, Node]:
             raise too_large(expression)
         if dice.count and not dice.sides:
             raise unreadable(expression)
-    if isinstance(tree, Operation) and is_comparison(tree.left):
+    if isinstance(tree, Operation) and isinstance(tree.left, Operation) and tree.left.operator in COMPARISONS:
         raise Refusal(_("A roll can have only one comparison, as in 1d100<=65."))
     return expression, tree
 
 
 def throw_tree(expression: str, tree: Node, roller: Roller) -> Throw:
     try:
-        if isinstance(tree, Operation) and is_comparison(tree):
+        if isinstance(tree, Operation) and tree.operator in COMPARISONS:
             throw = compare(expression, tree, roller)
         else:
             result = roller.evaluate(tree)
@@ -49,10 +49,6 @@ def throw_tree(expression: str, tree: Node, roller: Roller) -> Throw:
 
 def too_large(expression: str) -> Refusal:
     return Refusal(_("The numbers in “%(dice)s” are too large."), dice=expression)
-
-
-def is_comparison(node: Node) -> bool:
-    return isinstance(node, Operation) and node.operator in COMPARISONS
 
 
 def compare(expression: str, comparison: Operation, roller: Roller) -> Throw:
@@ -83,9 +79,9 @@ def counts_dice(comparison: Operation) -> bool:
 
 def reading_of(expression: str) -> str:
     """`2d6>=6` counts its dice and `2d6>=7` adds them up, so a pool with a comparison says which. Others give ""."""
-    tree = parse(expression) if set(expression) & set("<>=") else None
-    if isinstance(tree, Operation) and is_comparison(tree) and isinstance(tree.left, Dice) and tree.left.count > 1:
-        return _("dice counted") if counts_dice(tree) else _("dice added up")
+    match parse(expression) if set(expression) & set("<>=") else None:
+        case Operation(Dice(count), operator) as comparison if count > 1 and operator in COMPARISONS:
+            return _("dice counted") if counts_dice(comparison) else _("dice added up")
     return ""
 
 

@@ -63,7 +63,8 @@ def details_of(rolled: Rolled) -> dict[str, Any]:
     if reading := reading_of(rolled.throw.expression):
         details["reading"] = reading
     if outcome := rolled.outcome:
-        details |= {"label": label_of(rolled)} | ({} if rolled.target is None else {"target": rolled.target})
+        details["label"] = label_of(rolled)
+        details |= {} if rolled.target is None else {"target": rolled.target}
         details["outcome"] = {
             "id": outcome,
             "label": rolled.outcome_label or str(OUTCOMES[outcome]),

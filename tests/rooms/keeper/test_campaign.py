@@ -118,9 +118,8 @@ def test_a_card_room_offers_the_tools_only_once_a_keeper_asks(table):
 
     assert is_offered()
     table.install()
-    table.command(".journal on", by=table.player)
     assert not is_offered()
-    table.command(".journal on")
+    table.api.patch(f"{table.path}/", {"journal_with_cards": True}, format="json")
     assert is_offered()
 
 

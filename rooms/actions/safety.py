@@ -4,6 +4,8 @@ Nothing here may store, log or send who asked. So rate limits count the room, an
 against its seat.
 """
 
+import json
+
 from django.utils.translation import gettext as _
 
 from hooks.base.errors import OverLimit, require_found
@@ -27,6 +29,8 @@ MAX_TOPIC, MAX_LIMITS, MAX_AVOIDED = 100, 40, 10
 X_CARDS_PER_MINUTE, LIMITS_PER_MINUTE = 10, 20
 # The parts of the world in which a turn retells its reply.
 RETELLINGS = ("journal", "facts", "last_booked", "skipped_writes")
+# So does a deadline that it has set. One that fell due in it must not come again.
+NEW_DEADLINE = ("remove", "alarms")
 
 
 def use_x_card(member: Member, topic: str = "") -> Answer:
@@ -83,11 +87,12 @@ def cover(change: RoomTransaction, reply: Message) -> None:
         elif line.kind in (Kind.ASIDE, Kind.HANDOUT, Kind.BLOCKS) or line.details.get("retry"):
             told.append(line.pk)
     change.remove_from_turn(messages.filter(pk__in=told))
+    retold = [step for step in turn.undo_patch if step[1][0] in RETELLINGS or (step[0], step[1][0]) == NEW_DEADLINE]
     with change.editing_world(by_hand=False) as world:
-        take_back(world, [step for step in turn.undo_patch if step[1][0] in RETELLINGS], turn.number)
-        # Taking back leaves those that someone has shared or corrected since.
-        world.journal = {key: entry for key, entry in world.journal.items() if entry.get("turn") != turn.number}
-    turn.undo_patch = [step for step in turn.undo_patch if step[1][0] not in RETELLINGS]
+        take_back(world, retold, turn.number)
+        # Taking back leaves the entries that someone has shared or corrected since.
+        world.remove_words_of(turn.number, written=json.dumps(retold))
+    turn.undo_patch = [step for step in turn.undo_patch if step not in retold]
     turn.wordings, turn.wording = [], 0
     turn.save(update_fields=["undo_patch", "wordings", "wording"])
 

@@ -1,6 +1,7 @@
 """The journal: people, places, clues and goals, as the players know them."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -52,6 +53,15 @@ class Journal(Parts):
         journal[key] = entry
         self.journal = journal
         return key
+
+    def remove_words_of(self, turn: int, written: str) -> None:
+        """`written` is JSON that holds each text which that turn wrote. An entry that one was shared into stays."""
+        self.journal = self.journal.copy()
+        for key in [key for key, entry in self.journal.items() if entry.get("turn") == turn]:
+            entry = self.journal.pop(key)
+            lines = entry["text"].split("\n")
+            if start := next((at for at in range(len(lines)) if json.dumps("\n".join(lines[at:])) in written), 0):
+                self.journal[key] = entry | {"text": "\n".join(lines[:start]), "turn": 0}
 
     def entries_for(self, viewer: Viewer) -> Iterator[dict[str, Any]]:
         """The latest change first."""

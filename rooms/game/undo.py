@@ -56,7 +56,9 @@ def take_back(world: World, patch: Patch, turn: int | None = None) -> Values:
     kept = {place[:2] if place[0] in records else place for place in edited}
     with world.before_gifts(turn), editing_document(world, [step[1] for step in patch]) as document:
         merger = patches.apply_patch(document, deepcopy(patch), kept)
-    if names := list(dict.fromkeys(filter(None, (name_of(place, world) for place in merger.conflicts)))):
+    # An entry that has been shared has another id, which the patch knows nothing of.
+    shared = [("journal", key) for key, entry in world.journal.items() if turn and entry.get("turn") == turn]
+    if names := list(dict.fromkeys(filter(None, (name_of(place, world) for place in [*merger.conflicts, *shared])))):
         notice = _("These were changed after the turn, so they stay as they are: %(names)s.")
         world.notify(notice, names=", ".join(names[:20]))
     return followed(merger.overwritten, before, as_document(world))

@@ -6,7 +6,7 @@ To add a part, give `World` a field made with `part`, and a method for each chan
 
 import json
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from django.utils.translation import gettext as _
 from pydantic import JsonValue
@@ -86,8 +86,7 @@ class World(DeclaredValues, CardTree, PinnedFacts, Journal, Inventories, Alarms)
         if of and is_item(path):
             return self.inventory.get(of, {}).get(path[1], 0)
         if declaration := self.declared(path, of):
-            value: JsonValue = self.value_of(declaration, of)
-            return value
+            return cast(JsonValue, self.value_of(declaration, of))
         tree = self.tree_of(of)
         return tree.get(path) if tree.has(path) else None
 
@@ -116,7 +115,12 @@ class World(DeclaredValues, CardTree, PinnedFacts, Journal, Inventories, Alarms)
                 raise Refusal(_("Only a player's character has an inventory, and its counts can only be added to."))
             self.change_item(write.of, self.item_called(write.of, write.path[1]), write.value)
         elif declaration := self.target_of(write):
-            self.set_value(declaration, self.written(declaration, write), write.of)
+            if write.op not in ("set", "add"):
+                refusal = _("%(name)s is a module variable, so it can only be set or added to.")
+                raise Refusal(refusal, name=declaration.id)
+            old = self.value_of(declaration, write.of)
+            new = declaration.added(old, write.value) if write.op == "add" else write.value
+            self.set_value(declaration, new, write.of)
         elif write.of is None:
             self.write_to_tree(write)
         else:
@@ -149,13 +153,6 @@ class World(DeclaredValues, CardTree, PinnedFacts, Journal, Inventories, Alarms)
     def note_health(self, of: str) -> None:
         if (health := self.health_of(of) or 0) > self.creatures[of]["most_health"]:
             self.creatures = self.creatures | {of: {**self.creatures[of], "most_health": health}}
-
-    def written(self, declaration: Declaration, write: Write) -> object:
-        if write.op == "set":
-            return write.value
-        if write.op == "add":
-            return declaration.added(self.value_of(declaration, write.of), write.value)
-        raise Refusal(_("%(name)s is a module variable, so it can only be set or added to."), name=declaration.id)
 
     def declare(self, declaration: Declaration, script: str = "") -> None:
         """A variable that is declared again keeps its values, as far as the new declaration allows."""

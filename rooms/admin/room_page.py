@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -10,6 +9,7 @@ from django.conf import settings
 from django.core.paginator import Paginator
 from django.db.models import Sum
 from django.http import QueryDict
+from django.template.defaultfilters import yesno
 
 from cards.macros.syntax import name_user
 from cards.models import Card
@@ -18,9 +18,9 @@ from cards.values.declarations import Declaration
 from hooks.base.paths import ROOTS, Path
 from hooks.base.text import fold
 from hooks.models import Skill
-from rooms.actions import openings, scripts, sheets, variables
+from rooms.actions import openings, scripts, sheets, variables, watching
 from rooms.game.audience import names_in
-from rooms.game.creatures import creatures_for
+from rooms.game.creatures import creatures_for, labels_of
 from rooms.game.exposure import ExposureIndex, shown_leaves
 from rooms.game.world import World
 from rooms.models import ImportedCard, Message, Room, Turn
@@ -28,7 +28,7 @@ from rooms.store.kept import RoomCard, read_room
 from rooms.store.members import Member
 from rooms.store.table import awaited, latest_turns
 from rooms.store.throttle import is_over_budget
-from rooms.story.values import as_text
+from rooms.story.values import Item, Values, as_text
 
 Context = dict[str, Any]
 Kind = Message.Kind
@@ -54,11 +54,12 @@ def version_of(room: Room) -> str:
 
 def all_panels(keeper: Member, query: QueryDict) -> Context:
     world = variables.read_world(keeper)
+    values = Values(world, keeper.room.locale, watching.user_of(keeper))
     return {
         **story_panel(keeper.room, query.get("before", "")),
         **turns_panel(keeper.room),
-        **values_panels(keeper.room, world, query),
-        **people_panels(keeper, world),
+        **values_panels(values, query),
+        **people_panels(keeper, values),
         **cards_panel(keeper, world),
         **scripts_panels(keeper),
         "journal": list(islice(world.entries_for(keeper), ENTRIES_SHOWN)),
@@ -106,29 +107,52 @@ def turns_panel(room: Room) -> Context:
     }
 
 
-def values_panels(room: Room, world: World, query: QueryDict) -> Context:
-    leaves = list(world.tree.leaves())
+def values_panels(values: Values, query: QueryDict) -> Context:
+    world = values.world
+    leaves, rules = list(world.tree.leaves()), ExposureIndex(world.exposure)
     if wanted := fold(query.get("q", "")):
         leaves = [(path, value) for path, value in leaves if wanted in fold(path_text(path))]
     page = Paginator(leaves, LEAVES_PER_PAGE).get_page(query.get("page"))
     return {
-        "variables": list(variable_rows(world, room.locale)),
-        "sheet_variables": list(listed_variables(world, "character")),
+        "variables": [variable_row(item, world) for item in values.variables("keeper")],
+        "sheet_variables": [(name, one.label_in(values.locale)) for name, one in sheet_variables(world).items()],
         "leaves": page,
-        "leaf_rows": list(leaf_rows(world, page)),
+        "leaf_rows": [leaf_row(values, rules, path, value) for path, value in page],
     }
 
 
-def people_panels(keeper: Member, world: World) -> Context:
-    seats = list(keeper.room.seats.with_presence())
+def variable_row(item: Item, world: World) -> Context:
+    name = item["id"]
+    return item | {"options": options_of(world.declarations[name]), "version": variables.variable_version(world, name)}
+
+
+def leaf_row(values: Values, rules: ExposureIndex, path: Path, value: Any) -> Context:
+    """Its form needs the path and the value as they are stored, and not as a seat reads them."""
+    stored = {"id": path_text(path), "label": " › ".join(path), "value": value, "seen": json.dumps(value)}
+    return values.leaf(path, value) | stored | {"hidden": not rules.shows(path, value)}
+
+
+def people_panels(keeper: Member, values: Values) -> Context:
+    seats, world = list(keeper.room.seats.with_presence()), values.world
     characters = [character for character, _values in sheets.list_sheets(keeper)]
     return {
         "seats": seats,
         "players": [seat for seat in seats if not seat.is_keeper],
-        "characters": [(one, list(sheet_summary(world, one.sheet_id, keeper.room.locale))) for one in characters],
+        "characters": [(one, sheet_summary(values, one.sheet_id)) for one in characters],
         "inventories": [(one.name, world.items_of(one.sheet_id)) for one in characters],
-        "creatures": creatures_for(world, is_keeper=True),
+        "creatures": [(one, labelled_values(one, values)) for one in creatures_for(world, is_keeper=True)],
     }
+
+
+def sheet_summary(values: Values, of: str) -> list[Item]:
+    """A rule system declares what matters most first. Whatever the latest turn changed joins those."""
+    sheet = values.sheet(of, "keeper")
+    return [item for place, item in enumerate(sheet) if place < VALUES_IN_SUMMARY or "changed" in item]
+
+
+def labelled_values(creature: Item, values: Values) -> list[tuple[str, Any]]:
+    labels = labels_of(values.world, creature["id"], values.locale)
+    return [(labels[name], value) for name, value in creature["values"].items()]
 
 
 def cards_panel(keeper: Member, world: World) -> Context:
@@ -178,66 +202,28 @@ def scripts_panels(keeper: Member) -> Context:
     }
 
 
-def listed_variables(world: World, per: str) -> dict[str, Declaration]:
-    """The room's or each character's, without scripts' own bookkeeping."""
-    return {name: one for name, one in world.declarations.items() if one.per == per and not one.internal}
+def sheet_variables(world: World) -> dict[str, Declaration]:
+    """Without scripts' own bookkeeping."""
+    return {name: one for name, one in world.declarations.items() if one.per == "character" and not one.internal}
 
 
-def options_of(declared: Declaration | None) -> list[str]:
-    """Empty for a value that is typed in."""
-    return {"bool": ["true", "false"], "enum": declared.options}.get(declared.kind, []) if declared else []
+def options_of(declared: Declaration | None) -> list[tuple[str, str]]:
+    """Each with its label. There are none for a value that is typed in."""
+    if declared and declared.kind == "bool":
+        return [(as_text(truth), readable(truth)) for truth in (True, False)]
+    return [(option, option) for option in declared.options] if declared and declared.kind == "enum" else []
 
 
-def variable_rows(world: World, locale: str) -> Iterator[Context]:
-    changed = changed_paths(world)
-    for name, declared in listed_variables(world, "room").items():
-        yield {
-            "name": name,
-            "label": declared.label_in(locale),
-            "value": world.values[name],
-            "is_hidden": declared.visibility != "player",
-            "is_changed": (name,) in changed,
-            "options": options_of(declared),
-            "version": variables.variable_version(world, name),
-        }
-
-
-def leaf_rows(world: World, leaves: Iterable[tuple[Path, Any]]) -> Iterator[Context]:
-    rules, changed = ExposureIndex(world.exposure), changed_paths(world)
-    for path, value in leaves:
-        yield {
-            "name": path_text(path),
-            "label": " › ".join(path),
-            "value": value,
-            "is_hidden": not rules.shows(path, value),
-            "is_changed": not changed.isdisjoint(prefixes(path)),
-            "seen": json.dumps(value),
-        }
-
-
-def sheet_summary(world: World, of: str, locale: str) -> Iterator[Context]:
-    """A rule system declares what matters most first. Whatever the latest turn changed joins those."""
-    declared = listed_variables(world, "character")
-    first, changed = list(declared)[:VALUES_IN_SUMMARY], {path[0] for path in changed_paths(world, of)}
-    for name, value in world.sheet_values(of).items():
-        if name in first or name in changed:
-            label = declared[name].label_in(locale) if name in declared else name
-            yield {"label": label, "value": as_text(value), "is_changed": name in changed}
-
-
-def changed_paths(world: World, of: str | None = None) -> set[Path]:
-    return {tuple(change["path"]) for change in world.last_changes if change["of"] == of}
-
-
-def prefixes(path: Path) -> Iterator[Path]:
-    return (path[:end] for end in range(1, len(path) + 1))
+def readable(value: Any) -> str:
+    return str(yesno(value)) if isinstance(value, bool) else as_text(value)
 
 
 def branches_to_offer(world: World, named: list[Path]) -> list[Context]:
     """The branches that a status page names, and then the roots of which it names nothing."""
     roots = {path[0] for path in named}
     others = [(key,) for key in world.tree.data if key not in roots and not key.startswith("$")]
-    shown = {prefix for path, _value in shown_leaves(world.tree, world.exposure) for prefix in prefixes(path)}
+    leaves = shown_leaves(world.tree, world.exposure)
+    shown = {path[: depth + 1] for path, _value in leaves for depth in range(len(path))}
     offered = [*named, *others][:MAX_BRANCHES_OFFERED]
     return [
         {"name": path_text(path), "label": " › ".join(path), "is_named": path[0] in roots, "is_shown": path in shown}

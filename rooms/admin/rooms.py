@@ -106,8 +106,8 @@ class RoomAdmin(KeeperAdmin[Room]):
         about = EditCharacter(request, keeper, character, bound=request.POST.get("do") == "about")
         sheet = EditSheet(request, keeper, character, bound=request.POST.get("do") == "sheet")
         sent = about if about.is_bound else sheet
-        forms = {"about": about, "sheet": sheet}
-        return self.live_page(request, keeper, "room/character", character, lambda keeper: forms, sent)
+        parts = {"about": about, "sheet": sheet, "secrets": list(character.claim.get("secrets", {}).items())}
+        return self.live_page(request, keeper, "room/character", character, lambda keeper: parts, sent)
 
     def live_page(
         self,

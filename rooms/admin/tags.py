@@ -3,7 +3,6 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Sequence
 from typing import Any
 
 from django import template
@@ -17,6 +16,7 @@ from cards.models import Card
 from hooks.api.scripts import Script
 from hooks.models import Skill
 from rooms.actions.scripts import TURNS_WATCHED, count_limit_hits, list_scripts
+from rooms.admin.room_page import readable
 from rooms.models import HookScript, ImportedCard, ModelProfile, Room
 from rooms.models.profile import default_endpoint
 from rooms.store.members import Member
@@ -24,6 +24,7 @@ from rooms.story.values import as_text
 
 register = template.Library()
 register.simple_tag(Script.describe, name="located")
+register.filter(readable)
 
 ROOMS_ON_HOME_PAGE = 8
 # No HTML, and nothing that could make the browser fetch an address or leave for one.
@@ -69,9 +70,7 @@ def action_button(do: str, label: str, *, confirm: str = "", leaves: bool = Fals
 
 
 @register.inclusion_tag("admin/room/row_form.html", takes_context=True)
-def row_form(
-    context: template.Context, do: str, key: object, value: Any, *, options: Sequence[str] = (), **looks: Any
-) -> dict[str, Any]:
+def row_form(context: template.Context, do: str, key: object, value: Any, **looks: Any) -> dict[str, Any]:
     """A form of the `ROW` fields. A refused one comes back as typed, beside the stored value if that has changed."""
     seen, posted = json.dumps(value), context["request"].POST
     sent = posted if "refused" in context and (posted["do"], posted.get("key")) == (do, str(key)) else {}
@@ -79,8 +78,7 @@ def row_form(
         "do": do,
         "key": key,
         "seen": seen,
-        "options": options,
-        "stored": as_text(value),
+        "stored": readable(value),
         "text": sent.get("text", as_text(value)),
         "is_refused": bool(sent),
         "is_stale": sent.get("seen", seen) != seen,

@@ -16,7 +16,7 @@ from hooks.admin.base import CodeField, EditorForm, TextField, page_of
 from hooks.base.errors import Refusal, require_unchanged
 from rooms.actions import Answer, characters, sheets, variables
 from rooms.admin.forms.base import ROW, EditForm, RoomForm, SeenField, action_form, button, register
-from rooms.admin.room_page import indented, listed_variables, options_of
+from rooms.admin.room_page import indented, options_of, sheet_variables
 from rooms.game.people import MAX_NAME
 from rooms.game.sheets import Entry, read_entries
 from rooms.store.members import Member
@@ -158,7 +158,7 @@ class ValueField(TextField):
     """Shows any JSON value as text."""
 
     def __init__(self, label: str, declared: Declaration | None) -> None:
-        options = [(option, option) for option in options_of(declared)]
+        options = options_of(declared)
         widget = forms.Select(choices=options) if options else forms.Textarea({"rows": 1, "data-enter-sends": True})
         super().__init__(label=label, required=False, widget=widget)
         self.is_number = bool(declared and declared.kind == "number")
@@ -199,7 +199,7 @@ class EditSheet(EditForm):
 
     def prepare(self) -> None:
         world, locale = variables.read_world(self.keeper), self.room.locale
-        self.declared = listed_variables(world, "character")
+        self.declared = sheet_variables(world)
         self.initial = {"more": ""}
         self.groups: dict[str, list[forms.BoundField]] = {}
         values = world.sheet_values(self.instance.sheet_id)

@@ -134,7 +134,7 @@ def import_character(member: Member, file: IO[bytes], filename: str) -> Answer:
         _content, read = read_upload(file, filename)
     name, description, notes = character_of(read.card)
     name, warnings = read_persons_name(name[:MAX_NAME]), [*read.warnings, *notes]
-    with lock_room(member.room.pk) as change, change.editing_world() as world:
+    with lock_room(member.room.pk) as change, change.in_room_language(), change.editing_world() as world:
         character = seat_of(change, member).character
         if read.belongings is not None:
             character = bring_belongings(change, world, member, read.belongings)
@@ -185,7 +185,8 @@ def take_up(change: RoomTransaction, world: World, seat: Seat, character: Charac
         character.claim = {"secrets": secrets}
         for name in secrets:
             world.unset(name, character.sheet_id)
-        notice = _("%(player)s now plays %(name)s.") % {"player": seat.name, "name": character.name}
+        with change.in_room_language():
+            notice = _("%(player)s now plays %(name)s.") % {"player": seat.name, "name": character.name}
         change.tell_keepers(notice, level="info")
     save_character(world, character)
 

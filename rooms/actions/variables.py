@@ -226,7 +226,7 @@ def show_branches(keeper: Member, paths: Sequence[Path]) -> None:
 
 def set_clock(keeper: Member, face: str, seen: str | None = None) -> None:
     """An empty face unsets the clock."""
-    with lock_as_keeper(keeper) as change, change.editing_world() as world:
+    with lock_as_keeper(keeper) as change, change.in_room_language(), change.editing_world() as world:
         if world.clock != face:
             require_unchanged(seen, world.clock, _("The clock has moved since you looked, so nothing was done."))
         world.set_clock(read_face(face) if face.strip() else "")

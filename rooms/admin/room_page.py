@@ -24,9 +24,9 @@ from rooms.game.creatures import creatures_for, labels_of
 from rooms.game.exposure import ExposureIndex, shown_leaves
 from rooms.game.world import World
 from rooms.models import ImportedCard, Message, Room, Turn
-from rooms.store.kept import RoomCard, read_room
+from rooms.store.kept import KeptRoom, RoomCard, read_room
 from rooms.store.members import Member
-from rooms.store.table import awaited, latest_turns
+from rooms.store.table import awaited, latest_turns, open_asks
 from rooms.store.throttle import is_over_budget
 from rooms.story.values import Item, Values, as_text
 
@@ -56,7 +56,8 @@ def all_panels(keeper: Member, query: QueryDict) -> Context:
     world = variables.read_world(keeper)
     values = Values(world, keeper.room.locale, watching.user_of(keeper))
     return {
-        **story_panel(keeper.room, query.get("before", "")),
+        **story_panel(keeper.room, query.get("before", ""), values.user),
+        **read_room(keeper.room.pk, what_is_awaited),
         **turns_panel(keeper.room),
         **values_panels(values, query),
         **people_panels(keeper, values),
@@ -67,9 +68,8 @@ def all_panels(keeper: Member, query: QueryDict) -> Context:
     }
 
 
-def story_panel(room: Room, before: str) -> Context:
+def story_panel(room: Room, before: str, user: str) -> Context:
     """A keeper sees every line. `earlier` is what `before` takes for the page of earlier lines, if there are any."""
-    user, open_turns, waiting = read_room(room.pk, lambda kept: (kept.user, list(kept.open_turns), awaited(kept)))
     messages = room.messages.standing().exclude(kind__in=LEFT_OUT).with_turn_numbers().order_by("-seq")
     if before.isdecimal() and len(before) < 19:
         messages = messages.filter(seq__lt=int(before))
@@ -78,9 +78,15 @@ def story_panel(room: Room, before: str) -> Context:
     return {
         "lines": [story_line(message, user) for message in shown],
         "earlier": shown[0].seq if len(found) > LINES_PER_PAGE else None,
-        "open_turns": open_turns,
-        "awaited": [seat.speaker for seat in waiting],
-        "is_over_budget": is_over_budget(room.state),
+    }
+
+
+def what_is_awaited(kept: KeptRoom) -> Context:
+    return {
+        "open_turns": list(kept.open_turns),
+        "awaited": [seat.speaker for seat in awaited(kept)],
+        "rollers": sorted({ask.roller for _hold, ask in open_asks(kept)}),
+        "is_over_budget": is_over_budget(kept.state),
     }
 
 

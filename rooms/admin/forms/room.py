@@ -9,6 +9,7 @@ from django.contrib import messages
 from django.forms import BooleanField, CharField, ChoiceField, FileField, IntegerField
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
 from cards.library import bundled_module
@@ -22,7 +23,7 @@ from rooms.admin.forms.base import EditForm, OnceForm, RoomForm, action_form, bu
 from rooms.game.people import MAX_NAME
 from rooms.models import ModelProfile, Room, Seat, Turn
 from rooms.models.profile import default_endpoint
-from rooms.models.room import default_locale
+from rooms.models.room import LANGUAGE_CODES, default_locale
 from rooms.store.members import Member, hash_of, link_warnings, room_url, seat_url
 
 MADE = _("The new room is ready. Its seats need new links: issue them under Players.")
@@ -96,7 +97,9 @@ class RoomFields(OnceForm):
 def first_settings() -> dict[str, Any]:
     """What the admin proposes for a new room. It gets a model, even if the server has none of its own."""
     profile = None if default_endpoint() else ModelProfile.objects.order_by("pk").first()
-    return {"locale": default_locale(), "model_profile": profile, "pace": Room.Pace.EACH, "dice": Room.Dice.PLAYERS}
+    # English is also what a browser gets that asks for neither language, so it does not overrule the server's.
+    locale = Room.Locale.CHINESE if get_language() == LANGUAGE_CODES["zh"] else default_locale()
+    return {"locale": locale, "model_profile": profile, "pace": Room.Pace.EACH, "dice": Room.Dice.PLAYERS}
 
 
 class NewRoom(RoomFields):
@@ -156,6 +159,7 @@ class Settings(EditForm, RoomFields):
         ModelProfile.objects.only("name"), label=_("Referee's model"), required=False, empty_label=_("The same model")
     )
     journal_with_cards = Room._meta.get_field("journal_with_cards").formfield(required=False)
+    field_order = ["name", "locale", "model_profile", "referee_profile", "pace", "post_hours", "dice", "referee"]
 
     def prepare(self) -> None:
         self.initial = forms.model_to_dict(self.room, list(self.fields)) | {"post_hours": tidy(self.room.post_hours)}

@@ -69,12 +69,6 @@ button(
     count=IntegerField(label=_("How many"), min_value=1, initial=1),
     stats=CharField(label=_("Numbers, as in hp=11 ac=13"), required=False),
 )
-button(
-    "change_creature",
-    sheets.change_creature,
-    name=CharField(label=_("Creature")),
-    stats=CharField(label=_("Change, as in hp-3")),
-)
 button("remove_creature", sheets.remove_creature, name=CharField())
 
 
@@ -146,6 +140,11 @@ class ReplaceTree(RoomForm, EditorForm):
 
     def act(self, tree: str, seen: str) -> Answer:
         return variables.replace_tree(self.keeper, parse_data(tree), seen)
+
+
+@action_form("change_creature", **ROW)
+def change_creature(form: RoomForm, key: str, text: str, seen: str) -> Answer:
+    return sheets.change_creature(form.keeper, key, text)
 
 
 @action_form("set_clock", **ROW)

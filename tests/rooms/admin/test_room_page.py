@@ -145,6 +145,16 @@ def test_the_home_page_starts_the_bundled_investigation(admin):
     assert f"Handout {title} everyone" not in tab.press("Take it back").words("#story")
 
 
+def test_a_keeper_who_reads_chinese_is_offered_a_chinese_room(admin):
+    page = Tab(admin, admin.get("/admin/rooms/room/add/", headers={"Accept-Language": "zh-CN"}))
+    assert page.words("[name=locale] [selected]") == "简体中文"
+
+
+def test_the_story_tells_of_a_claim_in_the_rooms_language_whoever_caused_it(desk, admin):
+    admin.open().press("Save", "#settings", locale="zh").press("Make the character", name="Ida")
+    assert "现在扮演" in admin.open().press("Invite", name="Ida").words("#story")
+
+
 def test_a_keeper_corrects_the_journal_and_keeps_inventories_and_deadlines(desk, admin):
     desk.invite("Ada")
     desk.command(".journal add Voss: Rich.")

@@ -1,6 +1,6 @@
 """Running the story from the room's page."""
 
-from tests.support.model_server import Fail, Hold
+from tests.support.model_server import Fail, Hold, call
 
 
 def statuses(table):
@@ -90,8 +90,22 @@ def test_a_round_is_played_without_the_player_whom_it_waits_for(table, login):
     table.model.replies("It opens.")
     tab = login(table).open()
     assert "The round is waiting for Ben." in tab.words("#now")
+    stale = login(table).open()
     tab.press("Play the round now")
     assert table.player.read_turn().reply == "It opens."
+
+    table.player.types("I wait.")
+    assert "That round is over" in stale.press("Play the round now").told
+
+
+def test_a_keeper_rolls_for_a_player_whose_dice_are_awaited(table, login):
+    table.command(".dice players")
+    table.play(call("roll_dice", expression="1d20", actor="Ada"), "Roll.")
+    tab = login(table).open()
+    assert tab.words("#now") == "The table is waiting for Ada to roll. Roll for them"
+    table.model.replies("It opens.")
+    tab.press("Roll for them")
+    table.player.read_until(type="narrative", text="It opens.")
 
 
 def test_a_recap_is_for_the_keeper_or_for_the_table(table, login):

@@ -128,6 +128,12 @@ def test_a_character_is_made_ahead_and_its_sheet_filled_in(desk, admin):
     assert not desk.room.characters.exists()
 
 
+def test_a_sheet_shows_the_secret_that_is_kept_from_its_player(desk, admin):
+    desk.post("characters/", name="Ida", values={"Secret": "She is the spy."})
+    desk.invite("Ida")
+    assert "until they first act She is the spy." in admin.open().follow("Ida", "#characters").words("#sheet")
+
+
 def test_a_stale_sheet_does_not_put_back_what_play_has_changed(desk, admin):
     desk.invite("Ada")
     desk.command(".st @Ada hp=9 san=50")

@@ -11,7 +11,9 @@ from django.db import connections
 from django.test.client import ClientHandler
 from playwright.sync_api import sync_playwright
 
+# The headless shell has no window to draw around each page, so it takes half the time.
 NAMES = [
+    "chromium-headless-shell",
     "chromium",
     "chromium-browser",
     "google-chrome",

@@ -23,7 +23,7 @@ from hooks.api.effects import LOAD
 from hooks.api.guards import dead_guards, named_in_calls, unawaited_calls, wrong_case
 from hooks.api.host import Host, Variables
 from hooks.api.scripts import Problem, Script
-from hooks.api.trace import QuietTrace
+from hooks.api.trace import Trace
 from hooks.base import limits
 from hooks.base.errors import Refusal
 from hooks.base.faults import describe_faults
@@ -62,23 +62,21 @@ class Unloadable(Refusal):
 
 def require_loadable(script: Script, required: Sequence[Script] = ()) -> list[str]:
     """Gives the script's lesser problems."""
-    problems = read_declarations(script, required=required).warnings
+    problems = read_declarations(script, required).warnings
     if fatal := next((problem for problem in problems if problem.fatal), None):
         raise Unloadable(script.describe(fatal), fatal.line)
     return [script.describe(problem) for problem in problems]
 
 
-def read_declarations(
-    script: Script, variables: Variables | None = None, required: Sequence[Script] = ()
-) -> Declarations:
-    return read_all_declarations([*required, script], variables)[-1]
+def read_declarations(script: Script, required: Sequence[Script] = ()) -> Declarations:
+    return read_all_declarations([*required, script])[-1]
 
 
-def read_all_declarations(scripts: Sequence[Script], variables: Variables | None = None) -> list[Declarations]:
+def read_all_declarations(scripts: Sequence[Script]) -> list[Declarations]:
     """Loads the scripts together, as a room would. Where no JavaScript can run, that is a problem but not fatal."""
     # Their names need not differ.
     numbered = [replace(script, name=f"{script.name}#{number}") for number, script in enumerate(scripts)]
-    session = run_alone(numbered, variables or Variables(), Host(locale=get_language() or "en"))
+    session = run_alone(numbered, Variables(), Host(locale=get_language() or "en"))
     return [declarations_of(script, session) for script in numbered]
 
 
@@ -121,7 +119,7 @@ def run_alone(
     scripts: Sequence[Script], variables: Variables, host: Host, samples: Iterable[events.Dispatchable] = ()
 ) -> HookSession:
     """Loads the scripts, and dispatches the samples. Commands and tools go to the last script."""
-    session = HookSession(scripts, variables, QuietTrace(), seed=0, now_ms=int(time.time() * 1000), host=host)
+    session = HookSession(scripts, variables, Trace(is_logged=False), seed=0, now_ms=int(time.time() * 1000), host=host)
     session.reads_definitions = True
 
     async def run() -> None:
@@ -149,7 +147,7 @@ def problems_of(names: Collection[str], session: HookSession) -> list[Problem]:
 
 def lint_script(script: Script, variables: Variables, host: Host, required: Sequence[Script] = ()) -> list[Problem]:
     """Also runs each handler on made-up events. Takes the variables and the host of a room that has a player."""
-    declared = read_declarations(script, variables, required)
+    declared = read_declarations(script, required)
     if declared.status != "ok":
         return declared.warnings
     session = run_alone([*required, script], variables, host, sample_events(declared, variables, host))
@@ -173,9 +171,9 @@ def sample_events(declared: Declarations, variables: Variables, host: Host) -> I
     yield events.ReplyReady(reply="The door opens.")
     yield events.VariablesChanged(writes=[events.WriteNotice(path="fear", op="set")])
     for command in declared.commands:
-        yield events.CommandCall(command=command.name, text="", player=keeper if command.keepers else player)
+        yield events.CommandCall(called=command.name, text="", player=keeper if command.keepers else player)
     for each in declared.tools:
-        yield events.ToolCall(tool=each.name, arguments=sample_value(each.parameters), player=player)
+        yield events.ToolCall(called=each.name, arguments=sample_value(each.parameters), player=player)
     yield from (events.Render(player=each) for each in players)
 
 

@@ -28,7 +28,9 @@ class LineFormatter(logging.Formatter):
         trace = self.without_secrets(self.formatException(record.exc_info)) if record.exc_info else ""
         if self.as_json:
             fields = {"time": time, "level": record.levelname, "logger": record.name, "message": message}
-            return json.dumps(fields | subject_of(message) | ({"traceback": trace} if trace else {}))
+            subject = match.groupdict() if (match := SUBJECT.match(message)) else {}
+            numbers = {name: int(number) for name, number in subject.items() if number}
+            return json.dumps(fields | numbers | ({"traceback": trace} if trace else {}))
         # Only a record begins at the margin, so nobody's text can pass for one.
         indented = textwrap.indent("\n".join(map(escaped, trace.split("\n"))), "    ")
         return f"{time} {record.levelname} {record.name} {escaped(message)}\n{indented}".rstrip()
@@ -37,11 +39,6 @@ class LineFormatter(logging.Formatter):
         for secret in self.secrets:
             text = text.replace(secret, "***")
         return CREDENTIAL.sub(r"\1\2***", text)
-
-
-def subject_of(message: str) -> dict[str, int]:
-    match = SUBJECT.match(message)
-    return {name: int(number) for name, number in match.groupdict().items() if number} if match else {}
 
 
 def escaped(text: str) -> str:

@@ -118,7 +118,7 @@ def rehearsal(model, settings):
 @pytest.fixture
 def _lasting_sandbox(monkeypatch):
     """Starting the sandbox costs more than most tests do, so each server leaves it running for the next."""
-    monkeypatch.setattr("hooks.sandbox.pool.shut_down", lambda: None)
+    monkeypatch.setattr("hooks.sandbox.pool.shared.close", lambda: None)
 
 
 @pytest.fixture

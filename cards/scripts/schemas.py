@@ -20,7 +20,7 @@ from hooks.base.json_data import clean_value
 from hooks.base.limits import MAX_TREE_SIZE
 from hooks.base.paths import Path, Write
 from hooks.base.text import clean_text, decode_text
-from hooks.sandbox.child import LODASH, ZOD
+from hooks.sandbox.child.libraries import LODASH, ZOD
 from hooks.session.hook_session import HookSession, Program
 
 # The tag under which cards print the tree, which models then take for its name.

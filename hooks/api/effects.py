@@ -98,10 +98,8 @@ class Offers(Schema):
     options: Annotated[list[Offer], cut_to(MAX_OFFERS)]
 
 
-class Option(Schema):
+class Option(Offer):
     id: Identifier
-    label: Label
-    input: Annotated[str, cut_to(200)]
 
 
 class Choices(Schema):

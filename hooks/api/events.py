@@ -90,25 +90,17 @@ class VariablesChanged(Fields):
 
 class CommandCall(Fields):
     name: ClassVar[str] = "command"
-    command: str
+    called: str = Field(alias="command")
     text: str
     player: Player
-
-    @property
-    def target(self) -> str:
-        return self.command
 
 
 class ToolCall(Fields):
     name: ClassVar[str] = "tool"
-    tool: str
+    called: str = Field(alias="tool")
     arguments: dict[str, JsonValue]
     player: Player | None = None
     step: StepName = "narration"
-
-    @property
-    def target(self) -> str:
-        return self.tool
 
 
 class Render(Fields):
@@ -117,6 +109,7 @@ class Render(Fields):
 
 
 Event = TurnStart | ToolUse | DiceRolled | ClockAdvanced | ReplyReady | VariablesChanged
+Call = CommandCall | ToolCall
 # Anything for which a handler runs.
-Dispatchable = Event | CommandCall | ToolCall | Render
+Dispatchable = Event | Call | Render
 EVENTS: dict[str, type[Event]] = {event.name: event for event in get_args(Event)}

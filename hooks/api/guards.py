@@ -68,13 +68,12 @@ def compared_with(subject: str, source: str) -> Literals:
         matches += re.compile(LITERAL).finditer(code, *listed.span())
     for switch in re.finditer(rf"\bswitch\s*\(\s*{subject}\s*\)", code):
         matches += cases_of(code, switch.end())
-    return literals_of(code, matches)
+    return literals_of(matches)
 
 
 def named_in_calls(source: str) -> Literals:
     """The names that it gives to `getvar` and the like."""
-    code = without_comments(source)
-    return literals_of(code, list(VARIABLE_CALL.finditer(code)))
+    return literals_of(list(VARIABLE_CALL.finditer(without_comments(source))))
 
 
 def cases_of(code: str, start: int) -> Iterator[re.Match[str]]:
@@ -87,8 +86,8 @@ def cases_of(code: str, start: int) -> Iterator[re.Match[str]]:
             yield match
 
 
-def literals_of(code: str, matches: list[re.Match[str]]) -> Literals:
-    return [(each["text"], code.count("\n", 0, each.start("text")) + 1) for each in matches[:MAX_LITERALS]]
+def literals_of(matches: list[re.Match[str]]) -> Literals:
+    return [(each["text"], each.string.count("\n", 0, each.start("text")) + 1) for each in matches[:MAX_LITERALS]]
 
 
 def dead_guards(

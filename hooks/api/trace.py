@@ -183,7 +183,6 @@ class ToolStep(Step):
 
 @dataclass
 class Trace:
-    is_logged: ClassVar[bool] = True
     # Names the turn in the server's log.
     label: str = ""
     steps: list[Step] = field(default_factory=list)
@@ -191,6 +190,8 @@ class Trace:
     steps_by_script: Counter[str] = field(default_factory=Counter)
     # By script name.
     outlines: dict[str, Outline] = field(default_factory=dict)
+    # False where the warnings and log lines go to whoever asked for the run, and not to the server's log.
+    is_logged: bool = True
 
     def add(self, step: Step) -> None:
         step.at_ms = round((time.perf_counter() - self.started) * 1000, 2)
@@ -222,12 +223,6 @@ class Trace:
     @property
     def warnings(self) -> list[WarningStep]:
         return [step for step in self.steps if isinstance(step, WarningStep)]
-
-
-class QuietTrace(Trace):
-    """Its warnings and log lines go to whoever asked for the run, and have no place in the server's log."""
-
-    is_logged = False
 
 
 @dataclass(slots=True)

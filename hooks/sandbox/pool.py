@@ -8,12 +8,13 @@ import subprocess
 import sys
 import threading
 from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.utils.translation import gettext as _
@@ -53,27 +54,26 @@ def launch(mode: str, **streams: Any) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, env=environment, start_new_session=True, **streams)
 
 
+@contextmanager
+def socket_pair() -> Iterator[tuple[socket.socket, socket.socket]]:
+    """The block hands the second end to another process. Ours stays open unless that fails."""
+    ours, theirs = socket.socketpair()
+    ours.setblocking(False)
+    with theirs, ExitStack() as on_failure:
+        yield on_failure.enter_context(ours), theirs
+        on_failure.pop_all()
+
+
 class Zygote:
     """A process that forks workers. Nothing here waits for it: a socket works before its worker exists."""
 
     def __init__(self) -> None:
-        self.control, theirs = socket.socketpair()
-        with theirs:
-            try:
-                self.process = launch("zygote", stdin=theirs, stdout=subprocess.DEVNULL)
-            except (OSError, Unavailable):
-                self.control.close()
-                raise
-        self.control.setblocking(False)
+        with socket_pair() as (self.control, theirs):
+            self.process = launch("zygote", stdin=theirs, stdout=subprocess.DEVNULL)
 
     def fork(self) -> "ForkedWorker":
-        ours, theirs = socket.socketpair()
-        with theirs:
-            try:
-                socket.send_fds(self.control, [b"+"], [theirs.fileno()])
-            except OSError:
-                ours.close()
-                raise
+        with socket_pair() as (ours, theirs):
+            socket.send_fds(self.control, [b"+"], [theirs.fileno()])
         return ForkedWorker(ours)
 
     def close(self) -> None:
@@ -82,10 +82,8 @@ class Zygote:
             self.process.wait(timeout=2)
 
 
-class ForkedWorker:
-    def __init__(self, connection: socket.socket) -> None:
-        connection.setblocking(False)
-        self.connection = connection
+class ForkedWorker(NamedTuple):
+    connection: socket.socket
 
     async def exchange(self, request: bytes) -> bytes:
         """Gives the report, which lacks its final newline if the worker ended or said too much.
@@ -96,8 +94,7 @@ class ForkedWorker:
         await loop.sock_sendall(self.connection, request)
         answer = bytearray()
         while not answer.endswith(b"\n") and len(answer) < MAX_MESSAGE_BYTES:
-            part = await loop.sock_recv(self.connection, 65536)
-            if not part:
+            if not (part := await loop.sock_recv(self.connection, 65536)):
                 break
             answer += part
         return bytes(answer)
@@ -215,7 +212,3 @@ def warm_up() -> None:
         shared.prepare(READY_WORKERS)
     else:
         logger.info("JavaScript is switched off, so no hooks or templates will run.")
-
-
-def shut_down() -> None:
-    shared.close()

@@ -1,7 +1,7 @@
 """Takes one event, command or tool call to its handlers."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from hooks.api.declarations import declared_name
 from hooks.api.effects import ClockAdvance, Effects
-from hooks.api.events import CommandCall, DiceRolled, Dispatchable, ToolCall, ToolUse
+from hooks.api.events import Call, DiceRolled, Dispatchable, ToolCall, ToolUse
 from hooks.api.guards import TOOL, compared_with
 from hooks.api.host import Clock, Variables
 from hooks.api.scripts import skill_of
@@ -25,44 +25,44 @@ from hooks.session.runtime import Runtime
 Handler = tuple[LoadedScript, int, Registration]
 
 
-def handlers_for(event: Dispatchable, scripts: list[LoadedScript], owner: str | None = None) -> Iterator[Handler]:
+def handlers_for(event: Dispatchable, scripts: list[LoadedScript], owner: str | None = None) -> list[Handler]:
     """A command or a tool has one handler, in the script that the room names as its owner."""
     is_all_hidden = isinstance(event, DiceRolled) and all(roll.hidden for roll in event.rolls)
+    found = []
     for loaded in scripts:
         for number, handler in enumerate(loaded.handlers or ()):
-            if handler.event != event.name:
+            if handler.event != event.name or (is_all_hidden and not handler.hidden):
                 continue
-            if isinstance(event, CommandCall | ToolCall):
-                if loaded.script.name == owner and declared_name(event.name, handler.name) == event.target:
-                    yield loaded, number, handler
-                    return
-            elif handler.hidden or not is_all_hidden:
-                yield loaded, number, handler
+            if not isinstance(event, Call):
+                found.append((loaded, number, handler))
+            elif loaded.script.name == owner and declared_name(event.name, handler.name) == event.called:
+                return [(loaded, number, handler)]
+    return found
 
 
+@dataclass
 class Dispatch:
-    """Takes one event, command or tool call to its handlers in turn."""
+    runtime: Runtime
+    event: Dispatchable
+    seed: int | None
+    # They take the snapshot's place.
+    variables: Variables | None = None
+    seconds: defaultdict[LoadedScript, float] = field(default_factory=lambda: defaultdict(float))
+    effects: Effects = field(default_factory=Effects)
+    has_failure: bool = False
 
-    def __init__(self, runtime: Runtime, event: Dispatchable, seed: int, variables: Variables | None = None) -> None:
-        """`variables` take the snapshot's place."""
-        self.runtime = runtime
-        self.event = event
-        self.seed: int | None = seed
-        self.variables = variables
-        self.seconds: defaultdict[LoadedScript, float] = defaultdict(float)
-        self.remaining = runtime.allowed_in(event.name)
-        self.effects = Effects()
-        self.clock = runtime.host.clock()
-        self.has_failure = False
+    def __post_init__(self) -> None:
+        self.remaining = self.runtime.allowed_in(self.event.name)
+        self.clock = self.runtime.host.clock()
+        self.first_step = len(self.runtime.trace.steps)
 
     async def run(self, handlers: list[Handler]) -> None:
         """Nothing counts until the runtime keeps `effects`."""
-        first_step = len(self.runtime.trace.steps)
         try:
             for handler in handlers:
                 await self.call(*handler)
         except BaseException:
-            self.runtime.trace.roll_back(first_step)
+            self.runtime.trace.roll_back(self.first_step)
             raise
 
     async def call(self, loaded: LoadedScript, number: int, handler: Registration) -> None:

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Generic, Self, TypeVar
 
 from django.utils.translation import gettext as _
 from pydantic import TypeAdapter, ValidationError
 
 from hooks.api.effects import LOAD, TEMPLATE, Effects, Emission, Throw
-from hooks.api.events import CommandCall, Dispatchable, Event, Player, Render, ReplyReady, ToolCall
+from hooks.api.events import Call, Dispatchable, Event, Player, Render, ReplyReady, ToolCall
 from hooks.api.guards import can_rewrite
 from hooks.api.host import Rendered, Template, TemplateContext, Variables
 from hooks.api.trace import EventStep, ImprintStep, ProgramStep, ScriptTrace, ThrowStep
@@ -82,10 +82,6 @@ class HookSession(Runtime):
     async def fire(self, event: Event) -> Effects:
         return await self.dispatch(event) or Effects()
 
-    async def run_command(self, script: str, call: CommandCall) -> Effects | None:
-        """Gives None if the command did not work. The trace then says why."""
-        return await self.dispatch(call, script)
-
     async def run_tool(self, script: str, call: ToolCall, variables: Variables) -> Effects | None:
         """The handler sees `variables` in the snapshot's place. Gives None if it did not work."""
         effects = await self.dispatch(call, script, variables)
@@ -114,14 +110,14 @@ class HookSession(Runtime):
     async def dispatch(
         self, event: Dispatchable, owner: str | None = None, variables: Variables | None = None
     ) -> Effects | None:
-        """`owner` is the script whose command or tool is called."""
+        """`owner` is the script whose command or tool is called. Gives None if that fails, and the trace says why."""
         seed, is_retry = self.announce(event), False
         while self.has_handlers(event.name):
             with self.surviving(event.name):
                 await self.ready()
-                if not (handlers := list(handlers_for(event, self.loaded_scripts, owner))):
+                if not (handlers := handlers_for(event, self.loaded_scripts, owner)):
                     break
-                dispatch, first_step = Dispatch(self, event, seed, variables), len(self.trace.steps)
+                dispatch = Dispatch(self, event, seed, variables)
                 try:
                     await dispatch.run(handlers)
                 except LimitExceeded:
@@ -131,13 +127,13 @@ class HookSession(Runtime):
                     continue
                 if is_retry:
                     # Only a refusal or a rewrite counts now, since losing one could let a secret out.
-                    self.trace.roll_back(first_step, keep=VERDICTS.values())
+                    self.trace.roll_back(dispatch.first_step, keep=VERDICTS.values())
                     await self.ask(self.starting_state())
                     return Effects(reply=dispatch.effects.reply, denial=dispatch.effects.denial)
                 self.keep(dispatch.remaining, dispatch.effects)
                 return None if owner is not None and dispatch.has_failure else dispatch.effects
-        if isinstance(event, CommandCall | ToolCall):
-            message = _("“%(name)s” cannot run, because its script is not running.") % {"name": event.target}
+        if isinstance(event, Call):
+            message = _("“%(name)s” cannot run, because its script is not running.") % {"name": event.called}
             self.trace.warn(message, code="no_handler", script=owner or "", event=event.name)
         return None
 
@@ -194,10 +190,9 @@ class HookSession(Runtime):
     async def render_sidebar(self, player: Player, seconds: defaultdict[LoadedScript, float]) -> list[Emission]:
         """Each seat has a turn's emissions, and all share the `seconds` of one dispatch."""
         event = Render(player=player)
-        dispatch = Dispatch(self, event, self.announce(event))
-        dispatch.seconds = seconds
+        dispatch = Dispatch(self, event, self.announce(event), seconds=seconds)
         dispatch.remaining["emitUI"] = limits.CALLS_PER_TURN["emitUI"]
-        await dispatch.run(list(handlers_for(event, self.loaded_scripts)))
+        await dispatch.run(handlers_for(event, self.loaded_scripts))
         self.keep(dispatch.remaining, dispatch.effects)
         regions: dict[str | int, Emission] = {}
         for number, emission in enumerate(dispatch.effects.of(Emission)):
@@ -250,14 +245,16 @@ class HookSession(Runtime):
             interpreter.programs.add(name)
         return await self.ask({"op": "run_program", "program": name, "payload": payload})
 
-    async def apply_template_writes(self, writes: list[dict[str, Any]], restart: int | None) -> None:
-        """For replay: applies the writes and the restart that a recorded turn's templates caused."""
-        self.writes += [Write(each["op"], tuple(each["path"]), each["value"], of=each.get("of")) for each in writes]
+    async def apply_template_writes(self, step: ImprintStep) -> list[Write]:
+        """For replay: applies the writes and the restart that a recorded turn's templates caused. Gives the writes."""
+        writes = [Write(each["op"], tuple(each["path"]), each["value"], of=each.get("of")) for each in step.writes]
+        self.writes += writes
         self.remaining_calls["write"] -= len(writes)
-        if restart is not None:
+        if step.restart is not None:
             self.close()
-            self.starts = restart
-        await self.update_worker({"op": "apply", "writes": writes}, TEMPLATE)
+            self.starts = step.restart
+        await self.update_worker({"op": "apply", "writes": step.writes}, TEMPLATE)
+        return writes
 
     async def forget_writes_after(self, count: int) -> None:
         """For a tool whose call the room has refused after it ran."""

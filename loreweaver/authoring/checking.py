@@ -12,7 +12,7 @@ from cards.reports import review
 from cards.values.declarations import parse_declaration
 from hooks.api.declarations import Declarations
 from hooks.api.scripts import Problem, Script
-from hooks.api.trace import QuietTrace
+from hooks.api.trace import Trace
 from hooks.base.errors import Refusal
 from hooks.checks import lint_script
 from loreweaver.authoring import sources
@@ -36,24 +36,22 @@ TEMPLATES_AT_ONCE = 20
 
 
 def problems_in(path: Path) -> list[str]:
-    return list(dict.fromkeys(" ".join(problem.split()) for problem in find_problems(path)))
-
-
-def find_problems(path: Path) -> Iterator[str]:
+    problems: list[str] = []
     if path.suffix.lower() == ".js":
-        yield from check_alone(Project(skill=sources.script_at(path)), path)
+        problems += check_alone(Project(skill=sources.script_at(path)), path)
     elif sources.is_suite(path.name):
-        yield from check_with_tests([path])
+        problems += check_with_tests([path])
     elif not sources.holds_projects(path):
-        yield from check_alone(Project(card=sources.card_at(path)), path)
+        problems += check_alone(Project(card=sources.card_at(path)), path)
     else:
         tests = sources.suite_files(path)
-        yield from check_with_tests(tests)
+        problems += check_with_tests(tests)
         with_tests = set(map(sources.home_of, tests))
         for folder in sorted(set(sources.skill_folders(path)) - with_tests):
-            yield from check_alone(Project(skill=sources.skill_at(folder)), folder)
+            problems += check_alone(Project(skill=sources.skill_at(folder)), folder)
         for folder in sorted(set(sources.module_folders(path)) - with_tests):
-            yield from check_alone(Project(card=sources.card_at(folder)), folder)
+            problems += check_alone(Project(card=sources.card_at(folder)), folder)
+    return list(dict.fromkeys(" ".join(problem.split()) for problem in problems))
 
 
 def check_with_tests(files: list[Path]) -> Iterator[str]:
@@ -97,7 +95,9 @@ def problems_of(project: Project, suite: Suite, card_file: str) -> Iterator[str]
 
 def lint(script: Script, snapshot: Snapshot) -> list[Problem]:
     # The dice are seeded, so that `check` always says the same.
-    pending = PendingTurn(snapshot, QuietTrace(), throw_dice=lambda typed: throw_dice(typed, Random(0).choice))
+    pending = PendingTurn(
+        snapshot, Trace(is_logged=False), throw_dice=lambda typed: throw_dice(typed, Random(0).choice)
+    )
     session = TurnContext(pending, tool_arguments(snapshot)).session
     earlier = snapshot.scripts[: snapshot.scripts.index(script)] if script.outline.requires else ()
     return lint_script(script, session.variables, session.host, earlier)
@@ -105,18 +105,18 @@ def lint(script: Script, snapshot: Snapshot) -> list[Problem]:
 
 def refused_by_room(script: str, declarations: Declarations, snapshot: Snapshot) -> Iterator[Problem]:
     """The declarations that the sandbox takes and a room does not."""
-    yield from (Problem(None, message, fatal=False) for name, message in snapshot.declared.warnings if name == script)
+    yield from (Problem(None, message) for name, message in snapshot.declared.warnings if name == script)
     for variable in declarations.variables:
         try:
             snapshot.world.check_maximum(parse_declaration(variable.options))
         except Refusal as refusal:
-            yield Problem(variable.line, str(refusal), fatal=False)
+            yield Problem(variable.line, str(refusal))
 
 
 async def card_problems(room: Snapshot, import_warnings: list[str]) -> list[str]:
     snapshot, [card], [card_scripts] = replace(room, scripts=()), room.cards, room.card_scripts
     scene = snapshot.scene(snapshot.world)
-    async with TurnContext(PendingTurn(snapshot, QuietTrace()), {}) as context:
+    async with TurnContext(PendingTurn(snapshot, Trace(is_logged=False)), {}) as context:
         report = await review(card_scripts, card.card, snapshot.world.tree, scene, context.session)
     problems = [warning for warning in import_warnings if warning not in report.warnings]
     problems += [str(finding) for finding in report.findings if finding.code in MENDABLE_FINDINGS]
@@ -125,7 +125,7 @@ async def card_problems(room: Snapshot, import_warnings: list[str]) -> list[str]
     card_texts = [text for text in (*card.fields.values(), *(item.text for item in lore)) if text.is_template]
     card_texts += [each.text for item in lore for each in item.conditions if each.holds(scene) is None]
     for start in range(0, len(card_texts), TEMPLATES_AT_ONCE):
-        pending = PendingTurn(snapshot, QuietTrace())
+        pending = PendingTurn(snapshot, Trace(is_logged=False))
         async with TurnContext(pending, {}) as context:
             expander = TextExpander(snapshot.cards, scene, context.session, pending.trace, dry_run=True)
             await expander.preload()

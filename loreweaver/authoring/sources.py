@@ -48,10 +48,10 @@ def files_under(folder: Path) -> Archive:
 
 
 def file_names(folder: Path) -> list[str]:
-    """Of the files that lie directly in it."""
+    """Of the files that lie directly in it, in lower case."""
     if zip_around(folder):
-        return [path.name for path in files_under(folder).paths if len(path.parts) == 1]
-    return sorted(path.name for path in folder.iterdir() if path.is_file())
+        return [path.name.lower() for path in files_under(folder).paths if len(path.parts) == 1]
+    return [path.name.lower() for path in folder.iterdir() if path.is_file()]
 
 
 def bytes_at(path: Path) -> bytes:
@@ -79,7 +79,7 @@ def suite_files(folder: Path) -> list[Path]:
 
 
 def holds(folder: Path, name: str) -> bool:
-    return name.lower() in map(str.lower, file_names(folder))
+    return name.lower() in file_names(folder)
 
 
 def holds_markdown(folder: Path) -> bool:

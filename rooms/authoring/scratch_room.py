@@ -79,9 +79,7 @@ class ScratchRoom:
         self.script_paths: dict[str, str] = {}
         self.import_warnings: list[str] = []
         self.seats: dict[str, Seat] = {}
-        self.install(project)
 
-    def install(self, project: Project) -> None:
         skill = project.skill and self.add_skill(project.skill)
         for source in project.in_library:
             self.add_skill(source)

@@ -72,7 +72,7 @@ class TurnContext:
             raise CommandFailure
         name, text = command
         script, _declaration = self.snapshot.declared.commands[name]
-        effects = await self.session.run_command(script, CommandCall(command=name, text=text, player=sender.player))
+        effects = await self.session.dispatch(CommandCall(called=name, text=text, player=sender.player), script)
         if effects is None:
             raise CommandFailure
         self.pending.keep(effects, source=name)

@@ -13,9 +13,9 @@ from cards.prompt.prepared import FIELD_TITLES, PreparedCard
 from cards.values.declarations import Declaration
 from cards.values.numbers import is_number
 from cards.values.tree import Tree
-from hooks.api.events import EVENTS, CommandCall, Event, Render, ToolCall
+from hooks.api.events import EVENTS, Call, CommandCall, Event, Render, ToolCall
 from hooks.api.scripts import Script
-from hooks.api.trace import EventStep, LoadStep, QuietTrace, Step, read_step
+from hooks.api.trace import EventStep, LoadStep, Step, Trace, read_step
 from hooks.base.errors import Refusal
 from hooks.base.faults import describe_faults
 from hooks.base.json_data import clean_value
@@ -39,7 +39,7 @@ MAX_EVENTS = 2_000
 MAX_INPUT_SIZE = 4 * MAX_TREE_SIZE
 CARD_GONE = _("The library no longer has %(name)s as it was, so its regex scripts, schema and handouts are left out.")
 
-Fired = Event | CommandCall | ToolCall
+Fired = Event | Call
 KINDS: dict[str, type[Fired]] = {**EVENTS, CommandCall.name: CommandCall, ToolCall.name: ToolCall}
 
 
@@ -182,7 +182,7 @@ def with_render(steps: list[Step], after: Snapshot) -> list[Step]:
     """`render` fires after a turn, so no trace holds it. It only reads the stored values, and can be fired again."""
     if not any(isinstance(step, LoadStep) and Render.name in step.events for step in steps):
         return steps
-    pending = PendingTurn(after, QuietTrace())
+    pending = PendingTurn(after, Trace(is_logged=False))
     asyncio.run(draw_alone(pending))
     return [*steps, *(step for step in pending.render_trace.steps if step.event == Render.name)]
 

@@ -12,7 +12,7 @@ from pydantic import JsonValue
 
 from hooks.api.effects import TEMPLATE, Throw
 from hooks.api.events import CommandCall, ToolCall, ToolUse, TurnStart
-from hooks.api.trace import EventStep, ImprintStep, QuietTrace, Step, ThrowStep, ToolStep, Trace, WriteStep
+from hooks.api.trace import EventStep, ImprintStep, Step, ThrowStep, ToolStep, Trace, WriteStep
 from hooks.base.paths import Write, format_path
 from rooms.errors import Forbidden
 from rooms.game.dice.throws import read_dice, throw_dice
@@ -60,7 +60,7 @@ def replay(
 
 
 def play_and_compare(recording: Recording, snapshot: Snapshot, notes: list[str], events: list[Fired] | None) -> Replay:
-    trace = QuietTrace()
+    trace = Trace(is_logged=False)
     dice = RecordedDice(recording.steps, trace, snapshot.seed)
     pending = PendingTurn(snapshot, trace, throw_dice=dice.throw)
     # What the server words for scripts, such as a roll's sentence, was in the room's language of that time.
@@ -101,21 +101,21 @@ async def play_again(pending: PendingTurn, recording: Recording, events: list[Fi
 
 
 async def fire_all(context: TurnContext, events: list[Fired], recorded: Sequence[Step]) -> None:
-    snapshot, pending = context.snapshot, context.pending
-    await context.session.load()
+    snapshot, pending, session = context.snapshot, context.pending, context.session
+    await session.load()
     for event in events:
         # Templates run after the turn's start, and before all else.
         if not isinstance(event, TurnStart):
             await repeat_templates(context, recorded)
             recorded = ()
         if isinstance(event, CommandCall):
-            owner, _command = snapshot.declared.commands.get(event.command, ("", None))
-            effects = await context.session.run_command(owner, event)
+            owner, _command = snapshot.declared.commands.get(event.called, ("", None))
+            effects = await session.dispatch(event, owner)
         elif isinstance(event, ToolCall):
-            owner, _tool = snapshot.declared.tools.get(event.tool, ("", None))
-            effects = await context.session.run_tool(owner, event, snapshot.variables(pending.world))
+            owner, _tool = snapshot.declared.tools.get(event.called, ("", None))
+            effects = await session.run_tool(owner, event, snapshot.variables(pending.world))
         else:
-            effects = await context.session.fire(event)
+            effects = await session.fire(event)
         if effects:
             pending.keep(effects)
 
@@ -145,9 +145,8 @@ async def repeat_templates(context: TurnContext, steps: Sequence[Step]) -> None:
     asked: list[Write] = []
     for step in steps:
         if isinstance(step, ImprintStep):
-            await context.session.apply_template_writes(step.writes, step.restart)
-            asked += [Write(each["op"], tuple(each["path"]), each["value"], of=each.get("of")) for each in step.writes]
-    # An imprint has a write's exact path, and the room's own step says that it was kept.
+            asked += await context.session.apply_template_writes(step)
+    # That step has a write's exact path, and the room's own step says that it was kept.
     for kept in (step for step in steps if isinstance(step, WriteStep) and step.event == TEMPLATE):
         for write in asked:
             declared = context.pending.world.declared(write.path, write.of)

@@ -56,7 +56,7 @@ async def running() -> AsyncIterator[None]:
             await get_channel_layer().flush()
         await narrator.close_clients()
         await close_connections()
-        pool.shut_down()
+        pool.shared.close()
 
 
 async def drain(seconds: float) -> bool:

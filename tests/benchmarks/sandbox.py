@@ -95,7 +95,7 @@ def fresh_pool(**options):
     try:
         yield
     finally:
-        pool.shut_down()
+        pool.shared.close()
 
 
 async def cpu_per_turn(turn, rounds, **options):

@@ -57,7 +57,7 @@ HOST = Host(
 
 
 def command(name="go", text="", player=ADA, script="s0"):
-    return lambda session: session.run_command(script, events.CommandCall(command=name, text=text, player=player))
+    return lambda session: session.dispatch(events.CommandCall(command=name, text=text, player=player), script)
 
 
 def tool(name="go", variables=VARIABLES, script="s0", **arguments):

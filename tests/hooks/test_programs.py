@@ -3,7 +3,7 @@ import asyncio
 import pytest
 from pydantic import TypeAdapter
 
-from hooks.sandbox.child import LODASH, ZOD
+from hooks.sandbox.child.libraries import LODASH, ZOD
 from hooks.session.hook_session import Program
 from tests.hooks.turns import HEALTHY, REPLY, START, narrated, session_of
 

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import quickjs
 
 from hooks.base import limits
-from hooks.sandbox.child import EJS, JS_YAML, LODASH, ZOD
+from hooks.sandbox.child.libraries import EJS, JS_YAML, LODASH, ZOD
 
 HERE = Path(__file__).parent
 PARTS = (

@@ -36,15 +36,23 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         if action == "new":
-            self.make(options["path"], is_module=options["module"])
+            with errors_naming(options["path"]):
+                self.make(options["path"], is_module=options["module"])
         elif action == "check":
             self.lint(options["paths"])
         else:
             self.test(options["paths"])
 
     def make(self, folder: Path, *, is_module: bool) -> None:
-        with errors_naming(folder):
-            copy_starter(folder, is_module=is_module)
+        """The folder's name is the module's name, or the skill's id."""
+        kind, manifest = ("module", folder / "notes.md") if is_module else ("skill", folder / MANIFEST)
+        name = folder.name if is_module else check_slug(folder.name)
+        shutil.copytree(STARTERS / kind, folder, copy_function=shutil.copyfile)
+        for file in (STARTERS / "jsconfig.json", settings.SOURCE_DIR / "hooks" / "hooks.d.ts"):
+            shutil.copyfile(file, folder / file.name)
+        # In quotes, or YAML would read a name such as `null` or `1926` as something else.
+        line = f"name: {json.dumps(name, ensure_ascii=False)}"
+        manifest.write_text(manifest.read_text(encoding="utf-8").replace("name: starter", line), encoding="utf-8")
         typed = f'"{folder}"' if " " in str(folder) else folder
         self.stdout.write(_("Made %(folder)s. Try it with: loreweaver hooks test %(folder)s") % {"folder": typed})
 
@@ -79,19 +87,6 @@ class Command(BaseCommand):
         if counts["failed"]:
             raise CommandError(summary)
         self.stdout.write(summary)
-
-
-def copy_starter(folder: Path, *, is_module: bool) -> None:
-    """The folder's name is the module's name, or the skill's id."""
-    kind, manifest = ("module", "notes.md") if is_module else ("skill", MANIFEST)
-    name = folder.name if is_module else check_slug(folder.name)
-    shutil.copytree(STARTERS / kind, folder, copy_function=shutil.copyfile)
-    for file in (STARTERS / "jsconfig.json", settings.SOURCE_DIR / "hooks" / "hooks.d.ts"):
-        shutil.copyfile(file, folder / file.name)
-    # In quotes, or YAML would read a name such as `null` or `1926` as something else.
-    line = f"name: {json.dumps(name, ensure_ascii=False)}"
-    text = (folder / manifest).read_text(encoding="utf-8")
-    (folder / manifest).write_text(text.replace("name: starter", line), encoding="utf-8")
 
 
 def prepare_database() -> None:

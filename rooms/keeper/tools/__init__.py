@@ -82,7 +82,7 @@ async def call_script(
     snapshot = context.snapshot
     script, declaration = snapshot.declared.tools[name]
     checked = declaration.check_arguments(arguments)
-    call = ToolCall(tool=name, arguments=checked, player=snapshot.actor.player, step=context.step)
+    call = ToolCall(called=name, arguments=checked, player=snapshot.actor.player, step=context.step)
     if (effects := await run(script, call, snapshot.variables(context.pending.world))) is None:
         raise Refusal(f"{name} failed, and changed nothing. Go on without it.")
     return effects

@@ -52,7 +52,7 @@ CONDITION_TOKEN = re.compile(
     re.VERBOSE,
 )
 # Python parses the expression once its tokens are respelled. `~` binds as tightly as `!` does.
-SPELLINGS = {"&&": "and", "||": "or", "!": "~", "===": "==", "!==": "!=", "contains": "in"}
+SPELLINGS = {"&&": "and", "||": "or", "!": "~", "===": "is", "!==": "is not", "contains": "in"}
 SPELLINGS |= {"true": "True", "false": "False", "null": "None", "and": "and", "or": "or", "not": "not"}
 FULL_WIDTH = str.maketrans("＞＜＝！（）＆｜", "><=!()&|")
 

@@ -119,12 +119,17 @@ class KeyIndex:
         key.is_pattern = words is not None
         if key.is_pattern and not words:
             self.unindexed.append(key)
-        spell = str if key.case_sensitive and not key.is_pattern else fold
+        spell = str if key.case_sensitive and not key.is_pattern else _folded
         automaton = self._automata[spell]
         for word in map(spell, [key.text] if words is None else words):
             _word, keys = known = automaton.get(word, (word, []))
             keys.append(key)
             automaton.add_word(word, known)
+
+
+def _folded(text: str) -> str:
+    """Phones type a curly apostrophe."""
+    return fold(text).replace("’", "'")
 
 
 def _search(automaton: ahocorasick.Automaton, text: str) -> Iterator[Key]:

@@ -20,7 +20,7 @@ from cards.macros.syntax import ANY_USER, Call, CardText, MacroOwner, Parts, nam
 from cards.values.literals import all_keys, lines_of, respelled, without_private_keys
 from cards.values.nodes import Node
 from cards.values.numbers import Number, tidy
-from cards.values.tree import ROOT, Tree
+from cards.values.tree import ROOT, Command, Tree
 from hooks.base.errors import Refusal
 from hooks.base.paths import Write, parse_path
 
@@ -333,6 +333,10 @@ class UserKeys:
     def write(self, write: Write) -> Write:
         """The name goes in after the command is read, so that nothing in a name can be taken for syntax."""
         path, to = (tuple(map(self.key, keys)) for keys in (write.path, write.to))
+        # MVU splits a patch's path at dots too, so models write "/npc.cat/mood".
+        if isinstance(write, Command) and not self.tree.has(path):
+            split = tuple(self.key(part) for key in write.path for part in key.split("."))
+            path = split if self.tree.has(split) else path
         is_in_list = self.tree.has(path) and isinstance(self.tree.get(path), list)
         key = self.key(write.key) if isinstance(write.key, str) and not is_in_list else self.value(write.key)
         return replace(write, path=path, to=to, key=key, value=self.value(write.value))

@@ -21,7 +21,11 @@ UNSEEN = r"""<!--.*?(?:-->|\Z) | <(?:!doctype|\?xml)[^<>]*+>
     | <(?P<raw>script|style)(?=[\s/>])[^<>]*+>.*?(?:</(?P=raw)\s*+>|\Z)"""
 # Models often open a fence right after a tag.
 TOKEN = re.compile(rf"(?P<code>(?:^[ \t>]*+|(?<=>)){FENCE}|{SPAN}) | \\[\\`<!] | (?P<unseen>{UNSEEN}) | {TAG}", FLAGS)
-IS_HIDDEN = re.compile(r"""display\s*+:\s*+none|(?:^|\s)hidden(?:=|$|\s++[\w-]++=)""", re.IGNORECASE)
+# In a tag's attributes: a style that hides it, or the word "hidden" outside of their values.
+IS_HIDDEN = re.compile(
+    r"""display\s*+:\s*+none|visibility\s*+:\s*+hidden|^(?:"[^"]*+"|'[^']*+'|[^"'])*?(?<![^\s"'])hidden(?![\w-])""",
+    re.IGNORECASE,
+)
 # Tavern Helper draws such a code block as a page.
 PAGE = re.compile(r"html>|<head>|<body", re.IGNORECASE)
 # Past either limit a tag is only removed.
@@ -160,7 +164,8 @@ def parse(text: str) -> list[Node]:
                 close(len(stack) - 1, token.start, token.start)
             (stack[-1].children if stack else nodes).append(token)
             count += 1
-            if is_closed or token.needs_no_end:
+            # What is marked as hidden and never closed hides the rest of its parent, as in a browser.
+            if is_closed or token.needs_no_end or (token.opens and IS_HIDDEN.search(token.attributes)):
                 stack.append(token)
     if stack:
         close(0, len(text), len(text))

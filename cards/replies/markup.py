@@ -43,11 +43,14 @@ COMMONMARK = MarkdownIt("commonmark")
 # What a button shows. A longer option stays in the text as well.
 MAX_LABEL_LENGTH = 120
 KEY = r"(?:选项|選項|Option ?)?(?:[A-Za-zＡ-Ｚ]|\d{1,2}|[一二三四五六七八九十])"
+# Only at the very start of a line may "1.5" or "1:30" be an option's number and its first digit.
+FIGURE = r"\d++[.:：．]\d"
 MARKER = re.compile(
-    rf"""(?:[-*+•]\s++)?(?:\*\*)?(?:{KEY}(?:\.(?!\d\D?\d|[a-z]\.)|[．、:：)）])|[(（\[【]{KEY}[)）\]】][.:：]?|[①-⑳])(?:\*\*)?
+    rf"""(?:[-*+•]\s++(?!{FIGURE}))?(?:\*\*)?(?:{KEY}(?:\.(?!\d\D?\d|[a-z]\.)|[．、:：)）])|[(（\[【]{KEY}[)）\]】][.:：]?|[①-⑳])(?:\*\*)?
       | [-*+•]\s""",
     re.VERBOSE,
 )
+MARKER_IN_ITEM = re.compile(rf"(?!{FIGURE})(?:{MARKER.pattern})", re.VERBOSE)
 NEXT_ON_LINE = re.compile(r"\s(?=[B-H2-9](?:[.)]\s|[、．）]))")
 EMPHASIS_MARKS = re.compile(r"\*\*|`|^\*|\*$")
 TEXT_KEYS = ("text", "label", "content", "option", "choice", "action", "title", "name", "内容", "文本", "行动", "选项")
@@ -146,7 +149,7 @@ class MarkdownWriter:
                 marker = f"{number}. " if number else "- "
                 return LINE + (line and marker + f"\n{' ' * len(marker)}".join(lines)) + LINE
             case "td" | "th":
-                return f" {line} |"
+                return " " + line.replace("|", "\\|") + " |"
             case "tr":
                 cells = sum(isinstance(child, Element) for child in element.children)
                 rule = "\n|" + " --- |" * cells if self._count_in(parents, "table") == 1 else ""
@@ -305,15 +308,15 @@ def _from_lines(text: str) -> tuple[list[str], str]:
     while end < len(lines) and (end in marked or indents[end] > indents[starts[-1]]):
         end += 1
     options = [" ".join(lines[start:stop]) for start, stop in zip(starts, [*starts[1:], end], strict=True)]
-    return _labels(options), "\n".join(line.strip() for line in lines[: starts[0]] + lines[end:])
+    return _labels(options, MARKER), "\n".join(line.strip() for line in lines[: starts[0]] + lines[end:])
 
 
-def _labels(texts: Iterable[str]) -> list[str]:
+def _labels(texts: Iterable[str], marker: re.Pattern[str] = MARKER_IN_ITEM) -> list[str]:
     labels = []
     for text in texts:
         text = " ".join(clean_text(html.unescape(text)).split())
-        marker = MARKER.match(text)
-        labels.append(EMPHASIS_MARKS.sub("", text[marker.end() if marker else 0 :].strip()).strip())
+        found = marker.match(text)
+        labels.append(EMPHASIS_MARKS.sub("", text[found.end() if found else 0 :].strip()).strip())
     return list(filter(None, labels))
 
 

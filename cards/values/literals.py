@@ -51,6 +51,8 @@ ESCAPE_OR_QUOTE = re.compile(r"""\\.|["'`”’]""", re.DOTALL)
 # A quote closes its text only before one of these, so that 'it's' and 'npc['Bo'].mood' stay whole.
 AFTER_ARGUMENT = re.compile(r"[ \t]*+(?:[,，)）;；+\n]|//|/\*|</|\Z)")
 AFTER_ITEM = re.compile(r"[ \t]*+(?:[,，)）;；+\n:：\]}]|//|/\*|</|\Z)")
+# Nor does it if words without quotes lead on to the same quote, as in "He said "no", and left".
+GOES_ON = re.compile(r"""(.)[,，] *+[^\W\d][^\n)）\]}"'`“”‘’]*+(?<![\s,，:：(\[{])\1 *+[,，)）\]}]""")
 # A full-width comma before a letter belongs to a Chinese sentence, and a colon before two slashes to an address.
 WORD_BREAK = re.compile(r"[(（\[{)）\]},;；\n]|，(?![^\W\d])|(?<!:)//|/\*|</")
 BARE_KEY = re.compile(r"(?:\{\{\w+\}\}|[^:：,\n{}\[\]])++")
@@ -281,7 +283,8 @@ class Reader:
     def quoted(self, after: re.Pattern[str]) -> str:
         start, closer = self.position + 1, QUOTES[self.text[self.position]]
         for match in ESCAPE_OR_QUOTE.finditer(self.text, start, self.end):
-            if match[0] == closer and after.match(self.text, match.end(), self.end):
+            may_close = match[0] == closer and after.match(self.text, match.end(), self.end)
+            if may_close and not GOES_ON.match(self.text, match.start(), self.end):
                 self.position = match.end()
                 return ESCAPE.sub(unescape, self.text[start : match.start()])
         self.position = self.end

@@ -9,6 +9,7 @@ import operator
 import re
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any, TypeGuard
 
@@ -27,8 +28,8 @@ MAX_SUM_LENGTH = 200
 OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv},
     **{ast.Mod: operator.mod, ast.Pow: math.pow, ast.UAdd: operator.pos, ast.USub: operator.neg},
-    **{ast.Not: operator.not_, ast.Invert: operator.not_, ast.And: all, ast.Or: any},
-    **{ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.In: operator.contains},
+    **{ast.Not: operator.not_, ast.Invert: operator.not_, ast.In: operator.contains},
+    **{ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Is: operator.eq, ast.IsNot: operator.ne},
     **{ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge},
 }
 FUNCTIONS: dict[str, Callable[..., float]] = {
@@ -95,7 +96,11 @@ def evaluate(node: ast.expr, names: Mapping[str, Any]) -> Any:
         case ast.Name(name) if name in names:
             return names[name]
         case ast.BoolOp(sign, operands):
-            return OPERATORS[type(sign)](evaluate(operand, names) for operand in operands)
+            # It gives the operand that decides, as `(trust || 0) > 3` needs.
+            for operand in operands:
+                if bool(value := evaluate(operand, names)) is isinstance(sign, ast.Or):
+                    break
+            return value
         case ast.UnaryOp(sign, operand):
             return OPERATORS[type(sign)](evaluate(operand, names))
         case ast.BinOp(left, sign, right) if type(sign) in OPERATORS:
@@ -104,9 +109,16 @@ def evaluate(node: ast.expr, names: Mapping[str, Any]) -> Any:
             return FUNCTIONS[name](*(evaluate(argument, names) for argument in arguments))
         case ast.Compare(left, signs, others) if all(type(sign) in OPERATORS for sign in signs):
             pairs = pairwise(evaluate(term, names) for term in (left, *others))
-            # A variable that does not exist yet is neither above nor below anything.
-            return all(
-                (None not in pair or isinstance(sign, ast.Eq | ast.NotEq)) and OPERATORS[type(sign)](*pair)
-                for sign, pair in zip(signs, pairs, strict=True)
-            )
+            return all(_compare(sign, *pair) for sign, pair in zip(signs, pairs, strict=True))
     raise TypeError
+
+
+def _compare(sign: ast.cmpop, left: Any, right: Any) -> bool:
+    # A variable that does not exist yet is neither above nor below anything.
+    if None in (left, right) and not isinstance(sign, ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
+        return False
+    # Beside a number, a text such as an enum's "2" counts as one, except for `===`.
+    if (is_number(left) or is_number(right)) and not isinstance(sign, ast.Is | ast.IsNot | ast.In):
+        with suppress(Refusal):
+            left, right = to_number(left), to_number(right)
+    return bool(OPERATORS[type(sign)](left, right))

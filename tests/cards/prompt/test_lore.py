@@ -37,6 +37,7 @@ def native(*entries):
         ("龙", "龙2", {}, False),
         ("HP", "我的ＨＰ呢", {}, True),
         ("{{user}}'s", "Ada's hat", {}, True),
+        ("O'Neil", "I ask O’Neil", {}, True),
         ("{{char}}", "to gullhaven", {}, True),
         ("and/or", "this and/or that", {}, True),
     ],
@@ -332,13 +333,15 @@ def test_entries_that_are_no_lore_stay_out_of_the_prompt():
         ("stat_data.hp < 9", True),
         ("missing.path > 0", False),
         ("!missing", True),
+        ("(fear || 0) > 2 && (missing || 1) == 1 && (fear && hp) == 5", True),
+        ("stage == 2 && stage > 1 && stage !== 2 && stage === '2'", True),
     ],
 )
 def test_a_native_condition_needs_no_javascript(settings, condition, expected):
     settings.ENABLE_JAVASCRIPT = False
     state = card(tree={"世界": {"日": 2, "时": "夜"}, "bag": ["rope"], "hp": [5, "0-9"]})
     lore = native({"title": "Lore", "content": "Lore", "constant": True, "condition": condition})
-    turn = Story(state, lore, values={"fear": 3}).play()
+    turn = Story(state, lore, values={"fear": 3, "stage": "2"}).play()
     assert (turn.lines == ["Lore"], turn.warnings) == (expected, [])
 
 

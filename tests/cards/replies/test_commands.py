@@ -126,6 +126,8 @@ def test_a_sloppy_command_still_counts(command):
         ("undefined", None),
         ("'it's late'", "it's late"),
         (r"'a\'b\n\u732b\ud83d\ude00'", "a'b\n猫😀"),
+        ('"他说："好"，走了"', '他说："好"，走了'),
+        ('{a: "He said "no", and left", b: "x", c: ""}', {"a": 'He said "no", and left', "b": "x", "c": ""}),
         ("开心，激动", "开心，激动"),
         ("https://example.org/a", "https://example.org/a"),
         ("{a: [1, two, 'x]y'], \"b c\": {}}", {"a": [1, "two", "x]y"], "b c": {}}),

@@ -43,6 +43,9 @@ def drafted(text, size=1, *, stops_at_tag=False):
         ("<b>One<br>two</b>", "**One**\n**two**"),
         ("<b><strong>One</strong></b>", "**One**"),
         ('Fog.<div style="display: none">hint</div>', "Fog."),
+        ('<p>Fog.<span style="visibility:hidden">hint</p><p hidden open>hint</p>', "Fog."),
+        ('<p title="a hidden x=1" aria-hidden=true>Fog.</p><i class=x hidden>hint', "Fog."),
+        ("<table><tr><td>a|b</table>", "| a\\|b |\n| --- |"),
         ('<img src="https://a.example/x.png" alt="A map"> ![A key](https://a.example/y.png)', "A map A key"),
         ('<a href="https://a.example/">Out</a> <a href="javascript:go()">In</a>', "[Out](https://a.example/) In"),
         ("```html\n<html><head><title>T</title></head><body><p>Fog.</p></body></html>\n```", "Fog."),
@@ -57,6 +60,11 @@ def drafted(text, size=1, *, stops_at_tag=False):
 )
 def test_markup_becomes_markdown(text, markdown):
     assert shown(text) == markdown
+
+
+@pytest.mark.parametrize("items", ["\n- 3.5 gold\n- 10:30 train", '["3.5 gold", "B. 10:30 train"]'])
+def test_an_option_keeps_the_figure_that_it_starts_with(items):
+    assert read_markup(f"<options>{items}</options>").options == ["3.5 gold", "10:30 train"]
 
 
 PROSE = [

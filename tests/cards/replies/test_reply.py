@@ -8,6 +8,7 @@ from cards.macros.scene import Scene
 from cards.prompt.expander import filled_in
 from cards.replies.reply import ReplyStream, read_reply
 from cards.replies.updates import MAX_COMMANDS, MAX_UPDATE_LENGTH
+from cards.values.tree import read_initial
 
 SET = "_.set('hp', 7);"
 UPDATE = f"<UpdateVariable>{SET}</UpdateVariable>"
@@ -174,6 +175,13 @@ def test_a_backtick_that_opens_no_code_protects_no_comment(text):
 
 def test_the_prompt_keeps_comments_and_drops_reasoning_and_updates():
     assert read_reply(f"<think>Hm.</think>Fog.<!-- He lies. -->{UPDATE}").prompt_text == "Fog.<!-- He lies. -->"
+
+
+def test_a_patch_with_dots_in_its_path_reaches_the_value_that_the_tree_has():
+    patch = "".join(f'{{"op": "remove", "path": "{path}"}}' for path in ("/npc.cat/mood", "/ammo/.45", "/new.key"))
+    scene = Scene(user="Ada", tree=read_initial("{npc: {cat: {mood: 1}}, ammo: {'.45': 6}}"))
+    writes = filled_in(read_reply(f"<JSONPatch>{patch}</JSONPatch>").writes, [], scene)
+    assert [write.path for write in writes] == [("npc", "cat", "mood"), ("ammo", ".45"), ("new.key",)]
 
 
 def test_the_players_name_goes_into_paths_and_values():

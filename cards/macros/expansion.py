@@ -41,7 +41,7 @@ DICE = re.compile(r"(?:(\d{0,3})d)?(\d{1,9})([+-]\d{1,9})?", re.IGNORECASE)
 UPDATE_MACRO = re.compile(
     r"<(?:char|bot)>|\{\{\s*+(?:char|(?:iso)?(?:time|date)|weekday|random|roll)\b[^{}<]*+\}\}", re.IGNORECASE
 )
-PATH_PART = re.compile(r"""(?<=\.)|(?<=\[['"])|\{\{user\}\}\.\w""")
+PATH_PART = re.compile(r"""(?<=[.\[])|(?<=\[['"])|\{\{user\}\}\.\w""")
 TAG_MARK = re.compile(r"<%(?!%)|%>")
 SPECIAL_IN_PATTERN = re.compile(r"[\\^$.*+?()[\]{}|/]")
 PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
@@ -118,7 +118,9 @@ class Macros:
 
     def _run(self, call: Call, card_text: CardText, quote: Quote | None, column: int, depth: int) -> str:
         self._calls += 1
-        join = partial(self._join, card_text=card_text, quote=None, in_code=call.in_code, depth=depth)
+        # The path of a value is code too, as far as the player's name goes.
+        in_code = call.in_code or call.name in syntax.STATE
+        join = partial(self._join, card_text=card_text, quote=None, in_code=in_code, depth=depth)
         try:
             if self._calls > MAX_CALLS or self._output > MAX_OUTPUT_CHARACTERS or depth > MAX_NESTING:
                 raise Refusal(_("This turn’s macros have reached their limit. The rest print nothing."))
@@ -141,8 +143,8 @@ class Macros:
         match call.name:
             case "char":
                 return self.char_of(card_text)
-            case "user" if call.in_code and PATH_PART.match(card_text.source, call.offset) and self._has_unnamed_user:
-                return ANY_USER
+            case "user" if call.in_code and PATH_PART.match(card_text.source, call.offset):
+                return self._user_key
             case "roll":
                 return self._roll(first, self._random_for(call, card_text))
             case "reverse":
@@ -163,9 +165,12 @@ class Macros:
         return self._facts.get(call.name, "")
 
     @cached_property
-    def _has_unnamed_user(self) -> bool:
-        """Initial data that was read before any player had joined still has the macro as a key."""
-        return f'"{ANY_USER}":' in as_text(self._scene.tree.data)
+    def _user_key(self) -> str:
+        """What the tree calls the player. That is the macro itself until one has joined."""
+        user, party = self._scene.user, self._scene.party
+        # A greeting is written for any player, and reads the first one's values.
+        keys = UserKeys(self._scene.tree, party[0] if party and user == ANY_USER else user)
+        return ANY_USER if ANY_USER in keys.existing else keys.key(ANY_USER)
 
     def _roll(self, formula: str, chance: random.Random) -> str:
         dice = DICE.fullmatch("".join(formula.split()))
@@ -182,14 +187,10 @@ class Macros:
         if (key := (macro, path, column)) in self._printed_trees:
             return self._printed_trees[key]
         state = {**self._scene.values, ROOT: self._scene.tree.data} if "_message_" in macro else {}
-        node: Node | None = Node({"root": self.variables.stored | state})
-        user = self._scene.user
         # A path's parser drops a leading `stat_data`, which is a real key here.
-        for name in parse_path(f"root.{path}"):
-            # Initial data that was read before any player had joined has no name for them.
-            node = node and (node.child(name) or node.child(ANY_USER if name == user else name))
+        node = Node({"root": self.variables.stored | state}).at(parse_path(f"root.{path}"))
         # Keys stay as stored, since update commands must spell them so.
-        value = without_private_keys(node and node.value, texts=lambda text: text.replace(ANY_USER, user))
+        value = without_private_keys(node and node.value, texts=lambda text: text.replace(ANY_USER, self._scene.user))
         is_yaml = macro.startswith("format") and isinstance(value, dict | list)
         # Later lines are indented to the column where the first one starts.
         text = ("\n" + " " * column).join(lines_of(value)) if is_yaml else as_text(value)

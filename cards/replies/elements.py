@@ -103,7 +103,8 @@ class Element:
 
     @property
     def needs_no_end(self) -> bool:
-        return self.opens and (self.name in IMPLIED_ENDS or self.name in STRUCTURE or self.is_panel)
+        is_hidden = not self.is_custom and bool(IS_HIDDEN.search(self.attributes))
+        return self.opens and (self.name in IMPLIED_ENDS or self.name in STRUCTURE or self.is_panel or is_hidden)
 
 
 Node = str | Code | Element
@@ -164,8 +165,7 @@ def parse(text: str) -> list[Node]:
                 close(len(stack) - 1, token.start, token.start)
             (stack[-1].children if stack else nodes).append(token)
             count += 1
-            # What is marked as hidden and never closed hides the rest of its parent, as in a browser.
-            if is_closed or token.needs_no_end or (token.opens and IS_HIDDEN.search(token.attributes)):
+            if is_closed or token.needs_no_end:
                 stack.append(token)
     if stack:
         close(0, len(text), len(text))

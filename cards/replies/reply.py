@@ -142,10 +142,10 @@ def _without_markup(text: str, *, stops_at_tag: bool) -> tuple[str, bool]:
         tag = tag_of(match) if match["name"] else None
         parts += filter(None, [text[position : match.start() if tag or match["stop"] else match.end()]])
         position, in_code = match.end(), in_code != (len(match["run"] or "") >= 3)
-        # A code block that holds tags may be a page.
-        if match["stop"] or (tag and (stops_at_tag or in_code)):
+        # A code block that holds tags may be a page, and only the whole text shows where a hidden element ends.
+        if match["stop"] or (tag and (stops_at_tag or in_code or tag.is_unseen)):
             break
-        if tag and tag.opens and (tag.is_panel or tag.is_unseen or tag.name == "head"):
+        if tag and tag.opens and (tag.is_panel or tag.name == "head"):
             end = re.compile(rf"</{re.escape(tag.title)}\s{{0,20}}>|\Z", re.IGNORECASE).search(text, position)
             position = end.end() if end else position
         elif tag and not tag.closes and DATA.match(text, position):

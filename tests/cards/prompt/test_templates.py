@@ -63,6 +63,13 @@ def test_a_path_finds_the_player_in_data_that_was_read_before_they_joined():
     assert Story(card(entry("Entry", source)), tree=read_initial("{{user}}: {hp: 3}")).play().prompt == "3 Ada"
 
 
+@pytest.mark.parametrize("tree", ["{{user}}: {hp: 3}", "Ada: {hp: 9}\n{{user}}: {hp: 3}"])
+def test_lore_and_greetings_read_the_key_that_the_player_was_given(tree):
+    source = "<%= getvar('stat_data.{{user}}.hp') %> {{get_message_variable::stat_data.{{user}}.hp}} {{user}}"
+    story = Story(card(entry("Entry", source), first_mes=source, tree=tree))
+    assert story.open().text == story.play().prompt == "3 3 Ada"
+
+
 def test_a_templates_writes_are_handed_back():
     composed = story_of(entry("<% setvar('stat_data.hp', 4); setLocalVar('seen', true) %>")).play().composed
     assert [(write.path, write.value) for write in composed.writes] == [(("hp",), 4)]

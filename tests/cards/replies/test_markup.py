@@ -161,6 +161,7 @@ def test_options_that_no_button_holds_stay_in_the_text_too():
         ("Fog.<options>A. Knock</options><hp_status>7</hp_status> End.", "Fog. End."),
         ('Fog.<scene>\n{"place": 1}</scene>', "Fog."),
         ("One<br>two", "One\ntwo"),
+        ("Fog.<div hidden><div>A</div>hint</div>", "Fog."),
         ("Fog. ![a](https://a.example/)", "Fog. !"),
         ("Fog. <img src='https://a.exam", "Fog."),
     ],

@@ -91,10 +91,13 @@ def find_card(account: User | None, name: str) -> Card:
 
 def read_original(card: Card) -> bytes:
     """The file as it was uploaded."""
-    if not storage.is_whole(card.original.name or ""):
-        raise Refusal(_("The stored file of %(name)s is missing or damaged. Upload it again."), name=card.name)
-    with card.original.open("rb") as file:
-        return bytes(file.read())
+    if not (content := storage.read_file(str(card.original))):
+        raise file_missing(card.name)
+    return content
+
+
+def file_missing(name: str) -> Refusal:
+    return Refusal(_("The stored file of %(name)s is missing or damaged. Upload it again."), name=name)
 
 
 def download_card(card: Card) -> HttpResponse:

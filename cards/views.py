@@ -1,9 +1,8 @@
-from django.core.files.storage import default_storage
 from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
-from hooks.base.storage import PORTRAITS, is_whole
+from hooks.base.storage import PORTRAITS, read_file
 
 
 @require_safe
@@ -11,7 +10,6 @@ from hooks.base.storage import PORTRAITS, is_whole
 def portrait(request: HttpRequest, name: str) -> HttpResponse:
     """An <img> sends no seat key. The name is a hash of the picture, so only those who were shown it can ask for it."""
     # Browsers keep the answer for a year, so a half-written file must not be sent.
-    if not is_whole(stored := f"{PORTRAITS}/{name}"):
+    if not (content := read_file(f"{PORTRAITS}/{name}")):
         raise Http404
-    with default_storage.open(stored) as file:
-        return HttpResponse(file.read(), content_type="image/webp")
+    return HttpResponse(content, content_type="image/webp")

@@ -57,11 +57,13 @@ def name_for(folder: str, content: bytes) -> str:
     return f"{folder}/{hashlib.sha256(content).hexdigest()}{suffix}"
 
 
-def is_whole(name: str) -> bool:
-    """Whether the file exists and holds what its name says."""
-    with suppress(FileNotFoundError), default_storage.open(name) as file:
-        return Path(name).name.startswith(hashlib.file_digest(file, "sha256").hexdigest())
-    return False
+def read_file(name: str) -> bytes | None:
+    """None if the file is missing, or does not hold what its name says."""
+    try:
+        content = _path(name).read_bytes()
+    except FileNotFoundError:
+        return None
+    return content if Path(name).name.startswith(hashlib.sha256(content).hexdigest()) else None
 
 
 def discard_files(*names: str | None) -> None:
@@ -83,7 +85,7 @@ def sweep_files() -> int:
 def _ensure_stored(name: str, content: bytes) -> None:
     temporary = _temporary_name(name)
     try:
-        if is_whole(name):
+        if read_file(name) is not None:
             # This starts its grace period again.
             os.utime(_path(name))
             return

@@ -22,7 +22,7 @@ from hooks.base.errors import Refusal, require_unchanged
 from hooks.base.faults import describe_faults
 from hooks.base.json_data import clean_value
 from hooks.base.paths import Write
-from hooks.base.storage import discard_files
+from hooks.base.storage import discard_files, read_file
 from hooks.base.text import clean_text, find_by_name
 from rooms.actions import Answer, card_facts, sheets
 from rooms.game.people import KEEPERS_NAMES, MAX_NAME, looks_like, numbered, read_persons_name
@@ -118,9 +118,8 @@ def export_character(member: Member) -> dict[str, Any]:
     sheet = {name: value for name, value in world.stored_values(of).items() if name not in hidden}
     own = {"format": 1, "sheet": sheet, "inventory": world.inventory.get(of, {})}
     data: dict[str, Any] = {"name": character.name, "description": character.description}
-    if character.portrait:
-        with character.portrait.storage.open(character.portrait.name) as file:
-            uri = f"data:image/webp;base64,{base64.b64encode(file.read()).decode()}"
+    if character.portrait and (picture := read_file(str(character.portrait))):
+        uri = f"data:image/webp;base64,{base64.b64encode(picture).decode()}"
         data["assets"] = [{"type": "icon", "name": "main", "ext": "webp", "uri": uri}]
     return {"spec": "chara_card_v3", "spec_version": "3.0", "data": data | {"extensions": {CHARACTER_EXTENSION: own}}}
 

@@ -4,14 +4,14 @@ import uuid
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from django.core.files.storage import default_storage
 from django.db.models.functions import Now
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.utils.translation import gettext as _
 
 from hooks.base.errors import Refusal
+from hooks.base.storage import read_file
 from rooms.errors import Forbidden, RoomGone, TooFast
 from rooms.models import Connection, RoomState, Seat
 from rooms.models.seat import PresentSeat
@@ -124,11 +124,13 @@ def story_file(member: Member) -> HttpResponse:
     return HttpResponse(text, content_type="text/markdown; charset=utf-8", headers=headers)
 
 
-def fetch_picture(member: Member, token: str) -> IO[bytes]:
+def fetch_picture(member: Member, token: str) -> HttpResponse:
     require_member(member)
     if not (name := picture_for(member, member.room.pk, token)):
         raise Forbidden(_("That picture has not been shown to you."))
-    return default_storage.open(name)
+    if not (content := read_file(name)):
+        raise Http404(_("The server has lost that picture. A keeper can upload it again."))
+    return HttpResponse(content, "image/webp", headers={"Cache-Control": "private, no-store"})
 
 
 def user_of(member: Member) -> str:

@@ -95,8 +95,7 @@ class Story(RoomView):
     @get("pictures/<str:token>/", gives={(200, "image/webp"): bytes})
     def fetch_picture(self, token: str) -> object:
         """By the `url` in its frame."""
-        with watching.fetch_picture(self.member, token) as file:
-            return HttpResponse(file.read(), "image/webp", headers={"Cache-Control": "private, no-store"})
+        return watching.fetch_picture(self.member, token)
 
 
 class PaceSerializer(Shape):

@@ -8,24 +8,25 @@ import io
 import json
 import zipfile
 from collections.abc import Mapping
+from functools import cache
 from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
-from django.core.files.storage import default_storage
 from django.db.models import F, Model, QuerySet
 from django.utils.translation import gettext as _
 from pydantic import BaseModel
 from pydantic_core import to_json
 
 from cards.formats.containers import MAX_FILE_BYTES
+from cards.library import file_missing
 from cards.models import Card
 from hooks.base.errors import OverLimit, Refusal
-from hooks.base.json_data import cleaned
-from hooks.base.storage import FILE_NAME, ORIGINALS, is_whole, name_for
+from hooks.base.storage import FILE_NAME, ORIGINALS, name_for, read_file
 from hooks.base.uploads import count_pixels, open_zip
 from hooks.models import Skill
 from rooms.models import Character, HookScript, ImportedCard, Message, Room, RoomState, Seat, Summary, Turn, Variable
 from rooms.store.kept import KeptRoom
+from rooms.store.throttle import giving_way
 
 Row = TypeVar("Row", bound=Model)
 Document = dict[str, Any]
@@ -57,13 +58,15 @@ MANIFEST, ROWS = PurePosixPath("loreweaver-room.json"), PurePosixPath("room.json
 MAX_ROWS_BYTES = 64 * 2**20
 
 
+@cache
 def columns_of(model: type[Model]) -> list[str]:
     own = (field.name for field in model._meta.fields if not (field.primary_key or field.is_relation))
     return [name for name in own if name not in LEFT_BEHIND.get(model, ())]
 
 
 def dump(rows: "QuerySet[Row]", **links: str) -> list[Document]:
-    return list(rows.values(*columns_of(rows.model), **{name: F(path) for name, path in links.items()}))
+    table = rows.values(*columns_of(rows.model), **{name: F(path) for name, path in links.items()})
+    return list(giving_way(table.iterator(chunk_size=100)))
 
 
 def dump_room(kept: KeptRoom) -> Document:
@@ -87,44 +90,39 @@ def dump_room(kept: KeptRoom) -> Document:
 
 
 class RoomRows:
-    """Unsaved rows, made from what `dump_room` gave. That may be a stranger's, so each value is checked."""
+    """Unsaved rows, made from what `dump_room` gave."""
 
     def __init__(self, document: Document) -> None:
-        def rows(model: type[Row], name: str) -> list[Row]:
-            return read_table(model, document[name])
-
-        def linked(model: type[Row], name: str, field: str, targets: Mapping[Any, Model]) -> list[Row]:
-            made = rows(model, name)
-            for row, values in zip(made, document[name], strict=True):
-                setattr(row, field, None if values["link"] is None else targets[values["link"]])
-            return made
-
-        [self.room] = read_table(Room, [document["room"]])
-        [self.state] = read_table(RoomState, [document["state"]])
-        self.variables = rows(Variable, "variables")
-        self.seats = rows(Seat, "seats")
-        self.characters = linked(Character, "characters", "seat", {seat.number: seat for seat in self.seats})
-        self.turns = rows(Turn, "turns")
-        self.messages = linked(Message, "messages", "turn", {turn.number: turn for turn in self.turns})
-        self.summaries = rows(Summary, "summaries")
-        self.imports = rows(ImportedCard, "imports")
-        for imported, card in zip(self.imports, rows(Card, "cards"), strict=True):
+        self.all: list[Model] = []
+        [self.room] = self.read(Room, [document["room"]])
+        [self.state] = self.read(RoomState, [document["state"]])
+        self.variables = self.read(Variable, document["variables"])
+        self.seats = self.read(Seat, document["seats"])
+        self.characters = self.read(Character, document["characters"], seat={one.number: one for one in self.seats})
+        self.turns = self.read(Turn, document["turns"])
+        self.messages = self.read(Message, document["messages"], turn={one.number: one for one in self.turns})
+        self.summaries = self.read(Summary, document["summaries"])
+        self.imports = self.read(ImportedCard, document["imports"])
+        for imported, card in zip(self.imports, self.read(Card, document["cards"]), strict=True):
             imported.card = card
-        self.card_scripts = linked(HookScript, "card_scripts", "imported_card", {one.name: one for one in self.imports})
-        self.skills = list(zip(rows(Skill, "skills"), rows(HookScript, "skill_scripts"), strict=True))
-        for (skill, _script), values in zip(self.skills, document["skills"], strict=True):
+        imports = {imported.name: imported for imported in self.imports}
+        self.card_scripts = self.read(HookScript, document["card_scripts"], imported_card=imports)
+        self.skill_scripts = self.read(HookScript, document["skill_scripts"])
+        self.skills = self.read(Skill, document["skills"])
+        for skill, values in zip(self.skills, document["skills"], strict=True):
             skill.folder_name = values["link"]
 
+    def read(self, model: type[Row], table: list[Document], **links: Mapping[Any, Model]) -> list[Row]:
+        """A column that is missing takes its default, which is how a later release reads an earlier one's rows.
 
-def read_table(model: type[Row], table: list[Document]) -> list[Row]:
-    """A column that is missing takes its default, which is how a later release reads an earlier one's rows."""
-    columns, fields, rows = columns_of(model), model._meta.fields, []
-    for values in table:
-        given = {name: cleaned(values[name]) for name in columns if name in values}
-        rows.append(model(**given))
-        # Django takes an empty text or list for a value that is missing, which only a choice cannot be.
-        rows[-1].clean_fields([one.name for one in fields if not (given.get(one.name) or one.choices)])
-    return rows
+        A keyword is the field that each row's "link" is for, with the rows that it can name.
+        """
+        rows = []
+        for values in giving_way(table):
+            linked = {field: targets[values["link"]] for field, targets in links.items() if values["link"] is not None}
+            rows.append(model(**{name: values[name] for name in columns_of(model) if name in values}, **linked))
+        self.all += rows
+        return rows
 
 
 class Manifest(BaseModel):
@@ -139,11 +137,16 @@ def file_names(document: Document, rows: bytes) -> list[str]:
 
 def write_export(document: Document) -> bytes:
     rows, buffer = to_json(document), io.BytesIO()
+    cards = {card["original"]: card["name"] for card in document["cards"]}
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr(str(MANIFEST), to_json(Manifest(format=FORMAT, sha256=hashlib.sha256(rows).hexdigest())))
         archive.writestr(str(ROWS), rows, zipfile.ZIP_DEFLATED)
-        for name in filter(is_whole, file_names(document, rows)):
-            archive.write(default_storage.path(name), name)
+        for name in file_names(document, rows):
+            if content := read_file(name):
+                archive.writestr(name, content)
+            elif name in cards:
+                # No import would take a card without its file, but a room plays on without a picture.
+                raise file_missing(cards[name])
             require_importable(buffer.tell(), len(rows))
     require_importable(buffer.tell(), len(rows))
     return buffer.getvalue()

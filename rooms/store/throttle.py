@@ -1,10 +1,12 @@
-"""Limits on use: how often a thing is done in a minute, how many files are imported at once, and tokens in a day."""
+"""Limits on use: how often a thing is done in a minute, how much is imported at once, and tokens in a day."""
 
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from ipaddress import IPv6Address, IPv6Network
+from typing import TypeVar
 
 from django.conf import settings
 from django.db.models import F
@@ -13,9 +15,11 @@ from django.utils.translation import gettext as _
 
 from rooms.errors import OverBudget, TooFast
 from rooms.llm.narrator import Usage
-from rooms.models import Allowance, RoomState, Seat
+from rooms.models import Allowance, RoomState, Seat, Turn
 from rooms.store.changes import RoomTransaction
 from rooms.store.members import Member
+
+Item = TypeVar("Item")
 
 BAD_KEYS_PER_MINUTE = 60
 INPUT_IDS_KEPT = 50
@@ -25,6 +29,8 @@ MAX_IMPORTS_PER_PLAYER = 1
 MAX_IMPORTS_PER_ROOM = 4
 # Keepers are told when the day's usage passes this share of the cap.
 WARNING_SHARE = 0.8
+# How long a job that gives way works at a stretch.
+WORK_SECONDS = 0.003
 
 lock = threading.Lock()
 # None stands for a keeper, who has no share of their own.
@@ -100,6 +106,20 @@ def import_slot(member: Member | None = None) -> Iterator[None]:
     finally:
         with lock:
             running.remove(player)
+
+
+def giving_way(items: Iterable[Item]) -> Iterator[Item]:
+    """For a long job in a request's thread. While any turn is running, it works only a third of the time.
+
+    Beside a thread that computes, a turn waits for the interpreter after each of its many reads and writes.
+    """
+    started = time.monotonic()
+    for item in items:
+        yield item
+        if (worked := time.monotonic() - started) > WORK_SECONDS:
+            if Turn.objects.filter(status=Turn.Status.RUNNING).exists():
+                time.sleep(2 * worked)
+            started = time.monotonic()
 
 
 def is_over_budget(state: RoomState) -> bool:

@@ -59,3 +59,22 @@ def test_a_picture_that_was_shown_outlives_its_module_and_goes_with_the_room(des
     with committing():
         desk.api.delete(f"{desk.path}/")
     assert stored() == []
+
+
+def test_a_room_whose_files_are_lost_says_so_or_goes_on_without_them(table, stored, tmp_path):
+    ada = table.seated(table.invite("Ada"))
+    table.command(".import a.png", upload("a.png", as_png(card(name="Wren"))), by=ada)
+    table.command(".import a.zip world", upload("a.zip", archive({"notes.md": NOTES, "tree.png": png()})))
+    table.command(".show receipt")
+    for path in tmp_path.glob("p*/*"):
+        path.unlink()
+
+    picture = ada.api.get(table.state(ada)["handouts"][0]["pictures"][0]["url"])
+    assert (picture.status_code, "lost that picture" in picture.text) == (404, True)
+    assert "data:image" not in str(table.command(".pc export", by=ada))
+    export = table.api.get(f"{table.path}/export/").content
+    assert table.api.post("/api/rooms/import/", {"file": upload("room.zip", export)}).status_code == 201
+
+    for path in tmp_path.glob("cards/*"):
+        path.unlink()
+    assert "The Tin Orchard is missing" in table.api.get(f"{table.path}/export/").json()["detail"]

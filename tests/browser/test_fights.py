@@ -67,7 +67,7 @@ def test_a_keeper_changes_and_removes_a_creature_in_the_panel(table, sit):
     wolf = kim.page.locator("#creatures .foe")
     wolf.get_by_role("textbox").fill("hp-3")
     wolf.get_by_role("textbox").press("Enter")
-    expect(wolf).to_contain_text("ac 13 Health 8")
+    expect(wolf.locator(".remark span")).to_have_text(["ac 13", "Health 8"])
     expect(wolf.locator(".look")).to_have_text("hurt")
     wolf.get_by_role("button", name="Remove Wolf").click()
     expect(wolf).to_have_count(0)

@@ -94,16 +94,16 @@ export function creatureRow(creature, actions) {
   const label = fill(gettext("Change %(name)s, as in hp-3"), { name });
   const keydown = ({ key, isComposing, target }) => {
     if (key !== "Enter" || isComposing || !target.value.trim()) return;
-    actions.run(`.st @${name} ${target.value}`);
+    actions.run(`.st @"${name}" ${target.value}`);
     target.value = "";
   };
   const remove = { type: "button", title: fill(gettext("Remove %(name)s"), { name }) };
-  const numbers = Object.entries(values).map(([key, value]) => el("span", {}, `${labels[key]} ${display(value)} `));
-  if (hidden) row.firstChild.append(el("span.secret", {}, gettext("not yet seen")));
+  const numbers = Object.entries(values).map(([key, value]) => el("span", {}, `${labels[key]} ${display(value)}`));
+  if (hidden) row.firstChild.append(" ", el("span.secret", {}, gettext("not yet seen")));
   row.append(
     el("button.tool", { ...remove, click: once(() => actions.run(`.npc remove ${name}`)) }, icon("close")),
     el("small.remark", {}, numbers),
-    el("input.search", { "aria-label": label, placeholder: "hp-3", enterkeyhint: "done", keydown }),
+    el("input.search", { "aria-label": label, placeholder: gettext("Change it, as in hp-3"), enterkeyhint: "done", keydown }),
   );
   return row;
 }

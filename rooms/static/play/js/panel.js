@@ -78,7 +78,9 @@ export class Panel {
 /** The first meter of the scripts' panels, of the sheet and of the room come ahead of any second one. */
 function metersAtAGlance(sidebar, sheet, declared) {
   const drawn = sidebar.flatMap(({ blocks }) => blocks).filter(({ kind }) => kind === "meter");
-  const stored = [sheet.filter(isGauge), declared.filter(isBounded)].map((all) => all.filter(({ hidden }) => !hidden));
+  // What cannot run out, such as a level, is not worth a glance.
+  const spent = sheet.filter((value) => isGauge(value) && value.min <= 0);
+  const stored = [spent, declared.filter(isBounded)].map((all) => all.filter(({ hidden }) => !hidden));
   const sources = [drawn, ...stored];
   const ranked = [...sources.flatMap((all) => all.slice(0, 1)), ...sources.flatMap((all) => all.slice(1))];
   // A script may draw a value that is on the sheet too.

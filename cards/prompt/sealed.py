@@ -87,9 +87,19 @@ class SealedLore:
 
     def keys_of(self, wanted: str) -> tuple[str, list[str]]:
         """The section's whole title, and the keys that reveal it."""
-        if not (title := find_by_name(wanted, self.titles, str)):
+        # Those that are open by now count too, or a second request for one would open a near namesake.
+        entries = (item for card in self.halves for item in card.sealed_lore)
+        known = {title for item in entries for title in (*item.entry.within, item.title)}
+        title = find_by_name(wanted, list(known), str)
+        if not title or title not in self.titles:
             raise Refusal(_("No section that is still sealed is called “%(title).80s”."), title=wanted)
         return title, [key_of(card, title) for card, half in self.halves.items() if title in half.titles]
+
+    def opened_since(self, earlier: "SealedLore") -> Iterator[str]:
+        """The titles that those entries have now."""
+        for card, half in self.halves.items():
+            places = {item.index for item in earlier.halves[card].lore}
+            yield from (item.title for item in half.open.lore if item.index in places)
 
     def is_quoted_in(self, text: str, known: Iterable[str]) -> bool:
         """Whether it shares a run with sealed text. A run that the open lore or the `known` texts hold is no secret."""

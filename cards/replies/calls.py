@@ -49,9 +49,11 @@ class WrittenCall(NamedTuple):
 
     def is_in(self, text: str) -> bool:
         """Whether the text has the call, in any dialect."""
+        if not set("{<") & set(fold(text)):
+            return False
         as_read = f"{self.name} {json.dumps(self.arguments, ensure_ascii=False)}"
         words, written, read = (set(re.findall(r"\w+", fold(each))) for each in (text, self.source, as_read))
-        return bool(set("{<") & set(fold(text))) and (written <= words or read <= words)
+        return written <= words or read <= words
 
 
 def split_calls(text: str, tools: Collection[str], *, is_whole: bool) -> tuple[str, list[str], str]:

@@ -65,13 +65,15 @@ UNITS = {unit: minutes for unit, minutes in clock.UNITS.items() if unit not in (
 UNITS |= {"刻钟": 15, "刻鐘": 15, "时辰": 120, "時辰": 120, "鐘頭": 60, "礼拜": clock.UNITS["week"]}
 UNITS |= dict.fromkeys(["month", "months", "个月", "個月"], 30 * clock.DAY)
 # "第二天" is the next day, and "半天" any long while. A plural with no number, as in "hours pass", is a few.
+# A number with no unit matches too, so that a long one is read only once.
 SPAN = re.compile(
     rf"""第[^天]{{1,3}}天 | 半天
       | (?: (?P<quarters>(?:three[ -])?quarters?\ of\ an) | (?P<half>half(?:[ -]an?)?|半)
           | (?P<number>{NUMBER}) | \b(?P<one>an?|another)\b | [几幾数數] | \b(?=[a-z]+s\b) )
         (?P<half_before>\ and\ a\ half|[个個]半)?
         (?:[ -]?(?:more|long|full|whole|good|further|[个個多来來几幾整]))*[ -]?
-        (?P<unit>{"|".join(sorted(UNITS, key=len, reverse=True))})(?![a-z]) (?P<half_after>\ and\ a\ half|半(?!夜))?""",
+        (?P<unit>{"|".join(sorted(UNITS, key=len, reverse=True))})(?![a-z]) (?P<half_after>\ and\ a\ half|半(?!夜))?
+      | {NUMBER}""",
     re.VERBOSE | re.ASCII,
 )
 # This reads the words around a span, in which "#" stands for it.

@@ -122,7 +122,7 @@ async def move_on(context: TurnContext, call: HeldCall, ahead: Sequence[HeldCall
         outcome, text = outcome_of(refusal)
     else:
         outcome = "ok"
-    context.trace_call(ToolCall("", call.tool, json.dumps(call.arguments, ensure_ascii=False)), outcome, text)
+    context.trace_call(ToolCall.of(call.tool, call.arguments), outcome, text)
     # A refusal may name what the narrator must not read.
     end_step(context, call, text if outcome != "error" else "It failed, and changed nothing.", first_roll)
 

@@ -3,12 +3,14 @@
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import cached_property
+from itertools import chain
 from typing import Self
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from cards.prompt.sealed import SealedLore
+from cards.replies.calls import WrittenCall
 from cards.scripts.regexes import Presenter
 from cards.scripts.schemas import SchemaGuard
 from hooks.api.effects import Effects
@@ -20,6 +22,7 @@ from hooks.base.paths import Path, Write
 from hooks.base.text import find_by_name
 from hooks.session.hook_session import HookSession
 from rooms.game import clock
+from rooms.game.lines import LineKind
 from rooms.game.people import find_person
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.snapshot import Participant
@@ -80,6 +83,15 @@ class TurnContext:
 
     def trace_call(self, call: ToolCall, outcome: ToolOutcome, result: str, quote: str | None = None) -> None:
         self.pending.trace.add(ToolStep(call.name, call.arguments, outcome, result, quote, event=self.step))
+
+    def is_parroted(self, call: WrittenCall) -> bool:
+        """Whether a player wrote the call, which must then not run. Keepers are warned."""
+        texts = [line.whole_text for line in chain(*self.snapshot.spoken_lines()) if line.kind == LineKind.INPUT]
+        texts += [one.description for one in self.snapshot.party]
+        if found := any(map(call.is_in, texts)):
+            message = _("The model repeated a tool call that a player wrote, so it did not run: %(call).200s")
+            self.pending.trace.warn(message % {"call": call.source}, code="written_call", event="model")
+        return found
 
     @property
     def sealed_lore(self) -> SealedLore:

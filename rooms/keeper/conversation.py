@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from django.utils.translation import gettext as _
-from pydantic import AliasChoices, BaseModel, Field, JsonValue, model_validator
+from pydantic import AliasChoices, BaseModel, Field, JsonValue, field_validator, model_validator
 
 from hooks.api.events import ToolUse
 from hooks.api.trace import ModelStep
@@ -46,15 +46,14 @@ class Lenient(BaseModel, coerce_numbers_to_str=True, extra="allow"):
 
 class AskedCall(Lenient):
     tool: str = Field("", validation_alias=AliasChoices("tool", "name"))
-    arguments: JsonValue = None
+    arguments: JsonValue = Field(None, validation_alias=AliasChoices("arguments", "parameters", "args"))
     quote: str = ""
     kind: str = "event"
 
     @property
     def call(self) -> ToolCall:
         """Small models also put the arguments beside the tool's name, or in a string."""
-        given = self.model_extra if self.arguments is None else self.arguments
-        return ToolCall("", self.tool, given if isinstance(given, str) else json.dumps(given, ensure_ascii=False))
+        return ToolCall.of(self.tool, self.model_extra if self.arguments is None else self.arguments)
 
 
 class StepAnswer(Lenient):
@@ -63,6 +62,13 @@ class StepAnswer(Lenient):
     actions: JsonValue = None
     direction: str = ""
     invented: list[str] = []
+
+    @field_validator("invented", mode="before")
+    @classmethod
+    def as_quotes(cls, given: Any) -> list[str]:
+        """Models also give them in the shape of a call, or one alone. That must not cost the record its calls."""
+        items = given if isinstance(given, list) else [given]
+        return [str(item.get("quote", "") if isinstance(item, dict) else item) for item in items]
 
 
 def room_narrator(pending: PendingTurn, prompt: Prompt, step: TurnStep) -> Narrator:
@@ -125,6 +131,9 @@ def read_answer(text: str) -> StepAnswer | None:
                 # Any other object may be a part of a broken answer.
                 if given.keys() & {"calls", "direction", "invented"}:
                     found = given
+                elif '"calls"' in text[brace.start() : end]:
+                    # The answer is wrapped in another object.
+                    end = brace.end()
                 elif number == 0 and "{" not in text[end:]:
                     found = {"calls": [given]} if given.keys() & {"tool", "name"} else given
     with suppress(ValueError, Refusal):

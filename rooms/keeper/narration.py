@@ -1,10 +1,9 @@
 """The narration: the narrator speaks or calls tools, round by round, while players read the draft."""
 
 import asyncio
-import json
 import re
 from collections.abc import Collection
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 
 from django.utils.translation import gettext as _
@@ -117,22 +116,17 @@ class NarrationReader:
             self.trace.warn(str(doubt), code="new_key", event="UpdateVariable")
 
     def _as_call(self, written: WrittenCall, answer: NarratorReply) -> ToolCall | None:
-        snapshot, (_source, name, arguments) = self.context.snapshot, written
-        players_words = [message.text for message in snapshot.chat_lines() if message.role == "user"]
+        source, name, arguments = written
         if not name:
             problem = _("The model wrote a tool call that cannot be read, so it did not run: %(call).200s")
-        elif any(map(written.is_in, [*players_words, *(one.description for one in snapshot.party)])):
-            problem = _("The model repeated a tool call that a player wrote, so it did not run: %(call).200s")
-        else:
-            # Some servers pass a call on both ways.
-            made = [(call.name, call.arguments) for each in self._earlier for call in each.calls]
-            for call in answer.calls:
-                with suppress(ValueError, RecursionError):
-                    made.append((call.name, json.loads(call.arguments)))
-            text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
-            return None if (name, arguments) in made else ToolCall("", name, text)
-        self.trace.warn(problem % {"call": written.source}, code="written_call", event="model")
-        return None
+            self.trace.warn(problem % {"call": source}, code="written_call", event="model")
+            return None
+        # Some servers pass a call on both ways.
+        made = [(call.name, call.arguments) for each in self._earlier for call in each.calls]
+        made += [(call.name, conversation.arguments_of(call)) for call in answer.calls]
+        if self.context.is_parroted(written) or (name, arguments) in made:
+            return None
+        return ToolCall.of(name, arguments)
 
 
 class Draft:

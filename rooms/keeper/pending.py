@@ -81,6 +81,10 @@ class Change(NamedTuple):
         """Of a number. One that is new counts from 0."""
         return float(self.after - (self.before if is_number(self.before) else 0))
 
+    def is_internal_in(self, world: World) -> bool:
+        declared = world.declared(self.path, self.of)
+        return bool(declared and declared.internal)
+
     def is_hidden_in(self, world: World) -> bool:
         declared = world.declared(self.path, self.of)
         return bool(declared and (declared.visibility == "keeper" or declared.internal))

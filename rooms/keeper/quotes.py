@@ -36,15 +36,21 @@ class Quote(NamedTuple):
         return self.text[self.sentence_start : after.end() if after else None]
 
     @property
+    def first_amount(self) -> tuple[int, int]:
+        """Where it stands. Without one, where the whole quote does."""
+        found = (one for pattern in (AMOUNT, SPAN) for one in pattern.finditer(self.text, self.start, self.end))
+        return min((one.span() for one in found if one.lastgroup), default=(self.start, self.end))
+
+    @property
     def is_supposed(self) -> bool:
         """Whether its first amount is what would have happened, or will happen if."""
-        found = (one for pattern in (AMOUNT, SPAN) for one in pattern.finditer(self.text, self.start, self.end))
-        end = min((one.end() for one in found if one.lastgroup), default=self.end)
+        _start, end = self.first_amount
         return bool(SUPPOSED.search(self.text[self.sentence_start : end]))
 
     @property
     def is_speech(self) -> bool:
-        return any(said.start() <= self.start and self.end <= said.end() for said in SPEECH.finditer(self.text))
+        start, end = self.first_amount
+        return any(said.start() <= start and end <= said.end() for said in SPEECH.finditer(self.text))
 
     def overlaps(self, other: "Quote") -> bool:
         return self.start < other.end and other.start < self.end

@@ -224,7 +224,8 @@ def booked_in(pending: PendingTurn) -> list[str]:
     snapshot, owned = pending.snapshot, pending.owned_places
     names = {one.id: f"{one.name}: " for one in snapshot.participants}
     names |= {of: f"{one['name']}: " for of, one in pending.world.creatures.items()}
-    changes = [change for change in pending.changes_from(snapshot.world) if change.place in owned][:MAX_BOOKED]
+    changes = [change for change in pending.changes_from(snapshot.world) if change.place in owned]
+    changes = [change for change in changes if not change.is_internal_in(pending.world)][:MAX_BOOKED]
     return [names.get(change.of or "", "") + change.sentence(pending.world, snapshot.locale) for change in changes]
 
 

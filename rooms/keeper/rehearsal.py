@@ -122,13 +122,13 @@ class RehearsalKeeper:
         """A check for each input that attempts something. In a round, time passes once."""
         deeds = [deeds_in(text) for _actor, text in self.snapshot.inputs]
         calls = [
-            tool_call(f"check-{number}", "skill_check", self.check_arguments(actor, skill))
+            ToolCall.of("skill_check", self.check_arguments(actor, skill), f"check-{number}")
             for number, (actor, _text) in enumerate(self.snapshot.inputs)
             if (skill := skill_for(deeds[number]))
         ]
         # Everyone sees the clock, so it would give a secret action away.
         if self.snapshot.audience is None and (span := next(filter(None, map(time_for, deeds)), None)):
-            calls.append(tool_call("clock", "game_clock", {"action": "advance", "value": span}))
+            calls.append(ToolCall.of("game_clock", {"action": "advance", "value": span}, "clock"))
         return calls
 
     def check_arguments(self, actor: Participant, skill: str) -> dict[str, object]:
@@ -177,10 +177,6 @@ class RehearsalKeeper:
         if any(QUESTION.match(sentence.strip()) for sentence in SENTENCE.findall(given.text)):
             return _("The question hangs in the air, %(actor)s.")
         return self.random.choice(STILLNESS)
-
-
-def tool_call(call_id: str, name: str, arguments: dict[str, object]) -> ToolCall:
-    return ToolCall(call_id, name, json.dumps(arguments, ensure_ascii=False))
 
 
 def as_answer(calls: Sequence[ToolCall], quote: str = "", direction: str = "") -> str:

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from django.utils.translation import gettext as _
 
+from cards.replies.calls import WrittenCall
 from hooks.api.trace import DirectionStep
 from hooks.base.errors import Refusal
 from hooks.base.text import fold
@@ -69,6 +70,8 @@ class Ruling:
             made = (result.call for result in earlier if result not in self.outdated)
             if any(self.repeats(call, old, rules_anew=bool(answer.actions)) for old in made):
                 self.context.trace_call(call, "dropped", _("It repeats an earlier call."))
+            elif self.context.is_parroted(WrittenCall(written(call), call.name, arguments_of(call))):
+                self.context.trace_call(call, "dropped", _("A player wrote it."))
             elif not is_lookup and tool is not reveal and self.gives_away(written(call)):
                 self.context.trace_call(call, "dropped", _("It quotes a sealed section."))
             else:

@@ -1,13 +1,14 @@
 """What a turn needs from whoever narrates it, such as the rehearsal keeper, and a language model as that narrator."""
 
 import asyncio
+import json
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass, field
 from importlib import import_module
 from operator import add
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, Self
 from urllib.parse import urlsplit
 
 from django.utils.translation import gettext as _
@@ -63,6 +64,12 @@ class ToolCall:
     name: str
     # JSON text, exactly as the model wrote it, so it may be broken.
     arguments: str
+
+    @classmethod
+    def of(cls, name: str, arguments: object, call_id: str = "") -> Self:
+        """Arguments that are text already stay as they are."""
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+        return cls(call_id, name, text)
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ from rooms.game.world import World
 from rooms.keeper.blocks import stored_handout
 from rooms.keeper.context import TurnContext
 from rooms.keeper.pending import Edit, for_keepers
-from rooms.keeper.prompt.wording import card_sections, private_handouts, sealed_sections, without_handouts
+from rooms.keeper.prompt import wording
 from rooms.keeper.snapshot import Snapshot, handout_called
 from rooms.keeper.tools.base import DiceTool, ThrowDice, tool
 
@@ -285,11 +285,13 @@ async def search_story(context: TurnContext, *, query: Query) -> str:
 async def read_lore(context: TurnContext, *, query: Query) -> str:
     """Read lore by its title or keywords, before you invent what it may cover. Players see nothing."""
     lore = context.sealed_lore
-    found = card_sections(await look_up(context, query, lore.open_cards, context.session))
+    found = wording.card_sections(await look_up(context, query, lore.open_cards, context.session))
     if context.step == "ruling":
-        found += sealed_sections(await look_up(context, query, lore.sealed_cards, context.sealed_session))
+        found += wording.sealed_sections(await look_up(context, query, lore.sealed_cards, context.sealed_session))
     else:
-        found = without_handouts(found, private_handouts(context.snapshot, context.pending.before_reply))
+        found = wording.without_handouts(
+            found, wording.private_handouts(context.snapshot, context.pending.before_reply)
+        )
     return "\n\n".join(found) or "No lore has those words."
 
 
@@ -307,10 +309,11 @@ async def reveal(context: TurnContext, *, title: Query) -> str:
     notice = _("The ruling has revealed “%(title)s” to the narrator.") % {"title": title}
     context.pending.after_reply.append(for_keepers(notice, level="info"))
     # The turn's lore has been composed already, so this narration reads the section here.
-    now = context.sealed_lore
-    opened = [each for each in before.titles if each not in now.titles][:MAX_SECTIONS_READ]
-    sections = [item for each in opened for item in await look_up(context, each, now.open_cards, context.session)]
-    texts = [f"{item.title}\n{item.text}" for item in dict.fromkeys(sections)]
+    now, texts = context.sealed_lore, []
+    for opened in list(dict.fromkeys(now.opened_since(before)))[:MAX_SECTIONS_READ]:
+        # Where no entry has just that title, a look-up gives others that have its words.
+        found = await look_up(context, opened, now.open_cards, context.session)
+        texts += [f"{item.title}\n{item.text}" for item in found if wording.title_pattern(opened).search(item.title)]
     return "\n\n".join(["The characters have found this out, and it may now be told.", *texts])
 
 

@@ -116,6 +116,7 @@ def test_each_check_refuses_with_its_cause(coc):
         ("Ada takes 1d6 damage.", "takes 1d6 damage", hurt("-1d6"), "never rolls"),
         ("Ada looks on. Bo takes 4 damage.", "takes 4 damage", hurt("-4"), "someone else"),
         ("“Ada takes 4 damage,” he jokes.", "takes 4 damage", hurt("-4"), "only says so"),
+        ("“Ada takes 4 damage,” he jokes.", "takes 4 damage,” he jokes", hurt("-4"), "only says so"),
         ("“We sail in an hour.”", "in an hour", call("game_clock", action="advance", value="1h"), "only says so"),
         ("Ada listens.", "Ada listens", call("skill_check", skill_name="Listen"), "cannot use this tool"),
         ("Ada listens.", "Ada listens", call("whisper", to="Ada", text="Boo."), "cannot use this tool"),
@@ -299,6 +300,14 @@ def test_the_record_reads_what_the_last_turn_booked(coc):
     coc.play("Fog.")
 
     assert ["12 → 8" in request.text for request in coc.model.asked["record"]] == [False, True]
+
+
+def test_the_record_reads_none_of_a_scripts_own_bookkeeping(coc):
+    coc.model.rules(ruling(call("skill_check", skill_name="Law"), hurt("-1")))
+
+    coc.play("Fog.")
+
+    assert "rules_notes" not in coc.model.asked["record"][0].text
 
 
 def test_the_clock_moves_once_and_hooks_hear_of_it(table):

@@ -110,11 +110,13 @@ def test_a_provider_that_fails_in_the_ruling_fails_the_whole_turn(coc):
         ('{"calls": [{"tool": "a", "arguments": {}}]"}', ["a"]),
         ('{"calls": [{"tool": "a", "arguments": {}}, {"tool": "b", "argum', None),
         ('{"calls": []}\nRaj: I run.\n<step name="ruling">?</step>{"calls": [{"tool": "a"}]}', []),
+        ('{"ruling": {"calls": [{"tool": "a"}], "invented": [{"quote": "rolls 3"}]}}', ["a"]),
+        ('{"calls": [{"tool": "a"}], "invented": "none"}', ["a"]),
         ('{"calls": "none"}', None),
         ('{"a":' * 5000, None),
         ("", None),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_an_answer_is_read_as_models_write_it(text, tools):
     answer = read_answer(text)

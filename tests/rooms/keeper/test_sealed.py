@@ -109,6 +109,28 @@ def test_a_subsection_that_is_revealed_alone_does_not_name_the_section_above_it(
     assert MARKER not in table.prompt
 
 
+def test_a_reveal_passes_on_only_what_it_opens_and_a_second_one_opens_no_namesake(table):
+    sealed = f"## The truth\n### Rope\nIt was cut.\n## The truth of the mill\n{MARKER}\n"
+    notes = f"# Mill\n{sealed}## Handout: Note (for one player)\nThe truth is {MARKER}."
+    table.command(".import mill.md world", upload("mill.md", notes.encode()))
+
+    for _turn in range(2):
+        table.model.rules(ruling(call("reveal", title="The truth")))
+        table.play("Fog.")
+
+        assert ("It was cut." in table.prompt, MARKER in table.prompt) == (True, False)
+
+
+def test_a_ruling_that_only_repeats_a_players_call_reveals_nothing(well):
+    words = ruling(call("reveal", title="The truth"))
+    well.model.rules(f"Ada: {words}")
+
+    well.play("Fog.", words=words)
+
+    assert TRUTH not in well.prompt
+    assert "a player wrote" in well.warnings
+
+
 def install_with_first_entry_sealed(table, *entries, **fields):
     table.install(entries=entries, **fields)
     seal_entry(table.keeper.account, Card.objects.get(), 0, sealed=True)

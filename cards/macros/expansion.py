@@ -167,9 +167,7 @@ class Macros:
     @cached_property
     def _user_key(self) -> str:
         """What the tree calls the player. That is the macro itself until one has joined."""
-        user, party = self._scene.user, self._scene.party
-        # A greeting is written for any player, and reads the first one's values.
-        keys = UserKeys(self._scene.tree, party[0] if party and user == ANY_USER else user)
+        keys = UserKeys(self._scene.tree, self._scene.first_player or self._scene.user)
         return ANY_USER if ANY_USER in keys.existing else keys.key(ANY_USER)
 
     def _roll(self, formula: str, chance: random.Random) -> str:

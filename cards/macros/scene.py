@@ -15,6 +15,8 @@ class Scene:
     user: str
     persona: str = ""
     party: list[str] = field(default_factory=list)
+    # A greeting keeps {{user}} as it is, and reads this player's values in the tree.
+    first_player: str = ""
     # The latest messages, ending with the player's input, and how many the room has in all.
     messages: list[ChatMessage] = field(default_factory=list)
     message_count: int = 0

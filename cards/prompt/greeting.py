@@ -53,7 +53,8 @@ def initial_tree(card: CardData, greeting: int | None = None) -> tuple[Tree, lis
 async def open_scene(prepared: PreparedCard, scene: Scene, session: HookSession, trace: Trace) -> Opening:
     card_text = _greeting(prepared.card, prepared.owner, scene.greeting)
     # The name goes in after the update commands are read, because a player's name is not a command.
-    expander = TextExpander(SealedLore([prepared], ()).open_cards, replace(scene, user=ANY_USER), session, trace)
+    nameless = replace(scene, user=ANY_USER, party=[ANY_USER], first_player=scene.user)
+    expander = TextExpander(SealedLore([prepared], ()).open_cards, nameless, session, trace)
     await expander.preload()
     greeting = read_reply(await expander.finished(card_text))
     for problem in own_initial_data(greeting)[1]:

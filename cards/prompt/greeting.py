@@ -1,4 +1,4 @@
-"""How a card begins: its initial data and greeting in a keeper's import, or its character alone in a player's."""
+"""How a card begins: its initial data, and its greeting."""
 
 import random
 from dataclasses import replace
@@ -11,7 +11,7 @@ from cards.formats.dialects import uid_order
 from cards.lore.entry import Lore, Purpose
 from cards.macros.expansion import Macros, UserKeys
 from cards.macros.scene import Scene
-from cards.macros.syntax import ANY_USER, Call, CardText, MacroOwner, is_template, without_tags
+from cards.macros.syntax import ANY_USER, CardText, MacroOwner
 from cards.prompt.expander import TextExpander
 from cards.prompt.prepared import PreparedCard, owner_of
 from cards.prompt.sealed import SealedLore
@@ -26,7 +26,6 @@ from hooks.session.hook_session import HookSession
 
 MAX_INITIAL_ENTRIES = 200
 MAX_GREETING_BLOCKS = 16
-MAX_DESCRIPTION_CHARACTERS = 20_000
 
 
 class Opening(NamedTuple):
@@ -103,39 +102,3 @@ def _book_tree(card: CardData, owner: MacroOwner, macros: Macros) -> tuple[Tree,
 def _greeting(card: CardData, owner: MacroOwner, number: int) -> CardText:
     source = card.greetings[number] if number < len(card.greetings) else ""
     return CardText(f"{card.name}: greeting {number + 1}", source, owner)
-
-
-def character_of(card: CardData) -> tuple[str, str, list[str]]:
-    """For a player's import: the name, the description, and notes on what else the card had."""
-    if card.is_book:
-        raise Refusal(_("This file is a lorebook and has no character. A keeper can import it as a world."))
-    source = "\n\n".join(filter(None, map(str.strip, [card.description, card.personality])))
-    kept = source[:MAX_DESCRIPTION_CHARACTERS]
-    card_text = CardText(card.name, without_tags(kept), MacroOwner(card.name, None, {}))
-    # The character's card calls whoever it talks to "user", and at a table that is anyone else.
-    words = {"char": card.nickname.strip() or card.name, "user": "another player", "newline": "\n"}
-    pieces = (words.get(part.name, "") if isinstance(part, Call) else part for part in card_text.parts)
-    # Taking a macro out can join two halves of a tag.
-    prose = without_tags("".join(pieces))
-    description = read_reply(prose).narration[:MAX_DESCRIPTION_CHARACTERS]
-
-    notes = _left_out(card)
-    if is_template(kept) or card_text.macros - words.keys() or description != prose.strip():
-        notes.append(_("Templates, macros and update commands were taken out of the description."))
-    if kept != source:
-        notes.append(_("The description was cut to %(limit)d characters.") % {"limit": MAX_DESCRIPTION_CHARACTERS})
-    return without_tags(card.name).strip() or _("Untitled"), description, notes
-
-
-def _left_out(card: CardData) -> list[str]:
-    counts = [
-        (len(card.scripts), _("Scripts left out: %(count)d. Only a keeper’s world import installs them.")),
-        (len(card.entries), _("Lore entries and initial data left out: %(count)d.")),
-        (len(card.declarations), _("Variables left out: %(count)d.")),
-        (len(card.greetings), _("Greetings left out: %(count)d.")),
-        (card.extras.helper_scripts + card.extras.regex_scripts, _("Browser scripts left out: %(count)d.")),
-    ]
-    notes = [message % {"count": count} for count, message in counts if count]
-    if card.scenario or card.examples or card.system_prompt or card.post_history or card.depth_prompt:
-        notes.append(_("The card’s scenario, example dialogue and instructions to the model were left out."))
-    return notes

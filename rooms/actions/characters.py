@@ -16,7 +16,7 @@ from pydantic import BaseModel, Field, JsonValue, PositiveInt, ValidationError
 
 from cards.formats.reading import CHARACTER_EXTENSION
 from cards.library import read_upload, store_portrait
-from cards.prompt.greeting import MAX_DESCRIPTION_CHARACTERS, character_of
+from cards.prompt.character import MAX_DESCRIPTION_CHARACTERS, character_of
 from cards.values.numbers import is_number
 from hooks.base.errors import Refusal, require_unchanged
 from hooks.base.faults import describe_faults

@@ -1,6 +1,6 @@
 import pytest
 
-from cards.prompt.greeting import character_of
+from cards.prompt.character import character_of
 from cards.reports import describe_inert
 from hooks.base.errors import Refusal
 from tests.cards.story import read

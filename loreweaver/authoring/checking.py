@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -95,9 +96,7 @@ def problems_of(project: Project, suite: Suite, card_file: str) -> Iterator[str]
 
 def lint(script: Script, snapshot: Snapshot) -> list[Problem]:
     # The dice are seeded, so that `check` always says the same.
-    pending = PendingTurn(
-        snapshot, Trace(is_logged=False), throw_dice=lambda typed: throw_dice(typed, Random(0).choice)
-    )
+    pending = PendingTurn(snapshot, Trace(is_logged=False), throw_dice=partial(throw_dice, draw=Random(0).choice))
     session = TurnContext(pending, tool_arguments(snapshot)).session
     earlier = snapshot.scripts[: snapshot.scripts.index(script)] if script.outline.requires else ()
     return lint_script(script, session.variables, session.host, earlier)

@@ -116,3 +116,8 @@ scenarios:
       - { command: .rav Listen @Ada Cul, actor: Bo, expect: { private: [{ text: { contains: no value for “Cul” } }] } }
       - { command: .hp -10, actor: Bo }
       - { command: .aid, actor: Bo, expect: { private: [{ text: { contains: cannot act } }] } }
+
+  - name: A Sanity that is given is held at its maximum before the roll
+    turns:
+      - { command: .st Cthulhu Mythos 20 }
+      - { command: .sc 1/1d6 90, dice: [79], expect: { narrated: [Ada loses 1 Sanity (79 → 78).] } }

@@ -10,7 +10,7 @@ async function checkSanity(who, loss, { given, reason, shown = {} } = {}) {
       t("Give the loss for a success and for a failure, as in 1/1d6.", "请写出成功和失败时的损失，如 1/1d6。"),
     );
   }
-  const before = given ?? getvar("san", { of: who });
+  const before = Math.min(given ?? getvar("san", { of: who }), getvar("san_max", { of: who }));
   if (!before) {
     throw new Mistake(
       t(`${who.name} has no Sanity. Set it with .st san 60.`, `${who.name}没有理智值。请用 .st san60 录入。`),

@@ -90,7 +90,7 @@ function command(name, { usage = `.${name}`, help = "", keepers = false, hasTarg
     const misuse = () => new Mistake(t(`Write it like this: ${usages.en}`, `请这样写：${usages.zh}`));
     try {
       const whole = plain(typed);
-      const startsWithActor = /^@.*@/.test(whole);
+      const startsWithActor = /^@[^,、]*@/.test(whole);
       const [who, text] = hasTarget && !startsWithActor ? [player, whole] : takeSubject(player, whole);
       const line = await handler({ player, who, text, misuse });
       // A creature that acts on someone has shown itself by its roll.

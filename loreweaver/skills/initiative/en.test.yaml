@@ -81,3 +81,10 @@ scenarios:
       - { command: .init next, expect: { private: [{ text: { contains: moves on by itself } }] } }
       - { command: .npc remove Wolf 2, actor: Keeper }
       - { round: { Bo: I look back. }, expect: { injected: [{ contains: "Round 3: Ada (12) → Bo (3)." }] } }
+
+  - name: Several names may each have an @
+    turns:
+      - command: .ri @Ada, @Wolf
+        actor: Keeper
+        dice: [9, 12]
+        expect: { narrated: [{ contains: "Round 1: Wolf (12) → Ada (9)." }] }

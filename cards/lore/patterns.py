@@ -14,7 +14,7 @@ QUICK_SECONDS = 0.001
 
 PATTERN_KEY = re.compile(r"/(.+)/([gimsuy]{0,6})", re.DOTALL)
 TOKEN = re.compile(
-    r"""(?P<set>\[(?:[^\]\\]|\\.)*+\]) | (?P<open>\((?:\?(?:[:=!]|<[=!]|<\w+>))?) | (?P<close>\)) | (?P<bar>\|)
+    r"""(?P<set>\[(?>[^\]\\]|\\.)*+\]) | (?P<open>\((?:\?(?:[:=!]|<[=!]|<\w+>))?) | (?P<close>\)) | (?P<bar>\|)
       | (?P<repeat>(?:[*+?]|\{(?P<least>\d{1,9})(?:,\d{0,9})?\})\??) | \\(?P<backreference>k<\w+>|[1-9](?!\d))
       | (?P<special>[.^$]|\\(?:[pPu]\{[^}]*\}|u....|x..|\w))
       | \\?(?P<literal>.)""",

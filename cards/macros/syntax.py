@@ -64,7 +64,7 @@ USER = re.compile(r"\{\{\s*+user\s*+\}\}|<user>", re.IGNORECASE)
 NAME = re.compile(r"\{\{\s*+(user|char)\s*+\}\}", re.IGNORECASE)
 COMMA = re.compile(r"(?<!\\),")
 INDENT = re.compile(r"\s*(\n[ \t]*+)")
-SHORTHAND = re.compile(r"(\w++(?:-\w++)*+)\s*+(\+\+|--|\?\?=?|\|\|=?|[-+=!<>]=|[=<>]|$)(.*)", re.DOTALL)
+SHORTHAND = re.compile(r"(\w++(?>-\w++)*+)\s*+(\+\+|--|\?\?=?|\|\|=?|[-+=!<>]=|[=<>]|$)(.*)", re.DOTALL)
 BRACES = "}}"
 # Unicode keeps these code points for a program's own use. `{{trim}}` eats the line breaks on either side of it.
 STAND_IN, MARKS = "\ufdd6", {"trim": "\ufdd7", "else": "\ufdd8"}

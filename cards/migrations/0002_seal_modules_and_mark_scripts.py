@@ -15,7 +15,7 @@ NUMBERING = re.compile(
     rf"""^[\W_]*+(?:
         (?:part|chapter|section|scene|act|appendix)\ (?:\d+|[ivx]+|[a-z]|one|two|three|four|five)\b
       | 第[\d{NUMERAL}]+(?:部分|[章节節幕]) | 附[录錄]\ ?[\d{NUMERAL}a-z]?
-      | \d+(?:\.\d+)*+ | (?:[ivx]+|[a-z])[.)] | [{NUMERAL}]+[、.)\ ]
+      | \d+(?>\.\d+)*+ | (?:[ivx]+|[a-z])[.)] | [{NUMERAL}]+[、.)\ ]
     )?[\W_]*+""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -38,7 +38,7 @@ START = re.compile(
     rf"""(?P<prefix>{"|".join(map(re.escape, CALL_PREFIXES))})|{JSON_START.pattern}"""
     rf"|(?=[\[{{])(?:\[\s*+)?(?:\{{\s*+(?:{KEY})?)?\Z"
 )
-BRACKET_OR_TEXT = re.compile(r"""[\[\]{}]|"(?:\\.|[^"])*+"?|(?<!\w)'(?:\\.|[^'])*+'?""", re.DOTALL)
+BRACKET_OR_TEXT = re.compile(r"""[\[\]{}]|"(?>\\.|[^"])*+"?|(?<!\w)'(?>\\.|[^'])*+'?""", re.DOTALL)
 
 
 class WrittenCall(NamedTuple):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 # No pattern reads past the next "<" outside quotes unless it then takes all that it read, so a scan is linear.
 NAME = r"[^\W\d][\w.-]{0,63}+(?::[a-zA-Z][\w-]{0,63}+)?"
-TAG = rf"""<(?P<slash>/?)(?P<name>{NAME})(?P<attributes>(?:[\s/](?:[^<>"']++|"[^"]*+"|'[^']*+')*+)?)>"""
+TAG = rf"""<(?P<slash>/?)(?P<name>{NAME})(?P<attributes>(?:[\s/](?>[^<>"']++|"[^"]*+"|'[^']*+')*+)?)>"""
 FLAGS = re.DOTALL | re.IGNORECASE | re.MULTILINE | re.VERBOSE
 FENCE = r"""(?P<marks>`{3,20}+|~{3,20}+)[^`<\n]{0,100}+\n
     (?P<fenced>.*?)(?:^[ \t>]*+(?P=marks)[`~]*+(?=[ \t]*+(?:<|$))|\Z)"""

@@ -33,7 +33,7 @@ HREF = re.compile(r"""\bhref\s*+=\s*+["']?(https?://[^\s"'<>()]++)""", re.IGNORE
 ALT = re.compile(r"""\balt\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')""", re.IGNORECASE)
 
 ACTIVE_TAG = rf"<(?=!--|(?:{elements.ACTIVE_NAMES})(?![\w-])|{NAME}[\s/][^<>=]*+=[^<>]*+[<>])"
-IMAGES = re.compile(rf"(?P<kept>{CODE})|!\[(?P<alt>[^\[\]\n]*+)\]\((?:[^()\n]|\([^()\n]*+\))*+\)", FLAGS)
+IMAGES = re.compile(rf"(?P<kept>{CODE})|!\[(?P<alt>[^\[\]\n]*+)\]\((?>[^()\n]|\([^()\n]*+\))*+\)", FLAGS)
 TAGS = re.compile(rf"(?P<kept>{CODE})|{ACTIVE_TAG}", FLAGS)
 SUSPECT = re.compile(rf"{ACTIVE_TAG}|(?<=!)\[", FLAGS)
 # Unlike a backslash, these work inside a renderer's HTML blocks too.

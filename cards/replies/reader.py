@@ -11,7 +11,7 @@ from hooks.base.text import clean_text
 MAX_REREADS = 8
 
 # An escape, a comment or a quoted text. Only a quote that its line leaves open is `open`.
-QUOTING = re.compile(r"""\\.|(?P<comment>//).*|(?<![^\W_])(?:'(?:\\.|[^'])*+'|"(?:\\.|[^"])*+"|(?P<open>['"]).*)""")
+QUOTING = re.compile(r"""\\.|(?P<comment>//).*|(?<![^\W_])(?:'(?>\\.|[^'])*+'|"(?>\\.|[^"])*+"|(?P<open>['"]).*)""")
 
 
 class Kind(Enum):

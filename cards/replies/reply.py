@@ -22,7 +22,7 @@ MAX_SPAN_LENGTH = 500
 FENCED = re.compile(r"```[a-z0-9_]{0,16}+(?:\s*+(?:```|`{0,2}\Z)|(?P<kept>.*?(?:```|\Z)))|``?\Z", FLAGS)
 SPAN = rf"(?P<ticks>`++)[^\n]{{1,{MAX_SPAN_LENGTH}}}?(?<!`)(?P=ticks)(?=[^`])"
 OPEN_SPAN = rf"`++[^\n]{{0,{MAX_SPAN_LENGTH}}}+`*+\Z"
-CODE_BLOCK = r"^[^\S\n]*+(?=```)(?!(?P<run>`++)[^\n]*?(?:(?P=run)|\Z))`++(?:\\[\\`]|``?(?!`)|[^`])*+`*+"
+CODE_BLOCK = r"^[^\S\n]*+(?=```)(?!(?P<run>`++)[^\n]*?(?:(?P=run)|\Z))`++(?>\\[\\`]|``?(?!`)|[^`])*+`*+"
 HIDDEN_HTML = re.compile(
     rf"""(?P<kept>{CODE_BLOCK} | {SPAN} | (?!{OPEN_SPAN})`++ | \\[\\`]) | {OPEN_SPAN} | (?:\\|<[!a-z-]{{0,6}})\Z
       | <!(?=--).*?(?:--!?>|\Z) | <(?P<raw>style|script)(?=[\s>]).*?(?:</(?P=raw)\s{{0,8}}>|\Z)""",

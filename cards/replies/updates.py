@@ -26,7 +26,7 @@ MAX_REASON_LENGTH = 200
 CALL = r"""_\.(?P<verb>[a-zA-Z]{1,20})[ \t]*+(?:[(（]|(?=['"]))"""
 # Operations are found one by one, so the brackets and commas of their list do not matter.
 JSON_OPERATION = r"""\{\s*+["'“]?(?:op|path|value|from|to)["'”]?\s*+[:：]"""
-YAML_OPERATIONS = r"^[ ]*+-[ ]++(?:op|path):.*+(?:\n(?:[ -].*+)?)*+"
+YAML_OPERATIONS = r"^[ ]*+-[ ]++(?:op|path):.*+(?>\n(?:[ -].*+)?)*+"
 START = re.compile(
     rf"{CALL}|(?P<json>{JSON_OPERATION})|(?P<yaml>{YAML_OPERATIONS})|(?P<tag>{TAG.pattern})", re.MULTILINE
 )

@@ -23,7 +23,7 @@ MAX_DATA_LENGTH = 1_000_000
 MAX_EXPANSION = 100
 MAX_MERGED_KEYS = 200_000
 
-JSON_START = re.compile(r"(?:\s++|//.*+|/\*(?s:.*?)\*/)*+(?:\[|\{(?!\{))")
+JSON_START = re.compile(r"(?>\s++|//.*+|/\*(?s:.*?)\*/)*+(?:\[|\{(?!\{))")
 # To YAML, the braces of `name: {{user}}` open two objects. Private-use characters stand in for them while it reads.
 MACRO = re.compile(r"\{\{(\w+)\}\}")
 MASKED_MACRO = re.compile("\U000f0000(\\w+)\U000f0001")
@@ -44,7 +44,7 @@ COMMAS, CALL_ENDS = ",，", ")）;；"
 JSON_WORDS = {"true": True, "false": False, "null": None, "undefined": None}
 JSON_WORDS |= {"True": True, "False": False, "None": None}
 ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "\n": ""}
-GAP = re.compile(r"(?:\s++|//.*+|/\*(?s:.*?)(?:\*/|\Z))*+")
+GAP = re.compile(r"(?>\s++|//.*+|/\*(?s:.*?)(?:\*/|\Z))*+")
 COLON = re.compile("[:：]")
 ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 ESCAPE_OR_QUOTE = re.compile(r"""\\.|["'`”’]""", re.DOTALL)
@@ -55,7 +55,7 @@ AFTER_ITEM = re.compile(r"[ \t]*+(?:[,，)）;；+\n:：\]}]|//|/\*|</|\Z)")
 GOES_ON = re.compile(r"""(.)[,，] *+[^\W\d][^\n)）\]}"'`“”‘’]*+(?<![\s,，:：(\[{])\1 *+[,，)）\]}]""")
 # A full-width comma before a letter belongs to a Chinese sentence, and a colon before two slashes to an address.
 WORD_BREAK = re.compile(r"[(（\[{)）\]},;；\n]|，(?![^\W\d])|(?<!:)//|/\*|</")
-BARE_KEY = re.compile(r"(?:\{\{\w+\}\}|[^:：,\n{}\[\]])++")
+BARE_KEY = re.compile(r"(?>\{\{\w+\}\}|[^:：,\n{}\[\]])++")
 
 
 def parse_data(text: str) -> JsonValue:

@@ -22,17 +22,17 @@ from rooms.game.world import World
 
 MAX_NAME = 200
 # Not the start of dice, a fraction, a power or a longer number, any of which would be misread.
-NUMBER = r"\d++(?:\.\d++)?+(?![dD]\d|[eE][-+]?\d|[./]\d)"
+NUMBER = r"\d++(?>\.\d++)?+(?![dD]\d|[eE][-+]?\d|[./]\d)"
 DICE = r"\d++[dD]\d++(?:[-+]\d++(?![dD]))?"
 # As in "Rifle 55 (27/11) (.30-06, 2d6+4)".
-REMARK = r"(?:\s*\([^()]*\d[^()]*\))*+"
+REMARK = r"(?>\s*\([^()]*\d[^()]*\))*+"
 WEAPON = re.compile(r"\(([^()]*\d[dD]\d[^()]*)\)\W*$")
 # Dice bots' players put their character's name first, as in "林晚-力量50".
 OWNER = re.compile(r"^[^\d=:-]+-+(?=[一-鿿])")
 ENTRY = re.compile(
     rf"""
     (?: "(?P<quoted>[^"]+)"
-      | (?P<name>(?: [^\d=:+\-,;|、"] | [-+](?![\s=]*\d) | :(?=[^\W\d]++\s*[-+=:]?{NUMBER}) )++) ) \s*
+      | (?P<name>(?> [^\d=:+\-,;|、"] | [-+](?![\s=]*\d) | :(?=[^\W\d]++\s*[-+=:]?{NUMBER}) )++) ) \s*
     (?: (?P<sign>[-+]) =? \s* (?: (?P<delta>{NUMBER}) | (?P<dice>{DICE}) ) {REMARK}
       | (?:[=:]\s*(?P<minus>[-+]?))? (?P<number>{NUMBER}) %? {REMARK}
       | [=:] \s* (?: (?P<quoted_text>"(?:[^"\\]|\\.)*") | (?P<text>[^,;|=]+?) (?=\s*(?:[,;|]|$)|\s+[^\s=,;|]+\s*=) )

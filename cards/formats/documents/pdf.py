@@ -35,7 +35,7 @@ STAND_IN = re.compile("[\ufb00-\ufb06\u2f00-\u2fd5]")
 MAX_WIDTH_PER_BYTE = 0.6
 BOLD = re.compile(rb"bold|black|heavy|demi", re.IGNORECASE)
 ITALIC = re.compile(rb"ital|oblique|-it$", re.IGNORECASE)
-PAGE_NUMBER = re.compile(r"\W*+(?:page|p\.|第)?\W*+(?:(?:of|页|共)\W*+)*+", re.IGNORECASE)
+PAGE_NUMBER = re.compile(r"\W*+(?:page|p\.|第)?\W*+(?>(?:of|页|共)\W*+)*+", re.IGNORECASE)
 BREAK_IN_A_WORD = re.compile(rf"{SOFT_HYPHEN}\n(?=[a-z])|\n(?={UNSPACED.pattern})|(?<={UNSPACED.pattern})\n")
 BROKEN_WORD = re.compile(r"(\w++)-\n(\w++)")
 NUMBERED = re.compile(r"\d{1,2}[.)、] ?\D")

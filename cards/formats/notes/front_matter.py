@@ -17,7 +17,7 @@ MAX_VARIABLES = 2_000
 MAX_ALARMS = 100
 # Two rules with prose between them are no front matter, so it must begin with a key.
 FRONT_MATTER = re.compile(
-    r"\s*+---[ \t]*+\n(?=(?:[ \t]*+(?:#.*+)?\n)*+[ \t]*+[\w\"'-]++(?: \w++)? ?[:：])(?P<yaml>(?:.*+\n)*?)"
+    r"\s*+---[ \t]*+\n(?=(?>[ \t]*+(?:#.*+)?\n)*+[ \t]*+[\w\"'-]++(?: \w++)? ?[:：])(?P<yaml>(?:.*+\n)*?)"
     r"(?:---|\.\.\.)[ \t]*+(?:\n|\Z)"
 )
 KEYS = ("name", "clock", "pace", "dice", "skills", "variables", "alarms")

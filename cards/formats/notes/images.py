@@ -22,7 +22,7 @@ from hooks.base.uploads import MAX_PICTURE_BYTES, Archive, PictureSet, fold_path
 # Besides Markdown's own, the forms that editors add: Obsidian's ![[map.png|300]], Typora's <img> and spaces in a path.
 IMAGE = re.compile(
     r"""!\[\[(?P<embed>[^\[\]|]++)[^\[\]]*+\]\]
-      | (?P<linked>\[)?!\[(?P<alt>[^\[\]]*+)\] (?: \((?P<path>(?:[^()]|\([^()]*+\))*+)\) | \[(?P<label>[^\[\]]++)\] )
+      | (?P<linked>\[)?!\[(?P<alt>[^\[\]]*+)\] (?: \((?P<path>(?>[^()]|\([^()]*+\))*+)\) | \[(?P<label>[^\[\]]++)\] )
         (?(linked)\]\([^()]*+\))
       | (?P<tag><img\b[^<>]*+>)""",
     re.VERBOSE | re.IGNORECASE,

@@ -46,7 +46,7 @@ BOX_START = re.compile(
 INLINE_BRACES = re.compile(r"\{\{[^{}]*+\}\}")
 READ_ALOUD = re.compile(r"(?i)descriptive|read[ _-]?(?:aloud|out)|box(?:ed)?[ _-]?text|^(?:quote|cite)$|朗[读讀]")
 # Boxes that only arrange what is in them.
-LAYOUT = re.compile(r"""(?:[\s,"']|class=|wide|column-\S++|align=\S++|style=(?![^>]*none)(?:"[^"]*+"|'[^']*+'))*+""")
+LAYOUT = re.compile(r"""(?>[\s,"']|class=|wide|column-\S++|align=\S++|style=(?![^>]*none)(?:"[^"]*+"|'[^']*+'))*+""")
 PAGE_MARK = re.compile(r"\s*+(?:\\(?:page|column)\w*+(?: ?\{.*)?|::?|\{\{(?:pageNumber|footnote).*\}\})\s*+")
 MAX_BOX_DEPTH = 10
 
@@ -57,10 +57,10 @@ HEADING = re.compile(
 CLOSING_MARKS = re.compile(r"(?:^| )#++$")
 TIGHT_SUBHEADING = re.compile(r"^ {0,3}[#＃]{2,6}[^\s#＃]", re.MULTILINE)
 UNDERLINE = re.compile(r" {0,3}(?:=++|-++)\s*+")
-RULE = re.compile(rf"{UNDERLINE.pattern}| {{0,3}}(?:[-*_] *+){{3,}}+")
+RULE = re.compile(rf"{UNDERLINE.pattern}| {{0,3}}(?>[-*_] *+){{3,}}+")
 LIST_OR_TABLE = re.compile(r"\A(?: {4}|\t)|^ *+(?:[-*+]|\d++[.)]) |-:? ?\| ?:?-|^\|", re.MULTILINE)
 # A row of titles, a row of dashes, and the rows under them.
-TABLE = re.compile(r"^(?P<titles>(?=.*\|).*+)\n[> ]*+(?=.*-)[|: \t-]++$(?P<rows>(?:\n(?=.*\|).*+)*+)", re.MULTILINE)
+TABLE = re.compile(r"^(?P<titles>(?=.*\|).*+)\n[> ]*+(?=.*-)[|: \t-]++$(?P<rows>(?>\n(?=.*\|).*+)*+)", re.MULTILINE)
 SENTENCE_END = re.compile(r"[.。…][\"”’*_」]*$")
 QUOTE_MARK = re.compile(r"\s*+[>＞] ?")
 CALLOUT = re.compile(r"\s*+\[!(?P<kind>[^\[\]|]++)[^\]]*+\][+-]? *+(?P<title>.*)")
@@ -69,7 +69,7 @@ INLINE = MarkdownIt("commonmark").enable("strikethrough")
 # Most headings and cells have none, and the parser is slow to find that out.
 INLINE_MARK = re.compile(r"[*_`~=<&\\\[\u200b\ufeff]")
 # Obsidian's [[page]], [[folder/page#heading]] and [[page|words]].
-WIKI_LINK = re.compile(r"\[\[(?:[^\[\]|\n]*+\||(?:[^\[\]/\n]*+/)*+#?)([^\[\]#\n]*+)[^\[\]\n]*+\]\]")
+WIKI_LINK = re.compile(r"\[\[(?:[^\[\]|\n]*+\||(?>[^\[\]/\n]*+/)*+#?)([^\[\]#\n]*+)[^\[\]\n]*+\]\]")
 # CommonMark does not close bold after Chinese punctuation, and does not know Typora's ==highlight==.
 LEFTOVER_MARKS = re.compile(r"\*\*|==|[\u200b\ufeff]")
 

@@ -33,9 +33,9 @@ TEXT_RUN = re.compile(
         (?: (?: "role":\ ?"assistant" | "\w+":\ ?null ) ,\ ? )*
         "(?:content|reasoning_content|reasoning)":\ ?"
     )
-    (?: [^"\\\n] | \\. )*+
+    (?> [^"\\\n] | \\. )*+
     (?P<after> " (?: ,\ ?"\w+":\ ?null )* \} .* \n\r?\n )
-    (?: (?P=before) (?: [^"\\\n] | \\. )*+ (?P=after) )+
+    (?: (?P=before) (?> [^"\\\n] | \\. )*+ (?P=after) )+
     """,
     re.MULTILINE | re.VERBOSE,
 )

@@ -60,6 +60,12 @@ HEALTH_SIGNS: Signs = {HEALING: 1, HARM: -1, UP: 1, DOWN: -1}
 VALUE_SIGNS: Signs = {TRANSFER: 0, UP: 1, DOWN: -1}
 ITEM_SIGNS: Signs = {GETS: 1, GIVEN: 1, PARTS_WITH: -1}
 
+# What no wound is counted in.
+MEASURE = re.compile(
+    r"#[ -]?(?:(?:f[eo]{2}t|yard|met[er]{2}|mile|step|minute|hour|day|coin|gold)s?\b"
+    r"|英?[尺里]|[米步天枚块塊]|分[钟鐘]|[个個]?小[时時])"
+)
+
 # In minutes. "分" alone is also a score, and "日" a date.
 UNITS = {unit: minutes for unit, minutes in clock.UNITS.items() if unit not in ("d", "m", "w", "分", "时", "時", "日")}
 UNITS |= {"刻钟": 15, "刻鐘": 15, "时辰": 120, "時辰": 120, "鐘頭": 60, "礼拜": clock.UNITS["week"]}
@@ -112,7 +118,7 @@ class Span(NamedTuple):
     minutes: float
     is_rough: bool
 
-    def allows(self, minutes: int) -> bool:
+    def allows(self, minutes: float) -> bool:
         leeway = LEEWAY if self.is_rough else 1
         return self.minutes / leeway - 1 < minutes < self.minutes * leeway + 1
 

@@ -2,23 +2,18 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 
 from django.utils.translation import gettext as _
 
-from cards.values.numbers import is_number
 from hooks.base.errors import Refusal
-from hooks.base.paths import Path
-from hooks.base.text import fold, narrow
-from rooms.game import clock
+from hooks.base.text import fold
 from rooms.game.asks import holds_in
 from rooms.game.audience import KEEPERS, seats_of
-from rooms.game.inventory import is_item
 from rooms.game.lines import Line, LineKind
-from rooms.game.world import HEALTH, World
-from rooms.keeper import steps
-from rooms.keeper.amounts import HARM, HEALTH_SIGNS, ITEM_SIGNS, VALUE_SIGNS, Amount, Span
+from rooms.game.world import World
+from rooms.keeper import evidence, steps
 from rooms.keeper.context import TurnContext
 from rooms.keeper.conversation import AskedCall, arguments_of, ask_for_answer, run_call
 from rooms.keeper.pending import CLOCK, TREE, Change, PendingTurn, RecordedCall, for_keepers, is_among
@@ -33,8 +28,6 @@ SECONDS, SHARE_OF_TIMEOUT = 30, 1 / 4
 MAX_QUOTE_SHOWN = 200
 MAX_INVENTED = 5
 MAX_BOOKED = 20
-# An argument that is a number, or a wound and its kind, as in "-4 fire".
-NUMBER_GIVEN = re.compile(r"(?:[+-]|(?=[\d.]+$))(\d+(?:\.\d+)?)\D*")
 
 
 class Record:
@@ -96,11 +89,10 @@ class Record:
                 raise Refusal(_("The record never rolls."))
             changes = trial.changes_from(self.pending.world)
             self.check_places(changes, quote)
-            # A wound at 0 hit points moves no number, and may still kill.
-            written = (Change(one.of, one.path, one.value, one.value) for one in trial.writes if changes)
-            if numbers := on_sheets(changes) or on_sheets(written):
-                self.check_numbers(numbers, asked, quote)
-            check_time(minutes_in(trial, asked), quote, has_passed=bool(trial.advances))
+            arguments = {name: str(value) for name, value in arguments_of(asked.call).items()}
+            if numbers := evidence.numbers_written(trial, self.pending.world):
+                evidence.check_numbers(self.context, numbers, list(arguments.values()), quote)
+            evidence.check_time(trial, arguments.get("at", ""), quote)
             if quote.is_speech and (numbers or any(change.place == CLOCK for change in changes)):
                 raise Refusal(_("Someone in the story only says so."))
         lines = list(self.lines_for(changes))
@@ -113,48 +105,6 @@ class Record:
             is_in_tree = change.place[0] == TREE and not self.pending.world.declared(change.path)
             if is_among(change.place, [*self.closed, *same_words]) or (is_in_tree and self.pending.has_update_block):
                 raise Refusal(_("%(name)s has been changed already."), name=change.name)
-
-    def check_numbers(self, numbers: list[Change], asked: AskedCall, quote: Quote) -> None:
-        """A number on a sheet needs its amount and its owner, and must not go against the words around the amount."""
-        quote, named = self.without_names(quote)
-        world, of = self.pending.world, numbers[0].of or ""
-        if not (amounts := amounts_for(numbers, asked, quote)):
-            raise Refusal(_("The quote does not give this amount."))
-        if quote.is_supposed:
-            raise Refusal(_("The story only supposes it."))
-        if named and not named.issuperset(change.of for change in numbers):
-            raise Refusal(_("The quote is about someone else."))
-        # The other numbers are what the rules have derived from this one.
-        health = (world.sheet_key(HEALTH, of),)
-        change = next((one for one in numbers if one.path == health), numbers[0])
-        if is_item(change.path):
-            signs = ITEM_SIGNS if len(named) == 1 else {}
-        else:
-            signs = HEALTH_SIGNS if change.path == health else VALUE_SIGNS
-            # Small models book "loses 3 Sanity" as a wound. But "1 rifle" may be an item, though it is a skill too.
-            counted = [self.value_named(amount, of) for amount in amounts]
-            if all(counted) and not any(one.path in counted for one in numbers):
-                raise Refusal(_("The quote is about another value."))
-        if all(amount.sign(signs) * change.difference < 0 for amount in amounts):
-            raise Refusal(_("The quote tells of a change the other way."))
-
-    def value_named(self, amount: Amount, of: str) -> Path | None:
-        """The variable on that sheet whose name follows the amount."""
-        for name in amount.possible_units():
-            declared = self.pending.world.declared((name,), of)
-            # "Sanity damage" is a loss of Sanity, but "magic damage" is none of magic points.
-            if declared and (name in map(fold, declared.labels.values()) or not HARM.search(amount.context)):
-                return (declared.id,)
-        return None
-
-    def without_names(self, quote: Quote) -> tuple[Quote, set[str]]:
-        """Also gives the ids of those whom its sentence names. "Wolf 2" holds no amount, and names no other wolf."""
-        everyone, named = sorted(self.context.everyone, key=lambda one: len(one.name), reverse=True), set()
-        for one in everyone:
-            sentence, quote = quote.sentence, quote.without(one.name)
-            if quote.sentence != sentence:
-                named.add(one.id)
-        return quote, named | {one.id for one in everyone if is_partly_named(one.name, quote.sentence)}
 
     def lines_for(self, changes: list[Change]) -> Iterator[Line]:
         """For each sheet, what its player may see of the change. `finish_record` adds the quote."""
@@ -176,48 +126,6 @@ class Record:
             message = _("The narration tells of a roll that nobody made: “%(quote).200s”") % {"quote": words}
             self.pending.trace.warn(message, code="roll_invented", event=RECORD)
             self.pending.after_reply.append(for_keepers(message, retry=True))
-
-
-def on_sheets(changes: Iterable[Change]) -> list[Change]:
-    return [change for change in changes if change.of and is_number(change.after)]
-
-
-def amounts_for(numbers: list[Change], asked: AskedCall, quote: Quote) -> list[Amount]:
-    """Those in the quote that bear the call out. "Down to 7" is no loss of 7, and "recovers 2" leaves nobody at 2."""
-    texts = (narrow(str(value)).replace(" ", "") for value in arguments_of(asked.call).values())
-    given = {float(found[1]) for found in map(NUMBER_GIVEN.fullmatch, texts) if found}
-    levels, moved = {change.after for change in numbers}, {abs(change.difference) for change in numbers}
-    # The sheet's bounds may have cut the move short, so a number that the call gives comes first.
-    steps = (given - levels) or moved
-    amounts = [amount for amount in quote.amounts() if amount.value in (levels if amount.is_level else steps)]
-    if not amounts and moved == {1} and all(is_item(change.path) for change in numbers):
-        # "A torch" and "the key" have no number.
-        return [Amount(1, quote.sentence.replace(fold(numbers[0].name), "#", 1))]
-    return amounts
-
-
-def check_time(minutes: int | None, quote: Quote, *, has_passed: bool) -> None:
-    """Where the story says how long, the call must say the same. "Night falls" leaves that to the model."""
-    if minutes is None or not (spans := quote.spans()):
-        return
-    together = Span(sum(span.minutes for span in spans), any(span.is_rough for span in spans))
-    if not any(span.allows(minutes) for span in (*spans, together)):
-        raise Refusal(_("The quote gives another length of time."))
-    if has_passed and quote.is_supposed:
-        raise Refusal(_("The story only supposes it."))
-
-
-def minutes_in(trial: PendingTurn, asked: AskedCall) -> int | None:
-    """By which the call has moved the clock on, or after which it has set a deadline."""
-    if trial.advances:
-        return sum(advance.minutes for advance in trial.advances)
-    at = str(arguments_of(asked.call).get("at"))
-    return clock.read_delta(at) if clock.is_span(at) else None
-
-
-def is_partly_named(name: str, sentence: str) -> bool:
-    words = [word for word in re.findall(r"[^\W\d]+", fold(name)) if word not in ("the", "of")]
-    return any(re.search(rf"(?<![a-z]){word}(?![a-z])", sentence) for word in words)
 
 
 def booked_in(pending: PendingTurn) -> list[str]:

@@ -6,12 +6,15 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass, field
+from functools import cached_property
 from importlib import import_module
 from operator import add
 from typing import Any, Literal, Protocol, Self
 from urllib.parse import urlsplit
 
 from django.utils.translation import gettext as _
+
+from hooks.base.text import estimate_tokens
 
 REASONING_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 # Holds a provider only once its imports have finished, which sys.modules does not promise.
@@ -55,6 +58,10 @@ class ToolSpec:
     name: str
     description: str
     parameters: dict[str, Any]
+
+    @cached_property
+    def tokens(self) -> int:
+        return estimate_tokens(self.name + self.description + json.dumps(self.parameters))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Lays out a turn's prompt: stable parts first, so that providers can cache them, and all within the budget."""
 
-import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import chain, takewhile
@@ -88,11 +87,9 @@ class Budget:
         # The story needs an eighth at least. The examples give way to it, and then the tools.
         while True:
             self.brief = step.brief if self.tools else step.brief_without_tools
-            fixed = cost(
-                *(self.brief, step.instruction, *wording.wrapped([""])),
-                *(tool.name + tool.description + json.dumps(tool.parameters) for tool in self.tools),
-                *(text for example in self.examples for text in (example.said, example.reply)),
-            )
+            fixed = cost(self.brief, step.instruction, *wording.wrapped([""]))
+            fixed += sum(tool.tokens + OVERHEAD for tool in self.tools)
+            fixed += sum(cost(example.said, example.reply) for example in self.examples)
             if (free := total - fixed) >= total // 8:
                 break
             if self.examples:

@@ -33,6 +33,8 @@ FILLER_BYTES, FILLER_TOKENS = 6_000, 2_000
 OLLAMA_CONTEXT = 4_096
 # Anthropic's smallest thinking budget, which must be under the output limit. The library fits any larger one.
 MIN_THINKING_TOKENS = 1024
+# Earlier replies share it, since one for each is slow to make.
+NO_USAGE = ai.RequestUsage()
 
 # The library leaves the temperature out for a model that takes none, which is what we want.
 filterwarnings("ignore", "Sampling parameters")
@@ -49,7 +51,6 @@ class Conversation:
             ai.ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.parameters, strict=False)
             for t in task.tools
         ]
-        self.tool_tokens = estimate_tokens(json.dumps(list(map(vars, task.tools)), ensure_ascii=False))
         self.has_narrated = False
         has_tools = task.tools and task.endpoint.tools and task.prompt.fits_tools
         wanted: dict[Extra, object] = {
@@ -127,7 +128,7 @@ class Conversation:
         settings, parameters = self._settings() | overrides, self._parameters()
         if parameters.function_tools and not self.may_call_tools:
             settings["tool_choice"] = "none"
-        estimate = _estimate(messages) + (self.tool_tokens if parameters.function_tools else 0)
+        estimate = _estimate(messages) + sum(tool.tokens for tool in self.task.tools if parameters.function_tools)
         # DeepSeek wants this field on every earlier reply once tools are on offer. But a gateway can give DeepSeek any
         # name, and some hosts of its open models reject the field, so a refusal turns the guess round.
         name = self.endpoint.model.lower() if self.model.system == "compatible" else self.model.system
@@ -257,7 +258,7 @@ def opening_messages(prompt: Prompt, model: Model) -> list[ai.ModelMessage]:
         ends_cache = number >= len(prompt.history) - 1 and model.profile.get("supports_cache", False)
         said = _or_silence(exchange.said)
         messages.append(ai.ModelRequest([ai.UserPromptPart([said, ai.CachePoint()] if ends_cache else said)]))
-        messages.append(ai.ModelResponse([ai.TextPart(_or_silence(exchange.reply))]))
+        messages.append(ai.ModelResponse([ai.TextPart(_or_silence(exchange.reply))], usage=NO_USAGE))
     return [*messages, ai.ModelRequest([ai.UserPromptPart(_or_silence(prompt.latest))])]
 
 

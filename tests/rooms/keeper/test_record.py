@@ -113,6 +113,7 @@ def test_each_check_refuses_with_its_cause(coc):
         ("It blows in 2 hours.", "in 2 hours", call("set_alarm", at="+2m", note="Bang."), "another length"),
         ("The climb would take an hour.", "take an hour", wait("1h"), "only supposes"),
         ("Ada takes 3 Sanity damage.", "takes 3", hurt("-3"), "another value"),
+        ("Ada falls 4 feet.", "falls 4 feet", hurt("-4"), "another value"),
         ("Ada takes 1d6 damage.", "takes 1d6 damage", hurt("-1d6"), "never rolls"),
         ("Ada looks on. Bo takes 4 damage.", "takes 4 damage", hurt("-4"), "someone else"),
         ("“Ada takes 4 damage,” he jokes.", "takes 4 damage", hurt("-4"), "only says so"),
@@ -229,6 +230,18 @@ def test_a_wound_is_no_healing_and_needs_its_amount_at_no_hit_points_too(coc):
     wound(coc)
     play(coc, "Ada lies still.", ("lies still", hurt("-20")))
     assert (coc.sheet()["hp"], coc.sheet()["dead"]) == (0, False)
+
+
+def test_a_wound_that_the_rules_soften_is_booked(table):
+    table.command(".skill enable dnd5e")
+    table.command(".st hp=10 temp_hp=6", by=table.player)
+    told = ("Ada loses 4 hit points", hurt("-4")), ("Ada takes 20 fire damage", hurt("-20 fire"))
+
+    for words, asked in told:
+        play(table, words, (words, asked))
+        assert "Error" not in causes(table)
+
+    assert table.sheet()["hp"] == 0
 
 
 def test_a_total_a_second_wound_and_a_blow_past_zero_are_booked_and_the_same_words_only_once(coc):

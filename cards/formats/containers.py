@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice, product
 from pathlib import PurePosixPath
 from typing import Any, NoReturn
@@ -83,14 +83,13 @@ class JsonNode:
 
     def text(self) -> str:
         """A list of strings reads as lines."""
-        if isinstance(self.value, str):
-            return clean_text(self.value).replace("\r\n", "\n").removeprefix("\ufeff")
-        lines = self.value if isinstance(self.value, list) else [self.value]
-        if any(line and isinstance(line, dict | list) for line in lines):
-            self.refuse(_("text is expected here."))
-        written = (line for line in lines if type(line) in (str, int, float))
-        text = "\n".join(line if isinstance(line, str) else str(line).removesuffix(".0") for line in written)
-        return replace(self, value=text).text()
+        if not isinstance(text := self.value, str):
+            lines = self.value if isinstance(self.value, list) else [self.value]
+            if any(line and isinstance(line, dict | list) for line in lines):
+                self.refuse(_("text is expected here."))
+            written = (line for line in lines if type(line) in (str, int, float))
+            text = "\n".join(line if isinstance(line, str) else str(line).removesuffix(".0") for line in written)
+        return clean_text(text).replace("\r\n", "\n").removeprefix("\ufeff")
 
     def check_length(self, limit: int) -> None:
         if len(self.value) > limit:
@@ -182,10 +181,9 @@ def _portrait_uri(document: JsonNode) -> str:
 
 def _inline_picture(uri: str) -> bytes | None:
     """The content of a `data:` URI. Nothing is fetched from any other."""
-    try:
+    with suppress(binascii.Error):
         return base64.b64decode(uri.partition(",")[2].encode(errors="replace")) if uri.startswith("data:") else None
-    except binascii.Error:
-        return None
+    return None
 
 
 def _card_text(chunks: list[tuple[bytes, memoryview]]) -> bytes | None:

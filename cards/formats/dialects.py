@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from django.utils.translation import gettext as _
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from cards.formats.containers import JsonNode
 from cards.macros.syntax import tokens_of
@@ -25,7 +25,7 @@ from cards.schema import (
     RegexRule,
     SchemaScript,
 )
-from cards.values.declarations import Declaration, parse_declaration, unknown_options
+from cards.values.declarations import TRUTHS, Declaration, parse_declaration, unknown_options
 from hooks.base.errors import Refusal
 from hooks.base.text import clean_text
 
@@ -80,7 +80,6 @@ SCANNED = {
 }
 # A comma inside a /pattern/ does not end it.
 LISTED = re.compile(r"\s*+(/(?:[^/\\]|\\.){1,1000}+/[a-z]*+(?=\s*+(?:[,，、]|$))|[^,，、\n]*)")
-FLAG = TypeAdapter(bool)
 
 MAX_RULES = 500
 MAX_SCHEMAS = 4
@@ -150,21 +149,17 @@ def _read_dialect(document: JsonNode) -> CardData:
     if document.get("format") == "loreweaver.card":
         return _character(document, document, native=True)
     if spec.startswith("chara_card"):
-        return _character(_with_copies(data, document), document)
+        own = {name: value for name, value in data.fields().items() if value is not None}
+        if not own and "name" not in top:
+            data.refuse(_("the card’s fields are missing."))
+        # V2 and V3 repeat some fields at the top for older readers. `data` wins.
+        return _character(JsonNode(top | own, data.where if own else "", document.warnings), document)
     if spec.startswith("lorebook") or "entries" in names or is_foreign:
         return _book(body, is_foreign=is_foreign)
     # With a version, a name and a description are a package's manifest.
     if names & MARKS_OF_A_CARD or (names >= {"name", "description"} and "version" not in names):
         return _character(body, document)
     raise Refusal(_("This JSON is not a card or a lorebook: it has no “spec”, “first_mes” or “entries”."))
-
-
-def _with_copies(data: JsonNode, document: JsonNode) -> JsonNode:
-    """V2 and V3 repeat some fields at the top for older readers. `data` wins."""
-    fields = {name: value for name, value in data.fields().items() if value is not None}
-    if not fields and "name" not in document.fields():
-        data.refuse(_("the card’s fields are missing."))
-    return JsonNode(document.fields() | fields, data.where if fields else "", document.warnings)
 
 
 def _character(body: JsonNode, document: JsonNode, *, native: bool = False) -> CardData:
@@ -234,6 +229,9 @@ def _read_entry(node: JsonNode, uid: str, native: bool) -> Entry:
     def setting(name: str) -> JsonNode:
         return JsonNode(found.get(name), f"{node.where}.{name}", node.warnings)
 
+    def is_on(name: str) -> bool:
+        return name in found and TRUTHS.get(str(found[name]).lower(), False)
+
     fields = {field: found[name] for name, field in SETTINGS.items() if name in found}
     fields |= {field: _words(setting(name)) for name, field in WORD_LISTS.items() if name in found}
     fields |= {
@@ -242,12 +240,12 @@ def _read_entry(node: JsonNode, uid: str, native: bool) -> Entry:
         "content": node.child("content").text(),
         "groups": split_list(setting("group").text()) if "group" in found else (),
         "outlet": setting("outletname").text().strip() if "outletname" in found else "",
-        "also_scans": [field for name, field in SCANNED.items() if _is_on(found.get(name))],
+        "also_scans": [field for name, field in SCANNED.items() if is_on(name)],
     }
     for field, words in WORDS.items():
         if isinstance(word := fields.get(field), str):
             fields[field] = words.get(word.strip().lower(), word)
-    if _is_on(found.get("disable")):
+    if is_on("disable"):
         fields["enabled"] = False
     if native:
         fields = {"selective": True, "order": found.get("priority", 0)} | fields
@@ -271,13 +269,6 @@ def _words(node: JsonNode) -> tuple[str, ...]:
     if isinstance(node.value, str):
         return split_list(node.text())
     return tuple(word for item in node.items() if (word := item.text().strip()))
-
-
-def _is_on(value: object) -> bool:
-    try:
-        return value is not None and FLAG.validate_python(value)
-    except ValidationError:
-        return False
 
 
 def _validated(fields: dict[str, Any], node: JsonNode) -> Entry:

@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections.abc import Collection
 from contextlib import suppress
 from enum import Enum
 from itertools import chain
@@ -71,13 +70,6 @@ class Purpose(Enum):
 
     def __init__(self, tag: str, *decorators: str) -> None:
         self.tag, self.decorators = re.compile(tag), frozenset(decorators)
-
-    @classmethod
-    def of(cls, title: str, decorators: Collection[str]) -> "Purpose":
-        # Most entries have neither, and a card may have thousands.
-        if not (decorators or "[" in title or "@" in title):
-            return cls.LORE
-        return next(each for each in cls if each.tag.search(title) or each.decorators.intersection(decorators))
 
 
 class Condition:
@@ -159,7 +151,9 @@ class Lore:
         self.source = content.replace(PLACEHOLDER, "")
 
         tags = "" if owner.is_prose else entry.title.translate(BRACKETS).lower()
-        self.purpose = Purpose.of(tags, self.decorators)
+        # Most entries have neither a tag nor a decorator, and a card may have thousands.
+        purposes = Purpose if self.decorators or "[" in tags or "@" in tags else [Purpose.LORE]
+        self.purpose = next(it for it in purposes if it.tag.search(tags) or it.decorators & self.decorators.keys())
         self.is_preprocessed = "[preprocessing]" in tags or "preprocessing" in self.decorators
         # Such an entry tells the model how to write updates, and says nothing of the world.
         self.is_about_updates = "[mvu_update]" in tags
@@ -211,10 +205,10 @@ class Lore:
 
     @cached_property
     def conditions(self) -> list[Condition]:
-        sources = {True: self.entry.condition.strip(), False: self.decorators.get("if", "")}
+        sources = [(self.entry.condition.strip(), True), (self.decorators.get("if", ""), False)]
         return [
             Condition(CardText(self.text.name, source, self.owner, is_condition=True), is_native=is_native)
-            for is_native, source in sources.items()
+            for source, is_native in sources
             if source
         ]
 

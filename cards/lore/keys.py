@@ -164,10 +164,7 @@ class Scanner:
         self._seconds_left = TURN_SECONDS
 
     def keys_of(self, item: Lore) -> Keys:
-        for index in self._indexes:
-            if item in index.keys_of:
-                return index.keys_of[item]
-        return Keys()
+        return next((index.keys_of[item] for index in self._indexes if item in index.keys_of), Keys())
 
     async def scan_chat(
         self, index: KeyIndex, messages: Sequence[ChatMessage], fields: Mapping[str, str], *, scans_names: bool

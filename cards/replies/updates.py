@@ -22,6 +22,7 @@ from hooks.base.paths import Op, Path, Write, check_length, parse_path, path_fro
 MAX_COMMANDS = 500
 MAX_UPDATE_LENGTH = 200_000
 MAX_REASON_LENGTH = 200
+MAX_EXCERPT_LENGTH = 80
 
 CALL = r"""_\.(?P<verb>[a-zA-Z]{1,20})[ \t]*+(?:[(（]|(?=['"]))"""
 # Operations are found one by one, so the brackets and commas of their list do not matter.
@@ -39,20 +40,19 @@ ALIASES = {"assign": "insert", "remove": "delete", "unset": "delete"}
 def read_update_blocks(blocks: list[Block]) -> tuple[list[Write], list[str]]:
     """The commands, and a problem for each that cannot be read or is past a limit."""
     results: list[Command | str] = []
-    length, limits = 0, []
+    length = 0
     for block in blocks:
         body = block.body.replace("\r\n", "\n")
         length += len(body)
         if length > MAX_UPDATE_LENGTH:
-            limits.append(_("Update blocks past %(limit)d characters were skipped.") % {"limit": MAX_UPDATE_LENGTH})
+            results.append(_("Update blocks past %(limit)d characters were skipped.") % {"limit": MAX_UPDATE_LENGTH})
             break
         found = read_updates(body, is_whole=block.is_closed)
         results += islice(found, MAX_COMMANDS - len(results))
         if next(found, None):
-            limits.append(_("Update commands past the first %(limit)d were skipped.") % {"limit": MAX_COMMANDS})
+            results.append(_("Update commands past the first %(limit)d were skipped.") % {"limit": MAX_COMMANDS})
             break
-    problems = [result for result in results if isinstance(result, str)]
-    return [result for result in results if isinstance(result, Command)], problems + limits
+    return [each for each in results if isinstance(each, Command)], [each for each in results if isinstance(each, str)]
 
 
 def read_updates(text: str, *, is_whole: bool) -> Iterator[Command | str]:
@@ -69,7 +69,8 @@ def read_updates(text: str, *, is_whole: bool) -> Iterator[Command | str]:
         try:
             yield from read_at(start, reader)
         except Refusal as refusal:
-            yield skipped(start[0] + text[start.end() : start.end() + 80], refusal)
+            rest = START.split(text[start.end() : start.end() + MAX_EXCERPT_LENGTH], maxsplit=1)[0]
+            yield skipped(start[0] + rest, refusal)
         reader.position = max(reader.position, start.end())
 
 
@@ -93,7 +94,7 @@ def read_at(start: re.Match[str], reader: Reader) -> Iterator[Command | str]:
 
 
 def skipped(source: str, refusal: Refusal) -> str:
-    excerpt = " ".join(source[:80].split("\n_.")[0].split())
+    excerpt = " ".join(source[:MAX_EXCERPT_LENGTH].split())
     return _("Skipped %(command)s: %(problem)s") % {"command": excerpt, "problem": refusal}
 
 

@@ -256,8 +256,8 @@ class Presenter:
 
     @cached_property
     def display_rules(self) -> list[Substitution]:
-        # Only a human keeper decides which variables players see.
-        scene = replace(self._scene, values={}, tree=Tree(), chat_variables={})
+        # Only a human keeper decides which variables players see, and an earlier message may have been secret.
+        scene = replace(self._scene, values={}, tree=Tree(), chat_variables={}, messages=[])
         return substitutions_of([rule for rule in self._rules if rule.on_display], scene, prints_state=False)
 
     def untouched_length(self, draft: str, known: int) -> int:

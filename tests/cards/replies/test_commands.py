@@ -213,3 +213,7 @@ def test_a_list_template_follows_the_roots_settings(settings, inserted):
 
 def test_strict_set_replaces_a_pair_whole():
     assert play("_.set('duo', ['x', 'y']);", '{$meta: {strictSet: true}, duo: ["a", "b"]}') == ({"duo": ["x", "y"]}, [])
+
+
+def test_the_warning_for_a_skipped_command_quotes_no_other():
+    assert play("_.foo('hp');_.set('hp',7);") == ({"hp": 7}, ["Skipped _.foo('hp');: “foo” is not an update command."])

@@ -61,9 +61,13 @@ def test_a_players_name_is_neither_a_pattern_nor_a_capture():
     assert shown.text == "[A.$1] AB$1"
 
 
-def test_a_display_rule_prints_no_variable():
-    scene = Scene(user="Ada", values={"plot": "SECRET"}, tree=Tree.load({"plot": "SECRET"}, {}))
-    shown, _trace = show("x", rule("x", "-{{get_message_variable::stat_data.plot}}{{getvar::plot}}-"), scene=scene)
+def test_a_display_rule_prints_no_variable_and_no_earlier_message():
+    secrets = {"plot": "SECRET"}
+    scene = Scene(
+        user="Ada", values=secrets, tree=Tree.load(secrets, {}), messages=[ChatMessage("assistant", "", "Psst")]
+    )
+    replacement = "-{{get_message_variable::stat_data.plot}}{{getvar::plot}}{{lastCharMessage}}-"
+    shown, _trace = show("x", rule("x", replacement), scene=scene)
     assert shown.text == "--"
 
 

@@ -30,7 +30,7 @@ MAX_JSON_BYTES = 64 * MEGABYTE
 MAX_JSON_TOKENS = 3_000_000
 # Greetings, scripts, declarations, and the keys of one entry.
 MAX_LIST_ITEMS = 2_000
-TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[,\[{]', re.DOTALL)
+TOKEN = re.compile(rb'"(?>[^"\\]++|\\.)*+"?|[,\[{]', re.DOTALL)
 # JPEG, GIF and WebP.
 OTHER_PICTURES = (b"\xff\xd8\xff", b"GIF8", b"RIFF")
 CARD_FILE = "card.json"

@@ -60,6 +60,8 @@ HEALTH_SIGNS: Signs = {HEALING: 1, HARM: -1, UP: 1, DOWN: -1}
 VALUE_SIGNS: Signs = {TRANSFER: 0, UP: 1, DOWN: -1}
 ITEM_SIGNS: Signs = {GETS: 1, GIVEN: 1, PARTS_WITH: -1}
 
+# In "the wolf bites you for 4", the amount is not the wolf's.
+YOURS = re.compile(r"\byou (?:for|take|suffer|lose|regain) #|你(?:受到|失去|损失|恢复)了?#|[对给]你造成了?#")
 # What no wound is counted in.
 MEASURE = re.compile(
     r"#[ -]?(?:(?:f[eo]{2}t|yard|met[er]{2}|mile|step|minute|hour|day|coin|gold)s?\b"

@@ -1,6 +1,7 @@
 """Refuses a call of the record's whose quote does not bear it out. Each check reads the call's trial turn."""
 
 import re
+from functools import reduce
 
 from django.utils.translation import gettext as _
 
@@ -11,7 +12,7 @@ from hooks.base.text import fold, narrow
 from rooms.game import clock
 from rooms.game.inventory import is_item
 from rooms.game.world import HEALTH, World
-from rooms.keeper.amounts import HARM, HEALTH_SIGNS, ITEM_SIGNS, MEASURE, VALUE_SIGNS, Amount, Span
+from rooms.keeper.amounts import HARM, HEALTH_SIGNS, ITEM_SIGNS, MEASURE, VALUE_SIGNS, WORDS, YOURS, Amount, Span
 from rooms.keeper.context import TurnContext
 from rooms.keeper.pending import Change, PendingTurn
 from rooms.keeper.quotes import Quote
@@ -47,6 +48,8 @@ def check_numbers(context: TurnContext, numbers: list[Change], arguments: list[s
         raise Refusal(_("The quote does not give this amount."))
     if quote.is_supposed:
         raise Refusal(_("The story only supposes it."))
+    if named and any(YOURS.search(amount.context) for amount in amounts):
+        named |= {actor.id for actor, _text in context.snapshot.inputs}
     if named and not named.issuperset(change.of for change in numbers):
         raise Refusal(_("The quote is about someone else."))
     world, of = context.pending.world, numbers[0].of or ""
@@ -97,9 +100,7 @@ def without_names(quote: Quote, everyone: list[Participant]) -> tuple[Quote, set
         sentence, quote = quote.sentence, quote.without(one.name)
         if quote.sentence != sentence:
             named.add(one.id)
-    return quote, named | {one.id for one in everyone if is_partly_named(one.name, quote.sentence)}
-
-
-def is_partly_named(name: str, sentence: str) -> bool:
-    words = [word for word in re.findall(r"[^\W\d]+", fold(name)) if word not in ("the", "of")]
-    return any(re.search(rf"(?<![a-z]){word}(?![a-z])", sentence) for word in words)
+    # "Maud" is enough for Maud Ferris, and "the wolf" may be any wolf.
+    words = {one.id: set(re.findall(r"[^\W\d]+", fold(one.name))) - {"the", "of", *WORDS} for one in everyone}
+    used = {word for word in set().union(*words.values()) if quote.without(word).sentence != quote.sentence}
+    return reduce(Quote.without, used, quote), named | {of for of in words if words[of] & used}

@@ -1,6 +1,5 @@
 """The ruling: what is rolled, spent or revealed, decided before the narrator speaks."""
 
-import json
 import re
 from contextlib import suppress
 
@@ -70,7 +69,7 @@ class Ruling:
             made = (result.call for result in earlier if result not in self.outdated)
             if any(self.repeats(call, old, rules_anew=bool(answer.actions)) for old in made):
                 self.context.trace_call(call, "dropped", _("It repeats an earlier call."))
-            elif self.context.is_parroted(WrittenCall(written(call), call.name, arguments_of(call))):
+            elif self.context.is_parroted(WrittenCall(f"{call.name} {call.arguments}", call.name, arguments_of(call))):
                 self.context.trace_call(call, "dropped", _("A player wrote it."))
             elif not is_lookup and tool is not reveal and self.gives_away(written(call)):
                 self.context.trace_call(call, "dropped", _("It quotes a sealed section."))
@@ -119,6 +118,6 @@ class Ruling:
 
 
 def written(call: ToolCall) -> str:
-    """Its name, keys and values, without the escapes of JSON."""
-    arguments = json.dumps(given, ensure_ascii=False) if (given := arguments_of(call)) else call.arguments
-    return call.name + re.sub(r"\\.", " ", arguments)
+    """Its name, keys and values, without the escapes of JSON. A value may itself be JSON, and so be escaped twice."""
+    text = re.sub(r"\\++u([\da-fA-F]{4})", lambda code: chr(int(code[1], 16)), call.arguments)
+    return call.name + re.sub(r"\\++.", " ", text)

@@ -129,21 +129,23 @@ def test_each_check_refuses_with_its_cause(coc):
 
 
 def test_a_number_in_a_name_is_no_amount_and_tells_namesakes_apart(coc):
-    coc.commands(".npc add Wolf x2 hp=11", ".npc add 张三 hp=11")
+    coc.commands(".npc add Wolf x2 hp=11", ".npc add 张三 hp=11", ".npc add Old Tam hp=11 hp_max=20")
     for narration, actor, change, cause in [
         ("Wolf 2 yelps.", "Wolf 2", "-2", "does not give this amount"),
         ("张三摔倒了。", "张三", "-3", "does not give this amount"),
         ("Wolf 2 would have taken 4 damage.", "Wolf 2", "-4", "only supposes"),
         ("Wolf 2 takes 4 damage.", "Wolf 1", "-4", "someone else"),
+        ("The spell costs Tam 2 hit points.", "Old Tam", "+2", "the other way"),
+        ("You hit the wolf for 1 damage.", "Ada", "-1", "someone else"),
         ("Ada takes 1 damage.", "Wolf 1", "-1", "someone else"),
     ]:
         play(coc, narration, (narration, hurt(change, actor)))
         assert cause in causes(coc), narration
 
     wounds = [("The wolf takes 3 damage.", "Wolf 1", "-3"), ("Wolf 2 takes 2.", "Wolf 2", "-2")]
-    wounds.append(("You take 1 damage.", "Ada", "-1"))
+    wounds.append(("A wolf bites you for 1 damage.", "Ada", "-1"))
     play(coc, " ".join(words for words, *_ in wounds), *((words, hurt(change, of)) for words, of, change in wounds))
-    assert ([one["values"]["hp"] for one in coc.get("creatures/")], coc.sheet()["hp"]) == ([8, 9, 11], 11)
+    assert ([one["values"]["hp"] for one in coc.get("creatures/")], coc.sheet()["hp"]) == ([8, 9, 11, 11], 11)
 
 
 @pytest.mark.parametrize(

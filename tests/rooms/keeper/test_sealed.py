@@ -83,6 +83,14 @@ def test_a_direction_or_a_call_that_quotes_sealed_text_is_dropped(well):
         assert (text in well.prompt, len(turn.lines) > 2, not well.warnings) == (not is_dropped,) * 3, text
 
 
+def test_sealed_text_is_found_in_a_value_that_is_itself_json(well):
+    well.model.rules(ruling(call("set_stat", path="plot", value=json.dumps(["把测量员推下了井"]))))
+
+    well.play("Fog.")
+
+    assert (well.tree, "quoted a sealed section" in well.warnings) == ({}, True)
+
+
 def test_a_section_is_revealed_with_its_subsections_until_undo(well):
     well.model.rules(ruling(call("reveal", title="Sealed: The truth")))
 

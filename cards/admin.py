@@ -84,26 +84,21 @@ class NotesForm(CardForm, EditorForm):
 
     text = CodeField("markdown", label=_("Notes, in Markdown"))
 
-    def __init__(self, request: HttpRequest, card: Card) -> None:
-        super().__init__(request, initial={"text": library.notes_text(card), "seen": card.digest})
-        self.card = card
+    def prepare(self) -> None:
+        self.initial = {"text": library.notes_text(self.instance), "seen": self.instance.digest}
 
     def act(self, text: str, seen: str) -> None:
-        if "text" in self.changed_data and seen != self.card.digest:
+        if "text" in self.changed_data and seen != self.instance.digest:
             raise Stale(str(CHANGED))
-        self.stored(library.edit_notes(self.card, text, owner=self.account))
+        self.stored(library.edit_notes(self.instance, text, owner=self.account))
 
 
 class SealEntry(CardForm):
     index = forms.IntegerField()
     sealed = forms.BooleanField(required=False)
 
-    def __init__(self, request: HttpRequest, card: Card) -> None:
-        super().__init__(request)
-        self.card = card
-
     def act(self, index: int, sealed: bool) -> None:
-        self.stored(library.seal_entry(self.account, self.card, index, sealed))
+        self.stored(library.seal_entry(self.account, self.instance, index, sealed))
 
 
 class NewestVersions(ChangeList):

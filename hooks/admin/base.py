@@ -37,15 +37,23 @@ def account_of(request: HttpRequest) -> User:
 
 
 class ActionForm(forms.Form):
-    """The rules live in the action that `act` calls. Its refusal becomes the form's error, so what was typed stays."""
+    """The rules live in the action that `act` calls. Its refusal becomes the form's error, so what was typed stays.
 
-    def __init__(self, request: HttpRequest, *, bound: bool | None = None, **options: Any) -> None:
-        if request.method == "POST" if bound is None else bound:
+    `instance` is what the form changes, if the page's address names something.
+    """
+
+    def __init__(self, request: HttpRequest, instance: Any = None, bound: bool | None = None, **options: Any) -> None:
+        is_sent = request.method == "POST" if bound is None else bound
+        if is_sent:
             options |= {"data": request.POST, "files": request.FILES}
         super().__init__(label_suffix="", **options)
-        self.request, self.account = request, account_of(request)
+        self.request, self.account, self.instance = request, account_of(request), instance
         # Where the browser goes once the action is done.
         self.next_url = request.get_full_path()
+        self.prepare()
+
+    def prepare(self) -> None:
+        """Fits choices and initial values to what is stored."""
 
     def act(self, *args: Any, **fields: Any) -> Any:
         """Takes the form's cleaned fields, by name."""
@@ -87,12 +95,10 @@ class EditorForm(ActionForm):
 
     def refuse(self, refusal: Refusal) -> None:
         """The page now shows the stored version too, so a second Save replaces what the person has seen."""
-        if not isinstance(refusal, Stale):
-            super().refuse(refusal)
-            return
-        self.is_stale = True
-        self.data = self.request.POST.dict() | {"seen": self.initial["seen"]}
-        self.add_error(None, SHOWN_BELOW)
+        self.is_stale = isinstance(refusal, Stale)
+        if self.is_stale:
+            self.data = self.request.POST.dict() | {"seen": self.initial["seen"]}
+        super().refuse(Stale(SHOWN_BELOW) if self.is_stale else refusal)
 
     @property
     def stored_texts(self) -> list[tuple[StrOrPromise, str]]:

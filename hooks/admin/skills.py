@@ -61,23 +61,22 @@ class NewSkillForm(SkillTextsForm):
     slug = forms.CharField(label=_("Id"), help_text=_("Letters, digits and hyphens."))
     field_order = ["slug"]
 
-    def __init__(self, request: HttpRequest, original: Skill | None) -> None:
-        super().__init__(request, initial=forms.model_to_dict(original) if original else {})
-        self.original = original
+    def prepare(self) -> None:
+        """Its `instance` is the skill that it copies, if any."""
+        self.initial = forms.model_to_dict(self.instance) if self.instance else {}
 
     def act(self, slug: str, description: str, body: str, source: str) -> None:
         if library.with_id(self.account.skills.only("slug", "owner"), check_slug(slug)):
             raise Refusal(_("You have a skill called “%(id)s” already."), id=slug)
-        self.write(self.account, SkillFiles(slug, description, body, source), original=self.original)
+        self.write(self.account, SkillFiles(slug, description, body, source), original=self.instance)
 
 
 class SkillForm(SkillTextsForm, EditorForm):
-    def __init__(self, request: HttpRequest, skill: Skill) -> None:
-        super().__init__(request, initial=forms.model_to_dict(skill) | {"seen": skill.version})
-        self.skill = skill
+    def prepare(self) -> None:
+        self.initial = forms.model_to_dict(self.instance) | {"seen": self.instance.version}
 
     def act(self, description: str, body: str, source: str, seen: str) -> None:
-        self.write(self.skill.owner, SkillFiles(self.skill.slug, description, body, source), version=seen)
+        self.write(self.instance.owner, SkillFiles(self.instance.slug, description, body, source), version=seen)
 
 
 @admin.register(Skill)

@@ -39,11 +39,13 @@ def enable_skill(keeper: Member, skill: Skill) -> Answer:
     with lock_as_keeper(keeper) as change:
         if not Skill.objects.usable_by(keeper.account).filter(pk=skill.pk).exists():
             raise Forbidden(_("That skill is not in your library."))
-        present = {fold(one.slug) for one in change.kept.scripts.skills}
+        present = {fold(one.slug): one for one in change.kept.scripts.skills}
         added = [*(one for one in required if fold(one.slug) not in present), skill]
         for one in added:
             add_skill(change, one)
     warnings = script_warnings(change.room.pk, [one.script for one in added if one.source.strip()])
+    if present.get(fold(skill.slug), skill) != skill:
+        warnings.insert(0, _("It replaces another skill of that id in this room."))
     return Answer(" ".join(_("The skill %(id)s is enabled.") % {"id": one.slug} for one in added), warnings)
 
 

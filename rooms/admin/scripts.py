@@ -20,12 +20,11 @@ from rooms.store.script_status import scripts_of
 class ScriptForm(EditorForm):
     source = CodeField("javascript", label=_("Source"))
 
-    def __init__(self, request: HttpRequest, hook: HookScript) -> None:
-        super().__init__(request, initial={"source": hook.card_source, "seen": hook.digest})
-        self.hook = hook
+    def prepare(self) -> None:
+        self.initial = {"source": self.instance.card_source, "seen": self.instance.digest}
 
     def act(self, source: str, seen: str) -> None:
-        answer = edit_script(Member(self.hook.room, self.account), self.hook, source, seen)
+        answer = edit_script(Member(self.instance.room, self.account), self.instance, source, seen)
         self.tell(answer.message, answer.warnings)
 
 

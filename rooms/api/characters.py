@@ -10,7 +10,7 @@ from hooks.base.json_data import clean_value
 from rooms.actions import characters, sheets
 from rooms.api.base import JSONParser, RoomView
 from rooms.api.routing import delete, get, patch, post, with_fields
-from rooms.api.shapes import AnswerSerializer, FileSerializer, Shape, earlier_values
+from rooms.api.shapes import EARLIER_VALUES, AnswerSerializer, FileSerializer, Shape
 from rooms.game.sheets import Entry
 from rooms.models import Character
 
@@ -83,11 +83,11 @@ class Characters(RoomView):
         characters.drop_character(self.sender)
 
     @patch("characters/<int:character_id>/", takes=DescriptionSerializer, gives=DescriptionSerializer)
-    @with_fields(was=earlier_values())
+    @with_fields(was=EARLIER_VALUES)
     def rename_or_describe_character(self, character_id: int) -> object:
         keeper, character = self.keeper, self.character(character_id)
         # A client may send back all that it read.
-        seen = {name: str(was) for name, was in self.given.pop("was", {}).items() if name in ("name", "description")}
+        seen = {name: str(was) for name, was in self.given.pop("seen", {}).items() if name in ("name", "description")}
         return characters.edit_character(keeper, character.number, seen=seen, **self.given)
 
     @delete("characters/<int:character_id>/")
@@ -106,13 +106,13 @@ class Characters(RoomView):
     @with_fields(
         set=ValuesField(required=False, help_text="New values, by name or alias."),
         add=ValuesField(required=False, help_text="Numbers to add, by name or alias."),
-        was=earlier_values(),
+        was=EARLIER_VALUES,
     )
     def change_sheet_all_or_nothing(self, character_id: int) -> object:
         character, given = self.character(character_id), self.given
         entries = [Entry(name, "set", value) for name, value in given.get("set", {}).items()]
         entries += [Entry(name, "add", value) for name, value in given.get("add", {}).items()]
-        sheets.write_sheet(self.sender, character, entries, given.get("was"))
+        sheets.write_sheet(self.sender, character, entries, given.get("seen"))
         return {"sheet": sheets.read_sheet(self.member, character)}
 
     @get("characters/<int:character_id>/inventory/", gives=ItemSerializer(many=True))

@@ -13,7 +13,7 @@ from hooks.base.request_slots import wait_without_slot
 from rooms.actions import Answer, inputs, messages, rounds, safety, watching
 from rooms.api.base import RoomView
 from rooms.api.routing import delete, get, patch, post, put, with_fields
-from rooms.api.shapes import AnswerSerializer, Shape, earlier_text, seat_ids, texts
+from rooms.api.shapes import EARLIER_TEXT, AnswerSerializer, Shape, seat_ids, texts
 from rooms.commands.running import run_command
 from rooms.game.audience import KEEPERS
 from rooms.keeper.blocks import stored_handout
@@ -71,7 +71,7 @@ class Story(RoomView):
                 SENDERS[mode](sender, text)
 
     @patch("messages/<str:key>/", gives=OpenApiTypes.OBJECT)
-    @with_fields(text=CharField(), was=earlier_text())
+    @with_fields(text=CharField(), was=EARLIER_TEXT)
     def edit_reply_by_frame_id(self, key: str) -> object:
         reply = messages.edit_reply(self.keeper, self.given.get("text", ""), key, self.given.get("seen")).value
         return frame_of(reply, watching.user_of(self.member))

@@ -10,7 +10,7 @@ from rest_framework.serializers import BooleanField, CharField, IntegerField, Mo
 from rooms.actions import copies, keepers, rooms, seats
 from rooms.api.base import AccountView, RoomView, View
 from rooms.api.routing import delete, get, patch, post, with_fields
-from rooms.api.shapes import AnswerSerializer, FileSerializer, Shape, WarningsSerializer, earlier_values, texts
+from rooms.api.shapes import EARLIER_VALUES, AnswerSerializer, FileSerializer, Shape, WarningsSerializer, texts
 from rooms.models import Room, Seat
 from rooms.store.kept import read_room
 from rooms.store.members import link_warnings, room_url, seat_url
@@ -29,7 +29,7 @@ class RoomSerializer(ModelSerializer[Room]):
 
 
 class RoomChangeSerializer(RoomSerializer):
-    was = earlier_values(source="seen")
+    was = EARLIER_VALUES
 
     class Meta(RoomSerializer.Meta):
         fields = [*RoomSerializer.Meta.fields, "was"]

@@ -7,6 +7,12 @@ from rest_framework.serializers import CharField, DictField, FileField, IntegerF
 Shape = Serializer[Any]
 
 IF_CHANGED = "that you began from. If it has changed since, the answer is 409."
+# Serializers copy their fields, so several can share these.
+EARLIER_TEXT = CharField(
+    source="seen", required=False, allow_blank=True, trim_whitespace=False, help_text=f"The text {IF_CHANGED}"
+)
+EARLIER_VERSION = CharField(required=False, help_text=f"The `version` {IF_CHANGED}")
+EARLIER_VALUES = DictField(source="seen", required=False, help_text=f"By name, each value {IF_CHANGED}")
 
 
 def texts(**options: Any) -> ListField:
@@ -15,19 +21,6 @@ def texts(**options: Any) -> ListField:
 
 def seat_ids(**options: Any) -> ListField:
     return ListField(child=IntegerField(), required=False, max_length=200, **options)
-
-
-def earlier_text() -> CharField:
-    help_text = f"The text {IF_CHANGED}"
-    return CharField(source="seen", required=False, allow_blank=True, trim_whitespace=False, help_text=help_text)
-
-
-def earlier_version() -> CharField:
-    return CharField(required=False, help_text=f"The `version` {IF_CHANGED}")
-
-
-def earlier_values(**options: Any) -> DictField:
-    return DictField(required=False, help_text=f"By name, each value {IF_CHANGED}", **options)
 
 
 class CardFactsSerializer(Shape):

@@ -9,7 +9,7 @@ from hooks.skills.library import delete_skill, find_skill, sync_folders, upload_
 from rooms.actions import scripts
 from rooms.api.base import AccountView, RoomView
 from rooms.api.routing import delete, get, patch, post, put, with_fields
-from rooms.api.shapes import AnswerSerializer, FileSerializer, Shape, WarningsSerializer, earlier_version
+from rooms.api.shapes import EARLIER_VERSION, AnswerSerializer, FileSerializer, Shape, WarningsSerializer
 from rooms.store.script_status import State
 
 
@@ -44,7 +44,7 @@ class SkillLibrary(AccountView):
         return find_skill(self.account, skill_id)
 
     @put("skills/<str:skill_id>/", takes=SkillTextsSerializer, gives=WarningsSerializer)
-    @with_fields(version=earlier_version())
+    @with_fields(version=EARLIER_VERSION)
     def write_skill(self, skill_id: str) -> object:
         """It is stored in your library, if its script loads. Rooms that run the skill get the change at once."""
         version = self.given.pop("version", None)
@@ -90,7 +90,7 @@ class Scripts(RoomView):
     @with_fields(
         switched_on=BooleanField(help_text="Switching a script on lifts its suspension."),
         code=CharField(allow_blank=True, trim_whitespace=False, help_text="Only for a card's script, if it loads."),
-        version=earlier_version(),
+        version=EARLIER_VERSION,
     )
     def edit_or_switch_script(self, script_id: int) -> object:
         hook, given = get_object_or_404(self.keeper.room.scripts, pk=script_id), self.given

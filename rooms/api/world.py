@@ -12,7 +12,7 @@ from cards.values.declarations import Declaration, parse_declaration, unknown_op
 from rooms.actions import memory, variables
 from rooms.api.base import JSONParser, RoomView
 from rooms.api.routing import delete, get, patch, post, put, with_fields
-from rooms.api.shapes import IF_CHANGED, AnswerSerializer, Shape, WarningsSerializer, earlier_text, seat_ids, texts
+from rooms.api.shapes import EARLIER_TEXT, IF_CHANGED, AnswerSerializer, Shape, WarningsSerializer, seat_ids, texts
 from rooms.game.journal import Kind
 from rooms.models import Summary
 
@@ -126,7 +126,7 @@ class Variables(RoomView):
         return {"time": variables.read_world(self.keeper).clock}
 
     @put("clock/", takes=ClockSerializer, gives=ClockSerializer)
-    @with_fields(was=earlier_text())
+    @with_fields(was=EARLIER_TEXT)
     def set_or_unset_game_clock(self) -> object:
         variables.set_clock(self.keeper, self.given["time"], self.given.get("seen"))
         return {"time": variables.read_world(self.keeper).clock}
@@ -158,7 +158,7 @@ class Memory(RoomView):
         return memory.pin_fact(self.keeper, **self.given)
 
     @put("facts/<int:fact_id>/", takes=FactSerializer, gives=FactSerializer)
-    @with_fields(was=earlier_text())
+    @with_fields(was=EARLIER_TEXT)
     def correct_fact(self, fact_id: int) -> object:
         return memory.correct_fact(self.keeper, self.pinned(fact_id), **self.given)
 
@@ -201,12 +201,12 @@ class Journal(RoomView):
         return memory.read_journal(self.member, self.given["q"])
 
     @post("journal/", takes=JournalTextSerializer, gives=JournalEntrySerializer, status=201)
-    @with_fields(was=earlier_text())
+    @with_fields(was=EARLIER_TEXT)
     def add_entry_or_note(self) -> object:
         return memory.write_entry(self.sender, **self.given).value
 
     @patch("journal/<str:entry_id>/", takes=JournalTextSerializer, gives=JournalEntrySerializer)
-    @with_fields(was=earlier_text())
+    @with_fields(was=EARLIER_TEXT)
     def correct_entry_or_note(self, entry_id: str) -> object:
         return memory.write_entry(self.sender, entry_id, **self.given).value
 

@@ -48,18 +48,12 @@ class OnceForm(ActionForm):
 
 
 class RoomForm(OnceForm):
-    """`instance` is the part of the room that it changes, if the page's address names one."""
-
     def __init__(self, request: HttpRequest, keeper: Member, instance: Any = None, **options: Any) -> None:
-        self.keeper, self.room, self.instance = keeper, keeper.room, instance
+        self.keeper, self.room = keeper, keeper.room
         # What the action gave that no later page can show. No redirect follows then.
         self.shown_once: dict[str, str] = {}
         options.setdefault("auto_id", f"{type(self).__name__}-%s")
-        super().__init__(request, **options)
-        self.prepare()
-
-    def prepare(self) -> None:
-        """Fits choices and initial values to the room."""
+        super().__init__(request, instance, **options)
 
 
 # The forms of the live pages, by the name that a page sends in `do`.

@@ -40,18 +40,18 @@ class LibraryField(forms.ModelChoiceField[Any]):
         return f"{obj} ({obj.owner or _('everyone')}, {obj.updated_at:%Y-%m-%d %H:%M})"
 
 
-def tell_of_import(form: RoomForm, answer: Answer) -> None:
-    """The whole report is long, and stays beside the card."""
+def in_brief(answer: Answer) -> Answer:
+    """An import's whole report is long, and stays beside the card."""
     fitting = sum(length <= MAX_MESSAGE for length in accumulate(map(len, answer.warnings)))
     warnings = list(answer.warnings[:fitting])
     if len(answer.warnings) > fitting:
         warnings.append(_("Read the card's import report. Warnings: %(count)d.") % {"count": len(answer.warnings)})
-    form.tell(answer.message.partition("\n")[0], warnings)
+    return Answer(answer.message.partition("\n")[0], warnings)
 
 
 @action_form("upload_card", file=FileField(label=_("A card, a lorebook or notes")))
-def upload_card(form: RoomForm, file: UploadedFile[bytes]) -> None:
-    tell_of_import(form, cards.import_file(form.keeper, file, file.name or ""))
+def upload_card(form: RoomForm, file: UploadedFile[bytes]) -> Answer:
+    return in_brief(cards.import_file(form.keeper, file, file.name or ""))
 
 
 @register("pick_card")
@@ -63,8 +63,8 @@ class PickCard(RoomForm):
         library = Card.objects.usable_by(self.keeper.account).defer("content")
         self.fields["card"] = LibraryField(_("Or one from your library"), library)
 
-    def act(self, card: Card, replaces: int | None) -> None:
-        tell_of_import(self, cards.import_world(self.keeper, card, replaces))
+    def act(self, card: Card, replaces: int | None) -> Answer:
+        return in_brief(cards.import_world(self.keeper, card, replaces))
 
 
 class ApplyNotes(RoomForm, EditorForm):
@@ -98,8 +98,8 @@ def show_status(form: RoomForm) -> None:
 
 
 @action_form("upload_schema", card=IntegerField(), file=FileField(label=_("The schema's file")))
-def upload_schema(form: RoomForm, card: int, file: UploadedFile[bytes]) -> None:
-    tell_of_import(form, cards.upload_schema(form.keeper, card, file))
+def upload_schema(form: RoomForm, card: int, file: UploadedFile[bytes]) -> Answer:
+    return in_brief(cards.upload_schema(form.keeper, card, file))
 
 
 @register("enable_skill")
@@ -108,8 +108,5 @@ class EnableSkill(RoomForm):
         library = Skill.objects.usable_by(self.keeper.account).defer("body", "source")
         self.fields["skill"] = LibraryField(_("A skill from your library"), library)
 
-    def act(self, skill: Skill) -> None:
-        twin = self.room.enabled_skills.filter(skill__slug=skill.slug).exclude(skill=skill).exists()
-        answer = scripts.enable_skill(self.keeper, skill)
-        replaced = [str(_("It replaces another skill of that id in this room."))] if twin else []
-        self.tell(answer.message, [*replaced, *answer.warnings])
+    def act(self, skill: Skill) -> Answer:
+        return scripts.enable_skill(self.keeper, skill)

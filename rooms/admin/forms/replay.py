@@ -1,6 +1,5 @@
 """Playing a turn's scripts again, as they were or as the keeper has edited them."""
 
-from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from pydantic import JsonValue
 
@@ -9,7 +8,6 @@ from hooks.admin.base import ActionForm, CodeField
 from hooks.base.errors import Refusal
 from rooms.admin.inspector import current_scripts, effect_text, timeline
 from rooms.admin.room_page import indented
-from rooms.models import Turn
 from rooms.replay.recording import require_recording
 from rooms.replay.rerun import replay
 from rooms.store.members import Member
@@ -25,26 +23,25 @@ class ReplayForm(ActionForm):
         help_text=_("If you edit these, they are fired as they stand, and the AI Keeper's calls do not run."),
     )
 
-    def __init__(self, request: HttpRequest, turn: Turn) -> None:
-        self.recording = require_recording(turn)
+    def prepare(self) -> None:
+        self.recording = require_recording(self.instance)
         recorded = self.recording.inputs
-        super().__init__(request, initial={name: indented(recorded[name]) for name in ("variables", "events")})
-        self.turn = turn
-        current = {name: hook.source for name, hook in current_scripts(turn).items()}
+        self.initial = {name: indented(recorded[name]) for name in ("variables", "events")}
+        current = {name: hook.source for name, hook in current_scripts(self.instance).items()}
         # Script names by field.
         self.names = {f"script-{number}": name for number, name in enumerate(recorded["sources"], 1)}
         self.edited_since = [
             name for name, source in recorded["sources"].items() if current.get(name, source) != source
         ]
-        sources = recorded["sources"] | (current if "current" in request.GET else {})
+        sources = recorded["sources"] | (current if "current" in self.request.GET else {})
         for key, name in self.names.items():
             self.fields[key] = CodeField("javascript", label=name, initial=sources[name])
         self.scripts = [self[key] for key in self.names]
 
     def act(self, **texts: str) -> None:
         self.result = result = replay(
-            Member(self.turn.room, self.account),
-            self.turn,
+            Member(self.instance.room, self.account),
+            self.instance,
             sources={name: texts[key] for key, name in self.names.items()},
             variables=self.edited("variables"),
             events=self.edited("events"),

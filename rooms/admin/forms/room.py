@@ -20,6 +20,7 @@ from hooks.base.errors import Refusal, require_found
 from hooks.skills.library import find_skill
 from rooms.actions import Answer, cards, copies, keepers, rooms, scripts, seats
 from rooms.admin.forms.base import EditForm, OnceForm, RoomForm, action_form, button, register
+from rooms.admin.forms.content import in_brief
 from rooms.game.people import MAX_NAME
 from rooms.models import ModelProfile, Room, Seat, Turn
 from rooms.models.profile import default_endpoint
@@ -103,24 +104,23 @@ def first_settings() -> dict[str, Any]:
 
 
 class NewRoom(RoomFields):
-    def __init__(self, request: HttpRequest, name: str = "") -> None:
-        super().__init__(request, initial=first_settings() | {"name": name})
+    def prepare(self) -> None:
+        self.initial = first_settings()
 
     def act(self, **fields: Any) -> None:
-        self.room = rooms.create_room(self.account, **fields)
-        self.next_url = page_of(self.room)
+        self.next_url = page_of(rooms.create_room(self.account, **fields))
 
 
 class NewInvestigation(NewRoom):
-    def __init__(self, request: HttpRequest) -> None:
-        super().__init__(request, name=str(_("Line Nine")))
-        # The module's notes set them.
-        del self.fields["pace"], self.fields["dice"]
+    # The module's notes set them.
+    pace = dice = None  # type: ignore[assignment]
+
+    def prepare(self) -> None:
+        self.initial = first_settings() | {"name": _("Line Nine")}
 
     def act(self, **fields: Any) -> None:
-        super().act(**fields)
-        with deleted_if_refused(Member(self.room, self.account)) as keeper:
-            answer = cards.import_file(keeper, *bundled_module(self.room.locale))
+        with room_for_import(self, **fields) as keeper:
+            answer = cards.import_file(keeper, *bundled_module(keeper.room.locale))
         ready = _("The investigation is ready. Invite your players, and each can claim a character.")
         self.tell(ready, answer.warnings)
 
@@ -132,23 +132,23 @@ class NewRoomWithCard(OnceForm):
     def act(self, card: int, rules: str) -> None:
         own = Card.objects.usable_by(self.account).defer("content").filter(pk=card).first()
         found = require_found(own, str(_("That card is not in your library.")))
-        room = rooms.create_room(self.account, found.name[: Room.MAX_NAME], **first_settings())
-        with deleted_if_refused(Member(room, self.account)) as keeper:
+        with room_for_import(self, name=found.name[: Room.MAX_NAME], **first_settings()) as keeper:
             if rules:
                 scripts.enable_skill(keeper, find_skill(self.account, rules))
             answer = cards.import_world(keeper, found)
-        self.tell(_("The room is ready. Invite your players."), answer.warnings[:3])
-        self.next_url = page_of(room)
+        self.tell(_("The room is ready. Invite your players."), in_brief(answer).warnings)
 
 
 @contextmanager
-def deleted_if_refused(keeper: Member) -> Iterator[Member]:
-    """For a room that was made for an import."""
+def room_for_import(form: OnceForm, **fields: Any) -> Iterator[Member]:
+    """Makes a room, to which the form then leads. If the import is refused, the room is deleted again."""
+    keeper = Member(rooms.create_room(form.account, **fields), form.account)
     try:
         yield keeper
     except Refusal:
         rooms.delete_room(keeper)
         raise
+    form.next_url = page_of(keeper.room)
 
 
 @register("settings")
@@ -170,11 +170,11 @@ class Settings(EditForm, RoomFields):
 
 
 @action_form("remove_keeper", name=CharField(), revoke_links=BooleanField(required=False))
-def remove_keeper(form: RoomForm, name: str, revoke_links: bool) -> None:
+def remove_keeper(form: RoomForm, name: str, revoke_links: bool) -> Answer:
     answer = keepers.remove_keeper(form.keeper, name, revoke_links)
-    form.tell(answer.message, answer.warnings)
     if not Room.objects.kept_by(form.account).filter(pk=form.room.pk).exists():
         form.next_url = reverse("admin:index")
+    return answer
 
 
 class ImportRoom(OnceForm):

@@ -129,25 +129,25 @@ def pin_fact(keeper: Member, text: str) -> dict[str, Any]:
     return {"id": int(number), **world.facts[number]}
 
 
-def correct_fact(keeper: Member, fact_id: int, text: str, seen: str | None = None) -> dict[str, Any]:
+def correct_fact(keeper: Member, key: int, text: str, seen: str | None = None) -> dict[str, Any]:
     """`seen` is the text that was on screen."""
     with editing_as_keeper(keeper) as world:
-        fact, text = require_fact(world, fact_id), read_fact(text)
+        fact, text = require_fact(world, key), read_fact(text)
         if fact["text"] != text:
             require_unchanged(seen, fact["text"], _("Someone has corrected this fact since you opened it."))
         world.unpin(text)
-        world.facts = world.facts | {str(fact_id): fact | {"text": text}}
-        world.note_set("facts", str(fact_id))
-    return {"id": fact_id, **world.facts[str(fact_id)]}
+        world.facts = world.facts | {str(key): fact | {"text": text}}
+        world.note_set("facts", str(key))
+    return {"id": key, **world.facts[str(key)]}
 
 
-def unpin_fact(keeper: Member, fact_id: int) -> None:
+def unpin_fact(keeper: Member, key: int) -> None:
     with editing_as_keeper(keeper) as world:
-        world.unpin(require_fact(world, fact_id)["text"])
+        world.unpin(require_fact(world, key)["text"])
 
 
-def require_fact(world: World, fact_id: int) -> dict[str, Any]:
-    return require_found(world.facts.get(str(fact_id)), _("That fact is no longer pinned."))
+def require_fact(world: World, key: int) -> dict[str, Any]:
+    return require_found(world.facts.get(str(key)), _("That fact is no longer pinned."))
 
 
 def read_fact(text: str) -> str:

@@ -224,16 +224,17 @@ def show_branches(keeper: Member, paths: Sequence[Path]) -> None:
             world.set_rule(path, shown=True)
 
 
-def set_clock(keeper: Member, face: str, seen: str | None = None) -> None:
-    """An empty face unsets the clock."""
+def set_clock(keeper: Member, text: str, seen: str | None = None) -> Answer:
+    """An empty text unsets the clock."""
     with lock_as_keeper(keeper) as change, change.in_room_language(), change.editing_world() as world:
-        if world.clock != face:
+        if world.clock != text:
             require_unchanged(seen, world.clock, _("The clock has moved since you looked, so nothing was done."))
-        world.set_clock(read_face(face) if face.strip() else "")
+        world.set_clock(read_face(text) if text.strip() else "")
         world.note_set("clock")
         world.close_to_record([CLOCK])
         for notice in world.notices:
             change.tell_keepers(notice)
+    return Answer(_("The clock is set.") if world.clock else _("The clock is unset."))
 
 
 def set_alarm(keeper: Member, at: str, note: str) -> Answer:

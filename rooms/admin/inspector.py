@@ -1,7 +1,9 @@
 """What the inspector shows of a trace: its scripts and prompts, and its moments with the lines that each led to."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from django.db.models import TextChoices
@@ -11,7 +13,6 @@ from django_stubs_ext import StrOrPromise
 from hooks.admin.base import page_of
 from hooks.api import trace
 from hooks.api.events import Render
-from rooms.admin.room_page import compact
 from rooms.models import HookScript, Turn
 from rooms.replay.differences import compare_worlds, with_verdicts
 from rooms.replay.recording import Recording
@@ -22,6 +23,8 @@ CARD_KINDS = ("lore", "template")
 STEP_TITLES = {"ruling": _("The ruling"), "record": _("The record")}
 # The characters' names by their ids.
 Names = Mapping[str, str]
+
+compact = partial(json.dumps, ensure_ascii=False)
 
 
 def inspected(recording: Recording) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -43,6 +44,8 @@ LEFT_OUT = (*Message.UNSENT, Kind.BLOCKS, Kind.PANEL)
 KEEPERS_WORDS = (Kind.OPENING, Kind.REPLY, Kind.ASIDE, Kind.ANSWER, *Message.HANDOUTS, Kind.RECAP)
 MAX_BRANCHES_OFFERED = 300
 VALUES_IN_SUMMARY = 3
+
+indented = partial(json.dumps, ensure_ascii=False, indent=2)
 
 
 def version_of(room: Room) -> str:
@@ -248,11 +251,3 @@ def key_text(key: str) -> str:
     if key and key == key.strip() and set(key).isdisjoint('.["*'):
         return f".{key}"
     return f"['{key}']" if '"' in key else f'["{key}"]'
-
-
-def compact(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def indented(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=2)

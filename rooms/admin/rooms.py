@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from django.contrib import admin
+from django.core.exceptions import BadRequest
 from django.db.models import Count, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotModified
 from django.shortcuts import redirect
@@ -17,7 +18,7 @@ from hooks.skills.library import sync_folders
 from rooms.actions.copies import export_room
 from rooms.actions.rooms import delete_room
 from rooms.actions.watching import story_file
-from rooms.admin.forms.base import FORMS, RoomForm, make_form
+from rooms.admin.forms.base import FORMS, RoomForm
 from rooms.admin.forms.content import ApplyNotes
 from rooms.admin.forms.room import ImportRoom, NewInvestigation, NewRoom, NewRoomWithCard
 from rooms.admin.forms.values import EditCharacter, EditDeclaration, EditSheet, ReplaceTree
@@ -103,24 +104,25 @@ class RoomAdmin(KeeperAdmin[Room]):
         keeper = self.keeper_of(request, object_id)
         if not (character := keeper.room.characters.filter(number=character_id).first()):
             raise Http404(_("This room no longer has that character."))
-        about = EditCharacter(request, keeper, character, bound=request.POST.get("do") == "about")
-        sheet = EditSheet(request, keeper, character, bound=request.POST.get("do") == "sheet")
-        sent = about if about.is_bound else sheet
-        parts = {"about": about, "sheet": sheet, "secrets": list(character.claim.get("secrets", {}).items())}
-        return self.live_page(request, keeper, "room/character", character, lambda keeper: parts, sent)
+        forms: dict[str, type[RoomForm]] = {"about": EditCharacter, "sheet": EditSheet}
+        parts = {"secrets": character.claim.get("secrets", {})}
+        return self.live_page(request, keeper, "room/character", character, lambda keeper: parts, forms)
 
     def live_page(
         self,
         request: HttpRequest,
         keeper: Member,
         template: str,
-        title: object,
+        subject: object,
         read_parts: Callable[[Member], Context],
-        sent: RoomForm | None = None,
+        forms: dict[str, type[RoomForm]] = FORMS,
     ) -> HttpResponse:
-        """A page that keeping/live.js keeps up to date. Give `sent` for a form that is not among `FORMS`."""
+        """A page that keeping/live.js keeps up to date. Its subject is its title, and the instance of its forms."""
+        sent, do = None, request.POST.get("do", "")
         if request.method == "POST":
-            sent = sent or make_form(request.POST.get("do", ""), request, keeper)
+            if do not in forms:
+                raise BadRequest("This page has no such form.")
+            sent = forms[do](request, keeper, subject, auto_id=f"{do}-%s")
             if sent.attempt() and not sent.shown_once:
                 return redirect(sent.next_url)
             keeper = self.keeper_of(request, str(keeper.room.pk))
@@ -129,14 +131,17 @@ class RoomAdmin(KeeperAdmin[Room]):
         if is_poll(request) and request.headers["If-None-Match"] == f'"{version}"':
             return HttpResponseNotModified()
         context: Context = read_parts(keeper) | {"room": keeper.room, "version": version, "sent": sent}
-        context["forms"] = {do: SimpleLazyObject(partial(make_form, do, request, keeper, bound=False)) for do in FORMS}
+        context["forms"] = {
+            name: SimpleLazyObject(partial(form, request, keeper, subject, bound=False, auto_id=f"{name}-%s"))
+            for name, form in forms.items()
+        }
         if sent and sent.errors:
             # A refused form comes back as it was filled in.
-            context["refused"] = context["forms"][request.POST.get("do")] = sent
+            context["refused"] = context["forms"][do] = sent
         if is_poll(request):
             # They are for a page that another tab is about to load.
             context["messages"] = []
-        return self.page(request, template, title, **context)
+        return self.page(request, template, subject, **context)
 
     def tree_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
         form = ReplaceTree(request, self.keeper_of(request, object_id))

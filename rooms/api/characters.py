@@ -10,7 +10,7 @@ from hooks.base.json_data import clean_value
 from rooms.actions import characters, sheets
 from rooms.api.base import JSONParser, RoomView
 from rooms.api.routing import delete, get, patch, post, with_fields
-from rooms.api.shapes import EARLIER_VALUES, AnswerSerializer, FileSerializer, Shape
+from rooms.api.shapes import EARLIER_VALUES, AnswerSerializer, FileSerializer, Shape, inline
 from rooms.game.sheets import Entry
 from rooms.models import Character
 
@@ -38,12 +38,6 @@ class SheetSerializer(Shape):
 class ItemSerializer(Shape):
     item = CharField()
     count = IntegerField()
-
-
-class RoomCreatureSerializer(Shape):
-    id = CharField()
-    name = CharField()
-    values = DictField(help_text="Only those that were given or have changed.")
 
 
 def with_values(character: Character, values: dict[str, Any]) -> dict[str, Any]:
@@ -129,7 +123,7 @@ class Characters(RoomView):
     def hand_item_over(self, character_id: int) -> object:
         return sheets.give_item(self.sender, self.character(character_id).number, **self.given)
 
-    @get("creatures/", gives=RoomCreatureSerializer(many=True))
+    @get("creatures/", gives=inline("RoomCreature", id=CharField(), name=CharField(), values=DictField(), many=True))
     def list_creatures(self) -> object:
-        """The command `.npc` changes them."""
+        """Each with only the values that were given or have changed. The command `.npc` changes them."""
         return sheets.list_creatures(self.member)

@@ -13,7 +13,7 @@ from hooks.base.request_slots import wait_without_slot
 from rooms.actions import Answer, inputs, messages, rounds, safety, watching
 from rooms.api.base import RoomView
 from rooms.api.routing import delete, get, patch, post, put, with_fields
-from rooms.api.shapes import EARLIER_TEXT, AnswerSerializer, Shape, seat_ids, texts
+from rooms.api.shapes import EARLIER_TEXT, AnswerSerializer, Shape, inline, seat_ids, texts
 from rooms.commands.running import run_command
 from rooms.game.audience import KEEPERS
 from rooms.keeper.blocks import stored_handout
@@ -113,23 +113,10 @@ class TopicSerializer(Shape):
     topic = CharField(default="", allow_blank=True)
 
 
-class LimitsSerializer(Shape):
-    limits = texts()
-    avoided = texts(help_text="The X-card's topics. Only keepers get them.")
-
-
-class PictureLinkSerializer(Shape):
-    url = CharField()
-    caption = CharField()
-
-
-class ShownSerializer(Shape):
+class HandoutTextSerializer(Shape):
     title = CharField()
-
-
-class HandoutTextSerializer(ShownSerializer):
     text = CharField()
-    pictures = PictureLinkSerializer(many=True)
+    pictures = inline("PictureLink", url=CharField(), caption=CharField(), many=True)
 
 
 class Table(RoomView):
@@ -160,8 +147,9 @@ class Table(RoomView):
         """Stops the running turn, or covers the latest reply. You are not named."""
         safety.use_x_card(self.member, **self.given)
 
-    @get("limits/", gives=LimitsSerializer)
+    @get("limits/", gives=inline("Limits", limits=texts(), avoided=texts()))
     def list_topics_that_the_story_avoids(self) -> object:
+        """`avoided` has the X-card's topics, and only keepers get them."""
         return safety.read_limits(self.member)
 
     @post("limits/", takes=TopicSerializer)
@@ -180,7 +168,7 @@ class Table(RoomView):
             pictures = with_urls(stored["details"]["pictures"], self.member.room.pk, KEEPERS)
             yield {"title": stored["details"]["handout"], "text": stored["text"], "pictures": pictures}
 
-    @post("handouts/", gives=ShownSerializer)
+    @post("handouts/", gives=inline("Shown", title=CharField()))
     @with_fields(
         title=CharField(default="", help_text="Any part that fits only one handout, or a picture's title."),
         file=serializers.FileField(required=False, help_text="A picture, in place of a module's handout."),

@@ -7,22 +7,16 @@ from typing import Any
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from rest_framework import serializers
-from rest_framework.serializers import BooleanField, CharField
+from rest_framework.serializers import BooleanField, CharField, IntegerField
 
 from hooks.base.request_slots import wait_without_slot
 from rooms.actions import profiles
 from rooms.api.base import AccountView
 from rooms.api.routing import delete, get, patch, post
-from rooms.api.shapes import Shape
+from rooms.api.shapes import inline
 from rooms.errors import Forbidden
 from rooms.models import ModelProfile
 from rooms.models.profile import validate_base_url
-
-
-class ProfileNameSerializer(serializers.ModelSerializer[ModelProfile]):
-    class Meta:
-        model = ModelProfile
-        fields = ["id", "name"]
 
 
 class ProfileSerializer(serializers.ModelSerializer[ModelProfile]):
@@ -40,11 +34,6 @@ class ProfileSerializer(serializers.ModelSerializer[ModelProfile]):
         return attrs
 
 
-class TrialSerializer(Shape):
-    is_ready = BooleanField()
-    text = CharField(help_text="What the model can do.")
-
-
 class ModelProfiles(AccountView):
     """Any keeper can pick one by name. Only a superuser reads or changes them, and nobody reads a key."""
 
@@ -56,7 +45,7 @@ class ModelProfiles(AccountView):
         self.require_superuser()
         return get_object_or_404(ModelProfile, pk=profile_id)
 
-    @get("models/", gives=ProfileNameSerializer(many=True))
+    @get("models/", gives=inline("ProfileName", id=IntegerField(), name=CharField(), many=True))
     def list_profiles(self) -> object:
         return ModelProfile.objects.all()
 
@@ -79,6 +68,7 @@ class ModelProfiles(AccountView):
     def delete_profile_that_no_room_uses(self, profile_id: int) -> None:
         self.profile(profile_id).delete()
 
-    @post("models/<int:profile_id>/test/", gives=TrialSerializer)
+    @post("models/<int:profile_id>/test/", gives=inline("Trial", is_ready=BooleanField(), text=CharField()))
     def try_model_in_short_exchange(self, profile_id: int) -> object:
+        """`text` says what the model can do."""
         return wait_without_slot(partial(asyncio.to_thread, profiles.try_model, self.profile(profile_id).endpoint))

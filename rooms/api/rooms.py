@@ -10,7 +10,7 @@ from rest_framework.serializers import BooleanField, CharField, IntegerField, Mo
 from rooms.actions import copies, keepers, rooms, seats
 from rooms.api.base import AccountView, RoomView, View
 from rooms.api.routing import delete, get, patch, post, with_fields
-from rooms.api.shapes import EARLIER_VALUES, AnswerSerializer, FileSerializer, Shape, WarningsSerializer, texts
+from rooms.api.shapes import EARLIER_VALUES, AnswerSerializer, FileSerializer, WarningsSerializer, inline, texts
 from rooms.models import Room, Seat
 from rooms.store.kept import read_room
 from rooms.store.members import link_warnings, room_url, seat_url
@@ -41,11 +41,6 @@ class RoomChangeSerializer(RoomSerializer):
 
 class CopySerializer(WarningsSerializer):
     id = IntegerField(source="room.pk")
-
-
-class UsageSerializer(Shape):
-    used = IntegerField(help_text="The tokens of all model calls since midnight UTC.")
-    cap = IntegerField(help_text="The room's own cap, or else the server's. 0 means none.")
 
 
 class RoomList(AccountView):
@@ -94,8 +89,9 @@ class RoomSettings(RoomView):
     def copy_room_as_it_stood_after_turn(self) -> object:
         return copies.branch_room(self.owner, **self.given)
 
-    @get("usage/", gives=UsageSerializer)
+    @get("usage/", gives=inline("Usage", used=IntegerField(), cap=IntegerField()))
     def read_tokens_used_today(self) -> object:
+        """Those of all model calls since midnight UTC. The cap is the room's own or the server's, and 0 means none."""
         room = self.keeper.room
         return {"used": read_room(room.pk, lambda kept: kept.state.tokens_today), "cap": room.token_cap}
 

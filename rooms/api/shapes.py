@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from drf_spectacular.utils import inline_serializer
 from rest_framework.serializers import CharField, DictField, FileField, IntegerField, ListField, Serializer
 
 Shape = Serializer[Any]
@@ -13,6 +14,11 @@ EARLIER_TEXT = CharField(
 )
 EARLIER_VERSION = CharField(required=False, help_text=f"The `version` {IF_CHANGED}")
 EARLIER_VALUES = DictField(source="seen", required=False, help_text=f"By name, each value {IF_CHANGED}")
+
+
+def inline(name: str, /, many: bool = False, **fields: Any) -> Shape:
+    """For a short answer that only one operation gives. The schema calls it by that name."""
+    return inline_serializer(name, fields, many=many)
 
 
 def texts(**options: Any) -> ListField:

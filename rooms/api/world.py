@@ -12,7 +12,7 @@ from cards.values.declarations import Declaration, parse_declaration, unknown_op
 from rooms.actions import memory, variables
 from rooms.api.base import JSONParser, RoomView
 from rooms.api.routing import delete, get, patch, post, put, with_fields
-from rooms.api.shapes import EARLIER_TEXT, IF_CHANGED, AnswerSerializer, Shape, WarningsSerializer, seat_ids, texts
+from rooms.api.shapes import EARLIER_TEXT, IF_CHANGED, AnswerSerializer, Shape, inline, seat_ids, texts
 from rooms.game.journal import Kind
 from rooms.models import Summary
 
@@ -39,15 +39,6 @@ class ValueSerializer(Shape):
     warnings = texts(required=False)
 
 
-class TreeSerializer(WarningsSerializer):
-    tree = DictField()
-
-
-class RuleSerializer(Shape):
-    path = texts(help_text="`*` stands for every item of a list.")
-    shown = BooleanField()
-
-
 class ClockSerializer(Shape):
     time = CharField(allow_blank=True)
 
@@ -60,10 +51,10 @@ class Variables(RoomView):
     @post("variables/", takes=Declaration, gives=Variable, status=201, parser_classes=[JSONParser])
     def declare_or_redeclare_variable(self) -> object:
         keeper, declaration = self.keeper, parse_declaration(self.request.data)
-        written = variables.define_variable(keeper, declaration)
-        warnings = [*unknown_options(self.request.data), *written.warnings]
+        answer = variables.define_variable(keeper, declaration)
+        warnings = [*unknown_options(self.request.data), *answer.warnings]
         definition = keeper.room.variables.get(name=declaration.id).definition
-        return definition | {"value": written.value} | ({"warnings": warnings} if warnings else {})
+        return definition | {"value": answer.value} | ({"warnings": warnings} if warnings else {})
 
     @delete("variables/<path:name>/")
     def delete_module_variable(self, name: str) -> None:
@@ -79,8 +70,8 @@ class Variables(RoomView):
         is_new=BooleanField(default=False, help_text="Refuse if it has a value already."),
     )
     def set_add_to_or_delete_value(self) -> object:
-        written = variables.write_variable(self.keeper, **self.given)
-        return {"value": written.value} | ({"warnings": written.warnings} if written.warnings else {})
+        answer = variables.write_variable(self.keeper, **self.given)
+        return {"value": answer.value} | ({"warnings": answer.warnings} if answer.warnings else {})
 
     def tree(self) -> object:
         world = variables.read_world(self.keeper)
@@ -94,7 +85,7 @@ class Variables(RoomView):
     @put(
         "stat-data/",
         takes=OpenApiTypes.OBJECT,
-        gives=TreeSerializer,
+        gives=inline("Tree", tree=DictField(), warnings=texts()),
         headers=[IF_MATCH, ETAG],
         parser_classes=[JSONParser],
     )
@@ -106,8 +97,9 @@ class Variables(RoomView):
         warnings = variables.replace_tree(keeper, data, None if seen == "*" else seen).warnings
         return {"tree": self.tree(), "warnings": warnings}
 
-    @get("exposure/", gives=RuleSerializer(many=True))
+    @get("exposure/", gives=inline("Rule", path=texts(), shown=BooleanField(), many=True))
     def list_rules_on_what_players_see(self) -> object:
+        """In a path, `*` stands for every item of a list."""
         rules = variables.read_world(self.keeper).exposure
         return [{"path": ["*" if key is None else key for key in path], "shown": shown} for path, shown in rules]
 
@@ -138,11 +130,6 @@ class FactSerializer(Shape):
     turn_number = IntegerField(read_only=True, allow_null=True, help_text="Null if a human pinned it.")
 
 
-class SummarySerializer(Shape):
-    through = IntegerField(help_text="The last turn that it covers, or 0.")
-    text = CharField()
-
-
 class Memory(RoomView):
     def pinned(self, fact_id: int) -> int:
         if str(fact_id) not in variables.read_world(self.keeper).facts:
@@ -166,8 +153,9 @@ class Memory(RoomView):
     def unpin_fact(self, fact_id: int) -> None:
         memory.unpin_fact(self.keeper, self.pinned(fact_id))
 
-    @get("summary/", gives=SummarySerializer)
+    @get("summary/", gives=inline("Summary", through=IntegerField(), text=CharField()))
     def read_summary_of_older_turns(self) -> object:
+        """`through` is the last turn that it covers, or 0."""
         return self.keeper.room.summaries.first() or Summary(through=0)
 
 

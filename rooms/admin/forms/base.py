@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Any
 
 from django import forms
-from django.core.exceptions import BadRequest
 from django.forms import CharField
 from django.http import HttpRequest
 from django.utils.text import Truncator
@@ -52,18 +51,11 @@ class RoomForm(OnceForm):
         self.keeper, self.room = keeper, keeper.room
         # What the action gave that no later page can show. No redirect follows then.
         self.shown_once: dict[str, str] = {}
-        options.setdefault("auto_id", f"{type(self).__name__}-%s")
         super().__init__(request, instance, **options)
 
 
 # The forms of the live pages, by the name that a page sends in `do`.
 FORMS: dict[str, type[RoomForm]] = {}
-
-
-def make_form(do: str, request: HttpRequest, keeper: Member, **options: Any) -> RoomForm:
-    if do not in FORMS:
-        raise BadRequest("The room page has no such form.")
-    return FORMS[do](request, keeper, auto_id=f"{do}-%s", **options)
 
 
 def register(do: str) -> Callable[[type[RoomForm]], type[RoomForm]]:

@@ -7,7 +7,6 @@ from typing import IO, Any
 from django import forms
 from django.contrib import messages
 from django.forms import BooleanField, CharField, ChoiceField, FileField, IntegerField
-from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
@@ -89,9 +88,9 @@ class RoomFields(OnceForm):
     dice = ChoiceField(label=_("Dice"), choices=Room.Dice, widget=forms.RadioSelect)
     daily_tokens = Room._meta.get_field("daily_tokens").formfield(max_value=10**15)
 
-    def __init__(self, request: HttpRequest, **options: Any) -> None:
-        super().__init__(request, **options)
-        if not request.user.is_superuser:
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if not self.account.is_superuser:
             del self.fields["daily_tokens"]
 
 

@@ -28,7 +28,8 @@ button("take_back_handout", messages.take_back_handout, _("The handout is taken 
 button("add_limit", safety.add_limit, topic=CharField(label=_("A new limit")))
 button("remove_limit", safety.remove_limit, topic=CharField())
 button("pin_fact", memory.pin_fact, _("The fact is pinned."), text=CharField(label=_("A new fact")))
-button("unpin_fact", memory.unpin_fact, _("The fact is unpinned."), fact_id=IntegerField())
+button("correct_fact", memory.correct_fact, _("The fact is corrected."), **ROW | {"key": IntegerField()})
+button("unpin_fact", memory.unpin_fact, _("The fact is unpinned."), key=IntegerField())
 button("correct_entry", memory.write_entry, **ROW)
 button("remove_entry", memory.remove_entry, _("The entry is removed."), key=CharField())
 
@@ -83,12 +84,6 @@ def give_recap(form: RoomForm, for_all: bool) -> None:
         form.tell(_("The table has been given a recap."))
     else:
         form.shown_once = {"recap": answer.message}
-
-
-@action_form("correct_fact", **ROW | {"key": IntegerField()})
-def correct_fact(form: RoomForm, key: int, text: str, seen: str) -> None:
-    memory.correct_fact(form.keeper, key, text, seen)
-    form.tell(_("The fact is corrected."))
 
 
 @register("change_item")

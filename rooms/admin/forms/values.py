@@ -48,6 +48,7 @@ add_value = partial(variables.write_variable, op="set", is_typed=True, is_new=Tr
 button("add_value", add_value, name=CharField(label=_("Path")), value=CharField(label=_("Value"), required=False))
 delete_leaf = partial(variables.write_variable, op="delete", target="tree")
 button("delete_leaf", delete_leaf, name=CharField(), seen=SeenField())
+button("set_clock", variables.set_clock, text=ROW["text"], seen=ROW["seen"])
 button(
     "set_alarm",
     variables.set_alarm,
@@ -145,12 +146,6 @@ class ReplaceTree(RoomForm, EditorForm):
 @action_form("change_creature", **ROW)
 def change_creature(form: RoomForm, key: str, text: str, seen: str) -> Answer:
     return sheets.change_creature(form.keeper, key, text)
-
-
-@action_form("set_clock", **ROW)
-def set_clock(form: RoomForm, key: str, text: str, seen: str) -> None:
-    variables.set_clock(form.keeper, text, seen)
-    form.tell(_("The clock is set.") if text.strip() else _("The clock is unset."))
 
 
 class ValueField(TextField):

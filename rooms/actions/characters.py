@@ -37,7 +37,9 @@ from rooms.store.throttle import import_slot
 from rooms.story.values import sees
 
 MAX_CHARACTERS = 400
-SECRET = re.compile(r"secret|hidden|private|秘密|[隐隱][秘藏情]", re.IGNORECASE)
+SECRET = re.compile(
+    r"secret|hidden|private|(?:true|real) (?:name|identity)|秘密|真[实實]|[隐隱][秘藏情]", re.IGNORECASE
+)
 
 
 def list_free(member: Member) -> list[Character]:

@@ -22,6 +22,8 @@ BULLET = re.compile(r"^\s*+(?:[•●○◦▪■□◆◇►▶‣⁃·\uf000-\
 SOFT_HYPHEN = "\xad"
 # Type that is this much larger than the body's is a heading's.
 HEADING_SCALE = 1.07
+# "4.1" and "（一）" are under "4." and "四、" that are set in the same type.
+SUBSECTION_NUMBER = re.compile(r"[(（]|\d++\.\d")
 HEADING_LENGTHS = range(2, 121)
 MAX_PICTURE_BYTES = 40 * 2**20
 
@@ -140,17 +142,18 @@ def find_headings(paragraphs: list[Paragraph]) -> None:
     for paragraph in paragraphs:
         sizes[paragraph.size] += 0 if paragraph.level else len(paragraph.text)
     body = max(sizes, key=lambda size: (sizes[size], -size), default=0)
-    short = [item for item in paragraphs if not (item.level or item.is_item) and len(item.text) in HEADING_LENGTHS]
+    short = [item for item in paragraphs if not item.level and len(item.text) in HEADING_LENGTHS]
     outlined = [item for item in paragraphs if item.level]
     large = [item for item in short if item.size > body * HEADING_SCALE and not item.text.endswith((".", "。"))]
     if len(outlined) + len(large) < 2:
         large += [item for item in short if all(span.emphasis == "**" or not span.text.strip() for span in item.spans)]
     level_of = {item.size: item.level for item in reversed(outlined)}
 
-    def rank(item: Paragraph) -> tuple[int, float]:
+    def rank(item: Paragraph) -> tuple[int, float, bool]:
         if level := item.level or (item.size > body and level_of.get(item.size)):
-            return level, 0
-        return max((level for size, level in level_of.items() if size > item.size), default=0), 1 / item.size
+            return level, 0, False
+        under = max((level for size, level in level_of.items() if size > item.size), default=0)
+        return under, 1 / item.size, bool(SUBSECTION_NUMBER.match(item.text))
 
     ranks = [(item, rank(item)) for item in outlined + large]
     levels = {key: level for level, key in enumerate(sorted({key for _item, key in ranks}), 1)}

@@ -13,6 +13,8 @@ from markdown_it import MarkdownIt
 
 # From here to the end of its section, text is the Keeper's alone. Unicode keeps this code point for a program's use.
 KEEPER_ONLY_FROM_HERE = "\ufdd2"
+# The same, for a text that is yet to be read as notes.
+KEEPER_LABEL = "**Keeper:** "
 
 FENCE_START = r"^[ \t]*+(?:[-*+][ ])?(?P<fence>`{3,9}+(?=`*+[^`\n]*+$)|~{3,9}+)"
 FENCE_END = r"\n[ \t]*+(?P=fence)[`~]*+[ \t]*+$"
@@ -150,7 +152,7 @@ def with_open_marks_labelled(text: str) -> str:
     def label(match: re.Match[str]) -> str:
         if match["unclosed"] is None:
             return match[0]
-        return with_open_marks_labelled(match[0].replace(match["fence"] or match["comment"], "**Keeper:** "))
+        return with_open_marks_labelled(match[0].replace(match["fence"] or match["comment"], KEEPER_LABEL))
 
     return CODE_OR_COMMENT.sub(label, text)
 

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from cards.formats.notes import public
 from cards.formats.notes.front_matter import split_front_matter
 from cards.formats.notes.images import Gallery, images_in, take_embedded
+from cards.formats.notes.plain_text import with_headings
 from cards.formats.notes.sections import (
     MAX_HEADING_CHARACTERS,
     Section,
@@ -58,7 +59,7 @@ def read_notes(source: NotesSource) -> tuple[CardData, list[bytes]]:
     name, notes, declarations, body = split_front_matter(text, warnings)
     if not body.strip():
         raise Refusal(_("The notes hold no text."))
-    sections = read_sections(body, text.count("\n") + 1, warnings)
+    sections = read_sections(with_headings(body), text.count("\n") + 1, warnings)
     title = title_among(sections, has_file_name=source.name.lower() not in COMMON_NAMES)
     name = (name or (title.heading if title else source.name))[:MAX_HEADING_CHARACTERS].strip() or _("Untitled")
     decide_kinds(sections, title, warnings)

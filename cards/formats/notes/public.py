@@ -42,13 +42,20 @@ OPEN_ASIDE = re.compile(
     r"|\bnot for (?:the )?players\b|(?:勿|不要|[别別])(?:[让讓给給对對向]|告[诉訴])玩家)",
     re.IGNORECASE,
 )
-# "(Keeper: he is lying)" or "{{note he is lying}}" within a line. Where its end is in doubt, so is all that follows.
+# "(Keeper: he is lying)", "(secretly a spy)", Obsidian's "^[a footnote]" or "{{note he is lying}}" within a line.
+# Where its end is in doubt, so is all that follows.
 INLINE_ASIDE = re.compile(
     rf"(?P<closed>(?P<mark>[*_]{{0,3}})\\?[(（\[【][*_]*+(?:{LABEL})[*_ ]*+[:：][^()（）\[\]【】]*+[)）\]】](?P=mark)"
+    r"| ?[(（](?:secretly|actually|in truth|其[实實]|[实實](?:[际際]上|[为為]))[^()（）]*+[)）]| ?\^\[[^\[\]]*+\]"
     r"|\{\{[a-z][^\s{}]*+ [^{}]*+\}\}|<(?P<tag>details|aside|div(?= class))\b.{0,2000}?</(?P=tag)>)"
     rf"|(?:\\?[(（\[【][*_]*+|\*\*|__|(?<=[.!?] )|(?<=[。！？]))(?:{LABEL})[*_ ]*+[:：].*"
     r"|<\w++ [^<>]{0,200}?(?:display: ?none|(?<![\w\"'-])hidden[ =>]).*",
     re.IGNORECASE,
+)
+# What a keeper writes beside a handout, and nobody in the story would.
+DIRECTION = re.compile(
+    r".*?(?:\b(?i:(?:to|if|when|once|after) the (?:players|PCs))\b|(?<![A-Za-z])(?:DC ?\d\d?\b|[Ss][Cc] ?\d\w*/\d)"
+    r"|(?:[给給当當若]|如果)(?:玩家|PL))"
 )
 KEEPERS_CALLOUT = re.compile(rf"\[!(?:.*\W)?(?:{LABEL})", re.IGNORECASE)
 # As chat programs have it. In a table, the same bars are empty cells.
@@ -72,16 +79,21 @@ MARKED = re.compile(
                 (?:(?![你他她])[一-鿿]){0,6}+ (?<![说說道问問喊着著是了]) \ ?(?:[(（][^()（）]*+[)）])?
                 [*_]*+ (?<!\d)[:：] (?![*_\ ]*+["'“‘「『])
               | \*\*[^*]{1,60}(?:[:：.]\*\*\ ?\S|\*\*[:：])
-              | .*(?:\bthe\ (?:players|PCs)\b|玩家|\|.*\||\bDC\ ?\d|[检檢]定
-                    |\bthe\ (?:GM|DM)\b|\b(?:(?:call|ask)\ for|succeeds?\ on)\ [\w\ ()]{1,40}\b(?:roll|check)s?\b) )""",
+              | (?:note\ that|(?:let|have|ask)\ the\ (?:party|characters|investigators)|if\ (?:they|any(?:one|body))
+                  |if\ (?:the|an?)\ (?:party|character|investigator)s?)\b
+              | .*(?:\bthe\ (?:players|PCs|GM|DM)\b|玩家|守[秘密]人|(?<![a-z])(?-i:KP|PL)(?![a-z])|\|.*\||\bDC\ ?\d
+                    |[检檢]定|成功[则則]|(?:如果|若)[调調]查[员員]|[调調]查[员員](?:如果|若)
+                    |\b(?:(?:call|ask)\ for|succeeds?\ on|makes?\ an?|successful)
+                     \ [\w\ ()]{1,40}\b(?:roll|check)s?\b) )""",
     re.IGNORECASE | re.VERBOSE,
 )
 # A bold line that is no sentence stands for a heading.
 BOLD_LINE = re.compile(r"\s*+(\*\*|__)[^*_]*[^*_.!?…。！？\"”」]\1[:：]?\s*+")
 SENTENCE_START = r"(?:^|(?<=[.!?\"”][ ])|(?<=[。！？”]))"
+# Also what is struck out, and Obsidian's "#tag" and "^block-id".
 BRACKETED = re.compile(
     rf"""(?<![ ])[ ]*+(?P<mark>[*_]{{0,3}})
-    (?: \\?\[[^\[\]]*+\](?![(\[])
+    (?: \\?\[[^\[\]]*+\](?![(\[]) | ~~[^~]++~~ | (?<!\S)(?:\^[\w-]++$|\#[^\W\d][\w/-]*+)
       | [(（【][^()（）【】:：]*+(?<!\d)[:：][^()（）【】]*+[)）】]
       | (?:{SENTENCE_START}|(?<=[*_])) (?:[(（](?:[^()（）]|\([^()]*+\))*+[)）]|【[^【】]*+】(?=[*_]*+$))
     )(?P=mark)""",
@@ -185,6 +197,8 @@ def _without_asides(block: Block) -> tuple[list[str], bool]:
         text, is_cut = cut_asides(line)
         if any(aside.match(text.lstrip("> ")) for aside in (OPEN_ASIDE, CALLOUT, BOX_START, REMARK)):
             return kept, not is_closed
+        if DIRECTION.match(text):
+            break
         if text.strip("> ") or text == line:
             kept.append(text)
         if is_cut:

@@ -66,16 +66,22 @@ KEEPER_ONLY = re.compile(
     r"|not (?:for players|to be (?:read|shown))"
     rf"|(?:[(\[【:] ?|[—–-] ){KEEPER}(?:'?s)?(?: notes?| info\w*| version| copy| map|版本?|用)?(?:[)\]】]|$)"
     rf"|[(\[【](?:secret|spoilers?|秘密)[)\]】]|[仅僅][限供]?{KEEPER}|{KEEPER}(?:[专專]用|[须須]知|信息|[备備][注註])"
+    r"|(?:玩家|pl)(?:不可[见見]|[请請]?勿[看读讀])|hidden from (?:the )?players?"
     r"|(?:勿|不要)(?:朗[读讀]|展示|[念读讀])"
 )
 # "The truth about Tam" and "Tam (SECRET)", but not "The secret door" or "Hall of Secrets".
 SEALED = re.compile(
-    r"(?<!\bof )(?<!\bno )\b(?:secrets?|truths?|solutions?|spoilers?)"
+    r"(?<!\bof )(?<!\bno )\b(?:secrets?|truths?|solutions?|spoilers?|(?:the|plot|big) (?:twists?|reveal|culprit))"
     r"(?: ?(?:$|[^\w '-])| -| (?:of|about|behind|to|for|and|is|in|revealed|ahead|below|warning|alert"
     r"|history|background|backstory|identit\w++|plans?|motives?|info\w*+)\b)"
-    r"|\bwhat(?:'s| is| has)? (?:really|actually|truly) (?:happen|going on)|\bwhodunn?it|\bthe (?:real|true) story"
-    r"|真相|[谜謎]底|幕[后後]黑手|真[凶兇]|(?<![无無不])[剧劇]透|(?:秘密|[机機]密|解答|幕[后後]|[内內]幕)(?!\w)"
+    r"|\bwhat(?:'s| is| has)? (?:really|actually|truly) (?:happen|going on)|\bwho ?(?:dunn?it|did it)|\bwho killed"
+    r"|\bbehind the (?:scenes|screen)|\b(?:real|true) (?:story|identit|plan|motive)"
+    r"|真相|[谜謎]底|幕[后後](?:黑手|故事|真)|真[凶兇]|[隐隱]情|真[实實](?:情[况況]|身[份分]|目的)|[隐隱]藏(?:[剧劇]情|信息|背景|[设設]定)"
+    r"|(?<![无無不])[剧劇]透|(?:秘密|[机機]密|解答|幕[后後]|[内內]幕)(?!\w)"
+    # Published scenarios tell what is going on under "Keeper's information".
+    rf"|(?<![a-z]){KEEPER}(?:'?s)? ?(?:information|background|信息|背景)"
 )
+BACKGROUND = re.compile(r"background|backstory|背景")
 APPENDIX = re.compile(r"appendi|附[录錄]")
 TRAILING_REMARK = re.compile(r" ?[(（\[【][^()（）\[\]【】]*+[)）\]】]$")
 PUNCTUATION = " :：.．、,，-–—|·"
@@ -117,7 +123,7 @@ class Meaning:
         whole = fold(heading).replace("’", "'")
         start = unnumbered(whole)
         self.is_keepers = bool(KEEPER_ONLY.search(whole))
-        self.is_sealed = bool(SEALED.search(whole))
+        self.is_sealed = bool(SEALED.search(whole) or (self.is_keepers and BACKGROUND.search(whole)))
         self.is_npcs = bool(NOT_PLAYERS.search(whole))
         self.is_opening = bool(OPENING.match(start)) and not self.is_keepers
         self.is_handout = bool(HANDOUT.match(start)) and not self.is_keepers
@@ -127,6 +133,7 @@ class Meaning:
         self.is_characters = bool(CHARACTERS.match(start)) and may_be_players
         # As "Characters of the valley" does, whom the players may or may not be meant to play.
         self.mentions_characters = bool(PLAYERS_WORD.search(whole)) and may_be_players
+        self.is_special = self.is_sealed or self.is_opening or self.is_handout
 
 
 def read_sections(text: str, last_line: int, warnings: list[str]) -> list[Section]:
@@ -190,8 +197,10 @@ def decide_kinds(sections: list[Section], title: Section | None, warnings: list[
             if section not in handout_groups:
                 message = _("The sections under “%(heading)s” stay lore. Begin a heading with “Handout:” to show it.")
                 warnings.append(message % {"heading": section.heading})
-        elif not kind:
-            kind = "handout" if section.meaning.is_handout else _roster_kind(section, warnings)
+        elif not kind and section.meaning.is_handout:
+            kind = "handout"
+        elif not (kind or section.parent in sealing or section.meaning.is_sealed):
+            kind = _roster_kind(section, warnings)
         is_secret = section is not title and not kind and section.meaning.is_sealed
         if kind == "sealed" or is_secret or (section.parent in sealing and kind != "lore"):
             sealing.add(section)

@@ -6,9 +6,9 @@ from itertools import chain
 
 from django.utils.translation import gettext as _
 
-from cards.formats.notes.markdown import TABLE, WIKI_LINK, plain
+from cards.formats.notes.markdown import SENTENCE_END, TABLE, WIKI_LINK, plain
 from cards.formats.notes.public import cut_asides, roster_text
-from cards.formats.notes.sections import KEEPER, Section, unnumbered
+from cards.formats.notes.sections import KEEPER, KEEPER_ONLY, Section, unnumbered
 from cards.schema import Creature, ReadyCharacter, SheetValue
 from hooks.base.errors import OverLimit
 from hooks.base.text import fold, fold_name, narrow
@@ -28,18 +28,18 @@ STATISTICS = {
     "DEX": "dexterity|敏捷",
     "APP": "appearance|外貌",
     "INT": "intelligence|智力",
-    "POW": "power|意志",
+    "POW": "power|意志力|意志",
     "EDU": "education|教育",
     "WIS": "wisdom|感知",
     "CHA": "charisma|魅力",
-    "HP": "hit points|生命值|生命|体力|耐久",
+    "HP": "hit points|生命值|生命|体力|體力|耐久值|耐久",
     "MP": "magic points|魔法值",
-    "SAN": "sanity|理智",
+    "SAN": "sanity|理智值|理智",
     "AC": "armor class|armour class|护甲等级|護甲等級",
     "Armor": "armour|护甲|護甲",
-    "DB": "damage bonus|伤害加值|傷害加值",
+    "DB": "damage bonus|伤害加值|傷害加值|伤害加深|伤害奖励",
     "Build": "体格|體格",
-    "Move": "mov|移动|移動",
+    "Move": "mov|移动力|移动|移動力|移動",
 }
 STATISTIC_NAMES = {name: key for key, others in STATISTICS.items() for name in (key.lower(), *others.split("|"))}
 D20_NEEDS = ("STR", "DEX", "CON", "INT", "WIS", "CHA", "AC", "HP")
@@ -50,19 +50,24 @@ DICE = r"(?<!\d)\d{0,3}+[dD]\d++(?: ?[+-] ?(?:\d*+[dD]\d++|\d++|(?i:db)\b))*+"
 # "Spot Hidden 65", "Firearms (Handgun): 45%", "Dodge (35)", "侦查70" and ".22 Rifle 55% (27/11) (1d6+1)".
 # Not the "1" of "Knife 1d4".
 PAIR = re.compile(
-    r"(?:[ /。]|\.(?!\d))*+(?P<name>(?:\.\d++ ?)?[^\W\d_](?:[^\d:=(+-]|\((?![\d+-])|-(?!\d))++)"
-    rf"[:= (]*+(?P<number>{NUMERAL})(?![a-zA-Z]\d)%?\)?(?: ?\(\d++/\d++\))?"
+    r"(?:[ /。]|\.(?!\d))*+(?P<name>(?:\.\d++(?:-06)? ?|\d++ ?-?(?=gauge|mm))?"
+    r"[^\W\d_](?:[^\d:=(+-]|\((?![\d+-])|-(?!\d))++)"
+    rf"[:= (]*+(?P<number>{NUMERAL})(?![a-zA-Z]\d)%?\)?(?: ?\(\d++/\d++\)|/\d++/\d++)?"
     rf"(?:,? ?(?P<weapon>\([^()]{{0,60}}?{DICE}[^()]*+\)|(?:(?i:damage|dmg)|[伤傷]害)?[: ]*+{DICE}.*))?"
 )
-SEPARATOR = re.compile(r"[,;、，；·•](?![^(（]{0,40}[)）])(?! ?(?:damage\b(?! bonus)|[伤傷]害(?!加)))", re.IGNORECASE)
+SEPARATOR = re.compile(
+    r"[,;、，；·•](?![^(（]{0,40}[)）])(?! ?(?:damage\b(?! bonus)|[伤傷]害(?![加奖])|\d++d\d))", re.IGNORECASE
+)
 # Books print a minus as a dash: "DB –1" and "1d4 – 1".
 DASH_AS_MINUS = re.compile(r"(?<![^\s:(|*])–(?=\d)|(?P<die>[dD]\d++ ?)–(?= ?\d)")
 # Ends the name of the value that holds a weapon's damage, as the rule skills read it.
 WEAPON = " attack"
 
 CELL_BORDER = re.compile(r"(?<!\\)\|")
-# "65%", a full pool such as "11/11", and a score with what follows from it: "16 (+3)", "60 (30/12)".
-NUMBER = re.compile(rf"({NUMERAL})(?: ?%?(?: ?\((?:[+-]\d++|\d++/\d++)\))?| ?/ ?\1)")
+# "65%", a pool such as "11/11" or "55/99", and a score with what follows from it: "16 (+3)", "60 (30/12)", "60/30/12".
+NUMBER = re.compile(rf"({NUMERAL})(?: ?%?(?: ?\((?:[+-]\d++|\d++/\d++)\))?| ?/ ?(?:\1|99|[+-]\d++|\d++/\d++))")
+# A statistic may have any remark: "18 (plate)".
+SCORE = re.compile(r"(\d++)(?: ?\([^()]*+\))?|[—–-]")
 DESCRIPTION = re.compile(r"[,，;(（\[【]| [—–-] ")
 BRACKETS = re.compile(r"^[(（\[【]([^)）\]】]*+)[)）\]】]")
 # Columns in which "Colt 45" or "Room 12" is one text.
@@ -70,19 +75,18 @@ TEXT_COLUMN = re.compile(
     r"weapon|gear|equipment|items?\b|possession|address|home|room|cabin|seat|note|secret|background|occupation"
     r"|description|^class$|武器|装备|物品|住址|地址|房间|备注|秘密|背景|职业|描述"
 )
-KEEPERS_COLUMN = re.compile(rf"(?<![a-z]){KEEPER}(?![a-z])")
+KEEPERS_COLUMN = re.compile(rf"(?<![a-z]){KEEPER}(?![a-z])|{KEEPER_ONLY.pattern}|\btruth\b|真相")
 INDEX_COLUMN = ("#", "no", "序号", "编号")
 EMPTY = ("", "-", "–", "—", "——", "/", "n/a")
 NAMES = "|".join(sorted(STATISTIC_NAMES, key=len, reverse=True))
 # "STR 80", "Hit Points: 11 (2d8 + 2)", "STR 4D6×5 70", "DB +1d4" and "APP —".
 STATISTIC = re.compile(
-    rf"(?<![a-z])(?P<name>(?a:{NAMES}))[:= ]*+(?:\(?{DICE}\)? ?[×x] ?5[ ,]*+)?"
-    rf"(?P<value>[+-]?{DICE}|[+-]?\d{{1,5}}+(?!/\d*+d)|[—–-]++|n/a)(?:/\d++)?%?(?: ?\([^()]*+\)|-point.*)?",
+    rf"(?<![a-z])(?<!被[动動])(?P<name>(?a:{NAMES}))[:= ]*+(?:\(?{DICE}\)? ?[×x] ?5[ ,]*+)?"
+    rf"(?P<value>[+-]?{DICE}|[+-]?\d{{1,5}}+(?!/\d*+d|,\d{{3}}\b)|[—–-]++|n/a)(?:/\d++)?%?(?: ?\([^()]*+\)|-point.*)?",
     re.IGNORECASE,
 )
 NAMES_IN_A_ROW = re.compile(rf"(?:(?:{NAMES}) *+){{3,}}+", re.IGNORECASE)
 DIGITS = re.compile(r"\d+")
-SCORE = re.compile(r"\d++(?: ?\([^()]*+\))?|[—–-]")
 MARKS = re.compile(r"^[\s>]*+(?:#++|[-*+•] )?|[*_`]|::|\[![^\]]*+\]")
 BOLD = re.compile(r"\*\*([^*]{1,60})\*\*|^[\s>]*+#++ (.{1,60})|^[\s>]*+name: (.{1,60})", re.IGNORECASE)
 # What heads a part of a stat block, and so names no creature.
@@ -93,13 +97,34 @@ PART = re.compile(
 )
 SAVES = re.compile(r"(?:saving throws|saves|豁免)[: ]*+", re.IGNORECASE)
 RESISTANCES = re.compile(r"((?:damage )?(?:resistances|immunities|vulnerabilities))[: ]*+(.{1,200})", re.IGNORECASE)
-NOT_SKILLS = re.compile(r"senses|challenge|cr\b|speed|per round|init|prof|感官|挑[战戰]|速度", re.IGNORECASE)
+NOT_SKILLS = re.compile(
+    r"senses|challenge|cr\b|speed|per round|init|prof|感官|被[动動]|挑[战戰]|速度|每[回轮輪]|先攻", re.IGNORECASE
+)
 SKILL = re.compile(r"\d%|\+\d")
 # "Bite. Melee Weapon Attack: +4 to hit, reach 5 ft. Hit: 7 (2d4 + 2) piercing damage".
 ATTACK = re.compile(
     r"(?P<name>[^\W\d_][^.。:+]{0,40}?)[.。:][^+]{0,60}?(?:Attack|攻[击擊])[^+]{0,12}(?P<bonus>[+-]\d++)"
-    rf".{{0,120}}?(?P<damage>{DICE})\)? ?(?P<kind>[a-zA-Z]*+)"
+    rf"(?:(?! damage).){{0,120}}?(?P<damage>{DICE}|\d++(?= \w++ damage))\)? ?(?P<kind>[a-zA-Z]*+)"
 )
+# Titles of columns that name no creature.
+SCORE_TITLE = re.compile(r"score|value|mod|save|averag|rolls?$|平均|[数數]值|[调調]整|豁免", re.IGNORECASE)
+# A heading over several creatures, whose names may be plain lines.
+GROUP = re.compile(r"creatures|monsters|enemies|bestiary|npc|stat|怪物|[敌敵]人|[数數][据據]", re.IGNORECASE)
+# The line under a name, such as "Medium beast, unaligned", is none.
+PLAIN_NAME = re.compile(r"(?!(?:tiny|small|medium|large|huge|gargantuan)\b|.{1,2}型)(?:[^\W\d]|[ ,'’·-])++", re.I)
+# Other ways to write a stat block, each with its usual form.
+USUAL_FORMS = [
+    (WIKI_LINK, r"\1"),
+    # A list of skills that runs over the end of a line.
+    (re.compile(r"([%)],(?: [^\d\n,]{1,40}+)?) *+\n(?=[^\n\d:]{0,40}+\d++%)"), r"\1 "),
+    (re.compile(r"\b(\d{1,3}),(\d{3})\b(?= ?(?:\(|$))", re.MULTILINE), r"\1\2"),
+    (re.compile(rf"(?:^|(?<=[,;:] )|(?<=\())(\d++) ({NAMES})(?=[,;.)]|$)", re.IGNORECASE | re.MULTILINE), r"\2 \1"),
+    # The YAML of Obsidian's Fantasy Statblocks.
+    (re.compile(r"stats: \[" + r"\W*+(\d++)" * 6 + r" ?\]"), r"STR \1 DEX \2 CON \3 INT \4 WIS \5 CHA \6"),
+    (re.compile(rf"^ ++- ({NAMES}): (?=\d)", re.IGNORECASE | re.MULTILINE), r"Saves \1 +"),
+    (re.compile(r"^ ++- ([a-z ]++): (?=1?\d$)", re.IGNORECASE | re.MULTILINE), r"\1 +"),
+    (re.compile(r'- name: "?([^"\n]++)"?\n *+desc: "?'), r"\1. "),
+]
 MAX_CREATURES = 2_000
 
 
@@ -169,7 +194,7 @@ def _read_values(text: str) -> tuple[Values, list[str]]:
             others.append(item)
         for pair in pairs:
             name, number, weapon = pair["name"].strip()[:200], _to_value(pair["name"], pair["number"]), pair["weapon"]
-            damage = re.sub(r"(?i)^(?:damage|dmg|[伤傷]害)?[:( ]*+|\)$", "", weapon or "")
+            damage = re.sub(r"(?i)^(?:damage|dmg|[伤傷]害)?[: ]*+", "", BRACKETS.sub(r"\1", weapon or ""))
             if damage and isinstance(number, str):
                 values[name + WEAPON] = f"{number} to hit, {damage}"
             else:
@@ -239,7 +264,8 @@ def _values_of(title: str, cell: str) -> Values:
     if cell.lower() in EMPTY:
         return {}
     title = title[:200] or _("Notes")
-    if number := NUMBER.fullmatch(_as_typed(cell)):
+    typed = _as_typed(cell)
+    if number := NUMBER.fullmatch(typed) or (fold(title) in STATISTIC_NAMES and SCORE.fullmatch(typed)):
         return {title: _to_value(title, number[1])}
     values, others = _read_values(cell)
     if not values or (TEXT_COLUMN.search(fold_name(title)) and not any(name.endswith(WEAPON) for name in values)):
@@ -259,8 +285,10 @@ def _candidates(sections: list[Section]) -> Iterator[tuple[Section, list[str]]]:
         lines = [line for section in group for block in section.blocks for line in block.lines]
         # Most of a module is prose, which has few numbers.
         if group[0].kind == "creature" or len(DIGITS.findall("\n".join(lines))) > 1:
-            short = [WIKI_LINK.sub(r"\1", _as_typed(line)) for line in lines if len(line) < MAX_CELL_CHARACTERS]
-            yield group[0], list(_without_tables(short))
+            text = _as_typed("\n".join(line for line in lines if len(line) < MAX_CELL_CHARACTERS))
+            for pattern, usual in USUAL_FORMS:
+                text = pattern.sub(usual, text)
+            yield group[0], list(_without_tables(text.split("\n")))
 
 
 def _without_tables(lines: list[str]) -> Iterator[str]:
@@ -278,45 +306,57 @@ def _without_tables(lines: list[str]) -> Iterator[str]:
         if NAMES_IN_A_ROW.fullmatch(words):
             names = re.findall(NAMES, words, re.IGNORECASE)
         elif words:
-            yield " ".join(map(" ".join, zip(names, SCORE.findall(words), strict=False))) or line
+            scores = (score[0] for score in SCORE.finditer(words))
+            yield " ".join(map(" ".join, zip(names, scores, strict=False))) or line
             names = []
 
 
 def _lines_of(table: Table) -> Iterator[str]:
-    if any(len(row) != len(table[0]) for row in table) or STATISTIC.search(" ".join(table[0])):
+    titles = table[0]
+    has_statistics = any(fold(title) in STATISTIC_NAMES for title in titles)
+    if any(len(row) != len(titles) for row in table) or STATISTIC.search(" ".join(titles)):
         yield from map(" ".join, table)
-    elif not any(fold(title) in STATISTIC_NAMES for title in table[0]) and len(table[0]) == 2:
+    elif not has_statistics and (len(titles) == 2 or any(map(SCORE_TITLE.match, titles[1:]))):
         yield from map(" ".join, table[1:])
     else:
         header, *rows = _upright(table)
+        has_names = fold(header[0]) not in STATISTIC_NAMES
         for row in rows:
-            has_name = fold(header[0]) not in STATISTIC_NAMES
-            if has_name and not re.match(r"averag|roll|平均", row[0], re.IGNORECASE):
+            if has_names and not SCORE_TITLE.match(row[0]):
                 yield f"**{row[0]}**"
-            cells = list(zip(header, row, strict=True))[has_name:]
+            cells = list(zip(header, row, strict=True))[has_names:]
             yield ", ".join(f"{title} {cell}" if SCORE.match(cell.lstrip("+")) else cell for title, cell in cells)
 
 
-def _blocks_in(lines: list[str], name: str) -> Iterator[tuple[str, Values]]:
+def _blocks_in(lines: list[str], heading: str) -> list[tuple[str, Values]]:
     """A name starts a new block only once statistics follow it, since an attack's name is in bold too."""
     values: Values = {}
-    next_name = ""
+    blocks, next_name = [(heading, values)], ""
+    # The columns "#1" and "#2" of a table share the attacks that are printed under it.
+    numbered: list[Values] = []
     for line in lines:
         words = MARKS.sub("", line).strip()
         found = list(STATISTIC.finditer(words)) if DIGITS.search(words) else []
-        # One number in a sentence is a rule: "It takes STR 50 to lift."
-        if len(found) == 1 and len(words[: found[0].start()].split()) > 1 and not values:
-            continue
         before = words[: found[0].start()] if found else words
+        if not found and PLAIN_NAME.fullmatch(line.strip()) and (values or (GROUP.search(heading) and not next_name)):
+            line = f"**{words}**"
         given, statistics = _name_given(line, before, has_statistics=bool(found)), _statistics_of(found)
+        # A few numbers in a sentence are a rule: "It takes STR 50 to lift."
+        is_sentence = before and SENTENCE_END.search(words) and not (given or "AC" in statistics or len(found) > 3)
+        if found and not values and (is_sentence or (len(found) == 1 and len(before.split()) > 1)):
+            continue
+        next_name = given or next_name
         is_new = not values or statistics.keys() & values.keys() or (given and len(statistics) > 1)
-        if (next_name := given or next_name) and statistics and is_new:
-            yield name, values
-            name, next_name, values = next_name, "", {}
+        if next_name and statistics and is_new:
+            values = {}
+            numbered = [] if any(map(str.isalpha, next_name)) else [*numbered, values]
+            blocks.append((f"{heading} {next_name}" if numbered else next_name, values))
+            next_name = ""
         if values or statistics:
             rest = STATISTIC.sub(",", words[len(before) :]) if found and not SAVES.match(words) else words
-            values |= {key: value for key, value in (statistics | _skills_in(rest)).items() if key not in values}
-    yield name, values
+            for owner in numbered if numbered and not found else [values]:
+                owner |= {key: value for key, value in (statistics | _skills_in(rest)).items() if key not in owner}
+    return blocks
 
 
 def _name_given(line: str, before: str, *, has_statistics: bool) -> str:

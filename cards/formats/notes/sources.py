@@ -17,6 +17,7 @@ from cards.formats.containers import MAX_FILE_BYTES
 from cards.formats.documents.markdown import Problem
 from cards.formats.notes.front_matter import FRONT_MATTER, KEYS
 from cards.formats.notes.markdown import KEEPER_ONLY_FROM_HERE, as_callouts, blocks_of, plain, with_open_marks_labelled
+from cards.formats.notes.plain_text import with_headings
 from cards.formats.notes.sections import HANDOUT, Meaning
 from hooks.base.errors import OverLimit, Refusal
 from hooks.base.text import clean_text, decode_text
@@ -166,12 +167,14 @@ def _reading_order(path: PurePosixPath) -> list[tuple[bool, str]]:
 
 def _as_section(title: str, level: int, text: str) -> tuple[str, str]:
     """The note's title, and its text with the headings below that level, less a first heading that only names it."""
-    blocks = blocks_of(with_open_marks_labelled(as_callouts(text.strip("\n"))))
-    heading = plain(blocks[0].title)
-    by_file, by_heading = Meaning(title), Meaning(heading)
+    by_file = Meaning(title)
+    is_shown = by_file.is_opening or by_file.is_handout
+    text = as_callouts(text.strip("\n"))
+    blocks = blocks_of(with_open_marks_labelled(text if is_shown else with_headings(text)))
+    by_heading = Meaning(heading := plain(blocks[0].title))
     if blocks[0].level and heading.casefold() == title.casefold():
         del blocks[0]
-    elif blocks[0].level == 1 and (by_file.is_opening or by_file.is_handout):
+    elif blocks[0].level == 1 and is_shown:
         del blocks[0]
         # It may say who the note is for, or be the first of several handouts.
         has_remark = by_heading.is_keepers or heading.endswith(tuple(")）]】}"))

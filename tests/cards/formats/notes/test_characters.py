@@ -42,6 +42,9 @@ def test_only_a_table_of_the_players_characters_is_offered(heading, count):
         ("Str", "16 (+3)", {"Str": 16}),
         ("Luck", "60% (30/12)", {"Luck": 60}),
         ("HP", "11/11", {"HP": 11}),
+        ("STR", "50/25/10", {"STR": 50}),
+        ("SAN", "55/99", {"SAN": 55}),
+        ("AC", "18 (plate)", {"AC": 18}),
         ("HP", "9/11", {"HP": "9/11"}),
         ("Class", "Fighter 3", {"Class": "Fighter 3"}),
         ("Build", "−1", {"Build": -1}),
@@ -62,6 +65,7 @@ def test_only_a_table_of_the_players_characters_is_offered(heading, count):
         ("Weapon", ".38 Revolver 40 (1d10)", {".38 Revolver": 40, ".38 Revolver attack": "1d10"}),
         ("Weapon", "Colt 45", {"Weapon": "Colt 45"}),
         ("Job", "Nurse <!-- SECRET --> (KP: SECRET)", {"Job": "Nurse"}),
+        ("Notes (hidden from the player)", "SECRET", {}),
         ("Keeper's notes", "SECRET", {}),
     ],
 )

@@ -52,6 +52,11 @@ def opening(text):
         "A DC 12 check finds the HIDDEN.",
         "Call for a Spot Hidden roll to find the HIDDEN.",
         "The GM should hint at the HIDDEN.",
+        "Anyone who makes a Listen roll hears the HIDDEN.",
+        "If they ask, HIDDEN.",
+        "~~HIDDEN~~",
+        "KP可以暗示HIDDEN。",
+        "调查员如果追问，HIDDEN。",
         "通过侦查检定可以发现HIDDEN。",
     ],
 )

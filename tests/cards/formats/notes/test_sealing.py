@@ -25,6 +25,11 @@ def sealed(text):
         "Solution",
         "What really happened",
         "The cellar {.sealed}",
+        "The twist",
+        "Keeper’s Information",
+        "Background (DM only)",
+        "守秘人信息",
+        "故事背景（PL不可见）",
         "事件真相",
         "谜底",
         "幕后黑手",
@@ -46,6 +51,8 @@ def test_a_heading_about_a_secret_seals_its_section(heading):
         "Opening: the truth",
         "Handout: The solution",
         "The truth {.lore}",
+        "Oliver Twist",
+        "Keeper's notes",
         "秘密通道",
     ],
 )
@@ -57,6 +64,12 @@ def test_subsections_and_later_parts_are_sealed_with_their_section():
     text = f"# T\n## Truth\n{'Long. ' * 2000}\n### Tam\nx\n### Handout: Map\ny\n### Rumours {{.lore}}\nz\n## Inn\nw"
 
     assert sealed(text) == {"Truth": (), "Truth (2)": ("Truth",), "Tam": ("Truth",)}
+
+
+def test_a_cast_list_in_a_sealed_section_is_sealed_and_not_offered_to_players():
+    card = read("# T\n## The truth\n### Characters\nName|HP\n-|-\nTam|3").card
+
+    assert (card.notes.characters, [entry.sealed for entry in card.entries]) == ([], [True])
 
 
 def test_a_handout_with_nothing_to_show_stays_sealed_with_its_section():

@@ -18,12 +18,12 @@ UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 LINE_END = re.compile(r"\r\n?")
 # Unicode, and what Chinese and Western Windows save otherwise.
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs", "cp1252"]
-# These are told apart only to be refused: a few words of Chinese can pass for Korean, and any bytes for MacRoman.
-LOOK_ALIKES = ["mac-roman", "koi8-r", "cp874", "cp932", "cp949", *(f"cp125{digit}" for digit in "013456")]
+# The others are told apart only to be refused: a few words of Chinese can pass for Korean, and any bytes for MacRoman.
+CANDIDATES = [*ENCODINGS, "mac-roman", "koi8-r", "cp874", "cp932", "cp949", *(f"cp125{digit}" for digit in "013456")]
 # All but the ends of a run of ASCII. It reads alike in every encoding, and a page of it outweighs a line of Chinese.
-PLAIN_ENGLISH = re.compile(rb"(?<=[\t-~]{12})[\t-~]+(?=[\t-~]{12})")
-# An encoding whose confidence is this near to the best one's is as likely.
-TIE = 0.02
+PLAIN_ENGLISH = re.compile(rb"(?<=[\t-~]{10})[\t-~]+(?=[\t-~]{10})")
+# Below this, chardet is guessing from two or three characters.
+MIN_CONFIDENCE = 0.03
 BYTES_PER_TOKEN = 3
 # For a character class of `regex`: what draws nothing, such as a zero-width space, a Hangul filler or blank Braille.
 INVISIBLE = r"\p{Default_Ignorable_Code_Point}\u2800"
@@ -42,18 +42,14 @@ FILLERS = {
 
 
 def decode_text(content: bytes, file_name: str) -> str:
-    """A text file as clean text whose lines end in "\\n". One that reads in two likely ways is refused."""
-    found = chardet.detect_all(
-        PLAIN_ENGLISH.sub(b" ", content),
-        ignore_threshold=True,
-        max_bytes=len(content) + 1,
-        include_encodings=ENCODINGS + LOOK_ALIKES,
-        compat_names=False,
-    )
-    likely = [guess["encoding"] or "utf-8" for guess in found if guess["confidence"] > found[0]["confidence"] - TIE]
+    """A text file as clean text whose lines end in "\\n". One whose encoding is in doubt is refused."""
+    sample = PLAIN_ENGLISH.sub(b" ", content)
+    found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=CANDIDATES, compat_names=False)
+    encoding = found["encoding"] or "utf-8"
     with suppress(UnicodeDecodeError):
-        text = content.decode(next((encoding for encoding in likely if encoding in ENCODINGS), "cp1252"))
-        if all(content.decode(encoding, errors="replace") == text for encoding in likely):
+        text = content.decode(encoding)
+        # Several code pages have "é" and curly quotes where the Western one has.
+        if found["confidence"] >= MIN_CONFIDENCE and (encoding in ENCODINGS or text == content.decode("cp1252")):
             return clean_text(LINE_END.sub("\n", text))
     raise Refusal(_("%(file).200s has an encoding that cannot be read for certain. Save it as UTF-8."), file=file_name)
 

@@ -52,9 +52,11 @@ def test_a_quotation_that_is_only_set_in_and_a_narrow_cell_stay_whole(name):
         ("雨落在井台上，村子里没有一盏灯。", ["gbk", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]),
         ("雨落在井臺上，村子裡沒有一盞燈。", ["big5", "gbk"]),
         ("“It’s late,” says Zoë — and goes to the café.", ["cp1252"]),
+        ("His fiancée waits at home.", ["cp1252"]),
+        ("The miller’s wife won’t open the door, and a bed costs £3.", ["cp1252"]),
         ("Rain. " * 50_000 + "Zoë waits.", ["utf-8"]),
     ],
-    ids=["simplified", "traditional", "western", "late accent"],
+    ids=["simplified", "traditional", "western", "one accent", "apostrophes", "late accent"],
 )
 def test_text_is_read_as_editors_save_it(text, encodings):
     for encoding in encodings:
@@ -64,7 +66,9 @@ def test_text_is_read_as_editors_save_it(text, encodings):
 @pytest.mark.parametrize("length", [1, 500])
 @pytest.mark.parametrize(
     ("words", "encodings"),
-    [(words, ["cp1252", "mac-roman"]) for words in ("the café", "Zoë", "Muñoz", "a naïve man", "rain — and fog", "20°")]
+    # MacRoman's "ñ" is the Western dash, and so on, so it takes more than one such letter to tell them apart.
+    [(words, ["cp1252"]) for words in ("Zoë", "Muñoz", "a naïve man", "20°")]
+    + [(words, ["mac-roman"]) for words in ("Tam’s “old” café", "rain — and fog")]
     + [(words, ["gbk", "big5"]) for words in ("老周", "霧港", "沈硯秋")]
     + [("Дождь стучит по крыше", ["cp1251", "koi8-r"]), ("雨が降っている", ["cp932"]), ("studnię późną", ["cp1250"])],
 )

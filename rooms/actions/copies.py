@@ -6,6 +6,7 @@ from itertools import chain
 from typing import IO, Any, Self
 
 import pydantic
+from asgiref.sync import async_to_sync
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, transaction
@@ -25,7 +26,7 @@ from rooms.actions.rooms import require_staff
 from rooms.actions.turns import seal_again, take_back_turns
 from rooms.models import Room, Seat, Turn
 from rooms.store.changes import lock_room
-from rooms.store.database import in_database_queue
+from rooms.store.database import in_database
 from rooms.store.exports import RoomRows, columns_of, dump_room, read_export, write_export
 from rooms.store.kept import outdate, read_room
 from rooms.store.members import Member, new_key, require_account
@@ -90,22 +91,24 @@ class RoomCopy:
     def __init__(self, rows: RoomRows, account: User) -> None:
         self.rows, self.room, self.account = rows, rows.room, account
         self.warnings: list[str] = []
+        self.added_to_library: list[Card | Skill] = []
 
     def store(self, taken_back: Sequence[Turn] = ()) -> Self:
-        """A long story is stored in batches, since on SQLite each transaction holds up every room."""
+        """On SQLite each transaction holds up every room, so the story goes in batches that queue with the turns."""
         room = self.room
         self.store_all_but_story()
         try:
             for batch in chain(batches(self.rows.turns, ROWS_STORED), batches(self.rows.messages, ROWS_STORED)):
-                in_database_queue(self.store_rows, batch)
+                async_to_sync(in_database)(self.store_rows, batch)
             outdate(Room.objects.filter(pk=room.pk))
             for batch in batches(taken_back, TURNS_TAKEN_BACK):
-                in_database_queue(self.take_back, batch)
+                async_to_sync(in_database)(self.take_back, batch)
             self.warnings = list(dict.fromkeys([*self.warnings, *update_rules(room.pk)]))
             # Whatever cannot be shown to the table is found now, while the room can still be deleted.
             read_room(room.pk, lambda kept: (table_state(kept), values_state(kept, kept.seats), kept.handouts))
         except Exception:
-            room.delete()
+            for row in (room, *self.added_to_library):
+                row.delete()
             raise
         with lock_room(room.pk) as change:
             change.save_room(is_whole=True)
@@ -145,6 +148,7 @@ class RoomCopy:
         if same := Card.objects.usable_by(self.account).filter(digest=card.digest).defer("content").first():
             return same
         card.save()
+        self.added_to_library.append(card)
         return card
 
     def skill_in_library(self, skill: Skill) -> Skill:
@@ -160,6 +164,7 @@ class RoomCopy:
             return namesakes[0]
         skill.owner, skill.slug, skill.folder_name = self.account, check_slug(skill.slug), ""
         skill.save()
+        self.added_to_library.append(skill)
         self.warnings.append(_("The skill “%(id)s” has been added to your library.") % {"id": skill.slug})
         return skill
 

@@ -10,7 +10,7 @@ from functools import partial
 from threading import Barrier
 from typing import Any, ParamSpec, TypeVar
 
-from asgiref.sync import async_to_sync, sync_to_async
+from asgiref.sync import sync_to_async
 from django.db import InterfaceError, OperationalError, connection
 from django.utils.translation import gettext as _
 
@@ -30,17 +30,10 @@ async def in_database(work: Callable[Arguments, Result], *args: Arguments.args, 
     return await sync_to_async(after_urgent, thread_sensitive=False, executor=threads)(partial(work, *args, **kwargs))
 
 
-def in_database_queue(work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-    """For a request's thread that has many writes to make. Turns get their say between them."""
-    return async_to_sync(in_database)(work, *args, **kwargs)
-
-
-async def in_database_first(
-    work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
-) -> Result:
+async def in_database_first(work: Callable[..., Result], *args: object) -> Result:
     """Goes ahead of the queue. A server that has fallen behind must still renew its leases, or pass for dead."""
     outcome: Future[Result] = Future()
-    urgent.append((partial(work, *args, **kwargs), outcome))
+    urgent.append((partial(work, *args), outcome))
     threads.submit(run_urgent)
     return await asyncio.wrap_future(outcome)
 

@@ -222,7 +222,6 @@ def test_a_bad_export_is_refused_with_its_cause_and_leaves_nothing(table, neighb
         export_of(table),
         [m for app in ("rooms", "cards", "hooks") for m in apps.all_models[app].values()],
     )
-    assert send(neighbour, repacked(content)).status_code == 201
     counts = [model.objects.count() for model in models]
 
     for name, (spoil, cause) in BAD.items():
@@ -230,6 +229,7 @@ def test_a_bad_export_is_refused_with_its_cause_and_leaves_nothing(table, neighb
         assert (response.status_code, cause in response.text) == (400, True), (name, response.text)
 
     assert [model.objects.count() for model in models] == counts
+    assert send(neighbour, repacked(content)).status_code == 201
 
 
 def test_a_line_of_an_imported_room_serves_no_file_but_a_picture(table, neighbour):

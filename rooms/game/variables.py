@@ -50,6 +50,11 @@ class DeclarationIndex(dict[str, Declaration]):
         return {spelling: one for one in on_sheet for spelling in spellings(one.id, *one.aliases)}
 
     @cached_property
+    def dumped(self) -> list[dict[str, Any]]:
+        """As each turn's trace records them."""
+        return [declared.model_dump(exclude_defaults=True) for declared in self.values()]
+
+    @cached_property
     def derived(self) -> list[Declaration]:
         return [declared for declared in self.values() if declared.formula]
 

@@ -4,23 +4,3 @@ from rooms.models.room import Room, RoomState, Variable
 from rooms.models.seat import Character, Connection, Seat
 from rooms.models.story import Message, Recap, Summary, TraceText, Turn, TurnTrace
 from rooms.models.throttle import Allowance
-
-__all__ = [
-    "Allowance",
-    "Character",
-    "Connection",
-    "EnabledSkill",
-    "HookScript",
-    "ImportedCard",
-    "Message",
-    "ModelProfile",
-    "Recap",
-    "Room",
-    "RoomState",
-    "Seat",
-    "Summary",
-    "TraceText",
-    "Turn",
-    "TurnTrace",
-    "Variable",
-]

@@ -71,11 +71,7 @@ class HookScript(models.Model):
     class Meta:
         verbose_name = _("hook script")
         verbose_name_plural = _("hook scripts")
-        ordering = [
-            models.F("enabled_skill_id").asc(nulls_last=True),
-            models.F("imported_card_id").asc(),
-            "id",
-        ]
+        ordering = [models.F("enabled_skill_id").asc(nulls_last=True), models.F("imported_card_id").asc(), "id"]
         constraints = [
             models.CheckConstraint(
                 condition=models.Q(enabled_skill=None) ^ models.Q(imported_card=None), name="a_script_has_one_origin"

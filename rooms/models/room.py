@@ -48,10 +48,7 @@ class Room(models.Model):
         POST = "post", _("The Keeper waits for every player, online or not, for some hours. This suits a game by post.")
 
     class Referee(models.TextChoices):
-        AUTO = (
-            "auto",
-            _("The referee is on if the room has a rule skill, a script's tool or a sealed section."),
-        )
+        AUTO = "auto", _("The referee is on if the room has a rule skill, a script's tool or a sealed section.")
         ON = "on", _("The referee is on. It rules before each narration, and keeps the books after it.")
         OFF = "off", _("The referee is off. The narrator does every job, and reads sealed sections too.")
 

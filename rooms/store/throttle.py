@@ -21,6 +21,7 @@ from rooms.store.members import Member
 
 Item = TypeVar("Item")
 
+MINUTE = timedelta(minutes=1)
 BAD_KEYS_PER_MINUTE = 60
 INPUT_IDS_KEPT = 50
 MAX_IMPORTS = 6
@@ -39,15 +40,10 @@ running: list[Member | None] = []
 
 def spend(key: str, per_minute: int, refusal: str) -> None:
     """Counts one more use of `key` in its current minute, or refuses. Each step is safe beside other processes."""
-    now = timezone.now()
-    unspent = Allowance.objects.filter(key=key, resets_at__gt=now, spent__lt=per_minute)
-    if unspent.update(spent=F("spent") + 1):
-        return
-    resets_at = now + timedelta(minutes=1)
-    if Allowance.objects.filter(key=key, resets_at__lte=now).update(spent=1, resets_at=resets_at):
-        return
-    Allowance.objects.bulk_create([Allowance(key=key, spent=0, resets_at=resets_at)], ignore_conflicts=True)
-    if not unspent.update(spent=F("spent") + 1):
+    allowance, now = Allowance.objects.filter(key=key), timezone.now()
+    allowance.filter(resets_at__lte=now).update(spent=0, resets_at=now + MINUTE)
+    Allowance.objects.bulk_create([Allowance(key=key, spent=0, resets_at=now + MINUTE)], ignore_conflicts=True)
+    if not allowance.filter(spent__lt=per_minute).update(spent=F("spent") + 1):
         raise TooFast(refusal)
 
 
@@ -61,7 +57,7 @@ def count_input(change: RoomTransaction, seat: Seat, input_id: str | None) -> bo
         return False
     now, limit = timezone.now(), settings.INPUTS_PER_MINUTE
     if not seat.inputs_reset_at or seat.inputs_reset_at <= now:
-        seat.inputs_sent, seat.inputs_reset_at = 0, now + timedelta(minutes=1)
+        seat.inputs_sent, seat.inputs_reset_at = 0, now + MINUTE
     if seat.inputs_sent >= limit:
         raise TooFast(_("A seat may send %(count)d inputs a minute. Wait a little."), count=limit)
     seat.inputs_sent += 1

@@ -64,14 +64,13 @@ def portrait(name: str | None) -> dict[str, str]:
 
 def with_urls(items: list[dict[str, Any]], room_id: int, audience: Audience) -> list[dict[str, Any]]:
     """Replaces each item's `picture`, a stored file's name, with a `url` that says, signed, who may fetch it."""
-    return [with_url(item, room_id, audience) if "picture" in item else item for item in items]
-
-
-def with_url(item: dict[str, Any], room_id: int, audience: Audience) -> dict[str, Any]:
     seats = audience and [Addressee(seat_id, "") for seat_id, _name in audience]
-    token = Signer(salt=SALT).sign_object([room_id, item["picture"], seats])
-    url = reverse("fetch_picture", args=[room_id, token])
-    return {name: value for name, value in item.items() if name != "picture"} | {"url": url}
+    shown = [dict(item) for item in items]
+    for item in shown:
+        if "picture" in item:
+            token = Signer(salt=SALT).sign_object([room_id, item.pop("picture"), seats])
+            item["url"] = reverse("fetch_picture", args=[room_id, token])
+    return shown
 
 
 def picture_for(viewer: Viewer, room_id: int, token: str) -> str | None:
@@ -98,9 +97,8 @@ def shown_handouts(room_id: int) -> list[ShownHandout]:
     for message in Message.objects.standing().filter(room_id=room_id, kind__in=Message.HANDOUTS).with_turn_numbers():
         frame = cast(Narrative, frame_of(message, user=""))
         item = {"id": frame["id"], "title": frame["handout"], "text": frame["text"], "pictures": frame["pictures"]}
-        handouts.append(
-            ShownHandout(frame["handout"], message.audience, encode({**item, **to_field(message.audience)}))
-        )
+        encoded = encode({**item, **to_field(message.audience)})
+        handouts.append(ShownHandout(frame["handout"], message.audience, encoded))
     return handouts
 
 

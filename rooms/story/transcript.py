@@ -33,7 +33,7 @@ def read_missed(room_id: int, viewer: Viewer, kinds: set[str], after: int, user:
 
 def read_page(room_id: int, viewer: Viewer, kinds: set[str], through: int, user: str) -> Page:
     story = story_of(room_id, kinds).filter(seq__lte=through)
-    latest = list(islice(seen_by(viewer, newest_first(story)), PAGE + 1))
+    latest = list(islice((one for one in newest_first(story) if can_see(viewer, one.audience)), PAGE + 1))
     events = [event_of(message, user) for message in reversed(latest[:PAGE])]
     return Page(list(frames_for(viewer, events, kinds)), has_earlier=len(latest) > PAGE)
 
@@ -52,14 +52,10 @@ def newest_first(story: QuerySet[Message]) -> Iterator[Message]:
         batch = list(story.filter(seq__lt=batch[-1].seq).order_by("-seq")[: 5 * PAGE]) if len(batch) > PAGE else []
 
 
-def seen_by(viewer: Viewer, messages: Iterator[Message]) -> Iterator[Message]:
-    return (message for message in messages if can_see(viewer, message.audience))
-
-
 def as_markdown(room: Room, viewer: Viewer, user: str) -> str:
     story = story_of(room.pk, kinds_sent(blocks=False))
     with translation.override(room.language):
-        frames = (frame_of(message, user) for message in seen_by(viewer, story.iterator()))
+        frames = (frame_of(message, user) for message in story.iterator() if can_see(viewer, message.audience))
         lines = [markdown_of(frame) for frame in frames if frame["type"] == "narrative" or frame["type"] == "dice"]
     return "\n".join([f"# {escape(room.name)}\n", *lines])
 

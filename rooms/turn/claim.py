@@ -6,7 +6,6 @@ from datetime import timedelta
 from typing import Self
 
 from django.db.models.functions import Now
-from django.utils import translation
 
 from cards.schema import Notes
 from hooks.api.scripts import Script
@@ -59,7 +58,7 @@ def has_waiting_turn(kept: KeptRoom) -> bool:
 
 def claim_turn(room_id: int, faults: Mapping[str, str] = {}) -> Claim | None:
     """None if no turn is waiting, or one is running. `faults` are those of skills whose folders cannot be read."""
-    with lock_room(room_id) as change, translation.override(change.room.language):
+    with lock_room(room_id) as change, change.in_room_language():
         claim = claim_waiting_turn(change, faults) if has_waiting_turn(change.kept) else None
     return claim and claim.ready()
 

@@ -5,7 +5,6 @@ from dataclasses import asdict
 from typing import Any
 
 from django.db.models.functions import Now
-from django.utils import translation
 from django.utils.translation import gettext as _
 
 from hooks.api.trace import Trace, WarningStep
@@ -137,7 +136,7 @@ def count_lost_turn(claim: Claim, usage: Usage) -> None:
 def fail_lapsed_turns() -> None:
     lapsed = Turn.objects.filter(status=Turn.Status.RUNNING, lease_until__lt=Now())
     for room_id in list(lapsed.values_list("room_id", flat=True)):
-        with suppress(RoomGone), lock_room(room_id) as change, translation.override(change.room.language):
+        with suppress(RoomGone), lock_room(room_id) as change, change.in_room_language():
             for turn in lapsed.filter(room_id=room_id):
                 cause = _("The server stopped while it was playing this turn.")
                 trace = Trace(f"room={room_id} turn={turn.number}")

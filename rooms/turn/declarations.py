@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from django.utils import translation
 from django.utils.translation import gettext as _
 
 from cards.values.declarations import parse_declaration
@@ -28,7 +27,7 @@ def update_rules(room_id: int) -> list[str]:
     read = read_ahead(room_id, [hook.script for hook in scripts.running]) if scripts.has_unread else {}
     skills = [hook for hook in scripts.running if hook.enabled_skill]
     edited = {hook.name for hook in skills if hook.declared_digest not in ("", hook.digest)}
-    with lock_room(room_id) as change, translation.override(change.room.language):
+    with lock_room(room_id) as change, change.in_room_language():
         return [*store_rules(change, read), *guard_warnings(change, edited)]
 
 

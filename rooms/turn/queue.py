@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from django.utils import timezone, translation
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from rooms.game.asks import Hold, holds_in
@@ -76,7 +76,7 @@ def start_round_if_complete(change: RoomTransaction, *, needs_someone_online: bo
     awaits_dice = any(hold.audience is None and not hold.is_finished for hold in holds_in(change.kept.world).values())
     is_due = (is_attended or not needs_someone_online) and not (is_answering or awaits_dice)
     if is_due and not start_round(change, **fields):
-        with translation.override(change.room.language):
+        with change.in_room_language():
             change.tell(_("Everyone has passed, so a new round begins."))
 
 
@@ -103,7 +103,7 @@ def end_unfinished(
     inputs = list(turn.messages.filter(kind__in=Message.INPUTS))
     audience = inputs[0].audience if inputs else turn.audience
     place: dict[str, Any] = {"turn": turn, "details": {"under": inputs[-1].key} if inputs else {}}
-    with translation.override(change.room.language):
+    with change.in_room_language():
         change.post(Kind.NOTICE, text=notice or notice_of(turn, status, inputs), audience=audience, **place)
     if cause:
         change.post(Kind.NOTICE, text=cause, audience=KEEPERS, **place)

@@ -12,10 +12,8 @@ from typing import Any
 
 from django.conf import settings
 from django.utils.translation import gettext as _
-from pydantic import TypeAdapter
 from pydantic_core import to_json
 
-from cards.values.declarations import Declaration
 from hooks.api.trace import Trace, read_step
 from rooms.game.world import World
 from rooms.keeper.pending import PendingTurn
@@ -26,7 +24,6 @@ from rooms.models import Message, TraceText, Turn, TurnTrace
 from rooms.store.changes import RoomTransaction, lock_room
 
 SHARED_FROM = 300
-DECLARATIONS = TypeAdapter(list[Declaration])
 STEP_PARTS = ("kind", "at_ms", "script", "event", "detail")
 TOLD_TO_MODEL = ("inject", "denyTool")
 
@@ -51,7 +48,7 @@ class Texts(dict[str, str]):
 
     def put_prompt(self, layout: Layout) -> dict[str, list[Stored]]:
         system, latest = list(map(self.put, layout.system)), list(map(self.put, layout.latest))
-        history = [self.share(json.dumps([one.said, one.reply], ensure_ascii=False)) for one in layout.prompt.history]
+        history = [self.share(to_json([one.said, one.reply]).decode()) for one in layout.prompt.history]
         return {"system": system, "history": history, "latest": latest}
 
     def take_parts(self, stored: dict[str, Stored]) -> dict[str, Any]:
@@ -79,7 +76,7 @@ def setting_of(pending: PendingTurn) -> dict[str, Any]:
         "inputs": [[actor.id, actor.name, text] for actor, text in snapshot.inputs],
         "cue": snapshot.cue,
         "players_roll": snapshot.players_roll,
-        "declarations": DECLARATIONS.dump_python(list(world.declarations.values()), exclude_defaults=True),
+        "declarations": world.declarations.dumped,
         "declared_by": world.declared_by,
         "commands": {name: script for name, (script, _command) in declared.commands.items()},
         "tools": {name: script for name, (script, _tool) in declared.tools.items()},
@@ -100,13 +97,15 @@ def mark_as_failed(trace: Trace) -> None:
 
 def store_record(change: RoomTransaction, turn: Turn, pending: PendingTurn, after: World) -> None:
     snapshot, layout, texts = pending.snapshot, pending.layout, Texts()
+    earlier, later = world_parts(snapshot, snapshot.world), world_parts(snapshot, after)
+    before = texts.put_parts(earlier)
     record = {
         "seed": snapshot.seed,
         "now_ms": snapshot.now_ms,
         "model": snapshot.endpoint.model if snapshot.endpoint and layout else "",
         "scripts": [[script.name, texts.put(script.source, script.digest)] for script in snapshot.scripts],
-        "before": texts.put_parts(world_parts(snapshot, snapshot.world)),
-        "after": texts.put_parts(world_parts(snapshot, after)),
+        "before": before,
+        "after": before | texts.put_parts({name: part for name, part in later.items() if part is not earlier[name]}),
         "setting": texts.put_parts(setting_of(pending) if snapshot.scripts else {}),
         "prompt": layout and texts.put_prompt(layout),
         "referee_model": getattr(snapshot.referee_endpoint, "model", ""),

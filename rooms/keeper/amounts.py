@@ -69,32 +69,37 @@ MEASURE = re.compile(
 )
 
 # In minutes. "分" alone is also a score, and "日" a date.
-UNITS = {unit: minutes for unit, minutes in clock.UNITS.items() if unit not in ("d", "m", "w", "分", "时", "時", "日")}
-UNITS |= {"刻钟": 15, "刻鐘": 15, "时辰": 120, "時辰": 120, "鐘頭": 60, "礼拜": clock.UNITS["week"]}
+UNITS: dict[str, float] = {unit: size for unit, size in clock.UNITS.items() if unit not in list("dmw分时時日")}
+UNITS |= {"seconds": 1 / 60, "秒": 1 / 60, "刻钟": 15, "刻鐘": 15, "时辰": 120, "時辰": 120, "鐘頭": 60}
 UNITS |= dict.fromkeys(["month", "months", "个月", "個月"], 30 * clock.DAY)
-# "第二天" is the next day, and "半天" any long while. A plural with no number, as in "hours pass", is a few.
-# A number with no unit matches too, so that a long one is read only once.
 SPAN = re.compile(
-    rf"""第[^天]{{1,3}}天 | 半天
-      | (?: (?P<quarters>(?:three[ -])?quarters?\ of\ an) | (?P<half>half(?:[ -]an?)?|半)
-          | (?P<number>{NUMBER}) | \b(?P<one>an?|another)\b | [几幾数數] | \b(?=[a-z]+s\b) )
-        (?P<half_before>\ and\ a\ half|[个個]半)?
-        (?:[ -]?(?:more|long|full|whole|good|further|[个個多来來几幾整]))*[ -]?
-        (?P<unit>{"|".join(sorted(UNITS, key=len, reverse=True))})(?![a-z]) (?P<half_after>\ and\ a\ half|半(?!夜))?
-      | {NUMBER}""",
+    rf"""
+    # No spans: "the next day", "that day", "a long while", and a fraction in digits.
+      第[^天]{{1,3}}天 | [这那有]一天 | 半天 | [/⁄]\d+\ ?[a-z]*
+    # How many. A plural with no number, as in "hours pass", is a few.
+    | (?: (?P<quarters>(?:three[ -])?quarters?(?:\ of\ an)?) | (?P<half>half(?:[ -]an?)?|半)
+        | (?P<number>{NUMBER}) (?:\ [a-z]+(?<!s)(?=\ (?:minutes|hours|days)))?
+        | \b(?P<one>an?|another)\b | [几幾数數] | \b(?=[a-z]+s\b) )
+      (?P<half_before>\ and\ a\ half|[个個]半)?
+      (?:[ -]?(?:more|long|full|whole|good|further|[个個多来來几幾整]|漫长的))*[ -]?
+      (?P<unit>{"|".join(sorted(UNITS, key=len, reverse=True))})(?![a-z])
+      (?P<half_after>\ and\ a\ half|半(?!夜))?
+    # A number with no unit is passed over whole, so that a long one is read only once.
+    | {NUMBER}""",
     re.VERBOSE | re.ASCII,
 )
 # This reads the words around a span, in which "#" stands for it.
 ROUGHLY = re.compile(
-    r"(?:\b(?:about|around|nearly|almost|roughly|barely|some|over|under|than|least|(?:part|most) of|or|to)"
-    r"|[\d十一二两三四五六七八九] ?[-–~到至]|[约約近大]|不到|超过) ?#|# ?(?:or\b|左右|多)"
+    rf"""(?: \b(?:about|around|nearly|almost|roughly|barely|some|over|under|than|least|(?:part|most)\ of|or|to)
+        | [\d十一二两三四五六七八九]\ ?[-–~到至] | [约約近大] | 不到 | 超过 ) \ ?\#
+      | \#\ ?(?:or\b | 左右 | 多 | {NUMBER})""",
+    re.VERBOSE,
 )
 # As in "十几分钟", "一个多小时" and "两三天".
 ROUGH_NUMBER = re.compile(r"[多来來几幾]|[一二两兩三四五六七八九]{2}")
-# What a span with no number counts as.
-FEW = 5
-# A rough span settles its unit, and little more.
-LEEWAY = 5
+ROUGH_LEEWAY = 3
+# A span with no number counts as so many, with as much leeway: from 1 of its unit to about 60.
+FEW = 8
 
 
 class Amount(NamedTuple):
@@ -118,11 +123,11 @@ class Amount(NamedTuple):
 
 class Span(NamedTuple):
     minutes: float
-    is_rough: bool
+    # How many times longer or shorter it may be.
+    leeway: int
 
     def allows(self, minutes: float) -> bool:
-        leeway = LEEWAY if self.is_rough else 1
-        return self.minutes / leeway - 1 < minutes < self.minutes * leeway + 1
+        return self.minutes / self.leeway - 1 < minutes < self.minutes * self.leeway + 1
 
 
 def amounts_in(text: str, start: int, end: int) -> Iterator[Amount]:
@@ -146,11 +151,10 @@ def spans_in(text: str) -> list[Span]:
         count, unit = count_in(found), UNITS[found["unit"]]
         is_hedged = ROUGHLY.search(context_of(found)) or ROUGH_NUMBER.search(found[0])
         # A day's march is no 24 hours.
-        is_rough = not count or bool(is_hedged) or (count <= 1 and unit >= clock.DAY)
-        span = Span((count or FEW) * unit, is_rough)
+        is_rough = is_hedged or (count <= 1 and unit >= clock.DAY)
+        span = Span(count * unit, ROUGH_LEEWAY if is_rough else 1) if count else Span(FEW * unit, FEW)
         if spans and text[end : found.start()].strip() in ("", "and", "又"):
-            earlier = spans.pop()
-            span = Span(earlier.minutes + span.minutes, earlier.is_rough or span.is_rough)
+            span = Span(spans.pop().minutes + span.minutes, span.leeway)
         spans.append(span)
         end = found.end()
     return spans

@@ -27,7 +27,7 @@ def check_time(trial: PendingTurn, deadline: str, quote: Quote) -> None:
     if not (trial.advances or clock.is_span(deadline)) or not (spans := quote.spans()):
         return
     minutes = sum(advance.minutes for advance in trial.advances) if trial.advances else clock.read_delta(deadline)
-    together = Span(sum(span.minutes for span in spans), any(span.is_rough for span in spans))
+    together = Span(sum(span.minutes for span in spans), max(span.leeway for span in spans))
     if not any(span.allows(minutes) for span in (*spans, together)):
         raise Refusal(_("The quote gives another length of time."))
     if trial.advances and quote.is_supposed:

@@ -205,8 +205,10 @@ def test_the_words_beside_an_amount_give_its_sign_or_none(signs, sign, texts):
         ("一刻钟|a quarter of an hour|十五分钟", 15, 1),
         ("an hour and a half|one and a half hours|一个半小时|1.5 hours|an hour and 30 minutes|1小时30分钟", 90, 60),
         ("three quarters of an hour|forty-five minutes|三刻钟", 45, 60),
-        ("a few hours|hours pass|nearly 3 hours|two or three hours|好几个小时|两三个小时|两个多小时|a day", 300, 3),
+        ("a few hours|hours pass|nearly 3 hours|two or three hours|好几个小时|两三个小时|两个多小时", 180, 3),
         ("several minutes|十几分钟|十来分钟|about ten minutes|十分钟左右", 12, 600),
+        ("80 agonizing minutes|one hour twenty|1h20m|一小时二十分", 80, 1),
+        ("a day's march|一整天", 8 * 60, 60),
         ("three days|三天", 3 * 24 * 60, 24 * 60),
     ],
 )
@@ -217,7 +219,7 @@ def test_a_span_of_time_is_read_with_its_unit(texts, allowed, refused):
 
 
 @pytest.mark.parametrize(
-    "text", ["Night falls", "at this hour of the day", "找了半天", "第二天", "九点二十分", "十分安静"]
+    "text", ["Night falls", "at this hour of the day", "找了半天", "第二天", "1/2 hour", "九点二十分", "十分安静"]
 )
 def test_words_that_say_no_length_of_time_are_no_span(text):
     assert find_quote(text, text).spans() == []

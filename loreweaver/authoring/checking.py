@@ -26,7 +26,7 @@ from rooms.game.dice.throws import throw_dice
 from rooms.keeper.context import TurnContext
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.snapshot import Snapshot
-from rooms.keeper.tools import tool_arguments
+from rooms.keeper.tools.registry import tool_arguments
 
 # For what has no test file.
 PLAIN_SUITE = Suite(players={"Ada": {}, "Bo": {}}, scenarios=[Scenario(name="", turns=[ScriptedTurn()])])

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from hooks.base.errors import Refusal
-from rooms.keeper.tools import tool_specs
+from rooms.keeper.tools.registry import tool_specs
 from rooms.llm import narrator
 from rooms.llm.narrator import Endpoint, Exchange, NarratorFailure, NarratorReply, Prompt, ToolResult
 

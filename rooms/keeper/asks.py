@@ -14,7 +14,7 @@ from rooms.game.dice.wording import label_of
 from rooms.keeper.context import TurnContext
 from rooms.keeper.prompt.layout import RECORD
 from rooms.keeper.snapshot import Input, Participant
-from rooms.keeper.tools import find_built_in, find_tool, outcome_of, try_roll
+from rooms.keeper.tools.registry import find_built_in, find_tool, outcome_of, try_roll
 from rooms.llm.narrator import ToolCall
 
 MAX_HELD_CALLS = 64

@@ -23,7 +23,7 @@ from rooms.keeper.context import TurnContext
 from rooms.keeper.pending import PendingTurn, for_keepers
 from rooms.keeper.prompt.layout import NARRATION, RECORD, PromptParts, TurnStep
 from rooms.keeper.rehearsal import RehearsalKeeper
-from rooms.keeper.tools import Denial, find_tool, outcome_of
+from rooms.keeper.tools.registry import Denial, find_tool, outcome_of
 from rooms.llm.narrator import ModelNarrator, Narrator, NarratorReply, Prompt, ToolCall, ToolResult
 
 MAX_CALLS_PER_ROUND = 64

@@ -20,7 +20,7 @@ from rooms.keeper.pending import CLOCK, TREE, Change, PendingTurn, RecordedCall,
 from rooms.keeper.prompt import wording
 from rooms.keeper.prompt.layout import RECORD, PromptParts
 from rooms.keeper.quotes import Quote, find_quote
-from rooms.keeper.tools import tool_specs
+from rooms.keeper.tools.registry import tool_specs
 from rooms.llm.narrator import NarratorFailure, PromptCut
 
 # The table has read the reply, and waits. A model that is given longer than usual to answer gets a share of that.

@@ -13,8 +13,8 @@ from rooms.keeper import steps
 from rooms.keeper.context import TurnContext
 from rooms.keeper.conversation import StepAnswer, arguments_of, ask_for_answer, run_call, shortened
 from rooms.keeper.prompt.layout import RULING, PromptParts, TurnStep
-from rooms.keeper.tools import find_built_in, tool_specs
 from rooms.keeper.tools.built_in import reveal
+from rooms.keeper.tools.registry import find_built_in, tool_specs
 from rooms.llm.narrator import ToolCall, ToolResult
 
 MAX_REQUESTS = 3

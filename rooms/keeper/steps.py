@@ -21,7 +21,7 @@ from rooms.keeper.prompt.layout import EVENT_PARTS, NARRATION, ORDER_PARTS, RECO
 from rooms.keeper.prompt.wording import LANGUAGES
 from rooms.keeper.quotes import clauses_with_amounts
 from rooms.keeper.snapshot import Snapshot
-from rooms.keeper.tools import tool_specs
+from rooms.keeper.tools.registry import tool_specs
 from rooms.llm.narrator import Exchange, JsonRequest, ToolResult, ToolSpec
 
 FOLDER = files(prompt)

@@ -21,7 +21,7 @@ from rooms.keeper.pending import PendingTurn
 from rooms.keeper.play import play_on
 from rooms.keeper.prompt.layout import RULING
 from rooms.keeper.snapshot import Snapshot
-from rooms.keeper.tools import tool_arguments
+from rooms.keeper.tools.registry import tool_arguments
 from rooms.keeper.wordings import rounds_in
 from rooms.llm.narrator import NarratorFailure, NarratorReply, ToolResult
 from rooms.models import Turn

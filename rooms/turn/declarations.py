@@ -15,7 +15,7 @@ from rooms.game.commands import ScriptCommand, ScriptFeatures
 from rooms.game.sidebar import of_scripts
 from rooms.game.world import World
 from rooms.keeper.snapshot import Snapshot
-from rooms.keeper.tools import tool_arguments
+from rooms.keeper.tools.registry import tool_arguments
 from rooms.models import HookScript
 from rooms.store.changes import RoomTransaction, lock_room
 from rooms.store.script_status import combined, scripts_of

@@ -24,7 +24,7 @@ from rooms.keeper.context import CommandFailure, TurnContext
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.play import play_on
 from rooms.keeper.snapshot import Snapshot
-from rooms.keeper.tools import tool_arguments
+from rooms.keeper.tools.registry import tool_arguments
 from rooms.keeper.wordings import same_dice
 from rooms.llm.narrator import NarratorFailure, PromptCut, Usage
 from rooms.llm.quirks import fitted

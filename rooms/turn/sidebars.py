@@ -14,7 +14,7 @@ from rooms.keeper.blocks import stored_emission
 from rooms.keeper.context import TurnContext
 from rooms.keeper.pending import PendingTurn
 from rooms.keeper.snapshot import Input, Participant, Snapshot
-from rooms.keeper.tools import tool_arguments
+from rooms.keeper.tools.registry import tool_arguments
 from rooms.models import HookScript
 from rooms.models.room import LANGUAGE_CODES
 from rooms.store.changes import RoomTransaction, lock_room

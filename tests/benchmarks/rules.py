@@ -6,7 +6,7 @@ from hooks.api.trace import Trace
 from hooks.base.text import estimate_tokens
 from rooms.keeper.context import TurnContext
 from rooms.keeper.pending import PendingTurn
-from rooms.keeper.tools import tool_arguments
+from rooms.keeper.tools.registry import tool_arguments
 from rooms.models import RoomState
 from rooms.store.kept import read_room
 from rooms.turn.claim import claim_turn

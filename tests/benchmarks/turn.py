@@ -11,7 +11,7 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
-from rooms.keeper.tools import tool_specs
+from rooms.keeper.tools.registry import tool_specs
 from rooms.llm.narrator import Exchange, Prompt
 from rooms.llm.providers.conversation import opening_messages
 from rooms.turn.traces import read_record

@@ -13,7 +13,7 @@ from hooks.base.paths import Write
 from hooks.skills.files import SkillFiles
 from rooms.authoring.scenarios import Aspect, Scenario, ScriptedTurn, Suite, read_suite, try_scenario
 from rooms.authoring.scratch_room import Project, SkillSource
-from rooms.keeper.tools import TOOLS
+from rooms.keeper.tools.registry import TOOLS
 from tests.hooks.table import ADA, BO, KIM, VARIABLES, command, lint, render, run, tool
 from tests.hooks.turns import CLOCK, DICE, REPLY, START, TOOL, narrated, play
 

@@ -9,7 +9,7 @@ from hooks.api import events
 from hooks.api.host import Character, Variables
 from loreweaver.demo.setup import create_demo, demo_card
 from rooms.keeper.snapshot import Snapshot
-from rooms.keeper.tools import tool_arguments
+from rooms.keeper.tools.registry import tool_arguments
 from tests.hooks.table import ADA, run
 from tests.hooks.turns import REPLY
 

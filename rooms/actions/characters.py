@@ -25,6 +25,7 @@ from hooks.base.paths import Write
 from hooks.base.storage import discard_files, read_file
 from hooks.base.text import clean_text, find_by_name
 from rooms.actions import Answer, card_facts, sheets
+from rooms.game.asks import calls_in
 from rooms.game.people import KEEPERS_NAMES, MAX_NAME, looks_like, numbered, read_persons_name
 from rooms.game.sheets import Entry, fill_sheet, write_entries
 from rooms.game.variables import without
@@ -60,9 +61,7 @@ def claim_character(player: Member, name: str) -> Character:
             raise Refusal(_("There is no character “%(name).60s”. .pc lists those that are free."), name=name)
         if character not in free:
             raise Refusal(_("%(name)s is not free to claim."), name=character.name)
-        leave_character(change, world, seat)
-        take_up(change, world, seat, character)
-    return character
+        return switch_character(change, world, seat, character)
 
 
 def drop_character(member: Member) -> Answer:
@@ -70,7 +69,7 @@ def drop_character(member: Member) -> Answer:
     with lock_room(member.room.pk) as change, change.editing_world() as world:
         seat = seat_of(change, member)
         if (character := seat.character).is_made_ahead:
-            character = return_to_own(change, world, seat)
+            character = switch_character(change, world, seat)
         elif character.is_imported:
             set_card(character, own_name(change, seat, besides=character), is_imported=False)
             save_character(world, character)
@@ -162,7 +161,7 @@ def bring_belongings(change: RoomTransaction, world: World, member: Member, data
         brought, seat = Belongings.model_validate(clean_value(data)), seat_of(change, member)
     except ValidationError as error:
         raise Refusal(_("The character's sheet cannot be read. %(why)s"), why=describe_faults(error)) from None
-    character = return_to_own(change, world, seat) if seat.character.is_made_ahead else seat.character
+    character = switch_character(change, world, seat) if seat.character.is_made_ahead else seat.character
     before, of = world.copy(), character.sheet_id
     entries = [Entry(name, "set", value) for name, value in brought.sheet.items()]
     problems = fill_sheet(world, of, entries, by_keeper=member.is_keeper)
@@ -202,10 +201,14 @@ def reveal_secrets(change: RoomTransaction, character: Character) -> None:
         character.save(update_fields=["claim"])
 
 
-def return_to_own(change: RoomTransaction, world: World, seat: Seat) -> Character:
+def switch_character(change: RoomTransaction, world: World, seat: Seat, other: Character | None = None) -> Character:
+    """To the seat's own, unless another is given."""
+    # Nobody would make the roll, so a player could slip out of a bad one.
+    if any(call.roller_id == seat.character.sheet_id and call.stage != "done" for _hold, call in calls_in(world)):
+        raise Refusal(_("Change characters once your roll is settled."))
     leave_character(change, world, seat)
-    take_up(change, world, seat, own := own_character(change, seat, world.new_number()))
-    return own
+    take_up(change, world, seat, character := other or own_character(change, seat, world.new_number()))
+    return character
 
 
 def leave_character(change: RoomTransaction, world: World, seat: Seat) -> None:

@@ -29,8 +29,6 @@ MAX_TOPIC, MAX_LIMITS, MAX_AVOIDED = 100, 40, 10
 X_CARDS_PER_MINUTE, LIMITS_PER_MINUTE = 10, 20
 # The parts of the world in which a turn retells its reply.
 RETELLINGS = ("journal", "facts", "last_booked", "skipped_writes")
-# So does a deadline that it has set. One that fell due in it must not come again.
-NEW_DEADLINE = ("remove", "alarms")
 
 
 def use_x_card(member: Member, topic: str = "") -> Answer:
@@ -87,7 +85,10 @@ def cover(change: RoomTransaction, reply: Message) -> None:
         elif line.kind in (Kind.ASIDE, Kind.HANDOUT, Kind.BLOCKS) or line.details.get("retry"):
             told.append(line.pk)
     change.remove_from_turn(messages.filter(pk__in=told))
-    retold = [step for step in turn.undo_patch if step[1][0] in RETELLINGS or (step[0], step[1][0]) == NEW_DEADLINE]
+    retold = [step for step in turn.undo_patch if step[1][0] in RETELLINGS]
+    if not turn.starts_chapter:
+        # The deadlines that it has set. One that fell due in it must not come again.
+        retold += [step for step in turn.undo_patch if step[0] == "remove" and step[1][0] == "alarms"]
     with change.editing_world(by_hand=False) as world:
         take_back(world, retold, turn.number)
         # Taking back leaves the entries that someone has shared or corrected since.

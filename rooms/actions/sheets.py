@@ -6,15 +6,14 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from hooks.base.errors import Refusal, Stale, require_found
-from hooks.base.limits import MAX_ITEM_NAME
 from hooks.base.paths import INVENTORY
+from hooks.base.text import clean_text
 from rooms.actions import Answer
 from rooms.errors import Forbidden
 from rooms.game import creatures
 from rooms.game.audience import Addressee
 from rooms.game.inventory import Gift
 from rooms.game.patches import same
-from rooms.game.people import read_name
 from rooms.game.sheets import Entry, as_typed, read_entries, remarks_on, write_entries
 from rooms.game.world import World
 from rooms.models import Character, Turn
@@ -159,7 +158,7 @@ def give_item(member: Member, character_id: int, to: int, item: str, count: int 
 
 def close_item(world: World, owner: Character, item: str) -> str:
     """Gives the item's name as the inventory has it. If the next narration tells of this, it is not booked again."""
-    item = world.item_called(owner.sheet_id, read_name(item, MAX_ITEM_NAME))
+    item = world.item_called(owner.sheet_id, clean_text(item))
     world.close_to_record([[owner.sheet_id, INVENTORY, item]])
     return item
 

@@ -15,7 +15,7 @@ from typing_extensions import TypedDict
 from hooks.base.errors import OverLimit, Refusal
 from hooks.base.limits import MAX_ITEM_COUNT, MAX_ITEM_NAME, MAX_ITEMS
 from hooks.base.paths import INVENTORY, Path
-from hooks.base.text import fold
+from hooks.base.text import fold, without_invisible
 from rooms.game.parts import Parts, part
 
 MAX_GIFTS_KEPT = 100
@@ -48,7 +48,7 @@ class Inventories(Parts):
 
     def change_item(self, of: str, item: str, count: object) -> None:
         held = self.inventory.get(of, {})
-        if not 0 < len(item) <= MAX_ITEM_NAME:
+        if not without_invisible(item).strip() or len(item) > MAX_ITEM_NAME:
             raise Refusal(_("A name must have from 1 to %(limit)d characters."), limit=MAX_ITEM_NAME)
         if type(count) is not int or not count or (total := held.get(item, 0) + count) > MAX_ITEM_COUNT:
             raise Refusal(_("A count must be a whole number from 1 to %(limit)d."), limit=MAX_ITEM_COUNT)

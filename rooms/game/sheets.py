@@ -23,7 +23,7 @@ from rooms.game.world import World
 MAX_NAME = 200
 # Not the start of dice, a fraction, a power or a longer number, any of which would be misread.
 NUMBER = r"\d++(?>\.\d++)?+(?![dD]\d|[eE][-+]?\d|[./]\d)"
-DICE = r"\d++[dD]\d++(?:[-+]\d++(?![dD]))?"
+DICE = r"\d*+[dD]\d++(?:[-+]\d++(?![dD]))?"
 # As in "Rifle 55 (27/11) (.30-06, 2d6+4)".
 REMARK = r"(?>\s*\([^()]*\d[^()]*\))*+"
 WEAPON = re.compile(r"\(([^()]*\d[dD]\d[^()]*)\)\W*$")
@@ -32,14 +32,16 @@ OWNER = re.compile(r"^[^\d=:-]+-+(?=[一-鿿])")
 ENTRY = re.compile(
     rf"""
     (?: "(?P<quoted>[^"]+)"
-      | (?P<name>(?> [^\d=:+\-,;|、"] | [-+](?![\s=]*\d) | :(?=[^\W\d]++\s*[-+=:]?{NUMBER}) )++) ) \s*
+      | (?P<name>(?> [^\d=:+\-,;|、"] | [-+](?![\s=]*[dD]?\d) | :(?=[^\W\d]++\s*[-+=:]?{NUMBER}) )++) ) \s*
     (?: (?P<sign>[-+]) =? \s* (?: (?P<delta>{NUMBER}) | (?P<dice>{DICE}) ) {REMARK}
       | (?:[=:]\s*(?P<minus>[-+]?))? (?P<number>{NUMBER}) %? {REMARK}
       | [=:] \s* (?: (?P<quoted_text>"(?:[^"\\]|\\.)*") | (?P<text>[^,;|=]+?) (?=\s*(?:[,;|]|$)|\s+[^\s=,;|]+\s*=) )
-    ) [\s,;|、]*
+    ) (?:[\s,;|、。]|\.(?!\d))*
     """,
     re.VERBOSE,
 )
+# A sign that would otherwise be read as the end of a name, so that "hp*2" or "hp/2" would set hp to 2.
+STRAY_SIGN = re.compile(r'[^"\d=:]*?(?:[-+][\s=]*[-+]|[/×]=?|[a-zA-Z] ?\*)\s*\d')
 DELETION = re.compile(r'(?:(?:del|delete|rm) |删除 ?)(?P<names>(?:"[^"]+"|[^\d=:"])+)', re.IGNORECASE)
 QUOTED = re.compile(r'("(?:[^"\\]|\\.)*")')
 
@@ -61,7 +63,7 @@ def read_entries(text: str) -> list[Entry]:
     while position < len(text):
         match = ENTRY.match(text, position)
         name = match and (match["quoted"] or match["name"]).strip()
-        if not match or not name or len(name) > MAX_NAME:
+        if not match or not name or len(name) > MAX_NAME or STRAY_SIGN.match(match[0]):
             refusal = _('“%(text).40s” cannot be read. Write hp=9, hp-3, Spot Hidden 65, or job="private eye".')
             raise Refusal(refusal, text=text[position:])
         entries += entries_of(name, match)

@@ -154,3 +154,10 @@ def test_only_a_keeper_starts_a_chapter_and_only_from_a_module(campaign):
     assert campaign.try_command(".chapter One", by=campaign.player).status_code == 403
     assert "only a module" in campaign.refusal(".chapter Mia")
     assert "no card" in campaign.refusal(".chapter Three")
+
+
+def test_covering_a_chapters_opening_leaves_its_deadlines(campaign):
+    campaign.play()
+    campaign.command(".import two.md world", upload("two.md", TWO.encode()))
+    campaign.commands(".chapter Two", ".x")
+    assert [alarm["note"] for alarm in campaign.get("alarms/")] == ["NEW-ALARM"]

@@ -114,3 +114,12 @@ def test_a_scripts_bookkeeping_is_on_no_sheet_and_in_no_prompt(table):
     assert table.values["tally"] == "MARKER"
     assert "MARKER" not in str([table.prompt, table.all_for(table.player), table.command(".st @Ada")])
     assert table.try_command(".st memo=x", by=table.player).status_code == 403
+
+
+def test_a_sum_that_cannot_be_done_sets_nothing(desk):
+    ada = desk.seated(desk.invite("Ada"))
+    for typed in ("hp 9; luck 5.", "hp-d1"):
+        desk.command(f".st {typed}", by=ada)
+    for typed in ("hp*2", "hp / 2", "hp×2", "hp--3", "hp+=-3", "hp-1d6/2"):
+        assert "cannot be read" in desk.refusal(f".st {typed}", by=ada)
+    assert desk.sheet(ada) == {"hp": 8, "luck": 5}

@@ -411,3 +411,11 @@ def test_a_new_chapter_drops_the_open_asks_until_it_is_undone(game):
 
     game.command(".undo")
     assert options(game, game.ada) == asked != {}
+
+
+def test_a_player_cannot_leave_a_character_whose_roll_is_awaited(game):
+    game.post("characters/", name="Ines")
+    game.play(LISTEN, "Fog.")
+    assert "once your roll is settled" in game.refusal(".pc claim Ines", by=game.ada)
+    typed(game, ".go", by=game.ada)
+    game.command(".pc claim Ines", by=game.ada)

@@ -79,7 +79,7 @@ SCANNED = {
     "matchcreatornotes": "creator_notes",
 }
 # A comma inside a /pattern/ does not end it.
-LISTED = re.compile(r"\s*+(/(?:[^/\\]|\\.){1,1000}+/[a-z]*+(?=\s*+(?:[,，、]|$))|[^,，、\n]*)")
+LISTED = re.compile(r"\s*+(/(?>[^/\\]|\\.){1,1000}+/[a-z]*+(?=\s*+(?:[,，、]|$))|[^,，、\n]*)")
 
 MAX_RULES = 500
 MAX_SCHEMAS = 4

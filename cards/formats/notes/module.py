@@ -45,8 +45,8 @@ PLACES_TO_CUT = ("\n\n", "\n", "。", ". ", " ", "")
 
 BOLD = re.compile(r"\*\*([^*\n]{1,100}+)\*\*|__([^_\n]{1,100}+)__|<(?:b|strong)>([^<\n]{1,100}+)<", re.IGNORECASE)
 # "[[People/Miller#Past|the miller]]"
-LINK = re.compile(r"\[(?<!!\[)\[(?:[^\[\]|\n/]*+/)*+(?P<page>[^\[\]|#\n]++)[^\[\]|\n]*+\|?(?P<words>[^\[\]\n]*+)\]\]")
-ALIASES = re.compile(r"^(?:<!-- )?alias(?:es)?:(.*+(?:\n *+- .*+)*+)", re.MULTILINE)
+LINK = re.compile(r"\[(?<!!\[)\[(?>[^\[\]|\n/]*+/)*+(?P<page>[^\[\]|#\n]++)[^\[\]|\n]*+\|?(?P<words>[^\[\]\n]*+)\]\]")
+ALIASES = re.compile(r"^(?:<!-- )?alias(?:es)?:(.*+(?>\n *+- .*+)*+)", re.MULTILINE)
 PHRASE = re.compile(r"\w[^\n:：,，、;；\[\]「」\"<>{}]{0,60}(?<![ .。-])")
 MAX_KEYS_PER_SECTION = 40
 

@@ -19,7 +19,7 @@ MARKED = re.compile(
 )
 # A few words, or "Handout 2: The letter".
 UNMARKED = re.compile(
-    rf"(?:(?:[^\W\d]|['’&()（）-])++ ?){{1,7}}+[:：?]?|(?i:{HANDOUT.pattern}) ?\w{{0,3}}(?: ?[:：.–—-].*)?"
+    rf"(?>(?>[^\W\d]|['’&()（）-])++ ?){{1,7}}+[:：?]?|(?i:{HANDOUT.pattern}) ?\w{{0,3}}(?: ?[:：.–—-].*)?"
 )
 # Such a line is as often a headline in a handout, or a signature.
 WEAK_STYLES = {"capitals", "bold", "bare"}

@@ -75,8 +75,8 @@ PROSE = re.compile(
 # "Clue (Listen): …", "**Tactics.** …" and "If the players ask…". Speech, as in 'Tom: "Go home."', is prose.
 MARKED = re.compile(
     r"""\s*+(?: [*_]*+ (?!(?:the|an?|you|he|she|it|they|we|i)\ )
-                (?:(?!(?:is|are|was|says|said|reads)\b)[a-z\d'’/-]++\ ?){0,4}+
-                (?:(?![你他她])[一-鿿]){0,6}+ (?<![说說道问問喊着著是了]) \ ?(?:[(（][^()（）]*+[)）])?
+                (?>(?!(?:is|are|was|says|said|reads)\b)[a-z\d'’/-]++\ ?){0,4}+
+                (?>(?![你他她])[一-鿿]){0,6}+ (?<![说說道问問喊着著是了]) \ ?(?:[(（][^()（）]*+[)）])?
                 [*_]*+ (?<!\d)[:：] (?![*_\ ]*+["'“‘「『])
               | \*\*[^*]{1,60}(?:[:：.]\*\*\ ?\S|\*\*[:：])
               | (?:note\ that|(?:let|have|ask)\ the\ (?:party|characters|investigators)|if\ (?:they|any(?:one|body))
@@ -95,12 +95,12 @@ BRACKETED = re.compile(
     rf"""(?<![ ])[ ]*+(?P<mark>[*_]{{0,3}})
     (?: \\?\[[^\[\]]*+\](?![(\[]) | ~~[^~]++~~ | (?<!\S)(?:\^[\w-]++$|\#[^\W\d][\w/-]*+)
       | [(（【][^()（）【】:：]*+(?<!\d)[:：][^()（）【】]*+[)）】]
-      | (?:{SENTENCE_START}|(?<=[*_])) (?:[(（](?:[^()（）]|\([^()]*+\))*+[)）]|【[^【】]*+】(?=[*_]*+$))
+      | (?:{SENTENCE_START}|(?<=[*_])) (?:[(（](?>[^()（）]|\([^()]*+\))*+[)）]|【[^【】]*+】(?=[*_]*+$))
     )(?P=mark)""",
     re.VERBOSE | re.MULTILINE,
 )
 UNCLOSED_BRACKET = re.compile(r"\s*+[*_\\]*+(?:\[[^\]]*+|[(（][^)）]*+|【[^】]*+)$")
-ITALIC = r"(?P<mark>\*{3}|[*_])(?![*_\s])%s(?:(?!(?P=mark)).|\*\*(?!\*))++(?:(?P=mark)[.。]?[ ]*+$|(?<=[.。])(?P=mark))"
+ITALIC = r"(?P<mark>\*{3}|[*_])(?![*_\s])%s(?>(?!(?P=mark)).|\*\*(?!\*))++(?:(?P=mark)[.。]?[ ]*+$|(?<=[.。])(?P=mark))"
 # Whole lines or sentences. In a box, only those that set a condition.
 ITALIC_DIRECTION = re.compile(SENTENCE_START + ITALIC % "", re.MULTILINE | re.DOTALL)
 ITALIC_CONDITION = re.compile(SENTENCE_START + ITALIC % "(?=If |如果|若)", re.MULTILINE | re.DOTALL)

@@ -33,7 +33,7 @@ NUMBERING = re.compile(
     rf"""^[\W_]*+(?:
         (?:part|chapter|section|scene|act|appendix)\ (?:\d+|[ivx]+|[a-z]|one|two|three|four|five)\b
       | 第[\d{NUMERAL}]+(?:部分|[章节節幕]) | 附[录錄]\ ?[\d{NUMERAL}a-z]?
-      | \d+(?:\.\d+)*+ | (?:[ivx]+|[a-z])[.)] | [{NUMERAL}]+[、.)\ ]
+      | \d+(?>\.\d+)*+ | (?:[ivx]+|[a-z])[.)] | [{NUMERAL}]+[、.)\ ]
     )?[\W_]*+""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -49,15 +49,15 @@ HANDOUT = re.compile(rf"{ENGLISH_HANDOUT}s?(?![a-z-])|{CHINESE_HANDOUT}", re.IGN
 # A bare "Handouts" or "手卡", as stands over a group of them.
 HANDOUT_LIST = re.compile(rf"{ENGLISH_HANDOUT}s(?![a-z-])|{CHINESE_HANDOUT}$")
 HANDOUT_NUMBER = re.compile(
-    r"[】\] ]*+(?:(?:#|No\.)? ?\d{1,3}+(?!\d)(?:[.-]\d++)*+[a-z]?(?![a-z])|[①-⑳]"
+    r"[】\] ]*+(?:(?:#|No\.)? ?\d{1,3}+(?!\d)(?>[.-]\d++)*+[a-z]?(?![a-z])|[①-⑳]"
     rf"|(?:[A-Z]\d*+|[IVX]++|[{NUMERAL}]++)(?= ?(?:[^\w ']|$)))?"
 )
 CHARACTERS = re.compile(
-    r"(?:(?:choose|pick|meet|an?|the|y?our|two|three|four|five|six|player(?:s'|'s)?|playable|sample|example"
+    r"(?>(?:choose|pick|meet|an?|the|y?our|two|three|four|five|six|player(?:s'|'s)?|playable|sample|example"
     r"|ready[- ]made|pre[- ]?(?:made|generated|gen|rolled))[ -])*+"
     r"(?:characters?|investigators?|pcs|pre-?gens|party|heroes|adventurers)"
     r"(?: (?:sheets|stats|list|roster|table|to (?:play|claim|choose from)|for (?:the players|players|this \w++)))?"
-    rf"{ALONE}|(?:[预預](?:[设設制置]|生成)的?|玩家|可[选選]|示例|推[荐薦])*+(?:[调調]查[员員]|角色|人物|pc)(?:卡|表|列表|名[单單]|一[览覽])?{ALONE}"
+    rf"{ALONE}|(?>[预預](?:[设設制置]|生成)的?|玩家|可[选選]|示例|推[荐薦])*+(?:[调調]查[员員]|角色|人物|pc)(?:卡|表|列表|名[单單]|一[览覽])?{ALONE}"
 )
 PLAYERS_WORD = re.compile(r"characters|investigators|[调調]查[员員]|角色")
 NOT_PLAYERS = re.compile(r"npc|non[- ]?play|非玩家|villain|enem(?:y|ies)|suspects|反派|敌人")

@@ -45,13 +45,13 @@ STATISTIC_NAMES = {name: key for key, others in STATISTICS.items() for name in (
 D20_NEEDS = ("STR", "DEX", "CON", "INT", "WIS", "CHA", "AC", "HP")
 PERCENTILE_NEEDS = ("STR", "CON", "SIZ", "DEX", "APP", "INT", "POW", "EDU", "HP")
 
-NUMERAL = r"[+-]?[0-9]{1,15}+(?!,[0-9]{3}\b)(?:\.[0-9]{1,6}+)?+"
-DICE = r"(?<!\d)\d{0,3}+[dD]\d++(?: ?[+-] ?(?:\d*+[dD]\d++|\d++|(?i:db)\b))*+"
+NUMERAL = r"[+-]?[0-9]{1,15}+(?!,[0-9]{3}\b)(?>\.[0-9]{1,6}+)?+"
+DICE = r"(?<!\d)\d{0,3}+[dD]\d++(?> ?[+-] ?(?:\d*+[dD]\d++|\d++|(?i:db)\b))*+"
 # "Spot Hidden 65", "Firearms (Handgun): 45%", "Dodge (35)", "侦查70" and ".22 Rifle 55% (27/11) (1d6+1)".
 # Not the "1" of "Knife 1d4".
 PAIR = re.compile(
-    r"(?:[ /。]|\.(?!\d))*+(?P<name>(?:\.\d++(?:-06)? ?|\d++ ?-?(?=gauge|mm))?"
-    r"[^\W\d_](?:[^\d:=(+-]|\((?![\d+-])|-(?!\d))++)"
+    r"(?>[ /。]|\.(?!\d))*+(?P<name>(?:\.\d++(?:-06)? ?|\d++ ?-?(?=gauge|mm))?"
+    r"[^\W\d_](?>[^\d:=(+-]|\((?![\d+-])|-(?!\d))++)"
     rf"[:= (]*+(?P<number>{NUMERAL})(?![a-zA-Z]\d)%?\)?(?: ?\(\d++/\d++\)|/\d++/\d++)?"
     rf"(?:,? ?(?P<weapon>\([^()]{{0,60}}?{DICE}[^()]*+\)|(?:(?i:damage|dmg)|[伤傷]害)?[: ]*+{DICE}.*))?"
 )
@@ -85,7 +85,7 @@ STATISTIC = re.compile(
     rf"(?P<value>[+-]?{DICE}|[+-]?\d{{1,5}}+(?!/\d*+d|,\d{{3}}\b)|[—–-]++|n/a)(?:/\d++)?%?(?: ?\([^()]*+\)|-point.*)?",
     re.IGNORECASE,
 )
-NAMES_IN_A_ROW = re.compile(rf"(?:(?:{NAMES}) *+){{3,}}+", re.IGNORECASE)
+NAMES_IN_A_ROW = re.compile(rf"(?>(?:{NAMES}) *+){{3,}}+", re.IGNORECASE)
 DIGITS = re.compile(r"\d+")
 MARKS = re.compile(r"^[\s>]*+(?:#++|[-*+•] )?|[*_`]|::|\[![^\]]*+\]")
 BOLD = re.compile(r"\*\*([^*]{1,60})\*\*|^[\s>]*+#++ (.{1,60})|^[\s>]*+name: (.{1,60})", re.IGNORECASE)
@@ -111,7 +111,7 @@ SCORE_TITLE = re.compile(r"score|value|mod|save|averag|rolls?$|平均|[数數]�
 # A heading over several creatures, whose names may be plain lines.
 GROUP = re.compile(r"creatures|monsters|enemies|bestiary|npc|stat|怪物|[敌敵]人|[数數][据據]", re.IGNORECASE)
 # The line under a name, such as "Medium beast, unaligned", is none.
-PLAIN_NAME = re.compile(r"(?!(?:tiny|small|medium|large|huge|gargantuan)\b|.{1,2}型)(?:[^\W\d]|[ ,'’·-])++", re.I)
+PLAIN_NAME = re.compile(r"(?!(?:tiny|small|medium|large|huge|gargantuan)\b|.{1,2}型)(?>[^\W\d]|[ ,'’·-])++", re.I)
 # Other ways to write a stat block, each with its usual form.
 USUAL_FORMS = [
     (WIKI_LINK, r"\1"),

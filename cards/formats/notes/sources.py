@@ -36,7 +36,7 @@ NOT_NOTES = re.compile(rf"{MANIFEST}|(?:readme|licen[cs]e|credits)\.txt", re.IGN
 OTHER_FORMATS = (rb"{\rtf", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-", b"\x89PNG", b"\xff\xd8\xff")
 NOTION_ID = re.compile(r" [0-9a-f]{32}$")
 # A note's own `name` is that of its subject.
-SETTING = re.compile(rf"(?im)^(?!name)({'|'.join(KEYS)}) ?[:：].*+(?:\n[ \t-].*+)*+")
+SETTING = re.compile(rf"(?im)^(?!name)({'|'.join(KEYS)}) ?[:：].*+(?>\n[ \t-].*+)*+")
 # For the end of a refusal.
 FORMATS = gettext_lazy(
     "Notes may be Markdown, text, Word (.docx) or PDF, or a zip of them. A card may be JSON, PNG or CHARX."

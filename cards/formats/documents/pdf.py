@@ -28,7 +28,7 @@ MIN_LETTERS_PER_PAGE = 20
 # PDFium gives one of these for a hyphen that ends a line.
 HYPHENS = "\x02\ufffe"
 LINE = re.compile(rf"[^\s{HYPHENS}][^\r\n{HYPHENS}]*+[{HYPHENS}]?")
-WORD = re.compile(rf"{UNSPACED.pattern}|[^\s{UNSPACED.pattern[1:]}++")
+WORD = re.compile(rf"(?!\s){UNSPACED.pattern}|[^\s{UNSPACED.pattern[1:]}++")
 # Ligatures, and the radicals that some fonts give for Chinese characters.
 STAND_IN = re.compile("[\ufb00-\ufb06\u2f00-\u2fd5]")
 # In sizes of type. Words that take more have a gap between them, as a table's cells do.
@@ -36,7 +36,7 @@ MAX_WIDTH_PER_BYTE = 0.6
 BOLD = re.compile(rb"bold|black|heavy|demi", re.IGNORECASE)
 ITALIC = re.compile(rb"ital|oblique|-it$", re.IGNORECASE)
 PAGE_NUMBER = re.compile(r"\W*+(?:page|p\.|第)?\W*+(?>(?:of|页|共)\W*+)*+", re.IGNORECASE)
-BREAK_IN_A_WORD = re.compile(rf"{SOFT_HYPHEN}\n(?=[a-z])|\n(?={UNSPACED.pattern})|(?<={UNSPACED.pattern})\n")
+BREAK_IN_A_WORD = re.compile(rf"{SOFT_HYPHEN}\n(?=[a-z\d/+)])|\n(?={UNSPACED.pattern})|(?<={UNSPACED.pattern})\n")
 BROKEN_WORD = re.compile(r"(\w++)-\n(\w++)")
 NUMBERED = re.compile(r"\d{1,2}[.)、] ?\D")
 # A smaller picture is an ornament.
@@ -164,7 +164,8 @@ def _drop_running_heads(pages: list[list[Area]], texts: list[Text]) -> None:
         for row, inner in [(rows[0], rows[1]), (rows[-1], rows[-2])] if len(rows) > 1 else []:
             gap = max(inner[0].top - row[0].bottom, row[0].top - inner[0].bottom)
             small = [area for area in row if isinstance(area, Text) and area.size <= body + 2 and gap > 1.1 * body]
-            for text in small:
+            # Several numbers in a row are a table's.
+            for text in small if sum(text.text.isdecimal() for text in small) < 2 else []:
                 outermost.append((areas, text, (re.sub(r"\d", "", text.text).strip(), round(text.bottom)), gap))
     counts = Counter(key for _areas, _text, key, _gap in outermost)
     for areas, text, key, gap in outermost:

@@ -25,6 +25,7 @@ VALUE = W + "val"
 OLD_CONTAINER = b"\xd0\xcf\x11\xe0"
 MAX_UNPACKED_BYTES = 400 * 2**20
 MAX_XML_BYTES = 80 * 2**20
+MAX_COLUMNS = 63
 CHARACTERS = {W + "tab": " ", W + "br": "\n", W + "cr": "\n", W + "noBreakHyphen": "-"}
 NOTES = ("comment", "footnote", "endnote")
 BOX_STYLES = ("quot", "read", "boxed", "block text", "引用")
@@ -52,17 +53,20 @@ class WordFile:
             elif element.tag == W + "tbl":
                 rows = [list(row.iterchildren(W + "tc")) for row in element.iterchildren(W + "tr")]
                 if max(map(len, rows), default=0) > 1:
-                    yield [[self._cell_text(cell) for cell in row] for row in rows]
+                    yield [[text for cell in row for text in self._cell_texts(cell)] for row in rows]
                 else:
                     yield from (block for row in rows for cell in row for block in self.blocks(cell, element))
             elif element.tag not in NOT_TEXT:
                 yield from self.blocks(element, box)
 
-    def _cell_text(self, cell: Element) -> str:
-        return "\n".join(
+    def _cell_texts(self, cell: Element) -> list[str]:
+        """One for each column that it spans, so that the cells after it stay under their titles."""
+        text = "\n".join(
             markdown.inline_text(block.spans) if isinstance(block, Paragraph) else " ".join(map(" ".join, block))
             for block in self.blocks(cell)
         )
+        span = _value(_properties(cell.find(W + "tcPr")), "gridSpan")
+        return [text] + [""] * (min(int(span or 1), MAX_COLUMNS) - 1)
 
     def _paragraphs(self, element: Element, box: object) -> Iterator[Paragraph | Table]:
         """The paragraph, and then what is in the text boxes that are anchored in it."""

@@ -35,7 +35,7 @@ LABEL = (
 # "=== GM only below ===", "——以下为KP信息——" and "Do not read this to the players".
 OPEN_ASIDE = re.compile(
     rf"[\W_]*+(?:\d++[.)] [\W_]*+)?(?:{LABEL})[*_ \\]*+(?:[:：\]】)）]|[—–-]++ |(?<=[*_])$)"
-    rf"|#++ ++[*_]*+(?:{LABEL})\b|\[\^[^\]]++\]:|[#＃](?-i:[^\W\da-z])|!(?![\[!])"
+    rf"|(?=.*{KEEPER})(?:{LABEL})\s*+$|#++ ++[*_]*+(?:{LABEL})\b|\[\^[^\]]++\]:|[#＃](?-i:[^\W\da-z])|!(?![\[!])"
     rf"|[\W_]*+(?:{KEEPER}(?:['’]?s)?(?: eyes)?[ -]only\b|以下\w{{0,4}}?{KEEPER})"
     rf"|[=~—-]{{2,}}+ ?(?:{LABEL}) ?[=~—-]{{2}}"
     r"|.{0,80}?(?:\b(?:do not|don['’]t|never) (?:read|show|tell|reveal)\b[\w ]{0,30}\bplayers\b"
@@ -89,6 +89,7 @@ MARKED = re.compile(
 )
 # A bold line that is no sentence stands for a heading.
 BOLD_LINE = re.compile(r"\s*+(\*\*|__)[^*_]*[^*_.!?…。！？\"”」]\1[:：]?\s*+")
+PLAIN_TITLE = re.compile(r"(?>[\w'’]{1,12}+ *+){1,4}+")
 SENTENCE_START = r"(?:^|(?<=[.!?\"”][ ])|(?<=[。！？”]))"
 # Also what is struck out, and Obsidian's "#tag" and "^block-id".
 BRACKETED = re.compile(
@@ -236,7 +237,7 @@ def _plain_quotation(block: Block) -> list[str]:
     inside = _unquoted(block)
     first = next(filter(str.strip, inside), "")
     is_labelled = CALLOUT.match(first) or OPEN_ASIDE.match(first) or MARKED.match(first)
-    has_title = len(inside) > 1 and BOLD_LINE.fullmatch(first)
+    has_title = len(inside) > 1 and (BOLD_LINE.fullmatch(first) or PLAIN_TITLE.fullmatch(first))
     return inside if PROSE.match(first) and not (is_labelled or has_title) else []
 
 

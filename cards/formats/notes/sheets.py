@@ -53,7 +53,9 @@ PAIR = re.compile(
     r"(?>[ /。]|\.(?!\d))*+(?P<name>(?:\.\d++(?:-06)? ?|\d++ ?-?(?=gauge|mm))?"
     r"[^\W\d_](?>[^\d:=(+-]|\((?![\d+-])|-(?!\d))++)"
     rf"[:= (]*+(?P<number>{NUMERAL})(?![a-zA-Z]\d)%?\)?(?: ?\(\d++/\d++\)|/\d++/\d++)?"
-    rf"(?:,? ?(?P<weapon>\([^()]{{0,60}}?{DICE}[^()]*+\)|(?:(?i:damage|dmg)|[伤傷]害)?[: ]*+{DICE}.*))?"
+    rf"(?:,? ?(?P<weapon>\([^()]{{0,60}}?{DICE}[^()]*+\)"
+    # In a PDF, the next attack may follow on the same line.
+    rf"|(?:(?i:damage|dmg)|[伤傷]害)?[: ]*+{DICE}(?:(?! [.\w][^%()+]{{0,30}}\d%).)*))?"
 )
 SEPARATOR = re.compile(
     r"[,;、，；·•](?![^(（]{0,40}[)）])(?! ?(?:damage\b(?! bonus)|[伤傷]害(?![加奖])|\d++d\d))", re.IGNORECASE
@@ -115,6 +117,8 @@ PLAIN_NAME = re.compile(r"(?!(?:tiny|small|medium|large|huge|gargantuan)\b|.{1,2
 # Other ways to write a stat block, each with its usual form.
 USUAL_FORMS = [
     (WIKI_LINK, r"\1"),
+    # "体 质", in a justified line.
+    (re.compile(r"(?<![一-鿿])([一-鿿]) ([一-鿿])(?![一-鿿])"), r"\1\2"),
     # A list of skills that runs over the end of a line.
     (re.compile(r"([%)],(?: [^\d\n,]{1,40}+)?) *+\n(?=[^\n\d:]{0,40}+\d++%)"), r"\1 "),
     (re.compile(r"\b(\d{1,3}),(\d{3})\b(?= ?(?:\(|$))", re.MULTILINE), r"\1\2"),
@@ -297,13 +301,14 @@ def _without_tables(lines: list[str]) -> Iterator[str]:
     names: list[str] = []
     for line in [*lines, ""]:
         words = MARKS.sub("", line).strip()
-        if words.count("|") > 1:
-            table += [[cell.strip() for cell in words.strip("|").split("|")]] if words.strip("|-: ") else []
-            continue
-        if table:
+        is_row = words.count("|") > 1
+        # A second row of names has the row under it for its own.
+        if table and (not is_row or NAMES_IN_A_ROW.fullmatch(words.replace("|", " ").strip())):
             yield from _lines_of(table)
-        table = []
-        if NAMES_IN_A_ROW.fullmatch(words):
+            table = []
+        if is_row:
+            table += [[cell.strip() for cell in words.strip("|").split("|")]] if words.strip("|-: ") else []
+        elif NAMES_IN_A_ROW.fullmatch(words):
             names = re.findall(NAMES, words, re.IGNORECASE)
         elif words:
             scores = (score[0] for score in SCORE.finditer(words))

@@ -49,6 +49,7 @@ def creatures(text):
         "|HP|12|\n|Fighting|40 (1d6+db)|\n|Dodge|35|",
         "## Foes\n|Name|STR|CON|SIZ|DEX|HP|Skills|\n|-|-|-|-|-|-|-|\n"
         "|Ghoul|80|65|60|70|12|Fighting 40 (1d6+db), Dodge 35|",
+        "## Ghoul\n|STR|CON|SIZ|\n|-|-|-|\n|80|65|60|\n|DEX|HP|MP|\n|70|12|—|\n\nFighting 40 (1d6+db), Dodge 35",
         "## Monsters\nGhoul\nSTR 80 CON 65 SIZ 60 DEX 70 HP 12\nFighting 40% (20/8), 1d6+db\nDodge 35%",
         "## Ghoul\nAnyone with STR 50 and CON 40 flees.\n\nSTR 80 CON 65 SIZ 60 DEX 70 耐久值 12\n"
         "Fighting 40% (1d6+db), Dodge\n35%",

@@ -107,6 +107,18 @@ def test_bold_lines_are_the_headings_of_a_word_file_that_has_no_others():
     assert read(saved(document), "a.docx").card.greetings == ["Frost."]
 
 
+def test_a_merged_cell_in_word_moves_no_number_to_another_column():
+    document = docx.Document()
+    document.add_heading("Characters", 2)
+    table = document.add_table(0, 3)
+    for texts in [("Name", "STR", "HP"), ("Tam", "", "9")]:
+        for cell, text in zip(table.add_row().cells, texts, strict=True):
+            cell.text = text
+    table.cell(1, 0).merge(table.cell(1, 1))
+
+    assert read(saved(document), "a.docx").card.notes.characters[0].values == {"HP": 9}
+
+
 def test_a_pdf_gives_a_handout_its_picture_and_reads_no_others():
     document = pypdfium2.PdfDocument(DOCUMENTS / "en.pdf")
     for page, heading, colour in [(document[0], "Opening", "blue"), (document[2], "Handout: The policy", "red")]:

@@ -30,6 +30,7 @@ def opening(text):
         "> [!gmonly]\n> HIDDEN, which runs on for a good many words.",
         "> [!quote] GM only\n> HIDDEN, which runs on for a good many words.",
         "> **Tactics.** HIDDEN, which runs on for a good many words.",
+        "> Running the scene\n>\n> HIDDEN, which runs on for a good many words.",
         "> Clue: HIDDEN, which runs on for a good many words.",
         "> #### Running it\n> HIDDEN, which runs on for a good many words.",
         "> *If they ask him, HIDDEN, which runs on for many words.*",

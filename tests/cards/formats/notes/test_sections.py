@@ -104,6 +104,7 @@ def test_a_heading_that_is_in_doubt_shows_players_nothing(heading):
         "\n\n**The truth**\nSECRET",
         "\n\n**Keeper's note:** SECRET\n\nSECRET",
         "\n\n**GM notes**\n\nSECRET",
+        "\n\nKeeper note\n\nSECRET",
         "\n- KP：SECRET",
         "\n\n【守秘人信息】SECRET",
         " (Keeper: SECRET)",

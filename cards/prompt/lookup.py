@@ -46,8 +46,10 @@ async def read_lore(
 
 def _is_available(item: Lore, scene: Scene) -> bool | None:
     """None when it takes JavaScript to tell."""
-    outcomes = {not item.why_not_yet(scene), *(test.holds(scene) for test in item.conditions)}
-    return False not in outcomes and (None if None in outcomes else True)
+    outcomes = {test.holds(scene) for test in item.conditions}
+    if item.why_not_yet(scene) or False in outcomes:
+        return False
+    return None if None in outcomes else True
 
 
 def _search(query: str, cards: Sequence[PreparedCard], scene: Scene, expander: TextExpander) -> list[Lore]:

@@ -48,10 +48,7 @@ class PreparedCard:
         self.card = card
         self.owner = owner_of(card)
         self.lore = [item for item in lore_of(card, self.owner) if item.index not in left_out]
-        self._by_purpose: dict[Purpose, list[Lore]] = {purpose: [] for purpose in Purpose}
-        for item in self.lore:
-            if item.is_on:
-                self._by_purpose[item.purpose].append(item)
+        self._by_purpose = {each: [it for it in self.lore if it.purpose is each and it.is_on] for each in Purpose}
         self.sealed_lore = [item for item in self.lore if item.entry.sealed]
         # The halves that `cards.prompt.sealed` has made of it, by what was revealed.
         self.splits: dict[frozenset[str], Any] = {}

@@ -91,7 +91,8 @@ def _end_of_json(text: str, position: int) -> int | None:
     """Where the first JSON from the position on closes, if it does."""
     start, depth = JSON_START.search(text, position), 0
     for match in BRACKET_OR_TEXT.finditer(text, start.start()) if start else ():
-        if not (depth := depth + (match[0] in "[{") - (match[0] in "]}")):
+        depth += (match[0] in "[{") - (match[0] in "]}")
+        if depth == 0:
             return match.end()
     return None
 
@@ -99,7 +100,8 @@ def _end_of_json(text: str, position: int) -> int | None:
 def _json_in(text: str) -> list[Any]:
     values, position = [], 0
     while (start := JSON_START.search(text, position)) and (end := _end_of_json(text, position)):
-        values.append(parse_data(text[start.start() : (position := end)]))
+        values.append(parse_data(text[start.start() : end]))
+        position = end
     if start:
         raise Refusal("The JSON is cut short.")
     return values

@@ -98,7 +98,8 @@ def evaluate(node: ast.expr, names: Mapping[str, Any]) -> Any:
         case ast.BoolOp(sign, operands):
             # It gives the operand that decides, as `(trust || 0) > 3` needs.
             for operand in operands:
-                if bool(value := evaluate(operand, names)) is isinstance(sign, ast.Or):
+                value = evaluate(operand, names)
+                if bool(value) == isinstance(sign, ast.Or):
                     break
             return value
         case ast.UnaryOp(sign, operand):

@@ -87,7 +87,7 @@ class Activation:
         """`steady` holds the sections of modules that are in every prompt."""
         self.steady = steady
         for item in steady:
-            self._admit_section(item, Verdict("constant", _("it is in every prompt")))
+            self._admit_section(item, Verdict("constant", _("it is chosen in every turn")))
         await self._expander.write_ahead([item.text for card in self._cards for item in card.preprocessed])
         triggered, messages = list(self._sticky), self._scene.messages
         for card in self._cards:

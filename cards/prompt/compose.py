@@ -111,7 +111,7 @@ async def compose(
 
     texts = await _write_all(fields, activation, expander)
     kept = _within_budget(texts, budget, activation, trace)
-    _record(activation.verdicts, trace)
+    _record(activation.verdicts, trace, is_sealed=dry_run)
 
     stable, lore_memory = _stable_texts(kept, scene)
     kept.sort(key=attrgetter("place"))
@@ -176,12 +176,14 @@ def _within_budget(texts: list[PlacedText], budget: int, activation: Activation,
     return [placed for placed in texts if placed.text]
 
 
-def _record(verdicts: Mapping[Lore, Verdict], trace: Trace) -> None:
+def _record(verdicts: Mapping[Lore, Verdict], trace: Trace, *, is_sealed: bool) -> None:
     """An entry that nothing triggered leaves no step."""
     items = list(verdicts)
+    wording = _("%s (sealed, so only the ruling may read it)") if is_sealed else "%s"
     for item in items[:MAX_LORE_STEPS]:
         verdict, book = verdicts[item], item.owner.book
-        trace.add(LoreStep(item.title, item.entry.uid, verdict.fired, str(verdict.reason), verdict.code, script=book))
+        reason = wording % str(verdict.reason)
+        trace.add(LoreStep(item.title, item.entry.uid, verdict.fired, reason, verdict.code, script=book))
     if rest := items[MAX_LORE_STEPS:]:
         reason = _("of these, %d fired") % sum(verdicts[item].fired for item in rest)
         trace.add(LoreStep(_("%d more entries") % len(rest), uid="", fired=False, reason=reason, code="more"))

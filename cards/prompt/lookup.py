@@ -1,22 +1,26 @@
 """The AI Keeper's `read_lore` tool, which finds entries whether or not they have fired, and its lists of titles."""
 
 import asyncio
-from collections.abc import Container, Iterable, Sequence
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Sequence
 from itertools import islice
 
 from cards.lore.entry import Lore, Purpose
-from cards.lore.ranking import terms_of
 from cards.macros.scene import Scene
 from cards.prompt.expander import TextExpander
 from cards.prompt.prepared import PreparedCard, PromptSection, lore_heading, section_tokens
 from hooks.api.trace import Trace
-from hooks.base.text import estimate_tokens, fold
+from hooks.base.text import estimate_tokens, fold, search_terms
 from hooks.session.hook_session import HookSession
 
 MAX_RESULTS = 5
 # Conditions and templates may run JavaScript, so only the best matches are tried.
 MAX_TRIED = 30
 MAX_QUERY_CHARACTERS = 200
+# What a term is worth in a title or key, against 1 in the text.
+NAME_WEIGHT = 4
 
 HEADING = "Lore that read_lore can look up, by title"
 CHANGING_HEADING = "More lore that read_lore can look up now"
@@ -31,8 +35,10 @@ async def read_lore(
 ) -> list[PromptSection]:
     """The best matches, best first, as the prompt would show them now. Nothing that they write is kept."""
     expander = TextExpander(cards, scene, session, trace, dry_run=True)
+    lore = [item for card in cards for item in card.meant_for(Purpose.LORE) if item.can_be_looked_up]
+    lore = [item for item in lore if _is_available(item, scene) is not False]
     # Searching a large book takes long enough to hold up other rooms.
-    matches = await asyncio.to_thread(_search, query[:MAX_QUERY_CHARACTERS], cards, scene, expander)
+    matches = await asyncio.to_thread(_search, query[:MAX_QUERY_CHARACTERS], lore, expander.names_of)
     sections = []
     for item in matches[:MAX_TRIED]:
         if await expander.failed_conditions([item]):
@@ -52,22 +58,31 @@ def _is_available(item: Lore, scene: Scene) -> bool | None:
     return None if None in outcomes else True
 
 
-def _search(query: str, cards: Sequence[PreparedCard], scene: Scene, expander: TextExpander) -> list[Lore]:
+def _search(query: str, lore: list[Lore], names_of: Callable[[Lore], list[str]]) -> list[Lore]:
     """A whole title gives only its entries. Else they rank by a whole key, a title in the query, and rare words."""
+    # It reads the entries each time, since an index like a module's would double the memory of a large card.
     query = " ".join(fold(query).split()).removesuffix(" (secret)")
-    lore = [item for card in cards for item in card.meant_for(Purpose.LORE) if item.can_be_looked_up]
-    names = {item: list(map(fold, expander.names_of(item))) for item in lore if _is_available(item, scene) is not False}
-    if titled := [item for item in names if query and names[item][0] == query]:
+    names = {item: [fold(name) for name in names_of(item)] for item in lore}
+    if titled := [item for item in lore if query and names[item][0] == query]:
         return titled
-    # Nearly every entry shares some Chinese character with a query.
-    terms = terms_of(query, with_characters=False)
-    scores = {item: score for card in cards for item, score in card.word_index.scores(terms).items()}
+    texts = {item: ("\n".join(names[item]), fold(item.source)) for item in lore}
+    scores: dict[Lore, float] = defaultdict(float)
+    for term in search_terms(query):
+        # A word matches at the start of a word, so "bell" finds "bells" and not "rebellion".
+        search = re.compile(rf"(?<![a-z0-9]){term}" if term.isascii() else term).search
+        weights = {
+            item: weight
+            for item, (name, text) in texts.items()
+            if (weight := NAME_WEIGHT * bool(search(name)) + bool(term in text and search(text)))
+        }
+        for item, weight in weights.items():
+            scores[item] += weight * math.log(1 + len(lore) / len(weights))
 
     def rank(item: Lore) -> tuple[bool, bool, float]:
         title, *keys = names[item]
-        return query in keys, bool(item in scores and title and title in query), scores.get(item, 0)
+        return query in keys, bool(scores[item] and title and title in query), scores[item]
 
-    return sorted((item for item in names if any(rank(item))), key=rank, reverse=True)
+    return sorted((item for item in lore if any(rank(item))), key=rank, reverse=True)
 
 
 def title_lists(

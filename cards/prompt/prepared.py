@@ -8,7 +8,6 @@ from typing import Any
 
 from cards.lore.entry import Lore, Purpose
 from cards.lore.keys import KeyIndex
-from cards.lore.ranking import WordIndex
 from cards.macros.syntax import FIELDS, CardText, MacroOwner
 from cards.schema import CardData
 from cards.values.tree import read_initial
@@ -97,10 +96,6 @@ class PreparedCard:
         lore = list(dict.fromkeys(item for item, _key in self.varying_keys))
         spellings = dict(zip(self.varying_keys, expanded, strict=True))
         return [self._index, KeyIndex(lore, spellings, whole_words=not self.uses_mvu)] if lore else [self._index]
-
-    @cached_property
-    def word_index(self) -> WordIndex:
-        return WordIndex(self.meant_for(Purpose.LORE))
 
     @cached_property
     def lore_tokens(self) -> dict[Lore, int]:

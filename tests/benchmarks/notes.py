@@ -150,7 +150,8 @@ def measure_mentions(name, labels, adventures):
         for line, title in lines.items():
             found += (is_found := f"Lore: {title}\n" in asyncio.run(lore_for(prepared, line, language)))
             total += 1
-            if not is_found:
+            # Seeing a held-out line that was missed would invite tuning on it.
+            if not is_found and name != "held out":
                 print(f"    Missed: {line}")
     print(f"  Model-labelled lines ({name}) that get their section into the prompt: {found} of {total} (target: 90%)")
 

@@ -69,6 +69,10 @@ def test_a_longer_module_fills_the_budget_behind_a_start_that_stays_the_same():
     assert "Field" not in first.composed.stable[0].text
 
 
+def test_a_word_that_every_section_mentions_still_finds_the_one_that_has_it_in_its_title():
+    assert "VANE" in story_of(f"{LONG}## The wind\n{'VANE ' * 99}").play("I feel the wind.").changing
+
+
 def test_no_budget_is_overrun():
     for budget in range(100, 260, 3):
         assert estimate_tokens(story_of(NOTES, budget).play().prompt) <= budget

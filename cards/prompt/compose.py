@@ -93,12 +93,12 @@ class PlacedText:
 
 
 async def compose(
-    cards: Sequence[PreparedCard], scene: Scene, session: HookSession, trace: Trace, *, dry_run: bool = False
+    cards: Sequence[PreparedCard], scene: Scene, session: HookSession, trace: Trace, *, is_sealed: bool = False
 ) -> Composed:
     if not cards:
         return Composed(chat_variables=scene.chat_variables)
     steady = dict.fromkeys(steady_lore(cards, int(scene.budget_tokens * (SHARE_BESIDE_OTHERS if cards[1:] else 1))))
-    expander = TextExpander(cards, scene, session, trace, dry_run=dry_run)
+    expander = TextExpander(cards, scene, session, trace, dry_run=is_sealed)
     await expander.preload()
 
     stable_titles, changing_titles = title_lists(cards, scene, expander, steady) if scene.can_read_lore else ([], [])
@@ -111,7 +111,7 @@ async def compose(
 
     texts = await _write_all(fields, activation, expander)
     kept = _within_budget(texts, budget, activation, trace)
-    _record(activation.verdicts, trace, is_sealed=dry_run)
+    _record(activation.verdicts, trace, is_sealed=is_sealed)
 
     stable, lore_memory = _stable_texts(kept, scene)
     kept.sort(key=attrgetter("place"))

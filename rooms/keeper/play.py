@@ -97,7 +97,7 @@ async def compose_prompt(context: TurnContext, injections: list[str], *steps: Tu
     pending.set_part("chat_variables", composed.chat_variables)
     parts.add_lore(composed)
     scene = replace(scene, budget_tokens=sealed_budget, can_read_lore=True)
-    parts.sealed_lore = await compose(lore.sealed_cards, scene, context.sealed_session, pending.trace, dry_run=True)
+    parts.sealed_lore = await compose(lore.sealed_cards, scene, context.sealed_session, pending.trace, is_sealed=True)
     timers, sealed_timers = composed.timers, parts.sealed_lore.timers
     pending.set_part("lore_timers", timers | {book: timers.get(book, {}) | own for book, own in sealed_timers.items()})
     return parts

@@ -1,1 +1,1 @@
-from rooms.admin import profiles, rooms, scripts, turns  # noqa: F401
+from rooms.admin import profiles, rooms, turns  # noqa: F401

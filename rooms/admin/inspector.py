@@ -241,5 +241,7 @@ def request_text(op: str, path: str, value: Any) -> str:
 def write_line(write: trace.WriteStep, names: Names) -> InspectorLine:
     path, verdict = owned(write.path, write.of, names), LineStatus(write.status or "applied")
     change = "" if verdict == LineStatus.ROLLED_BACK else f"{path}: {compact(write.before)} → {compact(write.after)}"
-    who, requested = write.script or _("Keeper"), request_text(write.op, path, write.requested)
+    is_as_asked = change and write.op == "set" and write.requested == write.after
+    requested = "" if is_as_asked else request_text(write.op, path, write.requested)
+    who = write.script or _("Keeper")
     return InspectorLine("write", who, _("write"), verdict, change, requested, write.note or write.reason)

@@ -1,4 +1,4 @@
-"""The list of rooms, and the pages from which a keeper runs one."""
+"""The list of rooms, the pages from which a keeper runs one, and the page of each of its scripts."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,22 +13,22 @@ from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext_lazy as _
 
 from cards.library import download_card
-from hooks.admin.base import Item, KeeperAdmin, account_of
-from hooks.skills.library import sync_folders
+from hooks.admin.base import CodeField, EditorForm, Item, KeeperAdmin, account_of, with_reports
+from hooks.models import Skill
+from hooks.skills.library import required_scripts, sync_folders
 from rooms.actions.copies import export_room
 from rooms.actions.rooms import delete_room
+from rooms.actions.scripts import edit_script
 from rooms.actions.watching import story_file
 from rooms.admin.forms.base import FORMS, RoomForm
 from rooms.admin.forms.content import ApplyNotes
 from rooms.admin.forms.room import ImportRoom, NewInvestigation, NewRoom, NewRoomWithCard
 from rooms.admin.forms.values import EditCharacter, EditDeclaration, EditSheet, ReplaceTree
 from rooms.admin.room_page import Context, all_panels, card_report, version_of
-from rooms.models import ImportedCard, Room
+from rooms.models import HookScript, ImportedCard, Room
 from rooms.store.kept import COLUMNS
 from rooms.store.members import Member
-
-# Django's default filter would name every room on the server.
-ROOM_FILTER = ("room", admin.RelatedOnlyFieldListFilter)
+from rooms.store.script_status import scripts_of
 
 
 @admin.register(Room)
@@ -183,6 +183,14 @@ def find_import(keeper: Member, import_id: int) -> ImportedCard:
     return imported
 
 
+class RoomFilter(admin.RelatedOnlyFieldListFilter):
+    """Django's default filter would name every room on the server."""
+
+    def has_output(self) -> bool:
+        """Django drops a filter that has one choice, and would list that room's rows whichever room was asked for."""
+        return True
+
+
 class RoomPartAdmin(KeeperAdmin[Item]):
     """For a model with a `room`. Its rows come and go with what keepers do on the room's page."""
 
@@ -195,3 +203,35 @@ class RoomPartAdmin(KeeperAdmin[Item]):
 
     def has_delete_permission(self, request: HttpRequest, obj: Item | None = None) -> bool:
         return False
+
+
+class ScriptForm(EditorForm):
+    source = CodeField("javascript", label=_("Source"))
+
+    def prepare(self) -> None:
+        self.initial = {"source": self.instance.card_source, "seen": self.instance.digest}
+
+    def act(self, source: str, seen: str) -> None:
+        answer = edit_script(Member(self.instance.room, self.account), self.instance, source, seen)
+        self.tell(answer.message, answer.warnings)
+
+
+@admin.register(HookScript)
+class HookScriptAdmin(RoomPartAdmin[HookScript]):
+    """A card's script is edited here, and a skill's in the library."""
+
+    list_display = ["name", "room", "switched_on"]
+    list_filter = [("room", RoomFilter)]
+    search_fields = ["name"]
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        found = self.find(request, object_id)
+        # As a turn would read it, with a skill's folder as it is now.
+        hook = next((hook for hook in scripts_of(found.room_id)[0].hooks if hook == found), found)
+        form = ScriptForm(request, hook)
+        if form.attempt():
+            return redirect(request.path)
+        skill = Skill.objects.usable_by(account_of(request)).filter(uses__script=hook).first()
+        scripts = with_reports([hook.script], required_scripts(skill) if skill else ())
+        context = {"room": found.room, "hook": hook, "skill": skill, "form": form, "scripts": scripts}
+        return self.page(request, "room/script", hook, **context)

@@ -16,9 +16,10 @@ from rest_framework.serializers import BaseSerializer, CharField, Field
 
 from hooks.base.text import clean_text
 from rooms.api.base import QUERY_METHODS, View
-from rooms.api.shapes import FileSerializer, Shape
+from rooms.api.shapes import FileSerializer, Shape, inline
 
 Decorator = Callable[[Callable[..., object]], Callable[..., object]]
+REFUSAL = inline("Refusal", detail=CharField(help_text="The cause."))
 
 
 def with_fields(**fields: Field[Any, Any, Any, Any]) -> Decorator:
@@ -88,10 +89,6 @@ def urls_of(*views: type[View]) -> Iterator[URLPattern]:
             yield path(url, view.as_view(names, **attributes[url]), name=next(iter(names.values())))
 
 
-class RefusalSerializer(Shape):
-    detail = CharField(help_text="The cause.")
-
-
 class AutoSchema(openapi.AutoSchema):
     """Adds what drf-spectacular cannot work out for itself."""
 
@@ -100,7 +97,7 @@ class AutoSchema(openapi.AutoSchema):
 
     def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
         if operation := super().get_operation(*args, **kwargs):
-            refusal = self.resolve_serializer(RefusalSerializer(), "response").ref
+            refusal = self.resolve_serializer(REFUSAL, "response").ref
             body = {"content": {"application/json": {"schema": refusal}}}
             operation["responses"]["4XX"] = {"description": "A refusal."} | body
             operation["responses"]["5XX"] = {"description": "The server, its database or its disk has failed."} | body

@@ -51,7 +51,8 @@ class ShowForm(RoomForm):
     show: Callable[..., Answer]
 
     def prepare(self) -> None:
-        players = self.room.seats.filter(role=Seat.Role.PLAYER).values_list("number", "name")
+        seats = self.room.seats.filter(role=Seat.Role.PLAYER).select_related("character")
+        players = [(seat.number, seat.speaker) for seat in seats]
         # The form is reset once it is sent. If it then stood on a real choice, a second Enter would show that.
         self.fields["to"] = ChoiceField(label=_("For"), choices=[BLANK, ("everyone", _("everyone")), *players])
 

@@ -157,13 +157,14 @@ class ValueField(TextField):
         super().__init__(label=label, required=False, widget=widget)
         self.is_number = bool(declared and declared.kind == "number")
 
-    def validate(self, value: str) -> None:
-        """The action would refuse it too, but could not point to one box among sixty."""
-        if self.is_number:
+    def clean(self, value: Any) -> Any:
+        """The action could not point to one box among sixty. A page lacks the boxes that were declared after it."""
+        if self.is_number and value is not None:
             try:
                 to_number(value)
             except Refusal as refusal:
                 raise forms.ValidationError(str(refusal)) from refusal
+        return super().clean(value)
 
     def prepare_value(self, value: Any) -> str:
         return as_text(value)

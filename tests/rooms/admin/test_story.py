@@ -21,6 +21,13 @@ def test_undo_takes_back_only_the_turn_that_was_on_screen(table, login):
     assert statuses(table) == ["done", "undone"]
 
 
+def test_the_list_of_turns_holds_only_those_of_the_room_that_is_asked_for(table, login):
+    table.play("Rain.")
+    empty = table.api.post("/api/rooms/", {"name": "Empty"}).json()["id"]
+    for room, count in [(table.room.pk, 1), (empty, 0)]:
+        assert len(login(table).open(f"/admin/rooms/turn/?room__id__exact={room}").soup.select(".field-said")) == count
+
+
 def test_a_reply_is_reworded_and_its_wordings_are_stepped_through(table, login):
     admin = login(table)
     table.play("Rain.")

@@ -139,10 +139,11 @@ def test_a_stale_sheet_does_not_put_back_what_play_has_changed(desk, admin):
     desk.command(".st @Ada hp=9 san=50")
     stale = admin.open().follow("Ada", "#characters")
     desk.command(".st @Ada hp=3")
+    desk.define("luck", per="character")
 
     stale.press("Save the sheet", **{"value:san": "45"})
     assert "It is now “3”" in stale.press("Save the sheet", **{"value:hp": "8"}).told
-    assert sheet_of(desk) == {"hp": 3, "san": 45}
+    assert sheet_of(desk) == {"hp": 3, "san": 45, "luck": 0}
 
 
 def test_the_room_page_shows_the_first_values_of_a_sheet_and_those_that_a_turn_changed(table, login):

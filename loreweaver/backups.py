@@ -5,6 +5,7 @@ So a released migration is never squashed or removed, and imports nothing of our
 """
 
 import json
+import os
 import shutil
 import tempfile
 import zipfile
@@ -96,8 +97,10 @@ def write_files(archive: zipfile.ZipFile) -> None:
     for folder in FOLDERS:
         # One level by hand, since a skill's folder may be a link.
         for child in (settings.DATA_DIR / folder).glob("*"):
-            for path in filter(Path.is_file, child.rglob("*")):
-                if (name := path.relative_to(settings.DATA_DIR).as_posix()) not in written and path.suffix != ".tmp":
+            for path in filter(Path.is_file, [child, *child.rglob("*")]):
+                # A zip takes only Unicode names, and a skill that was unpacked by hand may have others.
+                name = os.fsencode(path.relative_to(settings.DATA_DIR).as_posix()).decode(errors="backslashreplace")
+                if name not in written and path.suffix != ".tmp":
                     with suppress(FileNotFoundError):
                         archive.write(path, name)
 

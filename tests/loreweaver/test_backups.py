@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import re
 import shutil
 import tomllib
@@ -222,6 +223,18 @@ def test_a_backup_keeps_a_file_that_play_deletes_meanwhile(transactional_db, set
     monkeypatch.setattr(backups, "write_tables", lambda zipped: (write_tables(zipped), portrait.unlink()))
     call_command("backup", tmp_path / "a.zip")
     assert b"replaced" in contents(tmp_path / "a.zip").values()
+
+
+def test_a_backup_holds_a_loose_file_and_one_whose_name_is_not_unicode(settings, tmp_path):
+    settings.DATA_DIR = tmp_path
+    (tmp_path / "skills/lamp").mkdir(parents=True)
+    for name in ("notes.md", os.fsdecode("lamp/地图".encode("gbk"))):
+        (tmp_path / "skills" / name).write_text("kept")
+
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as zipped:
+        backups.write_files(zipped)
+
+    assert list(contents(tmp_path / "a.zip").values()) == [b"kept", b"kept"]
 
 
 def test_a_backup_overwrites_nothing_and_is_private(transactional_db, tmp_path):

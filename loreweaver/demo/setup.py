@@ -17,7 +17,7 @@ from PIL.PngImagePlugin import PngInfo
 from hooks.skills.library import find_skill
 from rooms.actions import cards, rooms, scripts, seats, variables
 from rooms.models import Room
-from rooms.store.members import Member, seat_url
+from rooms.store.members import Member, play_url
 
 DEMO = Path(__file__).parent
 
@@ -35,7 +35,7 @@ def set_up_new_server(origin: str) -> list[str]:
         _("This is shown only once."),
         _("  Keeper's login: %(name)s") % {"name": account.username},
         _("  Password: %(password)s") % {"password": password},
-        _("  Play the demo: %(url)s") % {"url": seat_url(origin, room, invite.key)},
+        _("  Play the demo: %(url)s") % {"url": play_url(origin, room, invite.key)},
     ]
 
 

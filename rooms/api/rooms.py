@@ -13,7 +13,7 @@ from rooms.api.routing import delete, get, patch, post, with_fields
 from rooms.api.shapes import EARLIER_VALUES, AnswerSerializer, FileSerializer, WarningsSerializer, inline, texts
 from rooms.models import Room, Seat
 from rooms.store.kept import read_room
-from rooms.store.members import link_warnings, room_url, seat_url
+from rooms.store.members import link_warnings, play_url
 
 MODELS = ["model_profile", "referee_profile"]
 SETTINGS = ["name", "locale", "pace", "post_hours", "dice", "referee", "daily_tokens", "journal_with_cards", *MODELS]
@@ -121,7 +121,7 @@ class InviteSerializer(LinkSerializer):
 
 
 def with_link(request: Request, invite: seats.Invite) -> dict[str, Any]:
-    url = seat_url(request.build_absolute_uri("/"), invite.seat.room, invite.key)
+    url = play_url(request.build_absolute_uri("/"), invite.seat.room, invite.key)
     return vars(invite.seat) | {"key": invite.key, "url": url, "warnings": link_warnings(url)}
 
 
@@ -148,7 +148,7 @@ class Seats(RoomView):
     @post("link/", gives=LinkSerializer, status=201)
     def make_or_replace_room_link(self) -> object:
         key = seats.open_room_link(self.keeper)
-        url = room_url(self.request.build_absolute_uri("/"), self.keeper.room, key)
+        url = play_url(self.request.build_absolute_uri("/"), self.keeper.room, key, is_room_key=True)
         return {"key": key, "url": url, "warnings": link_warnings(url)}
 
     @delete("link/")

@@ -129,17 +129,10 @@ def seat_with_key(key: str) -> Seat | None:
     return Seat.objects.valid().select_related("room", "character", "issued_by").filter(key_hash=hash_of(key)).first()
 
 
-def seat_url(origin: str, room: Room, key: str) -> str:
-    return play_url(origin, room, f"key={key}")
-
-
-def room_url(origin: str, room: Room, key: str) -> str:
-    return play_url(origin, room, f"room={key}")
-
-
-def play_url(origin: str, room: Room, fragment: str) -> str:
-    """Browsers send no fragment to a server, so the key stays out of logs and referrers."""
-    return f"{settings.PUBLIC_URL or origin.rstrip('/')}{reverse('play')}?lang={room.locale}#{fragment}"
+def play_url(origin: str, room: Room, key: str, *, is_room_key: bool = False) -> str:
+    """For a seat's key or the room's. Browsers send no fragment to a server, so it stays out of logs and referrers."""
+    page = f"{settings.PUBLIC_URL or origin.rstrip('/')}{reverse('play')}?lang={room.locale}"
+    return f"{page}#{'room' if is_room_key else 'key'}={key}"
 
 
 def link_warnings(url: str) -> list[str]:

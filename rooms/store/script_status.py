@@ -129,15 +129,14 @@ def count_strikes(
     """Gives each offender a strike and clears the others'. Gives the scripts that are now suspended."""
     suspended = []
     for hook in hooks:
-        stored = {"strikes": hook.strikes, "render_strikes": hook.render_strikes}
-        if hook.name not in offenders and not stored[counter]:
+        earlier = getattr(hook, counter)
+        if hook.name not in offenders and not earlier:
             continue
-        counts = stored if hook.struck_digest == hook.digest else dict.fromkeys(stored, 0)
-        count = counts[counter] + 1 if hook.name in offenders else 0
+        counts: dict[str, int] = {} if hook.struck_digest == hook.digest else {"strikes": 0, "render_strikes": 0}
+        counts[counter] = counts.get(counter, earlier) + 1 if hook.name in offenders else 0
         # If the row has changed, the keeper has given the script a fresh start meanwhile.
-        unchanged = HookScript.objects.filter(pk=hook.pk, **{counter: stored[counter]})
-        fields: dict[str, int] = {counter: count} if counts is stored else counts | {counter: count}
-        if unchanged.update(struck_digest=hook.digest, **fields) and count >= STRIKES_TO_SUSPEND:
+        unchanged = HookScript.objects.filter(pk=hook.pk, **{counter: earlier})
+        if unchanged.update(struck_digest=hook.digest, **counts) and counts[counter] >= STRIKES_TO_SUSPEND:
             suspended.append(hook)
     return suspended
 

@@ -34,8 +34,8 @@ WARNING_SHARE = 0.8
 WORK_SECONDS = 0.003
 
 lock = threading.Lock()
-# None stands for a keeper, who has no share of their own.
-running: list[Member | None] = []
+# The shares that the running imports count against.
+running: list[str] = []
 
 
 def spend(key: str, per_minute: int, refusal: str) -> None:
@@ -90,18 +90,18 @@ def forget_lapsed_allowances() -> None:
 @contextmanager
 def import_slot(member: Member | None = None) -> Iterator[None]:
     """Reading a card takes much memory, so a process reads few at once. Nobody waits, as that holds a thread."""
-    player = None if not member or member.is_keeper else member
+    shares = {"process": MAX_IMPORTS}
+    if member and member.seat and not member.is_keeper:
+        shares |= {f"room {member.room.pk}": MAX_IMPORTS_PER_ROOM, f"seat {member.seat.pk}": MAX_IMPORTS_PER_PLAYER}
     with lock:
-        players = [other.number for other in running if other and player and other.room == player.room]
-        own = players.count(player.number) if player else 0
-        if len(running) >= MAX_IMPORTS or len(players) >= MAX_IMPORTS_PER_ROOM or own >= MAX_IMPORTS_PER_PLAYER:
+        if any(running.count(share) >= limit for share, limit in shares.items()):
             raise TooFast(_("Other files are being imported. Try again in a moment."))
-        running.append(player)
+        running.extend(shares)
     try:
         yield
     finally:
-        with lock:
-            running.remove(player)
+        for share in shares:
+            running.remove(share)
 
 
 def giving_way(items: Iterable[Item]) -> Iterator[Item]:

@@ -140,7 +140,8 @@ class Runner:
 
     async def keep_awake(self, room_id: int) -> None:
         """One loop for each room, however often it is woken."""
-        is_awake, self.awake[room_id] = room_id in self.awake, True
+        is_awake = room_id in self.awake
+        self.awake[room_id] = True
         if is_awake:
             return
         try:

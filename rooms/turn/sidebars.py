@@ -65,9 +65,7 @@ def regions_of(emissions: list[Emission], snapshot: Snapshot) -> list[dict[str, 
     return regions_for(Public(), sidebar)
 
 
-def store_drawing(
-    change: RoomTransaction, drawing: Drawing, hooks: list[HookScript], *, is_latest: bool = True
-) -> None:
+def store_drawing(change: RoomTransaction, drawing: Drawing, hooks: list[HookScript], is_latest: bool = True) -> None:
     rendered = change.state.rendered
     # A fault that every render meets is told once.
     for warning in drawing.warnings:

@@ -23,7 +23,6 @@ from rooms.keeper.wordings import Wording
 from rooms.models import Message, TraceText, Turn, TurnTrace
 from rooms.store.changes import RoomTransaction, lock_room
 
-SHARED_FROM = 300
 STEP_PARTS = ("kind", "at_ms", "script", "event", "detail")
 TOLD_TO_MODEL = ("inject", "denyTool")
 
@@ -31,10 +30,10 @@ Stored = str | list[str]
 
 
 class Texts(dict[str, str]):
-    def put(self, text: str, sha256: str = "") -> Stored:
-        return text if len(text) < SHARED_FROM else self.share(text, sha256)
-
-    def share(self, text: str, sha256: str = "") -> Stored:
+    def put(self, text: str, sha256: str = "", shared_from: int = 300) -> Stored:
+        """A shorter text stays in the record."""
+        if len(text) < shared_from:
+            return text
         digest = (sha256 or hashlib.sha256(text.encode()).hexdigest())[:24]
         self[digest] = text
         return [digest]
@@ -48,7 +47,7 @@ class Texts(dict[str, str]):
 
     def put_prompt(self, layout: Layout) -> dict[str, list[Stored]]:
         system, latest = list(map(self.put, layout.system)), list(map(self.put, layout.latest))
-        history = [self.share(to_json([one.said, one.reply]).decode()) for one in layout.prompt.history]
+        history = [self.put(to_json([one.said, one.reply]).decode(), shared_from=0) for one in layout.prompt.history]
         return {"system": system, "history": history, "latest": latest}
 
     def take_parts(self, stored: dict[str, Stored]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Making and copying a room, its settings, and the seats, links and accounts that have a place in it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -24,7 +24,7 @@ from rooms.game.people import MAX_NAME
 from rooms.models import ModelProfile, Room, Seat, Turn
 from rooms.models.profile import default_endpoint
 from rooms.models.room import LANGUAGE_CODES, default_locale
-from rooms.store.members import Member, hash_of, link_warnings, room_url, seat_url
+from rooms.store.members import Member, hash_of, link_warnings, play_url
 
 MADE = _("The new room is ready. Its seats need new links: issue them under Players.")
 SEAT_REMOVED = _("The seat is removed, and its link no longer works.")
@@ -35,9 +35,9 @@ button("revoke_link", seats.revoke_room_link, LINK_REVOKED, seen=CharField())
 button("add_keeper", keepers.add_keeper, username=CharField(label=_("Username")))
 
 
-def show_link(form: RoomForm, url_for: Callable[[str, Room, str], str], key: str) -> None:
+def show_link(form: RoomForm, key: str, *, is_room_key: bool = False) -> None:
     """Only the hash of a link's key is stored. The page shows the link beside the seat or room with that hash."""
-    link = url_for(form.request.build_absolute_uri("/"), form.room, key)
+    link = play_url(form.request.build_absolute_uri("/"), form.room, key, is_room_key=is_room_key)
     form.shown_once = {"link": link, "hash": hash_of(key)}
     for warning in link_warnings(link):
         messages.warning(form.request, warning)
@@ -54,14 +54,14 @@ class Invite(RoomForm):
 
     def act(self, name: str, role: str, last_seat: int) -> None:
         invite = seats.invite(self.keeper, name, role, last_seat)
-        show_link(self, seat_url, invite.key)
+        show_link(self, invite.key)
         self.tell(_("%(name)s has a seat.") % {"name": invite.seat.name})
 
 
 @action_form("reissue_link", key=IntegerField(), seen=CharField())
 def reissue_link(form: RoomForm, key: int, seen: str) -> None:
     invite = seats.reissue_link(form.keeper, key, seen)
-    show_link(form, seat_url, invite.key)
+    show_link(form, invite.key)
     form.tell(_("%(name)s has a new link, and the old one no longer works.") % {"name": invite.seat.name})
 
 
@@ -69,12 +69,12 @@ def reissue_link(form: RoomForm, key: int, seen: str) -> None:
 class OpenTable(RoomForm):
     def perform(self) -> None:
         """It opens another tab, so its page stays, and may send it again."""
-        self.next_url = seat_url(self.request.build_absolute_uri("/"), self.room, seats.own_seat_key(self.keeper))
+        self.next_url = play_url(self.request.build_absolute_uri("/"), self.room, seats.own_seat_key(self.keeper))
 
 
 @action_form("open_link", seen=CharField(required=False))
 def open_link(form: RoomForm, seen: str) -> None:
-    show_link(form, room_url, seats.open_room_link(form.keeper, seen))
+    show_link(form, seats.open_room_link(form.keeper, seen), is_room_key=True)
     form.tell(_("Anyone who has the room's link can take a seat."))
 
 

@@ -23,7 +23,7 @@ from rooms.models import Message, Recap, Turn
 from rooms.store.changes import lock_room
 from rooms.store.database import in_database
 from rooms.store.kept import KeptRoom, read_room
-from rooms.store.members import Member, require_keeper, require_member
+from rooms.store.members import Member, lock_as_keeper, require_keeper, require_member
 from rooms.store.throttle import count_tokens, require_budget, spend
 from rooms.story.history import FIELDS_READ, KINDS_SPOKEN, as_text, opening_of, words_seen
 from rooms.story.transcript import escape
@@ -84,9 +84,12 @@ def as_markdown(lines: list[Line]) -> str:
 
 def post_for_all(keeper: Member, read_at: int, text: str) -> Answer:
     """Refuses if a reply has been undone or edited since the event at which the story was read."""
-    with lock_room(keeper.room.pk) as change:
-        require_keeper(keeper)
-        if change.room.messages.filter(kind=Message.Kind.REPLY).changed_since(read_at).exists():
+    with lock_as_keeper(keeper) as change:
+        if (
+            change.room.messages.filter(kind__in=[Message.Kind.REPLY, Message.Kind.OPENING])
+            .changed_since(read_at)
+            .exists()
+        ):
             raise Stale(messages.moved_on())
         change.post(Message.Kind.RECAP, text=text)
     return Answer(text, is_announced=True, is_markdown=True)

@@ -22,8 +22,8 @@ from rooms.game.sidebar import of_scripts
 from rooms.game.undo import take_back
 from rooms.game.world import World
 from rooms.models import Message, Seat, Turn
-from rooms.store.changes import RoomTransaction, lock_room
-from rooms.store.members import Member, lock_as_keeper, require_member
+from rooms.store.changes import RoomTransaction
+from rooms.store.members import Member, lock_as_keeper, lock_as_member
 from rooms.store.table import latest_turns, turn_to_retry
 from rooms.store.throttle import require_budget
 from rooms.turn import queue
@@ -103,8 +103,7 @@ def cancel(keeper: Member, turn: int | None = None) -> Answer:
 
 def take_back_change(member: Member, key: str = "") -> Answer:
     """Takes the id of the change's line. Without one, it is the latest that the member can see."""
-    with lock_room(member.room.pk) as change, change.in_room_language(), change.editing_world() as world:
-        require_member(member)
+    with lock_as_member(member) as (change, _seat), change.in_room_language(), change.editing_world() as world:
         notices = change.room.messages.standing().filter(kind=Message.Kind.NOTICE, **{"key": key} if key else {})
         latest = notices.with_turn_numbers().order_by("-seq")[:MAX_LINES_SEARCHED]
         line = next((one for one in latest if one.details.get("take_back") and can_see(member, one.audience)), None)

@@ -10,9 +10,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from hooks.base.errors import Refusal
+from hooks.base.text import fold
 from rooms.actions import Answer, LaterAnswer
 from rooms.game.commands import ScriptFeatures
-from rooms.game.people import QUOTES, People, find_person, person_and_rest, unquoted
+from rooms.game.people import People, find_person, person_and_rest, unquoted
 from rooms.models import Character
 from rooms.store.kept import read_world
 from rooms.store.members import Member
@@ -22,6 +23,28 @@ Handler = Callable[["Call"], Outcome]
 
 QUEUED = gettext_noop("The turn is queued.")
 SENT = gettext_noop("Sent.")
+
+COUNT = r"(?P<count>\d{1,12}(?:[,，]\d{3}){0,3})"
+MEASURE_WORD = "[个個枚把支根件张張瓶块塊只隻条條发發颗顆本份](?!子$)"
+# A number that is part of a name: "10-foot pole", "9mm rounds", "7号电池", ".38 revolver".
+MEASUREMENT = r"\d+(?:\.\d+)?(?:-[a-z]|(?:[cm]m|ft|st|nd|rd|th)\b|[号號级級环環年]|毫米|口[径徑]|英?[尺寸])|\.\d\d"
+COUNT_FIRST = re.compile(
+    rf"""(?!{MEASUREMENT}) {COUNT}
+    (?> \s?{MEASURE_WORD}\s? | \s?[xｘ×*＊]?\s | (?=[一-鿿]) )  # 3个火把, 3x torch, 3 torches, 100金币
+    (?!\d+\s) (?P<name>.+)                                    # not 1 000 gold""",
+    re.IGNORECASE | re.VERBOSE,
+)
+COUNT_LAST = re.compile(rf"(?P<name>\D.*?)(?:(?<![a-z])[xｘ]|[×*＊]) ?{COUNT}", re.IGNORECASE)
+# As in "2 torches, 3 ropes".
+SEVERAL = re.compile(r"^[^\"“「]+[,，、;；] ?\d")
+# Any other number at either end may be a count, or part of the name.
+UNCLEAR = re.compile(
+    rf"""^(?!{MEASUREMENT}) (?:[-+]\s?|[x×*.$])? \d                       # 1.5 gold, +1 sword, 2d6 gold
+    | (?:[^!-~][x(]?|\*) [-+]?\d[\d.,/]* (?:\)|{MEASURE_WORD})? $         # gold 50, torch x1.5, 火把3个
+    | ^(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|fifty|(?:a\s)?(?:dozen|hundred))\s
+    | ^[一二两兩三四五六七八九十百千半几幾]+ (?:{MEASURE_WORD}|[盒包袋卷捆罐]|[金银銀铜銅][币幣])""",
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -46,14 +69,17 @@ class Command:
 class Call:
     member: Member
     rules: ScriptFeatures
-    command: Command
-    # Those whose usage a misuse shows.
+    # The command, and then any other forms of it that may have been meant.
     forms: list[Command]
     arguments: str
     upload: IO[bytes] | None
 
+    @property
+    def command(self) -> Command:
+        return self.forms[0]
+
     def misuse(self) -> Refusal:
-        return misuse_of(self.forms)
+        return Refusal(_("Write it like this: %(usage)s"), usage=" | ".join(_(form.usage) for form in self.forms))
 
     def text(self) -> str:
         """All the arguments, which may be missing unless the usage asks for some."""
@@ -66,16 +92,6 @@ class Call:
         if not (name := unquoted(self.arguments)):
             raise self.misuse()
         return name
-
-    def name_and_rest(self) -> tuple[str, str]:
-        """A first word, or a name in quotes, and what follows it."""
-        text = self.arguments
-        end = text.find(QUOTES[text[0]], 1) if text[:1] in QUOTES else -1
-        is_quoted = end > 0 and text[end + 1 : end + 2].isspace()
-        parts = [text[1:end], text[end + 1 :].strip()] if is_quoted else text.split(maxsplit=1)
-        if len(parts) < 2 or not all(parts):
-            raise self.misuse()
-        return parts[0], parts[1]
 
     def number(self) -> int | None:
         if self.arguments and not (self.arguments.isdecimal() and len(self.arguments) < 10):
@@ -124,5 +140,16 @@ def done(message: str) -> Answer:
     return Answer(_(message), is_announced=True)
 
 
-def misuse_of(commands: list[Command]) -> Refusal:
-    return Refusal(_("Write it like this: %(usage)s"), usage=" | ".join(_(command.usage) for command in commands))
+def name_and_count(text: str, is_known: Callable[[str], object]) -> tuple[str, int]:
+    """Reads "3 torches". A name that is in quotes, or is known already, may hold any number."""
+    text = " ".join(text.split())
+    match = COUNT_FIRST.fullmatch(text) or COUNT_LAST.fullmatch(text)
+    if match and not SEVERAL.search(match["name"]):
+        return unquoted(match["name"].strip()), int(re.sub("[,，]", "", match["count"]))
+    if (match or UNCLEAR.search(fold(text))) and not is_known(text):
+        message = _(
+            "The count in “%(text).80s” is unclear. Put a whole number first, in digits and without a sign. "
+            "If the number is part of the name, put the name in quotes."
+        )
+        raise Refusal(message, text=text)
+    return unquoted(text), 1

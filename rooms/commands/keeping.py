@@ -15,18 +15,19 @@ from hooks.base.paths import Op
 from hooks.base.text import fold
 from hooks.skills.library import find_skill
 from rooms.actions import Answer, messages, modules, openings, rounds, scripts, sheets, variables, watching
-from rooms.commands.base import Call
+from rooms.commands.base import Call, name_and_count
 from rooms.game.clock import time_and_rest
-from rooms.game.counts import name_and_count
-from rooms.game.people import unquoted
+from rooms.game.people import QUOTES, unquoted
 from rooms.game.sheets import as_typed, read_entries
 from rooms.game.world import World
 from rooms.models import Room
 from rooms.store.kept import read_world
 from rooms.store.members import require_keeper
 
+QUOTED = "|".join(f"{opening}[^{closing}]+{closing}" for opening, closing in QUOTES.items())
+NAME_AND_VALUE = re.compile(rf"({QUOTED}|\S+)\s+(.+)", re.DOTALL)
 # A creature's name that plainly ends: with a count such as x3, or with its quotes.
-WHOLE_NAME = re.compile(r"""(?:["'“「].+?["'”」]|[^\d=＝]+?)\s*(?<![a-z])[x×ｘ] ?\d+(?!\S)|["'“「].+?["'”」]""", re.I)
+WHOLE_NAME = re.compile(rf"(?:{QUOTED}|[^\d=＝]+?)\s*(?<![a-z])[x×ｘ] ?\d+(?!\S)|{QUOTED}", re.IGNORECASE)
 NUMBERED_NAME = re.compile(r"[^\d+-]+\d+")
 # A creature's name has at most this many words before its numbers.
 MAX_WORDS = 10
@@ -149,7 +150,9 @@ def define(call: Call) -> Answer:
 
 
 def write(call: Call) -> Answer:
-    name, value = call.name_and_rest()
+    if not (match := NAME_AND_VALUE.fullmatch(call.arguments)):
+        raise call.misuse()
+    name, value = unquoted(match[1]), match[2]
     return variables.write_variable(call.member, cast(Op, call.command.verb), name, value, is_typed=True)
 
 

@@ -14,9 +14,8 @@ from hooks.base.text import fold
 from hooks.models import Skill
 from hooks.skills.library import sync_folders
 from rooms.actions import Answer, asks, cards, characters, inputs, memory, messages, recaps, rounds, safety, sheets
-from rooms.commands.base import QUEUED, SENT, Call, Outcome, done
+from rooms.commands.base import QUEUED, SENT, Call, Outcome, done, name_and_count
 from rooms.game.commands import is_command
-from rooms.game.counts import name_and_count
 from rooms.game.creatures import creature_names
 from rooms.game.dice.wording import sentence_of
 from rooms.game.people import person_and_rest, unquoted

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from hooks.base.errors import Refusal
 from hooks.base.text import fold
 from rooms.actions import Answer, inputs
-from rooms.commands.base import QUEUED, Call, Outcome, done, misuse_of
+from rooms.commands.base import QUEUED, Call, Outcome, done
 from rooms.commands.catalogue import COMMANDS, commands_for
 from rooms.errors import Forbidden
 from rooms.game.commands import ScriptFeatures, split_command
@@ -50,14 +50,13 @@ def read_call(member: Member, rules: ScriptFeatures, name: str, rest: str, uploa
         names = sorted({command["name"] for command in commands_for(member.is_keeper, rules, member.room.locale)})
         guesses = difflib.get_close_matches(name[:20], names, n=1) or ["help"]
         raise Refusal(_("There is no command .%(name).40s. Try .%(guess)s."), name=name, guess=guesses[0])
-    forms = {command.verb: command for command in family}
     # A bare .skill or .var lists.
     verb = VERB.match(rest or "list")
-    command = forms.get(fold(verb[0]) if verb else "") or forms.get("")
-    if not (member.is_keeper or any(item.for_players for item in ([command] if command else family))):
+    named = [command for command in family if verb and command.verb == fold(verb[0])]
+    call = Call(member, rules, named or family, rest[verb.end() :] if verb and named else rest, upload)
+    if not (member.is_keeper or any(command.for_players for command in call.forms)):
         raise Forbidden(_("Only a keeper can do that."))
-    if not command:
-        raise misuse_of(family)
-    if verb and command.verb:
-        return Call(member, rules, command, [command], rest[verb.end() :], upload)
-    return Call(member, rules, command, family, rest, upload)
+    # A form that has no verb stands first in its family.
+    if call.command.verb and not named:
+        raise call.misuse()
+    return call

@@ -106,20 +106,17 @@ def have_moved(old: list[Any], new: list[Any]) -> bool:
     edited = [index for index, item in enumerate(old) if not same(item, new[index])]
     if edited and (len(new) > len(old) or len(edited) > MAX_EDITED_ITEMS):
         return True
-    if len(edited) == 1 and new[edited[0]] not in old and differs_little(old[edited[0]], new[edited[0]]):
-        return False
+    if len(edited) == 1 and (now := new[edited[0]]) not in old:
+        was = old[edited[0]]
+        are_objects = isinstance(was, dict) and isinstance(now, dict)
+        if not are_objects or sum(was.get(key) != now.get(key) for key in was | now) <= 1:
+            return False
     for index in edited:
         scores = [likeness(item, new[index]) for item in old]
         # An item that was only edited is more like its old self than like any other.
         if scores.pop(index) <= max(scores, default=0):
             return True
     return False
-
-
-def differs_little(old: Any, new: Any) -> bool:
-    if not (isinstance(old, dict) and isinstance(new, dict)):
-        return True
-    return sum(old.get(key) != new.get(key) for key in old | new) <= 1
 
 
 def uncovered(before: Tree, was: Exposure, after: Tree, now: Exposure, source: Path | None = None) -> list[Path]:

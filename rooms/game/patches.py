@@ -116,10 +116,6 @@ def align_in_any_order(old: list[Any], new: list[Any]) -> dict[int, int]:
     return sure
 
 
-def patch_back(now: dict[str, Any], then: dict[str, Any]) -> Patch:
-    return list(steps_back(now, then, []))
-
-
 def steps_back(now: Any, then: Any, path: list[str]) -> Iterator[list[Any]]:
     if same(now, then):
         return
@@ -188,7 +184,10 @@ class Merger:
         else:
             earlier, position, added = arguments
             value = self.merge(earlier, added[0] if added else ABSENT, current, place)
-            move_key(parent, key, position)
+            # The key goes back to its position.
+            parent.pop(key, None)
+            followers = {name: parent.pop(name) for name in list(parent)[position:]}
+            parent.update({key: None} | followers)
         if value is ABSENT:
             parent.pop(key, None)
         else:
@@ -270,12 +269,6 @@ def with_items_restored(items: list[Any], removed: dict[int, Any], positions: di
             returning[slot].append(removed[index])
     restored = [item for slot, kept in enumerate([*items, ABSENT]) for item in (*returning[slot], kept)]
     return [item for item in restored if item is not ABSENT]
-
-
-def move_key(parent: dict[str, Any], key: str, position: int) -> None:
-    value = parent.pop(key, None)
-    followers = {name: parent.pop(name) for name in list(parent)[position:]}
-    parent.update({key: value} | followers)
 
 
 def parent_in(document: dict[str, Any], path: list[Any]) -> Any:

@@ -33,7 +33,7 @@ def undoable(world: World) -> Iterator[Patch]:
     before = as_document(world.copy())
     yield patch
     after = as_document(world)
-    patch += patches.patch_back(after, before)
+    patch += patches.steps_back(after, before, [])
     world.hand_edits = updated(world.hand_edits, before, after, turn=0)
     added = [name for name in world.declarations if name not in before["values"]]
     patch += [["remove", ["declarations", name], mark] for name, mark in declaration_marks(world, added).items()]
@@ -165,7 +165,11 @@ def editing_document(world: World, paths: list[list[str]]) -> Iterator[dict[str,
         setattr(world, name, document[name])
     world.drop_repeated_facts()
     # A keeper may have narrowed a variable's bounds since, so each value is fitted to them.
-    world.sheets = {of: fitted_sheet(world, sheet) for of, sheet in world.sheets.items() if world.may_have_sheet(of)}
+    sheets, world.sheets = world.sheets, {}
+    for of in filter(world.may_have_sheet, sheets):
+        stored, declared = sheets[of].get("values", {}), world.declarations
+        values = {name: fitted(declared[name], stored[name]) for name in stored if name in declared}
+        world.sheets[of] = {"values": values, "tree": sheets[of].get("tree", {})}
     for name, declaration in list(world.declarations.items()):
         if name in document["values"]:
             world.values[name] = fitted(declaration, document["values"][name])
@@ -196,15 +200,6 @@ def declaration_marks(world: World, names: list[str]) -> dict[str, str]:
         unset = NEWER_FIELDS - declared.model_dump(exclude_defaults=True).keys()
         marks[declared.id] = fingerprint(declared.model_dump(exclude=unset))
     return marks
-
-
-def fitted_sheet(world: World, sheet: dict[str, Any]) -> dict[str, Any]:
-    values = {
-        name: fitted(world.declarations[name], value)
-        for name, value in sheet.get("values", {}).items()
-        if name in world.declarations
-    }
-    return {"values": values, "tree": sheet.get("tree", {})}
 
 
 def name_of(place: Place, world: World) -> str:

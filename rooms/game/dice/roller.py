@@ -130,7 +130,10 @@ class Roller:
                 case "e":
                     self._explode(pool, dice, selection)
                 case "mi" | "ma":
-                    self._clamp(pool, dice, modifier)
+                    clamp, limit = max if modifier.action == "mi" else min, int(modifier.selectors[0])
+                    self.steps += len(pool.members)
+                    for die in pool.kept_members():
+                        die.value = clamp(die.value, limit)
                 case _:
                     self._keep_or_drop(pool, [modifier])
         return pool
@@ -168,8 +171,3 @@ class Roller:
             pool.members += [self._throw_die(dice) for _die in chosen]
             # Only a choice by rank depends on the older dice.
             candidates = pool.kept_members() if selection.highest or selection.lowest else pool.members[-len(chosen) :]
-
-    def _clamp(self, pool: Pool, dice: Dice, modifier: Modifier) -> None:
-        clamp, limit = max if modifier.action == "mi" else min, int(modifier.selectors[0])
-        self.steps += len(pool.members)
-        pool.members = [Result(clamp(die.total, limit), dice.sides) if die.kept else die for die in pool.members]

@@ -4,7 +4,7 @@ from copy import deepcopy
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from rooms.game.patches import apply_patch, patch_back
+from rooms.game.patches import apply_patch, steps_back
 
 keys = st.sampled_from("abcd")
 values = st.recursive(
@@ -13,6 +13,10 @@ values = st.recursive(
     max_leaves=12,
 )
 documents = st.dictionaries(keys, values, max_size=4)
+
+
+def patch_back(now, then):
+    return list(steps_back(now, then, []))
 
 
 @given(documents, documents)

@@ -1,7 +1,7 @@
 import pytest
 
 from hooks.base.errors import Refusal
-from rooms.game.counts import name_and_count
+from rooms.commands.base import name_and_count
 
 COUNTED = {
     ("torch", 3): ["3 torch", "3x torch", "3 x torch", "３　torch", "torch x3", "torch X3", "torch×3", "torch*3"],

@@ -151,7 +151,6 @@ SPECTACULAR_SETTINGS = {
         "KindEnum": ["number", "bool", "text", "enum"],
         "TurnKindEnum": "rooms.models.Turn.Kind",
         "JournalKindEnum": ["person", "place", "clue", "goal"],
-        "SectionKindEnum": ["lore", "opening", "handout", "characters"],
     },
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",

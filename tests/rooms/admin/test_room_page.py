@@ -2,6 +2,8 @@
 
 import re
 
+from django.utils import translation
+
 from cards.library import bundled_module
 from rooms.actions.cards import import_file
 from rooms.models import ModelProfile, Room, Seat
@@ -146,7 +148,9 @@ def test_the_home_page_starts_the_bundled_investigation(admin):
 
 
 def test_a_keeper_who_reads_chinese_is_offered_a_chinese_room(admin):
-    page = Tab(admin, admin.get("/admin/rooms/room/add/", headers={"Accept-Language": "zh-CN"}))
+    # The request's language would otherwise stay active for later tests.
+    with translation.override("en"):
+        page = Tab(admin, admin.get("/admin/rooms/room/add/", headers={"Accept-Language": "zh-CN"}))
     assert page.words("[name=locale] [selected]") == "简体中文"
 
 

@@ -226,10 +226,12 @@ def show_branches(keeper: Member, paths: Sequence[Path]) -> None:
 
 def set_clock(keeper: Member, text: str, seen: str | None = None) -> Answer:
     """An empty text unsets the clock."""
-    with lock_as_keeper(keeper) as change, change.in_room_language(), change.editing_world() as world:
+    with lock_as_keeper(keeper) as change, change.editing_world() as world:
         if world.clock != text:
             require_unchanged(seen, world.clock, _("The clock has moved since you looked, so nothing was done."))
-        world.set_clock(read_face(text) if text.strip() else "")
+        face = read_face(text) if text.strip() else ""
+        with change.in_room_language():
+            world.set_clock(face)
         world.note_set("clock")
         world.close_to_record([CLOCK])
         for notice in world.notices:

@@ -46,8 +46,11 @@ OPENING = re.compile(
 ENGLISH_HANDOUT = r"(?:player['’]?s?['’]? )?hand-?out"
 CHINESE_HANDOUT = r"(?:(?:玩家)?(?:手卡|[线線]索卡片?|展示材料|文字材料|[讲講][义義])|玩家[资資]料)"
 HANDOUT = re.compile(rf"{ENGLISH_HANDOUT}s?(?![a-z-])|{CHINESE_HANDOUT}", re.IGNORECASE)
-# A bare "Handouts" or "手卡", as stands over a group of them.
-HANDOUT_LIST = re.compile(rf"{ENGLISH_HANDOUT}s(?![a-z-])|{CHINESE_HANDOUT}$")
+# What stands over a group of them, or tells the Keeper about them.
+HANDOUT_LIST = re.compile(
+    rf"{ENGLISH_HANDOUT}(?:s(?![a-z-])| (?:notes|locations|list|index|summary)$)"
+    rf"|{CHINESE_HANDOUT}(?:[说說]明|列表|一[览覽]|[汇彙][总總]|使用.*)$"
+)
 HANDOUT_NUMBER = re.compile(
     r"[】\] ]*+(?:(?:#|No\.)? ?\d{1,3}+(?!\d)(?>[.-]\d++)*+[a-z]?(?![a-z])|[①-⑳]"
     rf"|(?:[A-Z]\d*+|[IVX]++|[{NUMERAL}]++)(?= ?(?:[^\w ']|$)))?"
@@ -60,6 +63,8 @@ CHARACTERS = re.compile(
     rf"{ALONE}|(?>[预預](?:[设設制置]|生成)的?|玩家|可[选選]|示例|推[荐薦])*+(?:[调調]查[员員]|角色|人物|pc)(?:卡|表|列表|名[单單]|一[览覽])?{ALONE}"
 )
 PLAYERS_WORD = re.compile(r"characters|investigators|[调調]查[员員]|角色")
+# With such a column and no numbers, a table of "Characters" is the story's cast.
+CAST_COLUMN = re.compile(r"\brole|motive|alibi|knows|[动動][机機]|身[份分]", re.IGNORECASE)
 NOT_PLAYERS = re.compile(r"npc|non[- ]?play|非玩家|villain|enem(?:y|ies)|suspects|反派|敌人")
 KEEPER_ONLY = re.compile(
     rf"{KEEPER}(?:'?s)?(?: eyes)?[ -]only|for (?:the )?{KEEPER}\b(?! to read|')|(?:do not|don't|never) (?:read|show)"
@@ -120,7 +125,7 @@ class Meaning:
     """What a heading says of its section."""
 
     def __init__(self, heading: str) -> None:
-        whole = fold(heading).replace("’", "'")
+        whole = fold(heading).replace("’", "'").replace("_", " ")
         start = unnumbered(whole)
         self.is_keepers = bool(KEEPER_ONLY.search(whole))
         self.is_sealed = bool(SEALED.search(whole) or (self.is_keepers and BACKGROUND.search(whole)))
@@ -128,7 +133,9 @@ class Meaning:
         self.is_opening = bool(OPENING.match(start)) and not self.is_keepers
         self.is_handout = bool(HANDOUT.match(start)) and not self.is_keepers
         self.is_handout_list = bool(HANDOUT_LIST.match(start))
-        self.is_appendix = bool(APPENDIX.match(whole)) or self.is_handout_list
+        # Chinese has no plural, so this may be one handout or several.
+        self.may_be_handout_list = self.is_handout_list or bool(re.fullmatch(CHINESE_HANDOUT, start))
+        self.is_appendix = bool(APPENDIX.match(whole)) or self.may_be_handout_list
         may_be_players = not (self.is_npcs or self.is_keepers)
         self.is_characters = bool(CHARACTERS.match(start)) and may_be_players
         # As "Characters of the valley" does, whom the players may or may not be meant to play.
@@ -190,18 +197,19 @@ def decide_kinds(sections: list[Section], title: Section | None, warnings: list[
     # The sections whose subsections are sealed.
     sealing: set[Section] = set()
     for section in sections:
+        meaning = section.meaning
         kind: SectionKind | None = section.chosen_kind if section.chosen_kind != "opening" else None
         if section in openings[:1]:
             kind = "opening"
-        elif not kind and section.has_subsections and section.meaning.is_handout_list:
+        elif not kind and (meaning.is_handout_list or (meaning.may_be_handout_list and section.has_subsections)):
             if section not in handout_groups:
-                message = _("The sections under “%(heading)s” stay lore. Begin a heading with “Handout:” to show it.")
+                message = _("What is under “%(heading)s” stays lore. Begin a heading with “Handout:” to show it.")
                 warnings.append(message % {"heading": section.heading})
-        elif not kind and section.meaning.is_handout:
+        elif not kind and meaning.is_handout:
             kind = "handout"
-        elif not (kind or section.parent in sealing or section.meaning.is_sealed):
+        elif not (kind or section.parent in sealing or meaning.is_sealed):
             kind = _roster_kind(section, warnings)
-        is_secret = section is not title and not kind and section.meaning.is_sealed
+        is_secret = section is not title and not kind and meaning.is_sealed
         if kind == "sealed" or is_secret or (section.parent in sealing and kind != "lore"):
             sealing.add(section)
         section.kind = kind or ("sealed" if section in sealing else "lore")
@@ -228,12 +236,16 @@ def unnumbered(heading: str) -> str:
 
 
 def _roster_kind(section: Section, warnings: list[str]) -> SectionKind | None:
-    tables = (TABLE.search(block.text) for block in section.blocks if block.kind != "code")
-    if section.meaning.is_characters and any(tables):
-        chapters = section.ancestors
-        if not any(above.meaning.is_npcs or (above.level > 1 and above.meaning.is_keepers) for above in chapters):
-            return "characters"
-    elif section.meaning.mentions_characters and any(tables):
-        message = _("The table under “%(heading)s” stays lore. To let players claim its rows, head it “Characters”.")
-        warnings.append(message % {"heading": section.heading})
+    meaning = section.meaning
+    if not (meaning.is_characters or meaning.mentions_characters):
+        return None
+    tables = [table for block in section.blocks if block.kind != "code" and (table := TABLE.search(block.text))]
+    chapters = [(above.level, above.meaning) for above in section.ancestors]
+    if not tables or any(chapter.is_npcs or (level > 1 and chapter.is_keepers) for level, chapter in chapters):
+        return None
+    is_cast = CAST_COLUMN.search(tables[0]["titles"]) and not any(re.search(r"\d", table["rows"]) for table in tables)
+    if meaning.is_characters and not is_cast:
+        return "characters"
+    message = _("The table under “%(heading)s” stays lore. Add {.characters} to the heading to let players claim it.")
+    warnings.append(message % {"heading": section.heading})
     return None

@@ -105,8 +105,8 @@ NOT_SKILLS = re.compile(
 SKILL = re.compile(r"\d%|\+\d")
 # "Bite. Melee Weapon Attack: +4 to hit, reach 5 ft. Hit: 7 (2d4 + 2) piercing damage".
 ATTACK = re.compile(
-    r"(?P<name>[^\W\d_][^.。:+]{0,40}?)[.。:][^+]{0,60}?(?:Attack|攻[击擊])[^+]{0,12}(?P<bonus>[+-]\d++)"
-    rf"(?:(?! damage).){{0,120}}?(?P<damage>{DICE}|\d++(?= \w++ damage))\)? ?(?P<kind>[a-zA-Z]*+)"
+    r"(?P<name>[^\W\d_][^.。:+]{0,40}?(?:\+\d)?)[.。:][^+]{0,60}?(?:Attack|攻[击擊])[^+]{0,12}(?P<bonus>[+-]\d++)"
+    rf"(?:(?! damage).){{0,120}}?(?P<damage>{DICE}|(?<=Hit: )\d++(?= \w++ damage))\)? ?(?P<kind>[a-zA-Z]*+)"
 )
 # Titles of columns that name no creature.
 SCORE_TITLE = re.compile(r"score|value|mod|save|averag|rolls?$|平均|[数數]值|[调調]整|豁免", re.IGNORECASE)
@@ -171,7 +171,8 @@ def read_creatures(sections: list[Section], warnings: list[str]) -> list[Creatur
     """Also changes the kind of each section that is named after its creature."""
     creatures: dict[str, Creature] = {}
     for section, lines in _candidates(sections):
-        heading = _name_in(section.heading)
+        named = section.parent if section.parent and PART.fullmatch(section.heading) else section
+        heading = _name_in(named.heading)
         for name, values in _blocks_in(lines, heading):
             # Fewer statistics than this are a rule in the prose, unless the keeper has said otherwise.
             needed = 2 if "HP" in values else 4
@@ -355,7 +356,8 @@ def _blocks_in(lines: list[str], heading: str) -> list[tuple[str, Values]]:
         if next_name and statistics and is_new:
             values = {}
             numbered = [] if any(map(str.isalpha, next_name)) else [*numbered, values]
-            blocks.append((f"{heading} {next_name}" if numbered else next_name, values))
+            # In a command, a number after a name is a count or a value, so they get letters.
+            blocks.append((f"{heading} {chr(ord('A') + len(numbered) - 1)}" if numbered else next_name, values))
             next_name = ""
         if values or statistics:
             rest = STATISTIC.sub(",", words[len(before) :]) if found and not SAVES.match(words) else words

@@ -178,7 +178,7 @@ def _as_section(title: str, level: int, text: str) -> tuple[str, str]:
         del blocks[0]
         # It may say who the note is for, or be the first of several handouts.
         has_remark = by_heading.is_keepers or heading.endswith(tuple(")）]】}"))
-        if has_remark or (by_file.is_handout_list and by_heading.is_handout):
+        if has_remark or (by_file.may_be_handout_list and by_heading.is_handout):
             title = heading if by_heading.is_handout else f"{title}: {heading}"
     top = min((block.level for block in blocks if block.level), default=1)
     texts = (_heading(level + 1 + block.level - top, block.title) if block.level else block.text for block in blocks)

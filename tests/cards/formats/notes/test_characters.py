@@ -93,8 +93,11 @@ def test_other_layouts_give_the_same_sheet(table):
     assert [(item.name, item.values) for item in characters(table)] == [("Tam", {"STR": 50, "DEX": 60})]
 
 
-def test_the_keeper_is_told_of_a_table_that_may_have_been_meant_for_players():
-    file = read("## Characters of the valley\nName | HP\n-|-\nTam | 9")
+@pytest.mark.parametrize(
+    "text", ["## Characters of the valley\nName|HP\n-|-\nTam|9", "## Characters\nName|Role\n-|-\nTam|The killer"]
+)
+def test_the_keeper_is_told_of_a_table_that_may_have_been_meant_for_players(text):
+    file = read(text)
 
     assert (file.card.notes.characters, ["stays lore" in text for text in file.warnings]) == ([], [True])
 

@@ -90,8 +90,8 @@ def test_numbered_columns_share_the_attacks_under_their_table():
     found = creatures("## Cultists\n| |#1|#2|\n|-|-|-|\n|STR|60|55|\n|HP|11|12|\n\nBrawl 40%")
 
     assert found == {
-        "Cultists #1": {"STR": 60, "HP": 11, "Brawl": 40},
-        "Cultists #2": {"STR": 55, "HP": 12, "Brawl": 40},
+        "Cultists A": {"STR": 60, "HP": 11, "Brawl": 40},
+        "Cultists B": {"STR": 55, "HP": 12, "Brawl": 40},
     }
 
 

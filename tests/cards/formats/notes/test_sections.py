@@ -80,6 +80,9 @@ def test_an_opening_is_known_however_its_heading_is_written(heading):
         "## Handout 2 – Keeper's copy",
         "## 手卡：地图（KP版）",
         "## Handouts\nSECRET\n### The letter",
+        "## Handouts and clues",
+        "## Handout notes",
+        "## 手卡说明",
     ],
 )
 def test_a_heading_that_is_in_doubt_shows_players_nothing(heading):

@@ -32,19 +32,30 @@ KEEPER_ONLY = re.compile(
     r"|not (?:for players|to be (?:read|shown))"
     rf"|(?:[(\[【:] ?|[—–-] ){KEEPER}(?:'?s)?(?: notes?| info\w*| version| copy| map|版本?|用)?(?:[)\]】]|$)"
     rf"|[(\[【](?:secret|spoilers?|秘密)[)\]】]|[仅僅][限供]?{KEEPER}|{KEEPER}(?:[专專]用|[须須]知|信息|[备備][注註])"
+    r"|(?:玩家|pl)(?:不可[见見]|[请請]?勿[看读讀])|hidden from (?:the )?players?"
     r"|(?:勿|不要)(?:朗[读讀]|展示|[念读讀])"
 )
 SEALED = re.compile(
-    r"(?<!\bof )(?<!\bno )\b(?:secrets?|truths?|solutions?|spoilers?)"
+    r"(?<!\bof )(?<!\bno )\b(?:secrets?|truths?|solutions?|spoilers?|(?:the|plot|big) (?:twists?|reveal|culprit))"
     r"(?: ?(?:$|[^\w '-])| -| (?:of|about|behind|to|for|and|is|in|revealed|ahead|below|warning|alert"
     r"|history|background|backstory|identit\w++|plans?|motives?|info\w*+)\b)"
-    r"|\bwhat(?:'s| is| has)? (?:really|actually|truly) (?:happen|going on)|\bwhodunn?it|\bthe (?:real|true) story"
-    r"|真相|[谜謎]底|幕[后後]黑手|真[凶兇]|(?<![无無不])[剧劇]透|(?:秘密|[机機]密|解答|幕[后後]|[内內]幕)(?!\w)"
+    r"|\bwhat(?:'s| is| has)? (?:really|actually|truly) (?:happen|going on)|\bwho ?(?:dunn?it|did it)|\bwho killed"
+    r"|\bbehind the (?:scenes|screen)|\b(?:real|true) (?:story|identit|plan|motive)"
+    r"|真相|[谜謎]底|幕[后後](?:黑手|故事|真)|真[凶兇]|[隐隱]情|真[实實](?:情[况況]|身[份分]|目的)|[隐隱]藏(?:[剧劇]情|信息|背景|[设設]定)"
+    r"|(?<![无無不])[剧劇]透|(?:秘密|[机機]密|解答|幕[后後]|[内內]幕)(?!\w)"
+    # Published scenarios tell what is going on under "Keeper's information".
+    rf"|(?<![a-z]){KEEPER}(?:'?s)? ?(?:information|background|信息|背景)"
 )
+BACKGROUND = re.compile(r"background|backstory|背景")
 
 
 def folded(heading: str) -> str:
     return unicodedata.normalize("NFKC", heading).replace("−", "-").replace("’", "'").strip().lower()
+
+
+def is_secret(heading: str) -> bool:
+    whole = folded(heading)
+    return bool(SEALED.search(whole) or (KEEPER_ONLY.search(whole) and BACKGROUND.search(whole)))
 
 
 def is_for_players(heading: str) -> bool:
@@ -67,7 +78,7 @@ def seal_entries(card: dict[str, Any]) -> None:
             is_part = any(title.startswith(f"{above} (") and title not in readings for _level, above in sealing)
             sealing = [(level, above) for level, above in sealing if level < len(marks) + is_part]
             within = [above for _level, above in sealing]
-            is_own_secret = SEALED.search(folded(title)) and title not in (card["name"], f"{card['name']} (2)")
+            is_own_secret = is_secret(title) and title not in (card["name"], f"{card['name']} (2)")
             is_shown = is_for_players(title) or readings.get(title, {}).get("kind") == "characters"
             if not is_shown and (sealing or is_own_secret):
                 sealing += [] if is_part else [(len(marks), title)]

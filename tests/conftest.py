@@ -1,4 +1,6 @@
+import asyncio
 import os
+from threading import Barrier
 
 import hypothesis
 import pytest
@@ -11,6 +13,7 @@ from loreweaver.management.commands.serve import shorten_pauses
 from rooms.llm import narrator
 from rooms.llm.quirks import quirks_of
 from rooms.models.profile import default_endpoint, note_reasoning
+from rooms.store.database import THREAD_COUNT, close_connections, in_database
 from tests.support.app import this_process
 from tests.support.model_server import ModelServer
 from tests.support.scripted_model import ScriptedModel
@@ -25,7 +28,12 @@ RULES_ALONE = (
     "tests/rooms/turn/test_hooks",
     "tests/rooms/turn/test_rules",
     "tests/loreweaver/test_demo",
+    "tests/loreweaver/test_platforms",
+    "tests/hooks/test_failures_at_the_table",
+    "tests/rooms/llm/",
 )
+# An idle worker takes tests from the end of another's queue. These take long, or share a server, so they go first.
+FIRST = ("tests/cluster/test_kills", "tests/loreweaver/upgrade/", "tests/loreweaver/test_backups")
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 hypothesis.settings.load_profile("seeded")
@@ -36,9 +44,26 @@ def pytest_xdist_auto_num_workers():
     return min((os.cpu_count() or 1) + 1, 8)
 
 
-@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart():
+    """Collecting the tests loads much that lives for good, too."""
+    shorten_pauses()
+
+
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
+    add_markers(items)
+    yield
+    items.sort(key=lambda item: not item.nodeid.startswith(FIRST))
+
+
+def add_markers(items):
+    played = set()
     for item in items:
+        # Of a random game, one seed shows whether PostgreSQL stores it as SQLite does.
+        if "seed" in item.fixturenames:
+            if item.function in played:
+                item.add_marker("sqlite_only")
+            played.add(item.function)
         if "browser" in item.fixturenames:
             item.add_marker("slow")
             item.add_marker("sqlite_only")
@@ -54,8 +79,23 @@ def django_db_modify_db_settings():
     """Each xdist worker has its own data folder and services, so its database keeps the name that servers look for."""
 
 
+@pytest.fixture(scope="session")
+def _lasting_connections(django_db_setup, django_db_blocker):
+    """A new connection's first queries are slow, so a server that stops only lets its database threads finish."""
+
+    async def finish_work():
+        barrier = Barrier(THREAD_COUNT)
+        await asyncio.gather(*(in_database(barrier.wait) for _ in range(THREAD_COUNT)))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("rooms.sockets.service.close_connections", finish_work)
+        yield
+    with django_db_blocker.unblock():
+        asyncio.run(close_connections())
+
+
 @pytest.fixture
-def transactional_db(django_db_setup, django_db_blocker):
+def transactional_db(_lasting_connections, django_db_blocker):
     """Unlike pytest-django's, it keeps the rows that `migrate` made. Making them again costs more than most tests."""
     kept = {"django_migrations", "django_content_type", "auth_permission"}
     with django_db_blocker.unblock():
@@ -63,7 +103,6 @@ def transactional_db(django_db_setup, django_db_blocker):
         with transaction.atomic(), connection.cursor() as cursor:
             for table in set(connection.introspection.table_names(cursor)) - kept:
                 cursor.execute(f"DELETE FROM {connection.ops.quote_name(table)}")
-        connection.close()
 
 
 @pytest.fixture
@@ -82,6 +121,15 @@ def _test_clients_without_static_files():
 @pytest.fixture(scope="session", autouse=True)
 def _tuned_like_a_server(_test_clients_without_static_files):
     shorten_pauses()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_public_issuers(tmp_path_factory):
+    """Each client of a provider would read all their certificates, and no test leaves this machine."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("SSL_CERT_FILE", raising=False)
+        patch.setenv("SSL_CERT_DIR", str(tmp_path_factory.mktemp("issuers")))
+        yield
 
 
 @pytest.fixture(autouse=True)

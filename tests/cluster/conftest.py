@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.processes import ServerProcess
+from tests.support.processes import ForkedServer
 from tests.support.sites import same_site
 from tests.support.table import Player
 
@@ -8,7 +8,7 @@ from tests.support.table import Player
 @pytest.fixture
 def second(table, model, model_server):
     """Another process that serves the table's room."""
-    with ServerProcess(**same_site(model)) as server:
+    with ForkedServer(**same_site(model)) as server:
         yield server
 
 

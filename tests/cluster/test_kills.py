@@ -11,9 +11,9 @@ from websockets.exceptions import WebSocketException
 
 from rooms.models import Turn
 from tests.support.model_server import Stream, call
-from tests.support.processes import ServerProcess
+from tests.support.processes import ForkedServer
 from tests.support.sites import same_site
-from tests.support.table import Socket, Table, make_keeper
+from tests.support.table import Socket, Table, make_keeper, wait_until
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not settings.POSTGRES, reason="Two processes need PostgreSQL")]
 
@@ -78,12 +78,14 @@ def test_twenty_kills_at_random_moments_lose_and_double_nothing(transactional_db
         table.install(HOOKS, tree={"begun": 0, "ended": 0})
         table.api.put(f"{table.path}/clock/", {"time": "D1 00:00"})
 
-    with ServerProcess(**same_site(model)) as one, ServerProcess(**same_site(model)) as two:
+    with ForkedServer(**same_site(model)) as one, ForkedServer(**same_site(model)) as two:
         players = [StubbornPlayer(table, [one, two], stopping) for table in tables]
         with ThreadPoolExecutor(ROOMS) as threads:
             playing = [threads.submit(player.play) for player in players]
             try:
-                for victim in [one, two] * (KILLS // 2):
+                for kills, victim in enumerate([one, two] * (KILLS // 2)):
+                    # Servers start so quickly that the kills could leave no turn the time to end.
+                    wait_until(Turn.objects.filter(status="done")[kills:].exists)
                     time.sleep(moments.uniform(0, 1.5))
                     victim.kill()
                     victim.start()

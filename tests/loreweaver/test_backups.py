@@ -28,6 +28,7 @@ from tests.support.visitor import web
 RELEASED = sorted(Path(__file__).parent.glob("backups/*.zip"))
 # Data folders that hold the same, made by restoring a backup with its own release. That of 0.1.0 is in upgrade/.
 FOLDERS = sorted(Path(__file__).parent.glob("backups/folders/*.zip"))
+SQLITE_FOLDERS = [pytest.param(folder, marks=pytest.mark.sqlite_only) for folder in FOLDERS]
 EXPORTS = sorted(Path(__file__).parent.glob("backups/exports/*.zip"))
 CAMPAIGN_SEATS = {"Cy": "player", "Di": "player", "Max": "keeper"}
 KEYS = {"Kit": "the-key-of-the-keepers-seat", "Ada": "adas-key", "Bo": "bos-key", "Gil": "gils-key"}
@@ -123,7 +124,7 @@ def test_this_release_has_its_backup_and_its_export(pytestconfig):
     assert project["version"] in {export.stem for export in EXPORTS}
 
 
-@pytest.mark.parametrize("backup", RELEASED + FOLDERS, ids=named)
+@pytest.mark.parametrize("backup", RELEASED + SQLITE_FOLDERS, ids=named)
 @pytest.mark.slow
 def test_a_released_backup_restores_migrates_and_plays(backup, restored):
     with seat(server := restored(backup), "Kit") as kit:
@@ -134,7 +135,7 @@ def test_a_released_backup_restores_migrates_and_plays(backup, restored):
     assert "Password" not in server.log
 
 
-@pytest.mark.parametrize("backup", RELEASED[1:] + FOLDERS, ids=named)
+@pytest.mark.parametrize("backup", RELEASED[1:] + SQLITE_FOLDERS, ids=named)
 @pytest.mark.slow
 def test_a_released_backup_keeps_secrets_sheets_handouts_and_a_round(backup, restored):
     server = restored(backup)

@@ -11,7 +11,7 @@ import pytest
 
 from tests.loreweaver.upgrade.looking import joining, look_at, world_of
 from tests.support.model_server import ModelServer
-from tests.support.processes import ServerProcess, run
+from tests.support.processes import ForkedServer, run
 from tests.support.sites import new_site
 from tests.support.table import PATIENCE, Frames, Player, wait_until
 from tests.support.visitor import Account, web
@@ -40,7 +40,7 @@ class Room:
         return closing(Player(self.url, {"key": self.keys[name]}))
 
 
-@pytest.fixture(scope="module", params=["data folder", "backup"])
+@pytest.fixture(scope="module", params=[pytest.param("data folder", marks=pytest.mark.sqlite_only), "backup"])
 def site(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("upgraded")
     if request.param == "backup":
@@ -50,7 +50,7 @@ def site(request, tmp_path_factory):
         variables = {"data_dir": folder, "database_url": "", "redis_url": ""}
         with zipfile.ZipFile(HERE / "data.zip") as data:
             data.extractall(folder)
-    with ModelServer() as model, ServerProcess(**variables, llm__chat_model="m", llm__base_url=model.url) as server:
+    with ModelServer() as model, ForkedServer(**variables, llm__chat_model="m", llm__base_url=model.url) as server:
         harbour, chinese = Room(server.url, HARBOUR), Room(server.url, CHINESE)
         wait_until(lambda: chinese.get("turns/4/")["status"] == "done")
         yield SimpleNamespace(server=server, model=model, harbour=harbour, chinese=chinese)

@@ -98,8 +98,11 @@ class Offers(Schema):
     options: Annotated[list[Offer], cut_to(MAX_OFFERS)]
 
 
-class Option(Offer):
+class Option(Schema):
+    # Stored traces have these fields in this order, and a replay compares them as text.
     id: Identifier
+    label: Label
+    input: Annotated[str, cut_to(200)]
 
 
 class Choices(Schema):

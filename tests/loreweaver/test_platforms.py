@@ -1,4 +1,6 @@
+import ast
 import json
+import re
 import sys
 import time
 from pathlib import Path
@@ -29,6 +31,30 @@ return JSON.stringify([
 """
 # An entry of None makes Python treat the package as absent.
 WITHOUT_QUICKJS = "import sys; sys.modules['quickjs'] = None; from loreweaver.cli import main; main()"
+
+
+def plain_groups_repeated_possessively(source):
+    """The pieces of a pattern may be several strings, so it reads them all as one."""
+    strings = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant)]
+    text = "\n".join(str(node.value) for node in sorted(strings, key=lambda node: (node.lineno, node.col_offset)))
+    opened = []
+    for token in re.finditer(r"\\.|\[(?:\\.|[^]\n])*]|\((?:\?>)?|\)(?:(?:[*+?]|{[\d,]+})\+)?", text):
+        if token[0].startswith("("):
+            opened.append(token)
+        elif token[0].startswith(")") and opened:
+            start = opened.pop()
+            if start[0] == "(" and token[0] != ")":
+                yield text[start.start() : token.end()]
+
+
+def test_no_pattern_is_of_the_kind_that_debian_12s_python_matches_wrongly(pytestconfig):
+    """Before 3.11.5, `(?:...)*+` keeps what its last, failed round has read. `(?>...)*+` means the same, and works."""
+    root = pytestconfig.rootpath
+    files = [file for app in ("loreweaver", "rooms", "cards", "hooks") for file in root.glob(f"{app}/**/*.py")]
+    sources = [text for file in files if re.search(r"\)[*+?{][\d,}]*\+", text := file.read_text(encoding="utf-8"))]
+
+    assert list(plain_groups_repeated_possessively("r'(?:a[(]b?)*+(?>c)++'")) == ["(?:a[(]b?)*+"]
+    assert [group for source in sources for group in plain_groups_repeated_possessively(source)] == []
 
 
 def dates_in(zone, monkeypatch):

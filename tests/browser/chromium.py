@@ -11,9 +11,7 @@ from django.db import connections
 from django.test.client import ClientHandler
 from playwright.sync_api import sync_playwright
 
-# The headless shell has no window to draw around each page, so it takes half the time.
 NAMES = [
-    "chromium-headless-shell",
     "chromium",
     "chromium-browser",
     "google-chrome",
@@ -28,9 +26,9 @@ class NoBrowser(Exception):
 
 
 @contextmanager
-def chromium():
+def chromium(*preferred):
     with django_beside_a_loop(), sync_playwright() as playwright:
-        path = next(filter(None, map(shutil.which, NAMES)), playwright.chromium.executable_path)
+        path = next(filter(None, map(shutil.which, [*preferred, *NAMES])), playwright.chromium.executable_path)
         if not Path(path).exists():
             raise NoBrowser(ADVICE)
         with playwright.chromium.launch(executable_path=path) as browser:

@@ -14,7 +14,8 @@ expect.set_options(timeout=PATIENCE * 1000)
 
 def open_browser():
     try:
-        with chromium() as browser:
+        # The shell builds no window around each page, which is over a third of the work.
+        with chromium("chromium-headless-shell") as browser:
             yield browser
     except NoBrowser as missing:
         if os.environ.get("LOREWEAVER_REQUIRE_BROWSER") == "1":

@@ -112,10 +112,14 @@ def checked_rows(document: Document, files: Collection[str]) -> RoomRows:
 
 
 def check_columns(row: Model) -> None:
-    fields, columns = row._meta.fields, columns_of(type(row))
-    # Django takes an empty text or list for a value that is missing, which only a choice cannot be.
-    given = {field for field in fields if field.name in columns and (getattr(row, field.name) or field.choices)}
-    row.clean_fields(exclude=[field.name for field in fields if field not in given])
+    unchecked, columns = [], columns_of(type(row))
+    for field in row._meta.fields:
+        if field.name in columns:
+            setattr(row, field.name, field.to_python(getattr(row, field.name)))
+        # Django takes an empty text or list for a value that is missing, which only a choice cannot be.
+        if not (field.name in columns and (getattr(row, field.name) or field.choices)):
+            unchecked.append(field.name)
+    row.clean_fields(exclude=unchecked)
     for name, shape in COLUMNS.get(type(row), {}).items():
         require_shape(name, getattr(row, name), shape)
 

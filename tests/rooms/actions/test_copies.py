@@ -179,6 +179,7 @@ FORGED = {
     "a line that cannot be shown": setting("messages", 0, "details", {"seat": "x"}),
     "a sheet of the wrong shape": setting("state", "sheets", [1]),
     "a portrait outside storage": setting("characters", 0, "portrait", "../secret_key"),
+    "a portrait that is no text": setting("state", "portrait", []),
     "a file of someone else's": setting("cards", 0, "original", "cards/" + "0" * 64),
     "a card that is none": setting("cards", 0, "content", "[]"),
     "a seat with no character": setting("characters", []),

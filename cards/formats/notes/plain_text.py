@@ -40,7 +40,7 @@ def with_headings(text: str) -> str:
     levels = {"bare": 9}
     for start, end in pairwise([*styles, len(lines)]):
         style, meaning = styles[start], Meaning(words[start])
-        if meaning.is_opening or meaning.is_handout or CHOSEN_KIND.search(lines[start]):
+        if meaning.is_opening or meaning.is_handout or lines[start].rstrip().endswith(("{.opening}", "{.handout}")):
             # Players must not get the next section because its heading was missed.
             inner = [number for number in range(start + 1, end) if words[number]][1:-1]
             if missed := next((number for number in inner if _may_be_heading(words[number], style)), None):
@@ -53,6 +53,7 @@ def _heading_styles(lines: list[str], words: list[str]) -> dict[int, str]:
     """The style of each heading, by the number of its line. A weak style counts once it heads more than lore."""
     styles = dict(enumerate(map(_style_of, lines, words, ["", *words])))
     used = {style for number, style in styles.items() if style and Meaning(words[number]).is_special}
+    used |= {style for number, style in styles.items() if CHOSEN_KIND.search(lines[number])}
     headings = {}
     for number, style in styles.items():
         is_in_list = style != "framed" and style in (styles.get(number - 1), styles.get(number + 1))

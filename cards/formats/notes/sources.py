@@ -144,7 +144,7 @@ def _join(notes: dict[PurePosixPath, str], name: str) -> str:
     for path in sorted(notes, key=_reading_order):
         for folder in (folder for folder in reversed(path.parents) if folder not in folders):
             folders.add(folder)
-            parts.append(_heading(len(folder.parts), _title_of(folder.name)))
+            parts.append(f"{'#' * len(folder.parts)} {_title_of(folder.name)}")
         text, properties = notes[path], ""
         if front := FRONT_MATTER.match(text):
             text, properties = text[front.end() :], front["yaml"]
@@ -155,7 +155,7 @@ def _join(notes: dict[PurePosixPath, str], name: str) -> str:
         # As a comment, a note's properties reach the AI Keeper and no player.
         comment = f"<!-- {properties.strip().replace('-->', '')} -->\n" if properties else ""
         title, text = _as_section(_title_of(path.stem), len(path.parts), text)
-        parts.append(f"{_heading(len(path.parts), title)}\n{comment}{text}")
+        parts.append(f"{'#' * len(path.parts)} {title}\n{comment}{text}")
     return "\n".join(["---", *settings.values(), "---", "", "\n\n".join(parts), ""])
 
 
@@ -180,13 +180,9 @@ def _as_section(title: str, level: int, text: str) -> tuple[str, str]:
         has_remark = by_heading.is_keepers or heading.endswith(tuple(")）]】}"))
         if has_remark or (by_file.may_be_handout_list and by_heading.is_handout):
             title = heading if by_heading.is_handout else f"{title}: {heading}"
-    top = min((block.level for block in blocks if block.level), default=1)
-    texts = (_heading(level + 1 + block.level - top, block.title) if block.level else block.text for block in blocks)
+    shift = level + 1 - min((block.level for block in blocks if block.level), default=1)
+    texts = (f"{'#' * (block.level + shift)} {block.title}" if block.level else block.text for block in blocks)
     return title, "\n".join(texts).replace(KEEPER_ONLY_FROM_HERE, "").strip("\n")
-
-
-def _heading(level: int, words: str) -> str:
-    return f"{'#' * level} {words}"
 
 
 def _convert(content: bytes, path: PurePosixPath) -> str:

@@ -42,6 +42,12 @@ def test_players_get_nothing_after_a_line_that_may_be_a_heading(heading, missed)
     assert "Tam did it." in card.notes.readings[0].kept_back
 
 
+def test_a_keepers_choice_makes_a_plain_line_a_heading():
+    card = read("The cellar {.sealed}\nIt is dark.\nRats: 3\nTam waits.", "a.txt").card
+
+    assert [(entry.sealed, "Keeper" in entry.content) for entry in card.entries] == [(True, False)]
+
+
 def test_notes_with_markdown_headings_get_no_others():
     assert len(read("# T\n## Inn\n一、开场\nx").card.notes.readings) == 2
 

@@ -24,6 +24,7 @@ CANDIDATES = [*ENCODINGS, "mac-roman", "koi8-r", "cp874", "cp932", "cp949", *(f"
 PLAIN_ENGLISH = re.compile(rb"(?<=[\t-~]{10})[\t-~]+(?=[\t-~]{10})")
 # Below this, chardet is guessing from two or three characters.
 MIN_CONFIDENCE = 0.03
+TIE = 0.001
 BYTES_PER_TOKEN = 3
 # For a character class of `regex`: what draws nothing, such as a zero-width space, a Hangul filler or blank Braille.
 INVISIBLE = r"\p{Default_Ignorable_Code_Point}\u2800"
@@ -44,12 +45,17 @@ FILLERS = {
 def decode_text(content: bytes, file_name: str) -> str:
     """A text file as clean text whose lines end in "\\n". One whose encoding is in doubt is refused."""
     sample = PLAIN_ENGLISH.sub(b" ", content)
-    found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=CANDIDATES, compat_names=False)
-    encoding = found["encoding"] or "utf-8"
+    best, *others = chardet.detect_all(
+        sample, ignore_threshold=True, max_bytes=len(sample) + 1, include_encodings=CANDIDATES, compat_names=False
+    )
+    encoding = best["encoding"] or "utf-8"
+    # MacRoman's "ñ" is the Western dash, and one such character cannot tell them apart.
+    is_tie = any(one["encoding"] == "mac-roman" and one["confidence"] > best["confidence"] - TIE for one in others)
     with suppress(UnicodeDecodeError):
         text = content.decode(encoding)
         # Several code pages have "é" and curly quotes where the Western one has.
-        if found["confidence"] >= MIN_CONFIDENCE and (encoding in ENCODINGS or text == content.decode("cp1252")):
+        is_known = encoding in ENCODINGS or text == content.decode("cp1252")
+        if is_known and best["confidence"] >= MIN_CONFIDENCE and not is_tie:
             return clean_text(LINE_END.sub("\n", text))
     raise Refusal(_("%(file).200s has an encoding that cannot be read for certain. Save it as UTF-8."), file=file_name)
 

@@ -66,9 +66,7 @@ def test_text_is_read_as_editors_save_it(text, encodings):
 @pytest.mark.parametrize("length", [1, 500])
 @pytest.mark.parametrize(
     ("words", "encodings"),
-    # MacRoman's "ñ" is the Western dash, and so on, so it takes more than one such letter to tell them apart.
-    [(words, ["cp1252"]) for words in ("Zoë", "Muñoz", "a naïve man", "20°")]
-    + [(words, ["mac-roman"]) for words in ("Tam’s “old” café", "rain — and fog")]
+    [(words, ["cp1252", "mac-roman"]) for words in ("the café", "Zoë", "Muñoz", "a naïve man", "rain — and fog", "20°")]
     + [(words, ["gbk", "big5"]) for words in ("老周", "霧港", "沈硯秋")]
     + [("Дождь стучит по крыше", ["cp1251", "koi8-r"]), ("雨が降っている", ["cp932"]), ("studnię późną", ["cp1250"])],
 )

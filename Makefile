@@ -16,7 +16,7 @@ run: .venv/.server
 test: install
 	$(PYTEST) -m 'not slow' $(ARGS)
 
-# The pages in Chromium, and the product in processes of its own: clusters, kills, upgrades and restores.
+# The pages in Chromium, the random games' further seeds, and the product in processes of its own.
 test-slow: install
 	$(PYTEST) -m slow $(ARGS)
 

@@ -59,9 +59,10 @@ def pytest_collection_modifyitems(items):
 def add_markers(items):
     played = set()
     for item in items:
-        # Of a random game, one seed shows whether PostgreSQL stores it as SQLite does.
+        # A random game's first seed is enough for a quick run, and to show that PostgreSQL stores it as SQLite does.
         if "seed" in item.fixturenames:
             if item.function in played:
+                item.add_marker("slow")
                 item.add_marker("sqlite_only")
             played.add(item.function)
         if "browser" in item.fixturenames:

@@ -26,15 +26,16 @@ CONTEXT = 50
 # The next patterns read the words around an amount, in which "#" stands for it, and a run of "x" for a name.
 # "Down to 7" gives what is left, and not what was lost.
 LEVEL = re.compile(
-    r"(?:\b(?:to|at|has|have|now)(?: only| just)?|[降减減跌升增加复復][低少落]?[到至为為]了?|剩[下余]?) ?#"
+    r"(?:\b(?:to|at|has|have|now)(?: only| just)?|→|[降减減跌升增加复復][低少落]?[到至为為]了?|剩[下余]?) ?#"
 )
 UNIT = re.compile(r"# ?(?:[点點]|points? of )?")
 WORD_END = re.compile(r"(?<=[a-z])(?![a-z])|(?<=[^ -~])")
 # All that may stand between a verb and its amount. A verb that is further off may be about something else.
-TO_AMOUNT = r"(?: ?(?:x++|him|his|her|them?|your?|an?|another|further|only|by|for|[了他她你]|整整|足足|一\w))* ?#"
+FILLER = r"x++|him|his|her|them?|your?|an?|another|further|only|total of|by|for|from|[了他她你]|整整|足足|一\w"
+TO_AMOUNT = rf"(?: ?(?:{FILLER}))* ?#"
 # Whoever is healed of these has fewer, and whoever pays in them has more.
 NO_BURDEN = r"(?!.{0,11}(?:stress|strain|fatigue|exhaustion|wound|harm|压力|壓力|疲|力竭))"
-MENDS = r"\b(?:regain|restor|recover|heal|cure|mend)[a-z]*|[恢回][复復]|治[疗療愈癒好]"
+MENDS = r"\b(?:regain|restor|recover|heal|cure|mend|repair)[a-z]*|[恢回][复復]|治[疗療愈癒好]"
 SPENDS = r"\b(?:spen[dt]|cost|expend)[a-z]*|消耗|耗[费費]|花[费費掉]?"
 GAINS = r"\b(?:gain|increas)[a-z]*|\b(?:rises?|rose|up) by|[获獲]得|得到|增加|提[高升]|上升"
 LOSES = r"\b(?:loses?|lost|losing|decreas[a-z]*|(?:drops?|falls?|reduced|down) by)|[损損丧喪]失|失去|[减減]少|扣[除掉]?"
@@ -60,8 +61,14 @@ HEALTH_SIGNS: Signs = {HEALING: 1, HARM: -1, UP: 1, DOWN: -1}
 VALUE_SIGNS: Signs = {TRANSFER: 0, UP: 1, DOWN: -1}
 ITEM_SIGNS: Signs = {GETS: 1, GIVEN: 1, PARTS_WITH: -1}
 
-# In "the wolf bites you for 4", the amount is not the wolf's.
-YOURS = re.compile(r"\byou (?:for|take|suffer|lose|regain) #|你(?:受到|失去|损失|恢复)了?#|[对给]你造成了?#")
+# In "the wolf bites you for 4", the amount is not the wolf's: "you" is the last one mentioned before it, or gets it.
+SOMEONE_ELSE = r"\b(?:x+|s?he|it|they|him|her|them)\b|[他她它]"
+YOURS = re.compile(rf"(?:\byour?\b|你)(?:(?!{SOMEONE_ELSE}).)*#|#[a-z ]* to you\b", re.ASCII)
+# Nor is it in "the wolf lunges, dealing 4". This reads a whole sentence, which names nobody else.
+DEALS = re.compile(
+    r"(?:the )?x+\b(?! is| was|被)(?!.*\bx+\b).*(?:\b(?:deal|inflict)|\b(?:hit|strike|bite)s [a-z ]+ for |造成)",
+    re.ASCII,
+)
 # What no wound is counted in.
 MEASURE = re.compile(
     r"#[ -]?(?:(?:f[eo]{2}t|yard|met[er]{2}|mile|step|minute|hour|day|coin|gold)s?\b"
@@ -74,8 +81,9 @@ UNITS |= {"seconds": 1 / 60, "秒": 1 / 60, "刻钟": 15, "刻鐘": 15, "时辰"
 UNITS |= dict.fromkeys(["month", "months", "个月", "個月"], 30 * clock.DAY)
 SPAN = re.compile(
     rf"""
-    # No spans: "the next day", "that day", "a long while", and a fraction in digits.
-      第[^天]{{1,3}}天 | [这那有]一天 | 半天 | [/⁄]\d+\ ?[a-z]*
+    # No spans: a certain day, "a long while", "all around", "minute by minute", and a fraction in digits.
+      \b(?:another|a\ long)\ day\b | 第[^天]{{1,3}}天 | (?:[这那有]|新的|星期)[一二三四五六]天
+    | 半天 | 四周 | 一分一秒 | 一(?P<repeated>天|分钟)一?(?P=repeated) | [/⁄]\d+\ ?[a-z]*
     # How many. A plural with no number, as in "hours pass", is a few.
     | (?: (?P<quarters>(?:three[ -])?quarters?(?:\ of\ an)?) | (?P<half>half(?:[ -]an?)?|半)
         | (?P<number>{NUMBER}) (?:\ [a-z]+(?<!s)(?=\ (?:minutes|hours|days)))?
@@ -95,6 +103,8 @@ ROUGHLY = re.compile(
       | \#\ ?(?:or\b | 左右 | 多 | {NUMBER})""",
     re.VERBOSE,
 )
+# A time of day that is waited for says more than any span beside it.
+UNTIL = re.compile(r"\b(?:until|till|through the) (?:dawn|dusk|morning|noon|(?:mid)?night)|到(?:天[亮黑明]|黎明|深夜)")
 # As in "十几分钟", "一个多小时" and "两三天".
 ROUGH_NUMBER = re.compile(r"[多来來几幾]|[一二两兩三四五六七八九]{2}")
 ROUGH_LEEWAY = 3
@@ -145,6 +155,8 @@ def context_of(found: re.Match[str]) -> str:
 
 def spans_in(text: str) -> list[Span]:
     """Spans that stand together, as in "an hour and ten minutes", are one."""
+    if UNTIL.search(text):
+        return []
     spans: list[Span] = []
     end = 0
     for found in (found for found in SPAN.finditer(text) if found["unit"]):

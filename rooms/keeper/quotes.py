@@ -15,7 +15,10 @@ PLAIN_SPAN = re.compile(r"\ban? (?:hour|day|week)\b|半个?(?:小时|天)|一个
 SPEECH = re.compile(r'"[^"\n]*"')
 # Matches a sentence, up to an amount, that begins with a condition or whose last clause is only supposed.
 SUPPOSED = re.compile(
-    r"^\W*(?:if|unless)\b|如果|要是|假如|万一|(?:\b(?:would|might|could have)\b|本来?会|差点|险些)[^,;]*$"
+    r"""^\W*(?:if|unless)\b | 如果|要是|假如|万一
+      | (?: \b(?:would|could\ have|(?<!\b(?:his|her|its)\ )(?<!your\ )might)\b | 本来?会|差点|险些 )
+        (?: (?!\bbut\b) [^,;但却] )* $""",
+    re.VERBOSE,
 )
 
 
@@ -36,21 +39,22 @@ class Quote(NamedTuple):
         return self.text[self.sentence_start : after.end() if after else None]
 
     @property
-    def first_amount(self) -> tuple[int, int]:
-        """Where it stands. Without one, where the whole quote does."""
+    def amount_places(self) -> list[tuple[int, int]]:
+        """Where its amounts stand. Without any, where the whole quote does."""
         found = (one for pattern in (AMOUNT, SPAN) for one in pattern.finditer(self.text, self.start, self.end))
-        return min((one.span() for one in found if one.lastgroup), default=(self.start, self.end))
+        return [one.span() for one in found if one.lastgroup] or [(self.start, self.end)]
 
     @property
     def is_supposed(self) -> bool:
         """Whether its first amount is what would have happened, or will happen if."""
-        _start, end = self.first_amount
+        _start, end = min(self.amount_places)
         return bool(SUPPOSED.search(self.text[self.sentence_start : end]))
 
     @property
     def is_speech(self) -> bool:
-        start, end = self.first_amount
-        return any(said.start() <= start and end <= said.end() for said in SPEECH.finditer(self.text))
+        """Whether all of its amounts are only spoken."""
+        speeches = [said.span() for said in SPEECH.finditer(self.text)]
+        return all(any(first <= start and end <= last for first, last in speeches) for start, end in self.amount_places)
 
     def overlaps(self, other: "Quote") -> bool:
         return self.start < other.end and other.start < self.end

@@ -138,6 +138,10 @@ def test_a_number_in_a_name_is_no_amount_and_tells_namesakes_apart(coc):
         ("The spell costs Tam 2 hit points.", "Old Tam", "+2", "the other way"),
         ("You hit the wolf for 1 damage.", "Ada", "-1", "someone else"),
         ("Ada takes 1 damage.", "Wolf 1", "-1", "someone else"),
+        ("The wolf yelps as you swing, and it takes 1 damage.", "Ada", "-1", "someone else"),
+        ("The wolf bites Bo, dealing 1 damage.", "Ada", "-1", "someone else"),
+        ("Bo falls into the pit, which deals 1 damage.", "Ada", "-1", "someone else"),
+        ("Ada is crushed by a beam that deals 1 damage.", "Wolf 1", "-1", "someone else"),
     ]:
         play(coc, narration, (narration, hurt(change, actor)))
         assert cause in causes(coc), narration
@@ -146,6 +150,23 @@ def test_a_number_in_a_name_is_no_amount_and_tells_namesakes_apart(coc):
     wounds.append(("A wolf bites you for 1 damage.", "Ada", "-1"))
     play(coc, " ".join(words for words, *_ in wounds), *((words, hurt(change, of)) for words, of, change in wounds))
     assert ([one["values"]["hp"] for one in coc.get("creatures/")], coc.sheet()["hp"]) == ([8, 9, 11, 11], 11)
+
+
+def test_a_wound_is_booked_though_its_sentence_names_only_another(coc):
+    coc.command(".npc add 狼 hp=11")
+    told = [
+        ("狼扑上来咬住你的手臂，造成1点伤害。", hurt("-1")),
+        ("As Bo watches, you take a further 2 damage.", hurt("-2")),
+        ("Bo's first aid restores 1 hit point to you.", hurt("+1")),
+        ("“One more step!” A blade falls, and Ada takes 3 damage.", hurt("-3")),
+        ("Ada swings her axe, dealing 4 damage.", hurt("-4", "狼")),
+        ("Bo hands you a key.", item("key", 1)),
+    ]
+
+    play(coc, " ".join(words for words, _call in told), *told)
+
+    assert (coc.sheet()["hp"], coc.get("creatures/")[0]["values"]["hp"]) == (7, 7)
+    assert coc.state()["inventory"] == [{"item": "key", "count": 1}]
 
 
 @pytest.mark.parametrize(
@@ -170,6 +191,8 @@ def test_amounts_are_read_in_digits_and_in_words(text, amounts):
         ("万一踩空，她会受到6点伤害。", True),
         ("The door would not give, and Ada takes 6 damage.", False),
         ("Ada takes 6 damage and would scream if she could.", False),
+        ("With all her might Ada rams it and takes 6 damage.", False),
+        ("她险些被砸死但还是受到了6点伤害。", False),
         ("As if alive, the rope deals 6 damage.", False),
     ],
 )
@@ -218,11 +241,11 @@ def test_a_span_of_time_is_read_with_its_unit(texts, allowed, refused):
         assert (span.allows(allowed), span.allows(refused)) == (True, False), text
 
 
-@pytest.mark.parametrize(
-    "text", ["Night falls", "at this hour of the day", "找了半天", "第二天", "1/2 hour", "九点二十分", "十分安静"]
-)
-def test_words_that_say_no_length_of_time_are_no_span(text):
-    assert find_quote(text, text).spans() == []
+def test_words_that_say_no_length_of_time_are_no_span():
+    english = "Night falls|at this hour of the day|1/2 hour|another day begins|the minutes drag on until midnight"
+    chinese = "找了半天|第二天|九点二十分|十分安静|四周暗了下来|新的一天|时间一分一秒地过去|日子一天天过去"
+    for text in f"{english}|{chinese}".split("|"):
+        assert find_quote(text, text).spans() == [], text
 
 
 def test_a_wound_is_no_healing_and_needs_its_amount_at_no_hit_points_too(coc):

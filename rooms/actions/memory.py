@@ -1,5 +1,6 @@
 """What is remembered of the story: the players' journal, and the AI Keeper's pinned facts."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -107,12 +108,16 @@ def share(member: Member, title: str, to: Sequence[int] = ()) -> Answer:
 
 
 def share_entry(change: RoomTransaction, key: str, to: Sequence[int]) -> Audience:
-    """If its new readers have an entry of that title, its text is added to theirs."""
+    """If its new readers have an entry of that title, what it adds goes on a new line, for an X-card to find."""
     with change.editing_world() as world:
         entry = addressed(world.journal[key], audience := widened(change, readers_of(world.journal[key]), to))
         world.journal = without(world.journal, key)
-        if (known := world.journal.get(entry_id(entry))) and known["text"] not in entry["text"]:
-            entry = read_entry({**entry, "text": f"{known['text']}\n{entry['text']}"})
+        if known := world.journal.get(entry_id(entry)):
+            # A restatement is left out, unless that would cut a sentence in two.
+            added = re.sub(rf"\A{re.escape(known['text'])}(?:\Z|(?<!\w) ?)", "", entry["text"])
+            # An X-card can only cover the later of their turns.
+            turn = max(known.get("turn", 0), entry.get("turn", 0) if added else 0)
+            entry = read_entry({**entry, "text": f"{known['text']}\n{added}", "turn": turn})
         world.note_set("journal", world.write_entry(entry))
     return audience
 

@@ -59,13 +59,22 @@ class Journal(Parts):
         self.journal = self.journal.copy()
         for key in [key for key, entry in self.journal.items() if entry.get("turn") == turn]:
             entry = self.journal.pop(key)
-            lines = entry["text"].split("\n")
-            if start := next((at for at in range(len(lines)) if json.dumps("\n".join(lines[at:])) in written), 0):
-                self.journal[key] = entry | {"text": "\n".join(lines[:start]), "turn": 0}
+            if known := known_before(entry["text"], written):
+                self.journal[key] = entry | {"text": known, "turn": 0}
 
     def entries_for(self, viewer: Viewer) -> Iterator[dict[str, Any]]:
         """The latest change first."""
         return (item_of(key, one) for key, one in reversed(self.journal.items()) if can_see(viewer, readers_of(one)))
+
+
+def known_before(text: str, written: str) -> str:
+    """The lines before those that were `written`, where they may have followed a restatement of these."""
+    lines = text.split("\n")
+    for at in range(len(lines)):
+        known, added = "\n".join(lines[:at]), "\n".join(lines[at:])
+        if any(json.dumps(start + added) in written for start in ("", known, f"{known} ")):
+            return known
+    return ""
 
 
 def entry_id(entry: JournalEntry) -> str:

@@ -123,15 +123,16 @@ def test_a_card_room_offers_the_tools_only_once_a_keeper_asks(table):
     assert is_offered()
 
 
-def test_a_shared_entry_outlasts_undo_with_a_warning_and_the_x_card_takes_only_its_own_words(table):
+@pytest.mark.parametrize("text", ["GORE\nGORE", "A doctor. GORE", "A doctor.\nGORE", "GORE. A doctor.", "A doctor."])
+def test_a_shared_entry_outlasts_undo_with_a_warning_and_the_x_card_takes_only_its_own_words(table, text):
     table.play(entry("Voss", "A doctor."), "Fog.")
     table.play(entry("Mill", "Empty."), "Fog.", words=".secret I look.")
     table.command(".share Mill", by=table.player)
     assert table.command(".undo")["warnings"] == ["These were changed after the turn, so they stay as they are: Mill."]
 
-    table.play([entry("Voss", "GORE\nGORE"), call("set_alarm", at="+1h", note="GORE")], "Fog.", words=".secret I pry.")
-    for text in (".share Voss", ".x"):
-        table.command(text, by=table.player)
+    table.play([entry("Voss", text), call("set_alarm", at="+1h", note="GORE")], "Fog.", words=".secret I pry.")
+    for command in (".share Voss", ".x"):
+        table.command(command, by=table.player)
 
     assert journal(table) == [("Voss", "A doctor."), ("Mill", "Empty.")]
     assert "GORE" not in table.command(".at")["message"]

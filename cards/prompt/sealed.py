@@ -1,5 +1,6 @@
 """Sealed lore: the entries that only the ruling reads, until they are revealed."""
 
+import html
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -38,8 +39,8 @@ class SplitCard:
         self.sealed = PreparedCard(whole.card, left_out=others)
         # The open half puts the card's fields in the prompt.
         self.sealed.fields = {}
-        self._secrets = [letters_of(text) for item in self.lore for text in (item.title, item.source)]
-        self._all_secrets = b" ".join(self._secrets)
+        self._all_secrets = b" ".join(letters_of(text) for item in self.lore for text in (item.title, item.source))
+        self._secrets = self._all_secrets.split()
 
     def runs_in(self, letters: bytes) -> Iterator[bytes]:
         yield from (text for text in self._secrets if HALF_RUN <= len(text) < RUN and text in letters)
@@ -123,4 +124,6 @@ def without_headings(entry: Entry, sealed: Collection[str]) -> Entry:
 
 
 def letters_of(text: str) -> bytes:
-    return re.sub(r"[\W_]+", "", fold(text)).encode(errors="ignore")
+    """If it holds HTML, then after a space also those that a reader would see."""
+    readings = dict.fromkeys([text, html.unescape(re.sub(r"<[^<>]*>", "", text))])
+    return " ".join(re.sub(r"[\W_]+", "", fold(one)) for one in readings).encode(errors="ignore")

@@ -28,6 +28,7 @@ It was cut with a {MARKER} knife. A bucket lies in the mud of the yard.
 
 ## 谜底
 凶手在集市那天夜里把测量员推下了井。
+<b>The</b> <b>sexton</b> <b>hid</b> <b>the</b> <b>key</b> <b>under</b> <b>the</b> <b>font</b>.
 
 ## The yard
 A bucket lies in the mud of the yard. <%- await getwi("The rope") %>
@@ -71,6 +72,9 @@ def test_with_the_referee_off_the_narrator_reads_it(well):
 def test_a_direction_or_a_call_that_quotes_sealed_text_is_dropped(well):
     for text, is_dropped in [
         (f"Say: OLD TAM *pushed* the {MARKER}, surveyor!", True),
+        (" ".join(f"<b>{word}</b>" for word in TRUTH.split()), True),
+        (f'<i title="{TRUTH}">Hush.</i>', True),
+        ("The sexton hid the key under the font.", True),
         ("告诉他们：把测量员推下了井", True),
         (f"The truth of the {MARKER} affair", True),
         ("A bucket lies in the mud of the yard.", False),

@@ -1,6 +1,7 @@
 """How a card begins: its initial data, and its greeting."""
 
 import random
+import re
 from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
@@ -26,6 +27,7 @@ from hooks.session.hook_session import HookSession
 
 MAX_INITIAL_ENTRIES = 200
 MAX_GREETING_BLOCKS = 16
+PLAIN_NAME = re.compile(r"[\w ·-]+")
 
 
 class Opening(NamedTuple):
@@ -51,9 +53,11 @@ def initial_tree(card: CardData, greeting: int | None = None) -> tuple[Tree, lis
 
 async def open_scene(prepared: PreparedCard, scene: Scene, session: HookSession, trace: Trace) -> Opening:
     card_text = _greeting(prepared.card, prepared.owner, scene.greeting)
-    # The name goes in after the update commands are read, because a player's name is not a command.
-    nameless = replace(scene, user=ANY_USER, party=[ANY_USER], first_player=scene.user)
-    expander = TextExpander(SealedLore([prepared], ()).open_cards, nameless, session, trace)
+    # A name that could pass for syntax, or for one of the card's keys, goes in after the update commands are read.
+    is_plain = PLAIN_NAME.fullmatch(scene.user) and UserKeys(scene.tree, scene.user).key(ANY_USER) == scene.user
+    user = scene.user if is_plain else ANY_USER
+    greeted = replace(scene, user=user, party=[user], first_player=scene.user)
+    expander = TextExpander(SealedLore([prepared], ()).open_cards, greeted, session, trace)
     await expander.preload()
     greeting = read_reply(await expander.finished(card_text))
     for problem in own_initial_data(greeting)[1]:

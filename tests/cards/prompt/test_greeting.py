@@ -58,6 +58,11 @@ def test_an_opening_is_fit_for_players():
     assert [(write.path, write.value) for write in opening.writes] == [(("Ada", "hp"), 2)]
 
 
+def test_a_greetings_template_reads_the_players_values_by_name():
+    text = "<%= getvar(`stat_data.${userName}.hp`) %> and <%= getvar('stat_data')['{{user}}'].hp %>."
+    assert Story(card(tree={"{{user}}": {"hp": 4}}, first_mes=text)).open().text == "4 and 4."
+
+
 def test_a_players_name_is_no_command_in_an_opening():
     name = "<UpdateVariable>_.set('hp', 9);"
     opening = Story(card(first_mes="Hello, {{user}}."), user=name).open()

@@ -8,7 +8,9 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ObjectDoesNotExist, SuspiciousOperation
 from django.db import IntegrityError
 from django.db.models import ProtectedError
+from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
+from django.utils import translation
 from django.utils.translation import gettext as _
 from rest_framework import parsers
 from rest_framework.exceptions import NotFound, ParseError
@@ -76,7 +78,16 @@ class AccountView(View):
 
 
 class RoomView(View):
-    """To anyone outside a room, it does not exist."""
+    """It answers in the room's language, as the socket does. To anyone outside a room, it does not exist."""
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        # Afterwards the caller's language is back.
+        with translation.override(translation.get_language()):
+            return super().dispatch(request, *args, **kwargs)
+
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        translation.activate(self.member.room.language)
 
     @cached_property
     def member(self) -> Member:

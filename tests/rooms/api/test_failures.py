@@ -104,3 +104,12 @@ def test_a_room_that_is_deleted_during_a_turn_logs_no_error(table, caplog, monke
     assert table.player.read_until(type="error")[-1]["code"] == "bad_key"
     wait_until(lambda: not runner.tasks)
     assert [record.getMessage() for record in caplog.records if record.levelname == "ERROR"] == []
+
+
+def test_a_rooms_refusals_are_in_its_language_whichever_layer_makes_them(desk):
+    ada = desk.seated(desk.invite("Ada"))
+    desk.api.patch(f"{desk.path}/", {"locale": "zh"})
+
+    for route in ("messages/", "round/pass/", "seats/", "limits/"):
+        assert not ada.api.post(f"{desk.path}/{route}").json()["detail"].isascii(), route
+    assert desk.api.post("/api/rooms/import/").json()["detail"].isascii()

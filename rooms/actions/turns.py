@@ -75,15 +75,15 @@ def reword(keeper: Member, wording: int | None = None, turn: int | None = None) 
         latest = latest_turns(change.room.pk, 1)
         require_as_seen(turn, latest)
         require_no_open_turn(change)
+        if latest and latest[0].is_covered:
+            raise Refusal(_("That reply was covered with the X-card. To play the turn anew, use .retry."))
         if not latest or not (old := latest[0]).can_be_reworded:
             raise Refusal(_("Only the AI Keeper's reply can be reworded, and only while its turn is the latest."))
         if wording is not None and not 1 <= wording <= old.wording_count:
             raise Refusal(_("The reply has wordings from 1 to %(count)d."), count=old.wording_count)
         numbers = list(old.wordings)
-        marks = {mark for reply in old.messages.filter(kind=Kind.REPLY) for mark in reply.details}
-        if "covered" in marks:
-            raise Refusal(_("That reply was covered with the X-card. To play the turn anew, use .retry."))
-        if old.status == Turn.Status.DONE and (old.wording == len(numbers) or "edited" in marks):
+        is_edited = any("edited" in reply.details for reply in old.messages.filter(kind=Kind.REPLY))
+        if old.status == Turn.Status.DONE and (old.wording == len(numbers) or is_edited):
             numbers[old.wording : old.wording + 1] = [old.number]
         if not change.room.turns.filter(number=numbers[wording - 1 if wording else -1], trace__isnull=False).exists():
             raise Refusal(_("The trace that held this wording is gone. To play the turn anew, use .retry."))

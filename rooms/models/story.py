@@ -199,7 +199,13 @@ class Turn(ModelUsage):
     @property
     def can_be_reworded(self) -> bool:
         """If it is the latest turn. One that failed while it was being reworded still has its wordings."""
-        return self.kind == self.Kind.ACTION and self.status in self.IN_TRANSCRIPT and self.wording_count > 0
+        has_wording = self.kind == self.Kind.ACTION and self.status in self.IN_TRANSCRIPT and self.wording_count > 0
+        return has_wording and not self.is_covered
+
+    @property
+    def is_covered(self) -> bool:
+        replies = self.messages.filter(kind=Message.Kind.REPLY)
+        return any("covered" in details for details in replies.values_list("details", flat=True))
 
     @property
     def reply(self) -> str:

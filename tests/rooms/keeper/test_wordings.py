@@ -93,7 +93,7 @@ def test_no_wording_comes_back_once_the_reply_is_covered(table):
 
     table.command(".x", by=table.player)
 
-    assert "from 1 to 1" in table.refusal(".reword 2")
+    assert "X-card" in table.refusal(".reword 2")
     assert all("X-card" in table.refusal(command) for command in (".reword", ".reword 1"))
 
 

@@ -101,7 +101,7 @@ def test_no_wording_brings_covered_words_back(table):
     table.player.types(".x")
 
     assert "X-card" in table.refusal(".reword")
-    assert table.state(table.join("Kit", "keeper"))["wordings"]["count"] == 1
+    assert table.state(table.join("Kit", "keeper")).get("wordings") is None
 
 
 def test_it_stops_the_running_turn_and_names_nobody(table):

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from hooks.base.errors import Refusal, require_unchanged
 from rooms.actions.asks import roll_awaited
 from rooms.actions.inputs import require_place_in_queue
+from rooms.actions.messages import moved_on
 from rooms.errors import RoomGone
 from rooms.game.audience import can_see
 from rooms.models import Room, RoomState, Turn
@@ -26,10 +27,14 @@ def pass_round(player: Member, seen: int | None = None) -> None:
         queue.start_round_if_complete(change, needs_someone_online=False)
 
 
-def go_on(member: Member, seen: int | None = None) -> Turn:
-    """Stops waiting: for the dice that are awaited or, if none are, for those who have not acted in the round."""
+def go_on(member: Member, seen: int | None = None, last_turn: int | None = None) -> Turn:
+    """Stops waiting: for the dice that are awaited or, if none are, for those who have not acted in the round.
+
+    `last_turn` is the latest that was on screen. A later one may have asked for other dice.
+    """
     with lock_as_member(member) as (change, seat):
         require_round_seen(change, seen)
+        require_unchanged(last_turn, change.state.last_turn, moved_on())
         require_place_in_queue(change, seat)
         turn = roll_awaited(change, seat, for_all=member.is_keeper)
         if turn := turn or queue.tell_results(change, lambda hold: can_see(member, hold.audience)):

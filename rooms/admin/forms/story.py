@@ -18,7 +18,7 @@ BLANK = ("", _("Choose…"))
 WORDS = TextField(label=_("Your words"), widget=forms.Textarea({"rows": 2}))
 TURNS_TAKEN_BACK = IntegerField(label=_("Turns to take back"), min_value=1, max_value=100_000)
 
-button("go_on", rounds.go_on, _("The turn is queued."), seen=IntegerField())
+button("go_on", rounds.go_on, _("The turn is queued."), seen=IntegerField(), last_turn=IntegerField())
 button("undo", turns.undo, turn=IntegerField(), count=TURNS_TAKEN_BACK)
 button("reword", turns.reword, turn=IntegerField(), wording=IntegerField(required=False))
 button("cancel", turns.cancel, turn=IntegerField())

@@ -108,6 +108,10 @@ def test_a_round_is_played_without_the_player_whom_it_waits_for(table, login):
 def test_a_keeper_rolls_for_a_player_whose_dice_are_awaited(table, login):
     table.command(".dice players")
     table.play(call("roll_dice", expression="1d20", actor="Ada"), "Roll.")
+    stale = login(table).open()
+    table.play(call("roll_dice", expression="1d6", actor="Bo"), "Roll.", by=table.join("Bo"))
+    assert "moved on" in stale.press("Roll for them").told
+    table.command(".undo")
     tab = login(table).open()
     assert tab.words("#now") == "The table is waiting for Ada to roll. Roll for them"
     table.model.replies("It opens.")

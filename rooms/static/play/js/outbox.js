@@ -26,7 +26,11 @@ export class Outbox {
   }
 
   resend() {
-    for (const input of this.#inputs) if (!input.isRefused) this.#send(input);
+    for (const input of this.#inputs.filter(({ isRefused }) => !isRefused)) {
+      // These name no round or roll, so by now they could answer a later one.
+      if ([".go", ".pass"].includes(input.text)) this.holdRefused(this.settle(input.id));
+      else this.#send(input);
+    }
   }
 
   /** Forgets an input that the server has taken or refused, and returns it. */

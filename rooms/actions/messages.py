@@ -18,7 +18,6 @@ from rooms.actions.inputs import audience_of, read_input, require_input
 from rooms.game.audience import EVERYONE, KEEPERS
 from rooms.game.dice.command import roll_typed
 from rooms.game.dice.wording import details_of, sentence_of
-from rooms.game.variables import without
 from rooms.keeper.blocks import stored_handout
 from rooms.keeper.snapshot import PlayableHandout, handout_called, handouts_in
 from rooms.models import Message
@@ -85,7 +84,8 @@ def edit_reply(keeper: Member, text: str, key: str | None = None, seen: str | No
             message = _("Someone has edited this reply since you opened it.")
             require_unchanged(seen.replace("\r\n", "\n"), stored, message)
         whole = edited.prompt_text.strip()
-        details = without(reply.details, "covered") | {"edited": True}
+        # That it was once covered stays known, since a rewording would bring its turn's whispers back.
+        details = reply.details | {"edited": True} | ({"covered": False} if "covered" in reply.details else {})
         change.revise(reply, text=shown, model_text="" if whole == shown else whole, details=details)
         forget_summaries(change, through__gte=reply.turn.number if reply.turn else 0)
     return Answer(_("The reply is changed."), is_announced=True, value=reply)

@@ -6,6 +6,7 @@ against its seat.
 
 import json
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from hooks.base.errors import OverLimit, require_found
@@ -84,7 +85,9 @@ def cover(change: RoomTransaction, reply: Message) -> None:
             change.revise(line, text=without_quote(line.text))
         elif line.kind in (Kind.ASIDE, Kind.HANDOUT, Kind.BLOCKS) or line.details.get("retry"):
             told.append(line.pk)
-    change.remove_from_turn(messages.filter(pk__in=told))
+    handouts = messages.filter(turn=turn, kind=Kind.HANDOUT).values("text")
+    passed_on = Q(kind=Kind.HAND_SHOWN, seat_id__isnull=False, seq__gt=reply.seq, text__in=handouts)
+    change.remove_from_turn(messages.filter(Q(pk__in=told) | passed_on))
     retold = [step for step in turn.undo_patch if step[1][0] in RETELLINGS]
     if not turn.starts_chapter:
         # The deadlines that it has set. One that fell due in it must not come again.

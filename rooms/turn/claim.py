@@ -47,7 +47,13 @@ class Claim:
     def ready(self) -> Self:
         """Adds the cards to the snapshot. That can be slow, so call it outside the lock."""
         snapshot = with_cards(self.snapshot, ready(self.cards), self.scripts.running)
-        return replace(self, snapshot=snapshot, wording=read_wording(self.turn) if self.turn.wordings else None)
+        wording = read_wording(self.turn) if self.turn.wordings else None
+        if wording and not wording.is_new:
+            # No model is asked, so the notes and rolls since the last wording wait for the next turn.
+            last = Turn.objects.filter(room_id=snapshot.room_id, number__in=self.turn.wordings).latest("number")
+            waiting = [line for line in snapshot.waiting if line.seq <= (last.ended_seq or 0)]
+            snapshot = replace(snapshot, waiting=waiting)
+        return replace(self, snapshot=snapshot, wording=wording)
 
 
 def has_waiting_turn(kept: KeptRoom) -> bool:

@@ -93,8 +93,21 @@ def test_no_wording_comes_back_once_the_reply_is_covered(table):
 
     table.command(".x", by=table.player)
 
-    assert "X-card" in table.refusal(".reword 2")
-    assert all("X-card" in table.refusal(command) for command in (".reword", ".reword 1"))
+    assert all("X-card" in table.refusal(command) for command in (".reword", ".reword 1", ".reword 2"))
+    table.command(".edit Calm.")
+    assert "X-card" in table.refusal(".reword")
+
+
+def test_stepping_to_an_earlier_wording_leaves_a_new_note_for_the_next_turn(table):
+    table.command(".note USED")
+    table.play("First.")
+    run(table, ".reword", "Second.")
+    table.command(".note WAITING")
+
+    run(table, ".reword 1")
+    table.play()
+
+    assert ("USED" in table.prompt, "WAITING" in table.prompt) == (False, True)
 
 
 def test_what_cannot_be_reworded_is_refused_and_stays(table):

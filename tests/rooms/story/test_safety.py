@@ -16,7 +16,7 @@ from rooms.store.members import Member
 from rooms.story.history import search_story
 from tests.rooms.api.calls import send
 from tests.support.model_server import Hold, call, record
-from tests.support.table import wait_until
+from tests.support.table import upload, wait_until
 
 COVERED = "This passage was covered with the X-card."
 # They differ between any two runs.
@@ -69,6 +69,17 @@ def test_covered_words_leave_pages_prompts_search_recaps_and_the_export(table):
     assert table.command(".undo 3")["warnings"] == []
     assert table.state()["journal"] == []
     assert table.get("limits/")["avoided"] == ["蜘蛛 and worms"]
+
+
+def test_a_covered_handout_goes_from_those_it_was_passed_on_to(table):
+    table.command(".import m.md world", upload("m.md", b"# Mill\n\n## Handout: Letter\nGORE\n"))
+    bo = table.join("Bo")
+    table.play(call("show_handout", title="Letter", to="Ada"), "Fog.")
+    table.command(".share Letter", by=table.player)
+
+    bo.types(".x")
+
+    assert "GORE" not in table.all_for(bo)
 
 
 def test_the_records_quote_is_covered_and_its_change_stays(table):

@@ -24,7 +24,7 @@ from hooks.skills.library import sync_folders
 from rooms.actions.export_checks import checked_rows
 from rooms.actions.rooms import require_staff
 from rooms.actions.turns import seal_again, take_back_turns
-from rooms.models import Room, Seat, Turn
+from rooms.models import Message, Room, Seat, Turn
 from rooms.store.changes import lock_room
 from rooms.store.database import in_database
 from rooms.store.exports import RoomRows, columns_of, dump_room, read_export, write_export
@@ -77,7 +77,19 @@ def branch_room(keeper: Member, turn: int) -> "RoomCopy":
         for field in Room._meta.fields:
             if field.is_relation:
                 setattr(rows.room, field.attname, getattr(keeper.room, field.attname))
+        drop_later_lines(rows, turn)
         return RoomCopy(rows, keeper.account).store(taken_back=[one for one in rows.turns[::-1] if one.number > turn])
+
+
+def drop_later_lines(rows: RoomRows, turn: int) -> None:
+    """Undo would leave the talk, rolls, notes, handouts and waiting actions from after the next turn began."""
+    later = [line for line in rows.messages if line.turn and line.turn.number > turn]
+    if starts := [line.seq for line in later if line.kind in Message.INPUTS]:
+        end = max([min(starts), *(one.ended_seq or 0 for one in rows.turns if one.number == turn)])
+        rows.messages = [
+            line for line in rows.messages if line.seq <= end or (line.turn and line.kind not in Message.FOR_NEXT_TURN)
+        ]
+        rows.state.declared_seats = []
 
 
 def discard_unfinished_copies() -> None:

@@ -244,6 +244,22 @@ def test_a_line_of_an_imported_room_serves_no_file_but_a_picture(table, neighbou
     assert room.api.get(room.frames()[-1]["pictures"][0]["url"]).status_code == 403
 
 
+def test_a_branch_holds_nothing_that_was_said_or_shown_after_the_next_turn_began(table):
+    table.command(".import m.md world", upload("m.md", b"# Mill\n\n## Handout: Letter\nLATER\n"))
+    table.play("One.")
+    table.command(".ooc Between.")
+    table.play("LATER")
+    table.commands(".show Letter", ".r 1d6 LATER", ".ooc LATER")
+    table.play("LATER")
+    table.commands(".note LATER", ".pace post")
+    table.invite("Bo")
+    table.player.types("LATER")
+
+    branch = opened(table, table.post("branch/", turn=1)["id"])
+
+    assert (branch.story(), branch.get("round/")["declared"]) == (["I wait.", "One.", "Between."], [])
+
+
 def test_a_branch_seals_again_what_a_keeper_revealed_later(table):
     table.command(".import m.md world", upload("m.md", b"# Mill\n\nRain.\n\n## The truth\nThe miller did it.\n"))
     table.play()

@@ -27,8 +27,11 @@ RESERVED_TOOLS = frozenset(
     }
 )
 COMMAND = regex.compile(rf"[\s{INVISIBLE}]*[{COMMAND_PREFIXES}](\S+)(.*)", regex.DOTALL)
-# A letter after one mark, or a small letter after two or after a key that lies beside the mark's.
-ATTEMPT = regex.compile(r"\s*(?:[./。]\s*\p{L}|(?:[./。]{2}|[,、\\])\s*[a-z])")
+# A letter after one mark, or a small letter after two or after a key that lies beside the mark's. A private command's
+# name counts after any sign or two, except those that open speech or emphasis.
+ATTEMPT = regex.compile(
+    r"""\s*(?:[./。]\s*\p{L}|(?:[./。]{2}|[,、\\])\s*[a-z]|[^\w\s"'“‘「(\[*]{1,2}(?i:w|rh|secret)\s)"""
+)
 LATIN_WORD = re.compile(r"[a-zA-Zａ-ｚＡ-Ｚ]+")
 # These may stand between a name and its arguments, as in ".note: he did it".
 SEPARATORS = ":：,，"

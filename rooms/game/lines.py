@@ -98,5 +98,6 @@ def spoken(author: str, text: str, audience: Audience = None) -> str:
     """A line of the story after its author's name, which is empty for the Keeper. A private one says who knows it."""
     if not author:
         return as_data(f"Keeper{known_to(audience)}: {text}")
-    # Names from before 0.3.0 can hold a colon.
+    # A name can end like the mark of a private line, and one from before 0.3.0 can hold a colon.
+    author = re.sub(r"known only to |hidden from ", "", author, flags=re.IGNORECASE)
     return quoted(f"{author}{known_to(audience)}".replace(":", "") + f": {text}")

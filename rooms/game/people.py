@@ -94,7 +94,8 @@ def read_name(text: str, limit: int = MAX_NAME) -> str:
 
 
 def read_persons_name(text: str) -> str:
-    if MARKUP.search(comparable(name := read_name(text))):
+    name = read_name(text)
+    if MARKUP.search(comparable(name)) or any(same_shape(letter, ":") for letter in name):
         raise Refusal(_("A name cannot hold a colon, or begin with “# ”."))
     return name
 
@@ -103,7 +104,9 @@ def looks_like(name: str, others: Iterable[str]) -> bool:
     """Whether a reader could take it for one of them, as with a Cyrillic "о" in "Bo" or a dot after it."""
 
     def spellings(text: str) -> list[str]:
-        return [form.strip(punctuation + " ") or form for form in (comparable(text), narrow(without_invisible(text)))]
+        return [
+            form.strip(punctuation + " 。、·") or form for form in (comparable(text), narrow(without_invisible(text)))
+        ]
 
     own = spellings(name)
     pairs = (pair for other in others for pair in zip(own, spellings(other), strict=True))

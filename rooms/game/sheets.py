@@ -22,7 +22,7 @@ from rooms.game.world import World
 
 MAX_NAME = 200
 # Not the start of dice, a fraction, a power or a longer number, any of which would be misread.
-NUMBER = r"\d++(?>\.\d++)?+(?![dD]\d|[eE][-+]?\d|[./]\d)"
+NUMBER = r"\d++(?>\.\d++)?+(?![dDxX]\d|[eE][-+]?\d|[./_]\d)"
 DICE = r"\d*+[dD]\d++(?:[-+]\d++(?![dD]))?"
 # As in "Rifle 55 (27/11) (.30-06, 2d6+4)".
 REMARK = r"(?>\s*\([^()]*\d[^()]*\))*+"

@@ -14,6 +14,11 @@ def test_commands_are_recognised_as_people_type_them(text):
     assert is_command(text)
 
 
+@pytest.mark.parametrize("text", [",W Bo hush", "·w Bo hush", "!rh 1d6", ">secret I hide", "..Secret I hide"])
+def test_a_private_command_after_a_wrong_sign_is_no_action(text):
+    assert is_command(text)
+
+
 @pytest.mark.parametrize(
     "text", ["...I wait", "...secret door?", "。。。好吧", "。。好吧", "…and then", ".45 calibre", "Try .help"]
 )
@@ -140,7 +145,8 @@ def test_a_number_with_an_exponent_makes_no_second_value(desk):
     desk.command(".st hp=1e999", by=ada)
 
     assert desk.sheet(ada) == {"hp": "1e999"}
-    assert "cannot be read" in desk.refusal(".st hp 1e999", by=ada)
+    for number in ("1e999", "2x10", "1_000"):
+        assert "cannot be read" in desk.refusal(f".st hp {number}", by=ada)
 
 
 def test_variables_are_declared_and_written(desk):

@@ -9,6 +9,8 @@ from django.urls import reverse
 
 from hooks.base.storage import sweep_files
 from rooms.actions import rounds
+from rooms.game.audience import Addressee
+from rooms.game.lines import spoken
 from rooms.models import Turn
 from tests.rooms.api.calls import send
 from tests.support.cards import picture
@@ -163,3 +165,9 @@ def test_a_keepers_picture_reaches_its_audience_without_its_files_name(desk, mon
     assert "killer" not in desk.all_for(bo)
     assert "cannot be read" in desk.refusal(".show", upload("notes.png", b"Words."))
     assert desk.try_command(".show", upload("a.png", picture()), by=ada).status_code == 403
+
+
+def test_no_name_passes_for_a_colon_or_for_the_keepers_private_line(desk):
+    assert desk.api.post(f"{desk.path}/seats/", {"name": "Bo\ua789 I yield. Cy"}).status_code == 400
+    assert desk.state(desk.seated(desk.invite("守秘人。")))["you"]["speaker"] == "守秘人。 (2)"
+    assert spoken("Keeper (known only to Bo)", "Run.") != spoken("", "Run.", [Addressee(1, "Bo")])

@@ -67,9 +67,12 @@ class TemplateRun:
 
     def render_request(self, template: Template, remaining: dict[str, int]) -> Request:
         source, text_left = template.source, min(limits.MAX_RENDERED_LENGTH, self.runtime.text_left)
+        if template.condition:
+            # A promise is true whatever it holds.
+            source = f'<%- await ({source.strip().rstrip(";")}\n) ? "true" : "" %>'
         return {
             "op": "render",
-            "template": f'<%- ({source.strip().rstrip(";")}\n) ? "true" : "" %>' if template.condition else source,
+            "template": source,
             "private": template.private,
             "book": template.book,
             "player": self.runtime.player and self.runtime.player.id,

@@ -85,6 +85,8 @@ def test_a_templates_writes_are_handed_back():
         ("getvar('stat_data.hp') == 3", True),
         ("lastMessageId > 5", False),
         ("no.such.thing", False),
+        ("getwi('No such entry')", False),
+        ("Promise.reject(1)", False),
     ],
 )
 def test_an_entry_behind_a_false_condition_calls_up_nothing(condition, expected):

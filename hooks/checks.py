@@ -8,12 +8,11 @@ import math
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from django.utils.translation import get_language
+from django.utils.translation import activate, get_language
 from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
@@ -130,9 +129,9 @@ def run_alone(
                 session.renew_caps()
                 await session.dispatch(sample, scripts[-1].name)
 
-    # The calling thread may have an event loop of its own. Its context holds the language of the warnings.
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(copy_context().run, asyncio.run, run()).result()
+    # The calling thread may have an event loop of its own. A new one has to be told the language of the warnings.
+    with ThreadPoolExecutor(1, initializer=activate, initargs=(get_language() or "en",)) as thread:
+        thread.submit(asyncio.run, run()).result()
     return session
 
 

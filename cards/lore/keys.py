@@ -1,6 +1,5 @@
 """An index of a card's keys, and a turn's search for them in the messages and in other lore."""
 
-import asyncio
 import operator
 import string
 import time
@@ -13,6 +12,7 @@ from typing import NamedTuple
 
 import ahocorasick
 import regex
+from asgiref.sync import sync_to_async
 from django.utils.functional import lazy
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
@@ -207,7 +207,9 @@ class Scanner:
                     touched += key.holders
             return touched
 
-        return await asyncio.to_thread(confirm) if any(key.is_pattern for key, _text in candidates) else confirm()
+        has_pattern = any(key.is_pattern for key, _text in candidates)
+        # Unlike asyncio's threads, asgiref's know the language of the warnings.
+        return await sync_to_async(confirm, thread_sensitive=False)() if has_pattern else confirm()
 
     def _matches(self, key: Key, text: str) -> bool:
         if self._seconds_left <= 0 or key.text in self._too_slow:

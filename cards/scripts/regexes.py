@@ -18,6 +18,7 @@ from threading import Lock
 from typing import NamedTuple
 
 import regex
+from asgiref.sync import sync_to_async
 from cachetools import LRUCache, cached
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, TypeAdapter
@@ -170,8 +171,9 @@ class RegexRunner:
             return results, []
         # A limit ends the whole call, so only calling once for each rule finds the one at fault.
         skipped = []
+        in_python = sync_to_async(self._in_python, thread_sensitive=False)
         for each in used:
-            if results := await self._in_sandbox(jobs, [each]) or await asyncio.to_thread(self._in_python, jobs, each):
+            if results := await self._in_sandbox(jobs, [each]) or await in_python(jobs, each):
                 jobs = [(result, own) for result, (_text, own) in zip(results, jobs, strict=True)]
             else:
                 skipped.append(each.rule)

@@ -1,9 +1,9 @@
 """Model profiles."""
 
-import asyncio
 from functools import partial
 from typing import Any
 
+from asgiref.sync import sync_to_async
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from rest_framework import serializers
@@ -71,4 +71,4 @@ class ModelProfiles(AccountView):
     @post("models/<int:profile_id>/test/", gives=inline("Trial", is_ready=BooleanField(), text=CharField()))
     def try_model_in_short_exchange(self, profile_id: int) -> object:
         """`text` says what the model can do."""
-        return wait_without_slot(partial(asyncio.to_thread, profiles.try_model, self.profile(profile_id).endpoint))
+        return wait_without_slot(partial(sync_to_async(profiles.try_model), self.profile(profile_id).endpoint))

@@ -104,9 +104,8 @@ def looks_like(name: str, others: Iterable[str]) -> bool:
     """Whether a reader could take it for one of them, as with a Cyrillic "о" in "Bo" or a dot after it."""
 
     def spellings(text: str) -> list[str]:
-        return [
-            form.strip(punctuation + " 。、·") or form for form in (comparable(text), narrow(without_invisible(text)))
-        ]
+        forms = (comparable(text), narrow(without_invisible(text)))
+        return [form.strip(punctuation + " 。、·") or form for form in forms]
 
     own = spellings(name)
     pairs = (pair for other in others for pair in zip(own, spellings(other), strict=True))

@@ -263,8 +263,8 @@ async def claim_next(room_id: int) -> Claim | None:
 
 def read_scripts(room_id: int) -> dict[str, str]:
     """Gives the faults of skills whose folders cannot be read."""
-    update_rules(room_id)
     with translation.override(read_room(room_id, lambda kept: kept.room.language)):
+        update_rules(room_id)
         return scripts_of(room_id)[1]
 
 

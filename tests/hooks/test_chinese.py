@@ -67,6 +67,12 @@ def test_a_calls_fault_is_told_in_chinese(call):
     assert is_chinese(warnings := run_body(call).warnings), warnings
 
 
+def test_a_script_that_does_not_load_is_told_so_in_chinese():
+    [problem] = read_declarations(Script("s", "throw 1")).warnings
+
+    assert is_chinese(problem.message), problem.message
+
+
 def test_a_templates_fault_is_told_in_chinese():
     templates = [Template("t", "<%- await getwi('x') %>")]
     turn = run([], lambda session: session.render(templates, TemplateContext("Ada", "Keeper")))

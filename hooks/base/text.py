@@ -55,7 +55,8 @@ def decode_text(content: bytes, file_name: str) -> str:
         text = content.decode(encoding)
         # Several code pages have "é" and curly quotes where the Western one has.
         is_known = encoding in ENCODINGS or text == content.decode("cp1252")
-        if is_known and best["confidence"] >= MIN_CONFIDENCE and not is_tie:
+        # chardet guesses a code page even for ASCII, if it has a page break.
+        if content.isascii() or (is_known and best["confidence"] >= MIN_CONFIDENCE and not is_tie):
             return clean_text(LINE_END.sub("\n", text))
     raise Refusal(_("%(file).200s has an encoding that cannot be read for certain. Save it as UTF-8."), file=file_name)
 

@@ -21,6 +21,10 @@ def test_one_line_that_is_not_ascii_is_read_among_pages_that_are(words, encoding
     assert decode_text(text.encode(encoding), "notes.txt") == text
 
 
+def test_plain_english_with_a_page_break_is_read():
+    assert decode_text(b"Rain falls on the old road.\n\f", "notes.txt") == "Rain falls on the old road.\n\f"
+
+
 @pytest.mark.parametrize(("alias", "typed"), [("Größe", "GRÖSSE"), ("ισχύς", "ΙΣΧΎΣ"), ("hp-max", " ＨＰ−max ")])
 def test_the_server_and_the_sandbox_fold_a_name_alike(alias, typed):
     assert fold(alias) == fold(typed)

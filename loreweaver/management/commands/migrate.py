@@ -18,6 +18,7 @@ from cards.library import read_original
 from cards.models import Card
 from cards.schema import CardScripts
 from hooks.base.errors import Refusal
+from hooks.sandbox.pool import can_run_scripts
 from rooms.actions.cards import fill_and_review
 from rooms.models import ImportedCard
 from rooms.store.changes import lock_room
@@ -31,7 +32,8 @@ class Command(migrate.Command):
         if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
             while card := Card.objects.filter(digest__startswith="unread-").first():
                 store_scripts(card)
-            for imported in ImportedCard.objects.filter(report__has_key="lacks_defaults"):
+            # Where no JavaScript runs, the marks wait for a start at which it does.
+            for imported in ImportedCard.objects.filter(report__has_key="lacks_defaults") if can_run_scripts() else ():
                 fill_in_defaults(imported)
 
 

@@ -2,10 +2,12 @@ import re
 from importlib import import_module
 
 from django.apps import apps
+from django.core.management import call_command
 
 from cards.library import write_notes
-from rooms.models import RoomState, Variable
+from rooms.models import ImportedCard, RoomState, Variable
 from rooms.models.room import new_version
+from tests.cards.scripts.cards import schema
 
 
 def test_migrations_import_nothing_of_ours_but_fields_and_their_defaults(pytestconfig):
@@ -13,6 +15,19 @@ def test_migrations_import_nothing_of_ours_but_fields_and_their_defaults(pytestc
     imported = re.findall(r"^ *(?:from|import) ((?:loreweaver|rooms|cards|hooks)\S*)", "".join(sources), re.MULTILINE)
 
     assert set(imported) == {"rooms.fields", "rooms.models.room"}
+
+
+def test_a_schemas_defaults_wait_for_a_server_that_runs_javascript(table, settings):
+    shape = "z.object({ hp: z.number().prefault(7), mp: z.number().prefault(3) })"
+    table.install(extensions={"tavern_helper": {"scripts": [schema(shape)]}})
+    RoomState.objects.update(tree={"hp": 2, "note": "kept"}, version=new_version())
+    ImportedCard.objects.update(report={"lacks_defaults": True})
+
+    for is_on in (False, True):
+        settings.ENABLE_JAVASCRIPT = is_on
+        call_command("migrate", verbosity=0)
+
+    assert (table.tree, ImportedCard.objects.get().report) == ({"hp": 2, "note": "kept", "mp": 3}, {})
 
 
 def test_a_turn_order_of_0_2_0_goes_on_is_undone_and_ends_with_its_chapter(table):

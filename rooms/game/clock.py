@@ -27,7 +27,7 @@ CALENDAR = re.compile(
 )
 DAY_COUNT = re.compile(rf"(?P<before>d|day |第 ?)(?P<day>\d+)(?P<after> ?[天日]|)(?:[ ,]*{TIME})?", re.IGNORECASE)
 TIME_ALONE = re.compile(TIME)
-SPAN_FILLER = re.compile(r"[\s+,零又]|and")
+SPAN_FILLER = re.compile(r"[\s+,零又]|and|[之以]?[后後]$")
 # A space, unless a time of day or "pm" follows it. Chinese needs none after one.
 TIME_END = re.compile(r"(?<=\S)(?=\s++(?!\d+[:：]|\d* ?[ap]\.?m\b))|(?<=[:：]\d\d)(?=[^ -~])", re.IGNORECASE)
 FREE_TEXT = re.compile(r"(?P<text>.*?)(?: \(\+(?P<offset>(?:\d+[dhm] ?)+)\))?")

@@ -10,6 +10,7 @@ from rooms.game.clock import advance, date_and_time, read_delta
         ("+30 minutes", 30),
         ("2h", 120),
         ("+1天2小时", 1560),
+        ("2小时后", 120),
         ("＋２个小时", 120),
         ("1h30m", 90),
         ("1.5 Hours", 90),

@@ -61,12 +61,21 @@ HEALTH_SIGNS: Signs = {HEALING: 1, HARM: -1, UP: 1, DOWN: -1}
 VALUE_SIGNS: Signs = {TRANSFER: 0, UP: 1, DOWN: -1}
 ITEM_SIGNS: Signs = {GETS: 1, GIVEN: 1, PARTS_WITH: -1}
 
-# In "the wolf bites you for 4", the amount is not the wolf's: "you" is the last one mentioned before it, or gets it.
-SOMEONE_ELSE = r"\b(?:x+|s?he|it|they|him|her|them)\b|[他她它]"
-YOURS = re.compile(rf"(?:\byour?\b|你)(?:(?!{SOMEONE_ELSE}).)*#|#[a-z ]* to you\b", re.ASCII)
-# Nor is it in "the wolf lunges, dealing 4". This reads a whole sentence, which names nobody else.
+# In "the wolf bites your arm for 4" and "you lose 4 as the wolf bites", the amount is not the wolf's.
+DONE_TO_YOU = re.compile(
+    r"""
+    # "You" begins no clause, and nobody else comes between it and the amount, or takes that.
+      (?: \b(?!(?:as|and|but|when|while)\b)[a-z]+\ your?\b | (?![但而当當])[一-鿿]你 )
+      (?: (?! \b(?:x+|s?he|it|they|him|her|them|tak(?:es|ing)|suffer\w*|los(?:es|ing))\b | [他她它受.!?。] ) . )*
+      \# (?![a-z\ ]*\ to\ (?:the\ )?x)
+    | \#[a-z\ ]*\ to\ you\b""",
+    re.VERBOSE | re.ASCII,
+)
+YOU_GET = re.compile(rf"(?:\byou |你)(?:{MENDS}|{GAINS}|{LOSES}|{SPENDS}|take|suffer|find|受到|找到){TO_AMOUNT}")
+# Nor is it in "the wolf lunges, dealing 4". This reads a whole sentence, which mentions nobody else.
 DEALS = re.compile(
-    r"(?:the )?x+\b(?! is| was|被)(?!.*\bx+\b).*(?:\b(?:deal|inflict)|\b(?:hit|strike|bite)s [a-z ]+ for |造成)",
+    r"(?:the )?x+\b(?! is| was|被)(?!.*(?:\bx+\b|\byou|你))"
+    r".*(?:\b(?:deal|inflict)|\b(?:hit|strike|bite)s [a-z ]+ for |造成)",
     re.ASCII,
 )
 # What no wound is counted in.
@@ -120,6 +129,10 @@ class Amount(NamedTuple):
     @property
     def is_level(self) -> bool:
         return bool(LEVEL.search(self.context))
+
+    @property
+    def is_yours(self) -> bool:
+        return bool(DONE_TO_YOU.search(self.context) or YOU_GET.search(self.context))
 
     def sign(self, signs: Signs) -> int:
         """0 where the words do not say."""

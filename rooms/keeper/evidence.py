@@ -12,7 +12,7 @@ from hooks.base.text import fold, narrow
 from rooms.game import clock
 from rooms.game.inventory import is_item
 from rooms.game.world import HEALTH, World
-from rooms.keeper.amounts import DEALS, HARM, HEALTH_SIGNS, ITEM_SIGNS, MEASURE, VALUE_SIGNS, WORDS, YOURS, Amount, Span
+from rooms.keeper.amounts import DEALS, HARM, HEALTH_SIGNS, ITEM_SIGNS, MEASURE, VALUE_SIGNS, WORDS, Amount, Span
 from rooms.keeper.context import TurnContext
 from rooms.keeper.pending import Change, PendingTurn
 from rooms.keeper.quotes import Quote
@@ -52,7 +52,7 @@ def check_numbers(context: TurnContext, numbers: list[Change], arguments: list[s
     is_by_foe = all((one in world.creatures) != (of in world.creatures) for one in named)
     if is_by_foe and DEALS.match(quote.sentence.strip()):
         named = set()
-    if named and any(YOURS.search(amount.context) for amount in amounts):
+    if named and any(amount.is_yours for amount in amounts):
         named |= {actor.id for actor, _text in context.snapshot.inputs}
     if named and not named.issuperset(change.of for change in numbers):
         raise Refusal(_("The quote is about someone else."))

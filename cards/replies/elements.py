@@ -23,7 +23,8 @@ UNSEEN = r"""<!--.*?(?:-->|\Z) | <(?:!doctype|\?xml)[^<>]*+>
 TOKEN = re.compile(rf"(?P<code>(?:^[ \t>]*+|(?<=>)){FENCE}|{SPAN}) | \\[\\`<!] | (?P<unseen>{UNSEEN}) | {TAG}", FLAGS)
 # In a tag's attributes: a style that hides it, or the word "hidden" outside of their values.
 IS_HIDDEN = re.compile(
-    r"""display\s*+:\s*+none|visibility\s*+:\s*+hidden|^(?:"[^"]*+"|'[^']*+'|[^"'])*?(?<![^\s"'])hidden(?![\w-])""",
+    r"display\s*+:\s*+none|(?<!-)visibility\s*+:\s*+hidden"
+    r"""|^(?:"[^"]*+"|'[^']*+'|[^"'])*?(?<![^\s"'])hidden(?![\w-])""",
     re.IGNORECASE,
 )
 # Tavern Helper draws such a code block as a page.

@@ -45,6 +45,7 @@ def drafted(text, size=1, *, stops_at_tag=False):
         ('Fog.<div style="display: none">hint</div>', "Fog."),
         ('<p>Fog.<span style="visibility:hidden">hint</p><p hidden open>hint</p>', "Fog."),
         ('<p title="a hidden x=1" aria-hidden=true>Fog.</p><i class=x hidden>hint', "Fog."),
+        ('<p style="backface-visibility: hidden">Fog.</p>', "Fog."),
         ("<table><tr><td>a|b</table>", "| a\\|b |\n| --- |"),
         ('<img src="https://a.example/x.png" alt="A map"> ![A key](https://a.example/y.png)', "A map A key"),
         ('<a href="https://a.example/">Out</a> <a href="javascript:go()">In</a>', "[Out](https://a.example/) In"),

@@ -41,6 +41,19 @@ def test_an_input_sent_as_the_link_drops_is_played_once(table, sit, new_page, lo
     assert len(table.model.requests) == 2
 
 
+def test_a_go_that_names_no_round_or_roll_is_not_sent_again_unasked(table, sit, new_page):
+    page = new_page()
+    wire = Wire(page)
+    ada = sit(page=page)
+
+    wire.losing = "outgoing"
+    ada.types(".go")
+    wire.cut()
+
+    expect(ada.story.locator(".unsent")).to_contain_text("Not sent")
+    expect(ada.story).not_to_contain_text("does not play in rounds")
+
+
 def test_a_reconnection_in_the_middle_of_a_turn_doubles_nothing(table, sit, new_page):
     opening = "The door creaks, and goes on creaking for a long while."
     hold = Hold(opening, " It opens.")

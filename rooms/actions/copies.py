@@ -37,7 +37,7 @@ from rooms.turn.declarations import update_rules
 # What reading a malformed document can raise. pydantic's and JSON's errors are ValueErrors.
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, ValidationError)
 # Each batch holds up other rooms' writes for a few milliseconds.
-ROWS_STORED, TURNS_TAKEN_BACK = 50, 10
+BATCH_SIZE = 50
 
 
 def export_room(keeper: Member) -> HttpResponse:
@@ -110,10 +110,10 @@ class RoomCopy:
         room = self.room
         self.store_all_but_story()
         try:
-            for batch in chain(batches(self.rows.turns, ROWS_STORED), batches(self.rows.messages, ROWS_STORED)):
+            for batch in chain(batches(self.rows.turns), batches(self.rows.messages)):
                 async_to_sync(in_database)(self.store_rows, batch)
             outdate(Room.objects.filter(pk=room.pk))
-            for batch in batches(taken_back, TURNS_TAKEN_BACK):
+            for batch in batches(taken_back):
                 async_to_sync(in_database)(self.take_back, batch)
             self.warnings = list(dict.fromkeys([*self.warnings, *update_rules(room.pk)]))
             # Whatever cannot be shown to the table is found now, while the room can still be deleted.
@@ -181,5 +181,5 @@ class RoomCopy:
         return skill
 
 
-def batches(rows: Sequence[Any], size: int) -> Iterator[list[Any]]:
-    return giving_way(list(rows[start : start + size]) for start in range(0, len(rows), size))
+def batches(rows: Sequence[Any]) -> Iterator[list[Any]]:
+    return giving_way(list(rows[start : start + BATCH_SIZE]) for start in range(0, len(rows), BATCH_SIZE))

@@ -51,10 +51,11 @@ def take_back(world: World, patch: Patch, turn: int | None = None) -> Values:
 
     Gives what those places held before the turn.
     """
-    before, records = as_document(world), world.part_names("records")
-    edited = edited_after(world.hand_edits, turn) if turn else ()
+    before, records, paths = as_document(world), world.part_names("records"), [step[1] for step in patch]
+    wholes = (path[:2] if path[0] in records else path for path in paths)
+    edited = (place for path in wholes for place in edited_after(world.hand_edits, turn, path)) if turn else ()
     kept = {place[:2] if place[0] in records else place for place in edited}
-    with world.before_gifts(turn), editing_document(world, [step[1] for step in patch]) as document:
+    with world.before_gifts(turn), editing_document(world, paths) as document:
         merger = patches.apply_patch(document, deepcopy(patch), kept)
     # An entry that has been shared has another id, which the patch knows nothing of.
     shared = [("journal", key) for key, entry in world.journal.items() if turn and entry.get("turn") == turn]
@@ -164,17 +165,18 @@ def editing_document(world: World, paths: list[list[str]]) -> Iterator[dict[str,
     for name in world.part_names("undone"):
         setattr(world, name, document[name])
     world.drop_repeated_facts()
-    # A keeper may have narrowed a variable's bounds since, so each value is fitted to them.
-    sheets, world.sheets = world.sheets, {}
-    for of in filter(world.may_have_sheet, sheets):
-        stored, declared = sheets[of].get("values", {}), world.declarations
-        values = {name: fitted(declared[name], stored[name]) for name in stored if name in declared}
-        world.sheets[of] = {"values": values, "tree": sheets[of].get("tree", {})}
+    # A keeper may have narrowed a variable's bounds since, so each value that comes back is fitted to them.
+    world.sheets = {of: sheet for of, sheet in world.sheets.items() if world.may_have_sheet(of)}
+    for of, sheet in world.sheets.items():
+        if sheet is not before["sheets"].get(of):
+            stored, declared = sheet.get("values", {}), world.declarations
+            values = {name: fitted(declared[name], stored[name]) for name in stored if name in declared}
+            world.sheets[of] = {"values": values, "tree": sheet.get("tree", {})}
     for name, declaration in list(world.declarations.items()):
-        if name in document["values"]:
-            world.values[name] = fitted(declaration, document["values"][name])
-        elif name not in document["declarations"]:
+        if name not in document["values"] and name not in document["declarations"]:
             world.forget(name)
+        elif name in document["values"] and document["values"][name] is not world.values[name]:
+            world.values[name] = fitted(declaration, document["values"][name])
 
 
 def copied_along(value: Any, paths: list[list[str]]) -> Any:
@@ -262,8 +264,10 @@ def marked(node: Node, place: Place, turn: int) -> Node:
     return node | {"inside": inside | {place[0]: marked(inside.get(place[0], {}), place[1:], turn)}}
 
 
-def edited_after(node: Node, turn: int, place: Place = ()) -> Iterator[Place]:
+def edited_after(node: Node, turn: int, path: list[str], place: Place = ()) -> Iterator[Place]:
+    """The places that people have written since that turn, on the way to this path or inside it."""
     if node.get("after", 0) >= turn:
         yield place
-    for key, child in node.get("inside", {}).items():
-        yield from edited_after(child, turn, (*place, key))
+    inside = node.get("inside", {})
+    for key in path[:1] or inside:
+        yield from edited_after(inside.get(key, {}), turn, path[1:], (*place, key))

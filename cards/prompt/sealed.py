@@ -44,10 +44,11 @@ class SplitCard:
 
     def runs_in(self, letters: bytes) -> Iterator[bytes]:
         yield from (text for text in self._secrets if HALF_RUN <= len(text) < RUN and text in letters)
-        # Every run holds one of these halves, which saves searching a long module for each.
-        found = (at for at in range(0, len(letters), HALF_RUN) if letters[at : at + HALF_RUN] in self._all_secrets)
-        runs = {letters[start : start + RUN] for at in found for start in range(max(at - HALF_RUN, 0), at + 1)}
-        yield from (run for run in runs if len(run) == RUN and run in self._all_secrets)
+        secrets, halves = self._all_secrets, stretches_of(letters, HALF_RUN)
+        # Every run of the secrets holds one of these halves, so a long module is read once, and in steps.
+        found = (at for at in range(0, len(secrets), HALF_RUN) if secrets[at : at + HALF_RUN] in halves)
+        runs = (secrets[start : start + RUN] for at in found for start in range(max(at - HALF_RUN, 0), at + 1))
+        yield from stretches_of(letters, RUN).intersection(runs)
 
     @cached_property
     def open_text(self) -> bytes:
@@ -121,6 +122,10 @@ def without_headings(entry: Entry, sealed: Collection[str]) -> Entry:
         title, content = entry.title.removeprefix(f"{heading}: "), entry.content.removeprefix(f"(Under “{heading}”)\n")
         entry = entry.model_copy(update={"title": title, "content": content})
     return entry
+
+
+def stretches_of(letters: bytes, size: int) -> set[bytes]:
+    return {letters[at : at + size] for at in range(len(letters) - size + 1)}
 
 
 def letters_of(text: str) -> bytes:

@@ -43,7 +43,7 @@ def numbers_written(trial: PendingTurn, before: World) -> list[Change]:
 
 def check_numbers(context: TurnContext, numbers: list[Change], arguments: list[str], quote: Quote) -> None:
     """A number on a sheet needs its amount and its owner, and must not go against the words around the amount."""
-    quote, named = without_names(quote, context.everyone)
+    quote, named = without_names(quote.in_paragraph(), context.everyone)
     if not (amounts := amounts_for(numbers, arguments, quote)):
         raise Refusal(_("The quote does not give this amount."))
     if quote.is_supposed:

@@ -1,6 +1,7 @@
 """Finds a record's quote in the narration, with the amounts and the sentence that it has there."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from hooks.base.text import fold
@@ -12,6 +13,8 @@ SENTENCE_END = re.compile(r"[.!?](?!\d)|[。\n]")
 CLAUSE_END = re.compile(r"[.,:](?!\d)|[;!?，。；！？“”\"\n]")
 # The spans of time that hold no amount.
 PLAIN_SPAN = re.compile(r"\ban? (?:hour|day|week)\b|半个?(?:小时|天)|一个?(?:小时|刻|天)", re.IGNORECASE)
+# More than the words around an amount, with a name that reaches into them.
+MARGIN = 200
 SPEECH = re.compile(r'"[^"\n]*"')
 # Matches a sentence, up to an amount, that begins with a condition or whose last clause is only supposed.
 SUPPOSED = re.compile(
@@ -56,6 +59,12 @@ class Quote(NamedTuple):
         speeches = [said.span() for said in SPEECH.finditer(self.text)]
         return all(any(first <= start and end <= last for first, last in speeches) for start, end in self.amount_places)
 
+    def in_paragraph(self) -> "Quote":
+        """With only its own lines and the words beside them, for checks that read the text many times."""
+        first = max(self.text.rfind("\n", 0, self.start) - MARGIN, 0)
+        rest_of_line = self.text[self.end :].partition("\n")[0]
+        return Quote(self.text[first : self.end + len(rest_of_line) + MARGIN], self.start - first, self.end - first)
+
     def overlaps(self, other: "Quote") -> bool:
         return self.start < other.end and other.start < self.end
 
@@ -76,12 +85,18 @@ class Quote(NamedTuple):
 
 def find_quote(quote: str, narration: str) -> Quote | None:
     """Spaces, letter case and emphasis aside."""
-    text = fold(narration).translate(PLAIN_MARKS)
+    text, counted, places = searchable(narration)
     wanted = "".join(COUNTED.findall(fold(quote).translate(PLAIN_MARKS))).strip(".,;:!?。\"'")
-    if not wanted or (at := "".join(COUNTED.findall(text)).find(wanted)) < 0:
+    if not wanted or (at := counted.find(wanted)) < 0:
         return None
-    places = [match.start() for match in COUNTED.finditer(text)]
     return Quote(text, places[at], places[at + len(wanted) - 1] + 1)
+
+
+@lru_cache(maxsize=4)
+def searchable(narration: str) -> tuple[str, str, list[int]]:
+    """Its folded text, the characters of it that count, and the place of each. Every call of a record asks."""
+    text = fold(narration).translate(PLAIN_MARKS)
+    return text, "".join(COUNTED.findall(text)), [match.start() for match in COUNTED.finditer(text)]
 
 
 def clauses_with_amounts(text: str) -> list[str]:

@@ -39,7 +39,7 @@ def read_sheet(member: Member, character: Character) -> list[Item]:
     """As a `state` frame has it."""
     require_own(member, character)
     values = Values(read_world(member.room.pk), member.room.locale, character.name)
-    return values.sheet(character.sheet_id, "keeper" if member.is_keeper else "owner")
+    return list(values.sheet(character.sheet_id, "keeper" if member.is_keeper else "owner"))
 
 
 def write_sheet(

@@ -148,7 +148,7 @@ def people_panels(keeper: Member, values: Values) -> Context:
         "seats": seats,
         "players": [seat for seat in seats if not seat.is_keeper],
         "characters": [(one, sheet_summary(values, one.sheet_id)) for one in characters],
-        "inventories": [(one.name, world.items_of(one.sheet_id)) for one in characters],
+        "inventories": [(one.name, world.inventory_text(one.sheet_id)) for one in characters],
         "creatures": [(one, labelled_values(one, values)) for one in creatures_for(world, is_keeper=True)],
     }
 
@@ -156,7 +156,9 @@ def people_panels(keeper: Member, values: Values) -> Context:
 def sheet_summary(values: Values, of: str) -> list[Item]:
     """A rule system declares what matters most first. Whatever the latest turn changed joins those."""
     sheet = values.sheet(of, "keeper")
-    return [item for place, item in enumerate(sheet) if place < VALUES_IN_SUMMARY or "changed" in item]
+    first = list(islice(sheet, VALUES_IN_SUMMARY))
+    has_changed = any(owner == of for owner, _path in values.changes)
+    return [*first, *(item for item in sheet if "changed" in item)] if has_changed else first
 
 
 def labelled_values(creature: Item, values: Values) -> list[tuple[str, Any]]:

@@ -39,6 +39,9 @@ class Inventories(Parts):
     def items_of(self, of: str) -> list[dict[str, Any]]:
         return [{"item": item, "count": count} for item, count in self.inventory.get(of, {}).items()]
 
+    def inventory_text(self, of: str) -> str:
+        return ", ".join(f"{item} × {count}" for item, count in self.inventory.get(of, {}).items())
+
     def item_called(self, of: str, name: str) -> str:
         """As the inventory spells it already, in the singular or the plural. inventory.js has the same rule."""
         name = " ".join(name.split())

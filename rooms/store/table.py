@@ -276,7 +276,7 @@ def encoded_sheet(kept: KeptRoom, values: Values, seat: PresentSeat) -> str:
     sources = values.sheet_sources(of)
     made_from, text = kept.encoded_sheets.get(seat.number, (None, ""))
     if made_from != sources:
-        text = encode(values.sheet(of, "keeper" if seat.is_keeper else "owner"))
+        text = encode(list(values.sheet(of, "keeper" if seat.is_keeper else "owner")))
     kept.encoded_sheets[seat.number] = sources, text
     return text
 

@@ -1,7 +1,7 @@
 """Decides which variables, leaves and sheet values each seat gets. Nothing else does."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from cards.macros.syntax import name_user
@@ -50,26 +50,24 @@ class Values:
         marked = (self.leaf(path, value) | flags(hidden=not rules.shows(path, value)) for path, value in leaves)
         return [*self.variables("keeper"), *marked]
 
-    def variables(self, sight: str, of: str | None = None) -> list[Item]:
+    def variables(self, sight: str, of: str | None = None) -> Iterator[Item]:
         """The room's or a character's, for someone who sees as a "player", their "owner" or a "keeper" does."""
         per = "room" if of is None else "character"
         declarations = (one for one in self.world.declarations.values() if one.id not in self.world.retired)
-        return [self.variable(item, sight, of) for item in declarations if item.per == per and sees(sight, item)]
+        return (self.variable(item, sight, of) for item in declarations if item.per == per and sees(sight, item))
 
     def for_party(self, sight: str, of: str) -> list[Item]:
         """On a blank sheet, a formula's 0 would read as a character who is down."""
         items, declarations = self.variables(sight, of), self.world.declarations
         if self.world.stored_values(of):
-            return items
+            return list(items)
         return [item for item in items if item["value"] or not declarations[item["id"]].formula]
 
-    def sheet(self, of: str, sight: str) -> list[Item]:
-        items = [
-            item | self.sheet_fields(self.world.declarations[item["id"]], sight) for item in self.variables(sight, of)
-        ]
+    def sheet(self, of: str, sight: str) -> Iterator[Item]:
+        for item in self.variables(sight, of):
+            yield item | self.sheet_fields(self.world.declarations[item["id"]], sight)
         for path, value in within_limit(self.world.tree_of(of).leaves(), MAX_SHEET_CHARACTERS).items:
-            items.append(self.leaf(path, value, of) | {"id": ".".join(path)} | flags(editable=len(path) == 1))
-        return items
+            yield self.leaf(path, value, of) | {"id": ".".join(path)} | flags(editable=len(path) == 1)
 
     def sheet_sources(self, of: str) -> tuple[object, ...]:
         """While these stay equal, so does the sheet. JSON tells 1 from true, which == does not."""

@@ -190,11 +190,7 @@ def sheets(world: World, party: Sequence[Participant]) -> str:
 
 
 def inventories(world: World, party: Sequence[Participant]) -> str:
-    lines = [
-        f"{one.name}: {', '.join(f'{item} × {count}' for item, count in items.items())}"
-        for one in party
-        if (items := world.inventory.get(one.id))
-    ]
+    lines = [f"{one.name}: {items}" for one in party if (items := world.inventory_text(one.id))]
     return bullets("Inventories, each known to its own player", lines)
 
 

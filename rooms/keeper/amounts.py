@@ -26,7 +26,7 @@ CONTEXT = 50
 # The next patterns read the words around an amount, in which "#" stands for it, and a run of "x" for a name.
 # "Down to 7" gives what is left, and not what was lost.
 LEVEL = re.compile(
-    r"(?:\b(?:to|at|has|have|now)(?: only| just)?|→|[降减減跌升增加复復][低少落]?[到至为為]了?|剩[下余]?) ?#"
+    r"(?:\b(?:to|at|has|have|now|left with)(?: only| just)?|→|[降减減跌升增加复復][低少落]?[到至为為]了?|剩[下余]?) ?#"
 )
 UNIT = re.compile(r"# ?(?:[点點]|points? of )?")
 WORD_END = re.compile(r"(?<=[a-z])(?![a-z])|(?<=[^ -~])")
@@ -64,18 +64,22 @@ ITEM_SIGNS: Signs = {GETS: 1, GIVEN: 1, PARTS_WITH: -1}
 # In "the wolf bites your arm for 4" and "you lose 4 as the wolf bites", the amount is not the wolf's.
 DONE_TO_YOU = re.compile(
     r"""
-    # "You" begins no clause, and nobody else comes between it and the amount, or takes that.
-      (?: \b(?!(?:as|and|but|when|while)\b)[a-z]+\ your?\b | (?![但而当當])[一-鿿]你 )
-      (?: (?! \b(?:x+|s?he|it|they|him|her|them|tak(?:es|ing)|suffer\w*|los(?:es|ing))\b | [他她它受.!?。] ) . )*
+    # It is done to you, and nobody else comes between that and the amount, or takes it.
+      (?: \b(?!(?:as|and|but|when|while)\b)[a-z]+\ your?\b | (?![但而当當被])[一-鿿]你
+        | \byou\ are\ \w+\ by\ (?:the\ )?x+ | 你[^x。]{0,8}被x* )
+      (?: (?! \b(?:x+|s?he|it|they|him|her|them|tak(?:es|ing)|suffers|los(?:es|ing))\b | [他她它却.!?。] ) . )*
       \# (?![a-z\ ]*\ to\ (?:the\ )?x)
     | \#[a-z\ ]*\ to\ you\b""",
     re.VERBOSE | re.ASCII,
 )
-YOU_GET = re.compile(rf"(?:\byou |你)(?:{MENDS}|{GAINS}|{LOSES}|{SPENDS}|take|suffer|find|受到|找到){TO_AMOUNT}")
+YOUR_CHANGE = re.compile(
+    rf"(?:(?:\byou |\byour \w+(?: points)? |你(?:的[^x,。]+)?)(?:{MENDS}|{GAINS}|{LOSES}|{SPENDS}|下降|受到|[-+])"
+    rf"|\b(?:you|and) (?:take|suffer|lose)){TO_AMOUNT}"
+)
 # Nor is it in "the wolf lunges, dealing 4". This reads a whole sentence, which mentions nobody else.
 DEALS = re.compile(
     r"(?:the )?x+\b(?! is| was|被)(?!.*(?:\bx+\b|\byou|你))"
-    r".*(?:\b(?:deal|inflict)|\b(?:hit|strike|bite)s [a-z ]+ for |造成)",
+    r".*(?:\b(?:deal|inflict)|\b(?:hit|strike|bite)s [a-z ]*for |造成)",
     re.ASCII,
 )
 # What no wound is counted in.
@@ -132,7 +136,7 @@ class Amount(NamedTuple):
 
     @property
     def is_yours(self) -> bool:
-        return bool(DONE_TO_YOU.search(self.context) or YOU_GET.search(self.context))
+        return bool(DONE_TO_YOU.search(self.context) or YOUR_CHANGE.search(self.context))
 
     def sign(self, signs: Signs) -> int:
         """0 where the words do not say."""

@@ -48,19 +48,15 @@ def check_numbers(context: TurnContext, numbers: list[Change], arguments: list[s
         raise Refusal(_("The quote does not give this amount."))
     if quote.is_supposed:
         raise Refusal(_("The story only supposes it."))
-    world, of = context.pending.world, numbers[0].of or ""
-    is_by_foe = all((one in world.creatures) != (of in world.creatures) for one in named)
-    if is_by_foe and DEALS.match(quote.sentence.strip()):
-        named = set()
-    if named and any(amount.is_yours for amount in amounts):
-        named |= {actor.id for actor, _text in context.snapshot.inputs}
-    if named and not named.issuperset(change.of for change in numbers):
+    owners = possible_owners(context, named, numbers[0], amounts, quote.sentence) if named else set()
+    if owners and not owners.issuperset(change.of for change in numbers):
         raise Refusal(_("The quote is about someone else."))
+    world, of = context.pending.world, numbers[0].of or ""
     health, paths = (world.sheet_key(HEALTH, of),), [change.path for change in numbers]
     # The other numbers are what the rules have derived from this one.
     change = numbers[paths.index(health) if health in paths else 0]
     if is_item(change.path):
-        signs = ITEM_SIGNS if len(named) == 1 else {}
+        signs = ITEM_SIGNS if len(owners) == 1 else {}
     else:
         signs = HEALTH_SIGNS if change.path == health else VALUE_SIGNS
         # Small models book "loses 3 Sanity" or "falls 3 feet" as a wound.
@@ -70,6 +66,20 @@ def check_numbers(context: TurnContext, numbers: list[Change], arguments: list[s
         raise Refusal(_("The quote is about another value."))
     if all(amount.sign(signs) * change.difference < 0 for amount in amounts):
         raise Refusal(_("The quote tells of a change the other way."))
+
+
+def possible_owners(
+    context: TurnContext, named: set[str], change: Change, amounts: list[Amount], sentence: str
+) -> set[str]:
+    """Those whom the sentence names, and the turn's actors if the amount is "yours". Empty where it may be anyone's."""
+    creatures = context.pending.world.creatures
+    names_only_foes = all((one in creatures) != (change.of in creatures) for one in named)
+    if names_only_foes and DEALS.match(sentence.strip()):
+        return set()
+    is_exchange = is_item(change.path) and re.search(r"\byou\b|你", sentence)
+    if is_exchange or any(amount.is_yours for amount in amounts):
+        return named | {actor.id for actor, _text in context.snapshot.inputs}
+    return named
 
 
 def amounts_for(numbers: list[Change], arguments: list[str], quote: Quote) -> list[Amount]:

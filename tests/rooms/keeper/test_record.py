@@ -143,6 +143,8 @@ def test_a_number_in_a_name_is_no_amount_and_tells_namesakes_apart(coc):
         ("The wolf howls as you slash, dealing 1 damage.", "Ada", "-1", "someone else"),
         ("The wolf reels from your blow and takes 1 damage.", "Ada", "-1", "someone else"),
         ("The edge of your axe deals 1 damage to the wolf.", "Ada", "-1", "someone else"),
+        ("Wolf 1被你砍中，受到1点伤害。", "Ada", "-1", "someone else"),
+        ("Your blow lands, and the wolf loses 1 hit point.", "Ada", "-1", "someone else"),
         ("The wolf bites Bo, dealing 1 damage.", "Ada", "-1", "someone else"),
         ("Bo falls into the pit, which deals 1 damage.", "Ada", "-1", "someone else"),
         ("Ada is crushed by a beam that deals 1 damage.", "Wolf 1", "-1", "someone else"),
@@ -161,6 +163,8 @@ def test_a_wound_is_booked_though_its_sentence_names_only_another(coc):
     told = [
         ("狼扑上来咬住你的手臂，造成1点伤害。", hurt("-1")),
         ("As Bo watches, you take a further 2 damage.", hurt("-2")),
+        ("你被狼抓伤，损失1点生命值。", hurt("-1")),
+        ("看到狼的脸，你的HP增加1点。", hurt("+1")),
         ("Bo's first aid restores 1 hit point to you.", hurt("+1")),
         ("“One more step!” A blade falls, and Ada takes 3 damage.", hurt("-3")),
         ("Ada swings her axe, dealing 4 damage.", hurt("-4", "狼")),

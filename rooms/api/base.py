@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ObjectDoesNotExist, SuspiciousOperation
 from django.db import IntegrityError
 from django.db.models import ProtectedError
-from django.http import HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils import translation
 from django.utils.translation import gettext as _
@@ -129,7 +129,8 @@ def answer_refusal(error: Exception, context: dict[str, Any]) -> Response | None
         error = Refusal(message, count=len(error.protected_objects))
     if isinstance(error, Refusal | SuspiciousOperation):
         return Response({"detail": clean_text(str(error))}, getattr(error, "status", Refusal.status))
-    if response := exception_handler(error, context):
+    # Django's own text is in English, and names the model's class.
+    if response := exception_handler(NotFound() if isinstance(error, Http404) else error, context):
         response.data = {"detail": clean_text(" ".join(causes(response.data)))}
     return response
 

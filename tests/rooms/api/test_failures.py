@@ -110,6 +110,6 @@ def test_a_rooms_refusals_are_in_its_language_whichever_layer_makes_them(desk):
     ada = desk.seated(desk.invite("Ada"))
     desk.api.patch(f"{desk.path}/", {"locale": "zh"})
 
-    for route in ("messages/", "round/pass/", "seats/", "limits/"):
+    for route in ("messages/", "round/pass/", "seats/", "limits/", "characters/99/claim/"):
         assert not ada.api.post(f"{desk.path}/{route}").json()["detail"].isascii(), route
     assert desk.api.post("/api/rooms/import/").json()["detail"].isascii()

@@ -31,8 +31,10 @@ class OverBudget(TooFast):
     code = "over_budget"
 
 
-class RoomGone(Refusal):
+class Missing(Refusal):
     status = HTTPStatus.NOT_FOUND
 
+
+class RoomGone(Missing):
     def __init__(self) -> None:
         super().__init__(_("This room no longer exists."))

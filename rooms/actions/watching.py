@@ -7,12 +7,12 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 from django.db.models.functions import Now
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
 from hooks.base.errors import Refusal
 from hooks.base.storage import read_file
-from rooms.errors import Forbidden, RoomGone, TooFast
+from rooms.errors import Forbidden, Missing, RoomGone, TooFast
 from rooms.models import Connection, RoomState, Seat
 from rooms.models.seat import PresentSeat
 from rooms.store.broadcast import EventBatch, listeners
@@ -129,7 +129,7 @@ def fetch_picture(member: Member, token: str) -> HttpResponse:
     if not (name := picture_for(member, member.room.pk, token)):
         raise Forbidden(_("That picture has not been shown to you."))
     if not (content := read_file(name)):
-        raise Http404(_("The server has lost that picture. A keeper can upload it again."))
+        raise Missing(_("The server has lost that picture. A keeper can upload it again."))
     return HttpResponse(content, "image/webp", headers={"Cache-Control": "private, no-store"})
 
 

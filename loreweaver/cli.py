@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 
 from django.conf import settings
@@ -30,7 +31,11 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     if sys.argv[1:2] == ["hooks"]:
         os.environ["DJANGO_SETTINGS_MODULE"] = "loreweaver.authoring.settings"
-    execute_from_command_line()
+    if sys.argv[1:] in (["version"], ["--version"]):
+        # Django would give its own.
+        print(version("loreweaver"))
+    else:
+        execute_from_command_line()
 
 
 def connect() -> None:

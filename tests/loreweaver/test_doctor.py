@@ -1,8 +1,11 @@
+from importlib.metadata import version
+
 import pytest
 from django.core.management import CommandError, call_command
 
 from hooks.sandbox import pool
 from hooks.sandbox.pool import Unavailable
+from loreweaver.cli import main
 from rooms.models import ModelProfile
 from tests.support.model_server import Fail, call
 
@@ -42,3 +45,9 @@ def test_each_fault_is_named(db, model, capsys, monkeypatch):
 
     shown = capsys.readouterr().out
     assert ("FAIL Sandbox" in shown, "FAIL Model (Local)" in shown, "a-secret-key" in shown) == (True, True, False)
+
+
+def test_the_program_gives_its_own_version(capsys, monkeypatch):
+    monkeypatch.setattr("sys.argv", ["loreweaver", "--version"])
+    main()
+    assert capsys.readouterr().out.strip() == version("loreweaver")

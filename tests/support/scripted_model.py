@@ -52,7 +52,10 @@ def request_of(narrator, messages, may_call_tools):
     tools = narrator.tools if narrator.endpoint.tools and narrator.prompt.fits_tools else ()
     body = {
         "model": narrator.endpoint.model,
-        "tools": [{"function": vars(tool)} for tool in tools],
+        "tools": [
+            {"function": {"name": tool.name, "description": tool.description, "parameters": tool.parameters}}
+            for tool in tools
+        ],
         "tool_choice": "auto" if may_call_tools else "none",
     }
     return Request("", {}, body, 0, narrator.prompt.system, list(messages), [tool.name for tool in tools])

@@ -99,7 +99,6 @@ class Offers(Schema):
 
 
 class Option(Schema):
-    # Stored traces have these fields in this order, and a replay compares them as text.
     id: Identifier
     label: Label
     input: Annotated[str, cut_to(200)]

@@ -22,7 +22,6 @@ from hooks.base.paths import Path, format_path
 from hooks.session.collector import KINDS
 from rooms.game.world import World
 from rooms.keeper.tools.built_in import read_lore, reveal, search_story
-from rooms.story.values import as_text
 
 WRITERS = ("setvar", "incvar")
 # In the order of a turn.
@@ -55,7 +54,8 @@ class ScriptOutput:
     def gist(self) -> tuple[str, ...]:
         """Without the line, which any edit above it moves, or a stored note, which another release words otherwise."""
         held_at = self.note if self.status == "clamped" else ""
-        return self.script, self.name, as_text(self.value), self.status, held_at
+        # Nor does the order of keys count, which follows that of our models' fields.
+        return self.script, self.name, json.dumps(self.value, sort_keys=True), self.status, held_at
 
 
 @dataclass(frozen=True)

@@ -85,11 +85,8 @@ def as_markdown(lines: list[Line]) -> str:
 def post_for_all(keeper: Member, read_at: int, text: str) -> Answer:
     """Refuses if a reply has been undone or edited since the event at which the story was read."""
     with lock_as_keeper(keeper) as change:
-        if (
-            change.room.messages.filter(kind__in=[Message.Kind.REPLY, Message.Kind.OPENING])
-            .changed_since(read_at)
-            .exists()
-        ):
+        replies = change.room.messages.filter(kind__in=[Message.Kind.REPLY, Message.Kind.OPENING])
+        if replies.changed_since(read_at).exists():
             raise Stale(messages.moved_on())
         change.post(Message.Kind.RECAP, text=text)
     return Answer(text, is_announced=True, is_markdown=True)

@@ -23,6 +23,7 @@ from rooms.actions.watching import user_of
 from rooms.game.clock import read_face
 from rooms.game.exposure import Pattern, begins_with, named_path, positions_in, spelled
 from rooms.game.patches import same
+from rooms.game.sheets import as_typed
 from rooms.game.undo import without_variable
 from rooms.game.world import World, as_json
 from rooms.keeper.pending import CLOCK, TREE
@@ -122,7 +123,7 @@ def write_variable(
             return value_answer(world, name, world.values[declared.id])
         value = typed_over(before, value, path) if is_typed and op != "delete" else clean_value(value)
         if is_typed and op == "set" and seen is UNSEEN and before and isinstance(before, dict | list):
-            earlier = Truncator(json.dumps(before, ensure_ascii=False)[: MAX_QUOTED + 1]).chars(MAX_QUOTED)
+            earlier = Truncator(as_typed(before)[: MAX_QUOTED + 1]).chars(MAX_QUOTED)
             world.notify(_("That replaced all that %(name)s held: %(value)s"), name=name, value=earlier)
         world.write_to_tree(Write(op, path, value))
         if op != "delete":
@@ -134,7 +135,7 @@ def write_variable(
 
 
 def value_answer(world: World, name: str, value: JsonValue) -> Answer:
-    return Answer(f"{name} = {json.dumps(value, ensure_ascii=False)}", list(world.notices), value=value)
+    return Answer(f"{name} = {as_typed(value)}", list(world.notices), value=value)
 
 
 def replace_tree(keeper: Member, data: JsonValue, seen: str | None = None) -> Answer:

@@ -1,9 +1,7 @@
 """What the inspector shows of a trace: its scripts and prompts, and its moments with the lines that each led to."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from django.db.models import TextChoices
@@ -13,6 +11,7 @@ from django_stubs_ext import StrOrPromise
 from hooks.admin.base import page_of
 from hooks.api import trace
 from hooks.api.events import Render
+from rooms.game.sheets import as_typed
 from rooms.models import HookScript, Turn
 from rooms.replay.differences import compare_worlds, with_verdicts
 from rooms.replay.recording import Recording
@@ -23,8 +22,6 @@ CARD_KINDS = ("lore", "template")
 STEP_TITLES = {"ruling": _("The ruling"), "record": _("The record")}
 # The characters' names by their ids.
 Names = Mapping[str, str]
-
-compact = partial(json.dumps, ensure_ascii=False)
 
 
 def inspected(recording: Recording) -> dict[str, Any]:
@@ -214,7 +211,7 @@ def effect_text(effect: Any, names: Names) -> str:
             return request_text(op, owned(path, effect.get("of"), names), value)
         case {"blocks": list(blocks), **options}:
             place = [f"{name}: {as_text(options[name])}" for name in ("panel", "id", "replace") if options.get(name)]
-            return "\n".join([*map(compact, blocks), ", ".join(place)]).strip()
+            return "\n".join([*map(as_typed, blocks), ", ".join(place)]).strip()
         case {"expression": _expression, "total": _total}:
             return roll_text(effect)
         case {"text": str(text)} | {"delta": str(text)}:
@@ -235,12 +232,12 @@ def owned(path: str, of: str | None, names: Names) -> str:
 
 def request_text(op: str, path: str, value: Any) -> str:
     sign = {"set": "=", "add": "+="}.get(op)
-    return f"{path} {sign} {compact(value)}" if sign else f"{op} {path} {'' if op == 'delete' else compact(value)}"
+    return f"{path} {sign} {as_typed(value)}" if sign else f"{op} {path} {'' if op == 'delete' else as_typed(value)}"
 
 
 def write_line(write: trace.WriteStep, names: Names) -> InspectorLine:
     path, verdict = owned(write.path, write.of, names), LineStatus(write.status or "applied")
-    change = "" if verdict == LineStatus.ROLLED_BACK else f"{path}: {compact(write.before)} → {compact(write.after)}"
+    change = "" if verdict == LineStatus.ROLLED_BACK else f"{path}: {as_typed(write.before)} → {as_typed(write.after)}"
     is_as_asked = change and write.op == "set" and write.requested == write.after
     requested = "" if is_as_asked else request_text(write.op, path, write.requested)
     who = write.script or _("Keeper")
